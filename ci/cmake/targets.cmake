@@ -1,0 +1,80 @@
+# One folder is one library. Its *_test.cpp files are its unit tests.
+
+# Adds each folder that has a CMakeLists.txt, up to two levels below the given ones.
+function(ibconform_add_folders)
+  foreach(top ${ARGN})
+    file(GLOB lists CONFIGURE_DEPENDS ${top}/CMakeLists.txt ${top}/*/CMakeLists.txt
+         ${top}/*/*/CMakeLists.txt)
+    foreach(list ${lists})
+      cmake_path(GET list PARENT_PATH folder)
+      add_subdirectory(${folder})
+    endforeach()
+  endforeach()
+endfunction()
+
+# For builds that compile file by file, two precompiled headers serve the whole tree: one for
+# optimised code, one for tests.
+function(ibconform_precompile_headers)
+  set(standard <algorithm> <array> <chrono> <deque> <functional> <map> <memory> <optional> <set>
+      <span> <string> <unordered_map> <variant> <vector> <fmt/format.h>)
+  file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cpp CONTENT "")
+  foreach(kind code test)
+    add_library(${kind}_pch OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
+    target_link_libraries(${kind}_pch PUBLIC fmt::fmt)
+    target_precompile_headers(${kind}_pch PRIVATE ${standard})
+  endforeach()
+  target_precompile_headers(test_pch PRIVATE <gmock/gmock.h>)
+  target_compile_options(test_pch PRIVATE -O0)
+  target_link_libraries(test_pch PRIVATE GTest::gmock)
+endfunction()
+
+# Tests compile three times faster without optimisation, and spend their time in libraries.
+function(ibconform_compile_as_test name)
+  target_compile_options(${name} PRIVATE -O0)
+  target_precompile_headers(${name} REUSE_FROM test_pch)
+  target_link_libraries(${name} PRIVATE fmt::fmt GTest::gmock)
+endfunction()
+
+# ibconform_unit_tests(NAME [DEPENDS target...]) builds the folder's *_test.cpp files.
+function(ibconform_unit_tests name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" DEPENDS)
+  file(GLOB tests CONFIGURE_DEPENDS *_test.cpp)
+  if(NOT tests)
+    return()
+  endif()
+  add_executable(${name}_test EXCLUDE_FROM_ALL ${tests})
+  ibconform_compile_as_test(${name}_test)
+  target_link_libraries(${name}_test PRIVATE ${arg_DEPENDS} GTest::gmock_main)
+  set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  if(NOT TARGET unit_tests)
+    add_custom_target(unit_tests)
+  endif()
+  add_dependencies(unit_tests ${name}_test)
+endfunction()
+
+# ibconform_library(NAME [DEPENDS target...] [TEST_DEPENDS target...])
+function(ibconform_library name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "DEPENDS;TEST_DEPENDS")
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  list(FILTER sources EXCLUDE REGEX "(_test|/main)\\.cpp$")
+  add_library(${name} STATIC ${sources})
+  target_precompile_headers(${name} REUSE_FROM code_pch)
+  target_link_libraries(${name} PUBLIC fmt::fmt ${arg_DEPENDS})
+  ibconform_unit_tests(${name} DEPENDS ${name} ${arg_TEST_DEPENDS})
+endfunction()
+
+# ibconform_suite(AREA [DEPENDS target...]) builds a folder of conformance tests.
+function(ibconform_suite area)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" DEPENDS)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_library(suite_${area} STATIC ${sources})
+  ibconform_compile_as_test(suite_${area})
+  target_link_libraries(suite_${area} PUBLIC harness ${arg_DEPENDS})
+  if(NOT TARGET suites)
+    add_library(suites INTERFACE)
+  endif()
+  # Nothing refers to a test by name: it registers itself, so the linker must keep all of it.
+  target_link_libraries(suites INTERFACE $<LINK_LIBRARY:WHOLE_ARCHIVE,suite_${area}>)
+endfunction()

@@ -1,0 +1,1 @@
+ibconform_library(fabric DEPENDS spec PkgConfig::PCAP)

@@ -1,0 +1,102 @@
+// The true state of nodes and ports. Tests take their expected values from here.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "conformance/fabric/topology.h"
+#include "conformance/spec/layouts/node.h"
+#include "conformance/spec/layouts/port_info.h"
+#include "conformance/spec/packet.h"
+
+namespace ibconform::fabric {
+
+class Node;
+
+// The software behind an end port.
+class Receiver {
+ public:
+  virtual ~Receiver() = default;
+  // The packet has passed the port's checks. On a switch, `arrival_port` is where it came in.
+  virtual void OnPacket(const spec::Packet& packet, uint8_t arrival_port) = 0;
+  // An SM or the link has changed the port's PortInfo, P_Keys or GUIDs.
+  virtual void OnPortChange() {}
+};
+
+class Port {
+ public:
+  Node& node() const { return *node_; }
+  uint8_t number() const { return number_; }
+  // The other end of the cable, while it is plugged in.
+  Port* peer() const { return peer_; }
+  // Whether it has a LID and a GUID of its own: any port but a switch's external ones.
+  bool is_end_port() const;
+  // The port itself, or port 0 of its switch. Addresses below are those of this port.
+  Port& end_port() const;
+  std::string Name() const;  // Such as `"leaf0" port 3`.
+
+  Guid guid() const;
+  Gid gid() const;
+  Lid lid() const;
+  uint8_t lmc() const;
+  bool Owns(Lid lid) const;
+  spec::PortState state() const;
+  spec::LinkRate rate() const;  // The active width and speed.
+
+  // PortInfo as the SMA holds it, M_Key included.
+  spec::Record info() const { return {spec::port_info::kLayout, info_}; }
+  uint64_t Get(const spec::Field& field) const { return spec::Read(info_, field); }
+  // Changes PortInfo with no checks and no effects, to stand for another make of device.
+  template <class Value>
+  void Set(const spec::Field& field, Value value) {
+    spec::Write(info_, field, value);
+  }
+
+  // Table entries. Those past the table's capacity read as zero.
+  PKey pkey(unsigned index) const;
+  unsigned pkey_capacity() const;
+  // Whether a packet with this key would be let in.
+  bool Admits(PKey key) const;
+  Guid guid(unsigned index) const;
+
+ private:
+  Node* node_ = nullptr;
+  Port* peer_ = nullptr;
+  uint8_t number_ = 0;
+  std::array<uint8_t, spec::port_info::kLayout.bytes> info_{};
+};
+
+class Node {
+ public:
+  NodeIndex index() const;
+  spec::NodeType type() const;
+  bool is_switch() const { return type() == spec::NodeType::kSwitch; }
+  const std::string& id() const;
+  const std::string& description() const;
+  Guid guid() const;
+
+  uint8_t port_count() const;
+  // Ports count from 1, and a switch has a port 0 too.
+  Port& port(unsigned number) const;
+  // Port 0 of a switch. Of any other node, the first port with a cable, or else port 1.
+  Port& first_end_port() const;
+
+  // NodeInfo as it reads through this port.
+  spec::Record InfoAt(const Port& port) const;
+  spec::Record switch_info() const;
+  // Changes SwitchInfo as Port::Set does.
+  void SetSwitchInfo(const spec::Field& field, uint64_t value);
+
+  // Any SMA attribute as a Get through `port` would give it, but with no M_Key check and no
+  // effects. Nothing if the SMA would answer with an error.
+  std::optional<spec::Record> Attribute(const Port& port, const spec::Layout& layout,
+                                        uint32_t modifier = 0) const;
+
+  // Where a switch sends a unicast LID, if anywhere.
+  std::optional<uint8_t> RouteOf(Lid lid) const;
+  std::vector<uint8_t> MulticastPortsOf(Lid mlid) const;
+};
+
+}  // namespace ibconform::fabric

@@ -1,0 +1,49 @@
+// What came of running one test.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace ibconform::harness {
+
+enum class Verdict : uint8_t { kPass, kFail, kWarn, kNotApplicable, kInconclusive, kError };
+
+std::string_view NameOf(Verdict verdict);
+std::optional<Verdict> VerdictNamed(std::string_view name);
+
+struct Difference {
+  std::string field;  // Empty if a whole value was compared.
+  std::string expected;
+  std::string actual;
+};
+
+// A check that did not hold.
+struct Finding {
+  std::string requirement;  // Empty for a precondition.
+  std::string check;
+  std::string how;  // What is the same in every run: a status, or the names of fields.
+  std::vector<Difference> differences;
+  std::string source;  // The check's file and line.
+};
+
+// One packet of the exchange that led to a finding.
+struct Step {
+  double seconds = 0;
+  std::string from;
+  std::string to;
+  std::string what;
+};
+
+struct Outcome {
+  Verdict verdict = Verdict::kError;
+  std::string message;
+  std::vector<Finding> findings;
+  std::vector<std::string> notes;
+  std::vector<Step> exchange;
+  unsigned checks = 0;
+};
+
+}  // namespace ibconform::harness

@@ -1,0 +1,97 @@
+// How a test is declared, and the list of all tests.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "conformance/spec/requirement.h"
+#include "conformance/spec/types.h"
+
+namespace ibconform::harness {
+
+class Scenario;
+
+// What a target can do besides playing roles.
+enum class Ability : uint8_t {
+  kFabricControl,  // Any topology; links, faults and traps at will; and a view of every packet.
+  kSmLifeCycle,    // Starting and stopping the SM under test.
+  kVirtualTime,    // Waiting for minutes costs nothing.
+};
+
+std::string_view NameOf(Ability ability);
+
+// The default subnet has at least this many hosts for the tester.
+struct Hosts {
+  explicit Hosts(unsigned number) : count(number) {}
+  unsigned count;
+};
+
+// On the wall clock. A test that takes longer is ended.
+struct Deadline {
+  explicit Deadline(Duration time) : limit(time) {}
+  Duration limit;
+};
+
+// A test is `not_applicable` unless the target has all these roles under test, and these abilities.
+class Needs {
+ public:
+  template <class... Need>
+  explicit Needs(Need... needs) {
+    (Add(needs), ...);
+  }
+
+  std::vector<spec::Role> roles;
+  std::vector<Ability> abilities;
+  unsigned hosts = 2;
+  Duration deadline = 60s;
+
+ private:
+  void Add(spec::Role role) { roles.push_back(role); }
+  void Add(Ability ability) { abilities.push_back(ability); }
+  void Add(Hosts need) { hosts = need.count; }
+  void Add(Deadline need) { deadline = need.limit; }
+};
+
+// A check counts against the first of these, unless it names another of them.
+struct Verifies {
+  template <class... Rule>
+  explicit Verifies(const Rule&... rules) : requirements{&rules...} {}
+
+  std::vector<const spec::Requirement*> requirements;
+};
+
+struct TestCase {
+  std::string id;  // "area.topic.name". Baselines store it, so it never changes.
+  Verifies verifies;
+  Needs needs;
+  std::function<void(Scenario&)> body;
+  bool derived = false;  // Made from a table.
+};
+
+// `group` is "area_topic". Returns true, so that a variable's initialiser can call it.
+bool RegisterTest(std::string_view group, std::string_view name, Verifies verifies, Needs needs,
+                  void (*body)(Scenario&));
+
+// Registers one of a family of tests that is made from a table. Names such as "LIDRangeBegin"
+// become "lid_range_begin".
+void DeriveTest(std::string_view group, std::string_view name, Verifies verifies, Needs needs,
+                std::function<void(Scenario&)> body);
+
+// Ordered by id.
+std::vector<const TestCase*> AllTests();
+
+}  // namespace ibconform::harness
+
+// Defines the test "area.topic.name". Its body sees the Scenario as `test`.
+#define CONFORMANCE_TEST(area_topic, name, verifies, needs)                         \
+  void area_topic##_##name(::ibconform::harness::Scenario& test);                   \
+  const bool area_topic##_##name##_registered = ::ibconform::harness::RegisterTest( \
+      #area_topic, #name, verifies, needs, area_topic##_##name);                    \
+  void area_topic##_##name([[maybe_unused]] ::ibconform::harness::Scenario& test)
+
+// Opens a block that runs at start-up and calls DeriveTest.
+#define DERIVED_TESTS(family)                              \
+  void family##_derive();                                  \
+  const bool family##_derived = (family##_derive(), true); \
+  void family##_derive()

@@ -1,0 +1,51 @@
+// The implementation under test. Tests never see this: they declare needs, and the harness asks.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <optional>
+#include <string>
+
+#include "conformance/fabric/fabric.h"
+#include "conformance/harness/registry.h"
+#include "conformance/harness/settings.h"
+
+namespace ibconform::harness {
+
+// A subnet manager on a port. Destroying this ends it at once, as a power cut would.
+class RunningSm {
+ public:
+  virtual ~RunningSm() = default;
+  // How it ended, such as "crashed with SIGSEGV", if it has.
+  virtual std::optional<std::string> Ending() = 0;
+  // The end of what it has printed, to show beside a crash.
+  virtual std::string LastWords() const { return ""; }
+};
+
+// One test's use of a target. It ends before the fabric does.
+class Bench {
+ public:
+  virtual ~Bench() = default;
+  virtual std::unique_ptr<RunningSm> StartSm(fabric::Port& port, const SmSettings& settings) = 0;
+};
+
+class Target {
+ public:
+  virtual ~Target() = default;
+
+  virtual std::string Name() const = 0;
+  // Whether this role is played by the implementation under test, and not by our equipment.
+  virtual bool Tests(spec::Role role) const = 0;
+  virtual bool Has(Ability ability) const = 0;
+  virtual bool Takes(std::string_view setting) const = 0;
+  // The key that the SA trusts when it is given no setting, if that is known.
+  virtual std::optional<uint64_t> DefaultSaKey() const = 0;
+  // Whether the implementation runs in the test's own process, so that a crash there is its crash.
+  virtual bool RunsInProcess() const = 0;
+
+  // `scratch` is an empty folder that is removed after the test.
+  virtual std::unique_ptr<Bench> SetUp(fabric::Fabric& fabric,
+                                       const std::filesystem::path& scratch) const = 0;
+};
+
+}  // namespace ibconform::harness

@@ -1,0 +1,1 @@
+ibconform_library(spec DEPENDS PkgConfig::DEFLATE)

@@ -1,0 +1,66 @@
+// The catalogue of rules that tests verify. Each rule says how we know it.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace ibconform::spec {
+
+// Who has to follow a rule.
+enum class Role : uint8_t {
+  kMadLayer,  // The SMI, the GSI, transactions and RMPP.
+  kSma,
+  kPma,
+  kSm,
+  kSa,
+  kCm,
+  kTransport,
+  kVerbs,
+  kMthca,
+  kIpoib,
+};
+
+enum class Level : uint8_t { kMust, kShould, kPractice };
+
+enum class Basis : uint8_t {
+  kRfc,         // Read in an RFC.
+  kQuoted,      // A source states the rule, citing the specification.
+  kTwoSources,  // Two independent implementations or descriptions agree.
+  kInferred,    // Read from the behaviour of one implementation, or reasoned from other rules.
+};
+
+struct Requirement {
+  std::string_view id;  // Ours, and stable: "area.short-name".
+  Role role;
+  Level level;
+  std::string_view text;       // A paraphrase.
+  std::string_view section{};  // "13.4.8.3" of IBA volume 1, or "RFC 4391 6". Empty if unknown.
+  std::string_view iba_ids{};  // Compliance statements, separated by spaces. Empty if unknown.
+  Basis basis;
+  std::string_view evidence;    // Where the rule can be read.
+  std::string_view untested{};  // Why no test verifies it, if none does.
+
+  // Breaking it is `fail` if this holds, and `warn` otherwise.
+  constexpr bool mandatory() const { return level == Level::kMust && basis != Basis::kInferred; }
+};
+
+// Enters a rule into the catalogue. The headers in requirements/ are made of calls to this.
+const Requirement& Define(const Requirement& requirement);
+
+// Every rule, ordered by id.
+std::vector<const Requirement*> Catalogue();
+
+std::string_view NameOf(Role role);
+std::string_view NameOf(Level level);
+std::string_view NameOf(Basis basis);
+
+}  // namespace ibconform::spec
+
+namespace ibconform::req {
+using spec::Basis;
+using spec::Define;
+using spec::Level;
+using spec::Role;
+using Rule = const spec::Requirement&;
+}  // namespace ibconform::req

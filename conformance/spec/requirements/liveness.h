@@ -1,0 +1,26 @@
+// Rules that the harness checks in every test.
+#pragma once
+
+#include "conformance/spec/requirement.h"
+
+namespace ibconform::req {
+
+inline Rule kStaysAlive = Define({
+    .id = "sm.stays-alive",
+    .role = Role::kSm,
+    .level = Level::kMust,
+    .text = "No management traffic makes the subnet manager exit, crash or stop answering.",
+    .basis = Basis::kTwoSources,
+    .evidence = "OpenSM and opa-fm both refuse or drop a bad request and go on.",
+});
+
+inline Rule kBringsSubnetUp = Define({
+    .id = "sm.brings-subnet-up",
+    .role = Role::kSm,
+    .level = Level::kMust,
+    .text = "The master SM takes every port that it can reach to Active, and its SA then answers.",
+    .basis = Basis::kTwoSources,
+    .evidence = "OpenSM opensm/osm_state_mgr.c; opa-fm Esm/ib/src/smi/sm/sm_topology.c.",
+});
+
+}  // namespace ibconform::req

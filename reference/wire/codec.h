@@ -1,0 +1,109 @@
+// Typed codecs. A wire structure lists its fields once, in order, in a Transfer function:
+//
+//   void LinkRecord::Transfer(Codec& codec) {
+//     codec.Field("FromLID", from_lid);
+//     codec.Field("FromPort", from_port);
+//     ...
+//     codec.Reserved(16);
+//   }
+//
+// That one list decodes it, encodes it, and numbers its SA components. Byte order exists only here.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "reference/wire/types.h"
+
+namespace ib::wire {
+
+// One entry of a structure's list. Its place in the list is its SA component mask bit.
+struct Component {
+  std::string_view name;
+  unsigned offset = 0;  // In bits.
+  unsigned width = 0;
+  const void* member = nullptr;  // Where the value is kept. Null if the bits are reserved.
+};
+
+class Codec {
+ public:
+  // Bits past the end of the input read as zero, so no input is too short to be safe.
+  static Codec Decoding(ByteView input);
+  static Codec Encoding(std::span<uint8_t> output);
+  static Codec Describing(std::vector<Component>& components);
+
+  template <class Number>
+    requires std::is_integral_v<Number> || std::is_enum_v<Number>
+  void Field(std::string_view name, Number& value, unsigned width = 8 * sizeof(Number)) {
+    Note(name, &value, width);
+    value = static_cast<Number>(Exchange(static_cast<uint64_t>(value), width));
+  }
+  void Field(std::string_view name, Gid& gid);
+  void Flag(std::string_view name, bool& flag) { Field(name, flag, 1); }
+
+  // A run of bytes that is one component.
+  void Opaque(std::string_view name, std::span<uint8_t> bytes);
+
+  // Each entry is a component.
+  template <class Number, size_t kCount>
+  void Table(std::string_view name, std::array<Number, kCount>& entries,
+             unsigned width = 8 * sizeof(Number)) {
+    for (Number& entry : entries) Field(name, entry, width);
+  }
+
+  // Reserved bits are sent as zero and ignored on receipt. No structure keeps them, so no
+  // comparison can depend on them.
+  void Reserved(unsigned width);
+
+ private:
+  enum class Mode : uint8_t { kDecode, kEncode, kDescribe };
+
+  explicit Codec(Mode mode) : mode_(mode) {}
+  void Note(std::string_view name, const void* member, unsigned width) {
+    if (mode_ == Mode::kDescribe) components_->push_back({name, offset_, width, member});
+  }
+  // Moves past a field, and returns the value that its member should now have.
+  uint64_t Exchange(uint64_t value, unsigned width);
+
+  Mode mode_;
+  unsigned offset_ = 0;
+  ByteView input_;
+  std::span<uint8_t> output_;
+  std::vector<Component>* components_ = nullptr;
+};
+
+template <class Structure>
+Structure Decode(ByteView bytes) {
+  Structure structure;
+  Codec codec = Codec::Decoding(bytes);
+  structure.Transfer(codec);
+  return structure;
+}
+
+// Overwrites the first Structure::kSize bytes of `output`.
+template <class Structure>
+void EncodeInto(std::span<uint8_t> output, Structure structure) {
+  Codec codec = Codec::Encoding(output.first(Structure::kSize));
+  structure.Transfer(codec);
+}
+
+template <class Structure>
+Bytes Encode(const Structure& structure) {
+  Bytes bytes(Structure::kSize);
+  EncodeInto(bytes, structure);
+  return bytes;
+}
+
+template <class Structure>
+std::vector<Component> ComponentsOf(Structure& structure) {
+  std::vector<Component> components;
+  Codec codec = Codec::Describing(components);
+  structure.Transfer(codec);
+  return components;
+}
+
+}  // namespace ib::wire
