@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <memory>
 
 #include "conformance/fabric/fabric.h"
 
@@ -18,6 +19,12 @@ class Capture : public Observer {
   void Flush();
 
   void OnSent(const Port& source, const spec::Packet& packet) override;
+
+ private:
+  struct File;
+
+  Fabric& fabric_;
+  std::unique_ptr<File> file_;
 };
 
 }  // namespace ibconform::fabric

@@ -57,6 +57,7 @@ class Fabric {
 
   Scheduler& scheduler();
   Instant now() const;
+  uint64_t seed() const;
 
   size_t node_count() const;
   Node& node(NodeIndex index) const;
@@ -86,11 +87,20 @@ class Fabric {
   // Changes CapabilityMask as a driver does, with trap 144.
   void SetCapability(Port& end_port, uint32_t bits, bool present);
 
+  // Changes NodeDescription as a driver does, with trap 144.
+  void SetDescription(Node& node, const std::string& description);
+  // Changes SystemImageGUID, with trap 145.
+  void SetSystemImage(Node& node, Guid guid);
+  // For a transport that refuses a packet's key: counts it, and raises trap 257 or 258.
+  void ReportBadPKey(Port& end_port, const spec::Packet& packet);
+  void ReportBadQKey(Port& end_port, const spec::Packet& packet);
+
   // --- Things that happen to a fabric ---
 
   // Pulls the cable out, or puts it back. Switches at its ends raise trap 128.
   void LinkDown(Port& port);
   void LinkUp(Port& port);
+  // Lays a new cable. Throws std::runtime_error if a port has one plugged in.
   void Connect(Port& a, Port& b, spec::LinkRate rate = {});
   // The node loses all that an SM gave it, and its links go down and come up.
   void Reboot(Node& node);
@@ -111,6 +121,13 @@ class Fabric {
   // is dropped as it leaves still counts as sent. Returns a handle for StopIntercepting.
   size_t Intercept(Stage stage, Interceptor interceptor);
   void StopIntercepting(size_t handle);
+
+  // How many packets were discarded because the forwarding tables sent them round in a loop.
+  uint64_t looped_packets() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
 };
 
 }  // namespace ibconform::fabric

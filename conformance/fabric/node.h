@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -14,6 +15,35 @@
 namespace ibconform::fabric {
 
 class Node;
+struct NodeHardware;
+struct PortHardware;
+
+// What a port counts, in the order of PortCounters. Data is counted in words of four bytes.
+enum class Counter : uint8_t {
+  kSymbolErrors,
+  kLinkErrorRecoveries,
+  kLinkDowned,
+  kRcvErrors,
+  kRcvRemotePhysicalErrors,
+  kRcvSwitchRelayErrors,
+  kXmitDiscards,
+  kXmitConstraintErrors,
+  kRcvConstraintErrors,
+  kLocalLinkIntegrityErrors,
+  kExcessiveBufferOverruns,
+  kVl15Dropped,
+  kXmitData,
+  kRcvData,
+  kXmitPackets,
+  kRcvPackets,
+  kXmitWait,
+  kQp1Dropped,
+  kUnicastXmitPackets,
+  kUnicastRcvPackets,
+  kMulticastXmitPackets,
+  kMulticastRcvPackets,
+};
+inline constexpr size_t kCounterCount = static_cast<size_t>(Counter::kMulticastRcvPackets) + 1;
 
 // The software behind an end port.
 class Receiver {
@@ -23,6 +53,8 @@ class Receiver {
   virtual void OnPacket(const spec::Packet& packet, uint8_t arrival_port) = 0;
   // An SM or the link has changed the port's PortInfo, P_Keys or GUIDs.
   virtual void OnPortChange() {}
+  // An SM has set ClientReregister.
+  virtual void OnClientReregister() {}
 };
 
 class Port {
@@ -52,6 +84,7 @@ class Port {
   template <class Value>
   void Set(const spec::Field& field, Value value) {
     spec::Write(info_, field, value);
+    if (field.bit == spec::port_info::kLid.bit || field.bit == spec::port_info::kLmc.bit) Index();
   }
 
   // Table entries. Those past the table's capacity read as zero.
@@ -60,16 +93,40 @@ class Port {
   // Whether a packet with this key would be let in.
   bool Admits(PKey key) const;
   Guid guid(unsigned index) const;
+  // Changes the P_Key table as Set does PortInfo, to stand for what an earlier SM left.
+  void SetPKey(unsigned index, PKey key);
+
+  // The VL on which a packet leaves by this port. On a switch, it came in by `input_port`.
+  uint8_t VlOf(uint8_t sl, uint8_t input_port = 0) const;
+  unsigned operational_vls() const;  // How many data VLs are in use.
+  // Whether the end port's CapabilityMask has all these bits.
+  bool Can(uint32_t capabilities) const;
+
+  uint64_t counter(Counter counter) const;
+  void SetCounter(Counter counter, uint64_t value);
+
+  PortHardware& hardware() const { return *hardware_; }  // For the fabric's own parts.
 
  private:
+  friend class Links;
+  friend class Node;
+
+  void Index();
+
   Node* node_ = nullptr;
   Port* peer_ = nullptr;
+  PortHardware* hardware_ = nullptr;
   uint8_t number_ = 0;
   std::array<uint8_t, spec::port_info::kLayout.bytes> info_{};
 };
 
+class LidIndex;
+
 class Node {
  public:
+  Node(NodeIndex index, const NodePlan& plan, LidIndex& lids);
+  ~Node();
+
   NodeIndex index() const;
   spec::NodeType type() const;
   bool is_switch() const { return type() == spec::NodeType::kSwitch; }
@@ -97,6 +154,11 @@ class Node {
   // Where a switch sends a unicast LID, if anywhere.
   std::optional<uint8_t> RouteOf(Lid lid) const;
   std::vector<uint8_t> MulticastPortsOf(Lid mlid) const;
+
+  NodeHardware& hardware() const { return *hardware_; }  // For the fabric's own parts.
+
+ private:
+  std::unique_ptr<NodeHardware> hardware_;
 };
 
 }  // namespace ibconform::fabric

@@ -28,6 +28,8 @@ struct NodePlan {
   uint16_t device_id = 0;
   uint8_t port_count = 1;
   bool enhanced_port0 = false;
+  uint16_t pkey_capacity = 64;  // Of each end port. Other capacities are in PortInfo or SwitchInfo.
+  uint32_t revision = 0xA0;
   std::vector<PortPlan> end_ports;  // A switch's port 0, or each port of any other node.
 };
 
@@ -45,6 +47,8 @@ struct LinkPlan {
 struct Topology {
   std::vector<NodePlan> nodes;
   std::vector<LinkPlan> links;
+  // What a file left open or said twice, and how it was read. Each starts with "FILE:LINE: ".
+  std::vector<std::string> warnings;
 
   // These make up the node's id and GUIDs.
   NodeIndex AddHost(std::string description, uint8_t ports = 1);

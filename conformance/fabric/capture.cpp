@@ -1,0 +1,79 @@
+#include "conformance/fabric/capture.h"
+
+#include <fmt/format.h>
+#include <pcap/pcap.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+#include <stdexcept>
+
+namespace ibconform::fabric {
+namespace {
+
+// The header of an ERF record. Its first eight bytes are a time, with the low byte first.
+constexpr size_t kErfHeaderSize = 16;
+constexpr spec::Field kErfType{"type", 64, 8};
+constexpr spec::Field kErfFlags{"flags", 72, 8};
+constexpr spec::Field kErfRecordLength{"rlen", 80, 16};
+constexpr spec::Field kErfWireLength{"wlen", 112, 16};
+constexpr unsigned kErfInfiniBand = 21;
+constexpr unsigned kErfVaryingLength = 0x04;
+constexpr int kLongestRecord = 65535;
+constexpr uint64_t kNanosPerSecond = 1'000'000'000;
+
+Bytes ErfRecord(uint64_t nanos, ByteView packet) {
+  Bytes record(kErfHeaderSize + packet.size());
+  const uint64_t fixed_point =
+      (nanos / kNanosPerSecond) << 32 | ((nanos % kNanosPerSecond) << 32) / kNanosPerSecond;
+  for (unsigned i = 0; i < 8; ++i) record[i] = static_cast<uint8_t>(fixed_point >> (8 * i));
+  spec::Write(record, kErfType, kErfInfiniBand);
+  spec::Write(record, kErfFlags, kErfVaryingLength);
+  spec::Write(record, kErfRecordLength, record.size());
+  spec::Write(record, kErfWireLength, packet.size());
+  std::ranges::copy(packet, record.begin() + kErfHeaderSize);
+  return record;
+}
+
+}  // namespace
+
+struct Capture::File {
+  std::filesystem::path path;
+  std::unique_ptr<pcap_t, decltype(&pcap_close)> format{pcap_open_dead(DLT_ERF, kLongestRecord),
+                                                        pcap_close};
+  std::unique_ptr<pcap_dumper_t, decltype(&pcap_dump_close)> dumper{nullptr, pcap_dump_close};
+
+  [[noreturn]] void Fail() const {
+    throw std::runtime_error(
+        fmt::format("cannot write the capture {}: {}", path.string(), std::strerror(errno)));
+  }
+};
+
+Capture::Capture(Fabric& fabric, const std::filesystem::path& file)
+    : fabric_(fabric), file_(std::make_unique<File>(File{file})) {
+  FILE* stream = std::fopen(file.c_str(), "wbe");  // Programs that we start must not inherit it.
+  if (stream) file_->dumper.reset(pcap_dump_fopen(file_->format.get(), stream));
+  if (!file_->dumper) file_->Fail();
+  fabric_.AddObserver(*this);
+}
+
+Capture::~Capture() { fabric_.RemoveObserver(*this); }
+
+void Capture::Flush() {
+  pcap_dumper_t* dumper = file_->dumper.get();
+  if (pcap_dump_flush(dumper) != 0 || std::ferror(pcap_dump_file(dumper))) file_->Fail();
+}
+
+void Capture::OnSent(const Port& /*source*/, const spec::Packet& packet) {
+  const auto nanos = static_cast<uint64_t>(fabric_.now().time_since_epoch().count());
+  const Bytes record = ErfRecord(nanos, packet.bytes());
+  const auto size = static_cast<uint32_t>(record.size());
+  const pcap_pkthdr header{
+      .ts = {.tv_sec = static_cast<time_t>(nanos / kNanosPerSecond),
+             .tv_usec = static_cast<suseconds_t>(nanos % kNanosPerSecond / 1000)},
+      .caplen = size,
+      .len = size};
+  pcap_dump(reinterpret_cast<u_char*>(file_->dumper.get()), &header, record.data());
+}
+
+}  // namespace ibconform::fabric

@@ -1,0 +1,28 @@
+// The subnet management agent of every node (IBA vol. 1, 14.3), with its M_Key checks (14.2.4).
+#pragma once
+
+#include "conformance/fabric/attributes.h"
+#include "conformance/fabric/links.h"
+#include "conformance/fabric/traps.h"
+
+namespace ibconform::fabric {
+
+class Sma {
+ public:
+  Sma(Scheduler& scheduler, Links& links, Traps& traps)
+      : scheduler_(scheduler), links_(links), traps_(traps) {}
+
+  AgentResult Ask(Port& arrival, const spec::Packet& request);
+
+ private:
+  bool PassesMKeyCheck(Port& end_port, const spec::Packet& request);
+  void StartLease(Port& end_port);
+  Bytes Answer(const Access& access, ByteView request);
+  spec::Status Set(const Access& access, ByteView data);
+
+  Scheduler& scheduler_;
+  Links& links_;
+  Traps& traps_;
+};
+
+}  // namespace ibconform::fabric
