@@ -1,1 +1,1 @@
-ibconform_library(fabric DEPENDS spec PkgConfig::PCAP)
+ibconform_library(fabric DEPENDS spec topology PkgConfig::PCAP)

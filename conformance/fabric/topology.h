@@ -49,6 +49,7 @@ struct Topology {
   std::vector<LinkPlan> links;
   // What a file left open or said twice, and how it was read. Each starts with "FILE:LINE: ".
   std::vector<std::string> warnings;
+  std::vector<std::string> commands;  // For the console, from the "do" lines of ibsim's files.
 
   // These make up the node's id and GUIDs.
   NodeIndex AddHost(std::string description, uint8_t ports = 1);

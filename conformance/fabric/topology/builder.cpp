@@ -1,9 +1,9 @@
-#include "conformance/fabric/topology.h"
-
 #include <fmt/format.h>
 
 #include <bitset>
 #include <stdexcept>
+
+#include "conformance/fabric/topology.h"
 
 namespace ibconform::fabric {
 namespace {
