@@ -80,6 +80,9 @@ Reply Given(const Check& precondition, Reply reply);
 // Ends the test as `not_applicable`, for an optional feature that is not advertised.
 [[noreturn]] void NotApplicable(const std::string& reason);
 
+// Ends the test after a failed check that leaves nothing more to look at.
+[[noreturn]] void StopAfterFailure();
+
 // Adds a measurement to the test's result, whatever its verdict.
 void Note(const std::string& text);
 

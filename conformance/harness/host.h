@@ -47,6 +47,7 @@ class Host {
   const std::deque<Arrival>& inbox() const { return inbox_; }
   // From now on `handler` sees each arrival. It may send, but not wait.
   void OnArrival(std::function<void(const Arrival&)> handler);
+  void ForgetHandlers() { handlers_.clear(); }
 
  private:
   Subnet& subnet_;

@@ -12,7 +12,9 @@ namespace ibconform::harness {
 class DirectedRoute {
  public:
   explicit DirectedRoute(std::vector<uint8_t> ports = {}) : ports_(std::move(ports)) {}
-  // A shortest route over links that are up. Ends the test as inconclusive if there is none.
+  // A shortest route over links that are up.
+  static std::optional<DirectedRoute> Find(const fabric::Port& from, const fabric::Port& to);
+  // The same, but ends the test as inconclusive if there is none.
   static DirectedRoute Between(const fabric::Port& from, const fabric::Port& to);
 
   const std::vector<uint8_t>& ports() const { return ports_; }

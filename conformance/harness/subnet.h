@@ -41,6 +41,7 @@ struct Environment {
 
 class Subnet {
  public:
+  // Builds the fabric. No SM runs yet.
   Subnet(const Environment& environment, const SubnetPlan& plan);
   ~Subnet();
 
@@ -79,6 +80,8 @@ class Subnet {
   // Sends the SA a sentinel, waits for its answer, and then until the SM has sent nothing new for
   // the quiet time. After this, what has not happened can be said not to happen.
   void AwaitQuiet();
+  // The second half of that, for a subnet without a master.
+  void AwaitSilence(Duration quiet_time);
   // Waits until all that the SM can reach is Active, it has stopped configuring, and its SA
   // answers. Ends the test with a failure if that does not come about.
   void AwaitUp();
@@ -90,14 +93,20 @@ class Subnet {
   void StartSm(fabric::Port& port, const SmSettings& settings = {});
   void StopSm(const fabric::Port& port);
 
-  // For the runner: runs the teardown checks, and checks that the SM is still alive.
-  void Finish();
+  // --- For the runner ---
+
+  // Removes handlers and interceptors, which may refer to the locals of a body that is over.
+  void EndScenario();
+  void RunTeardownChecks();
+  // Fails the test if an SM has ended, or no longer answers.
+  void RequireSmsAnswer();
 
  private:
   void RequireSmsAlive();
   bool SaAnswers(Duration patience);
-  bool SmAnswers();
-  Host* Witness();
+  bool SmAnswers(const fabric::Port& sm);
+  Host* Witness(const fabric::Port& sm, bool active);
+  fabric::Port& PortAt(std::pair<fabric::NodeIndex, uint8_t> id) const;
   Instant LastActivityOfSm() const;
 
   const Environment& environment_;
@@ -108,6 +117,7 @@ class Subnet {
   fabric::Port* sm_port_;
   std::optional<uint64_t> sa_key_;
   uint64_t next_tid_;
+  bool sm_is_lost_ = false;
   using PortId = std::pair<fabric::NodeIndex, uint8_t>;
   std::map<PortId, std::unique_ptr<RunningSm>> sms_;
   std::map<PortId, std::unique_ptr<Host>> hosts_;

@@ -18,6 +18,10 @@ class RunningSm {
   virtual ~RunningSm() = default;
   // How it ended, such as "crashed with SIGSEGV", if it has.
   virtual std::optional<std::string> Ending() = 0;
+  // Whether it is computing, or waiting for a processor, and so may yet send something.
+  virtual bool IsBusy() const { return false; }
+  // Lets it end in good order after the test, so that it can write coverage data, for instance.
+  virtual void Retire() {}
   // The end of what it has printed, to show beside a crash.
   virtual std::string LastWords() const { return ""; }
 };

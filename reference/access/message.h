@@ -22,7 +22,7 @@ struct GlobalRoute {
 struct Address {
   Lid lid{};
   Qpn qpn{};
-  QKey qkey{};
+  QKey qkey = kGsiQKey;
   uint8_t sl = 0;
   uint8_t path_bits = 0;  // Which of the local port's LIDs.
   uint16_t pkey_index = 0;

@@ -1,0 +1,1 @@
+ibconform_library(harness DEPENDS fabric GTest::gmock)

@@ -1,0 +1,66 @@
+#include "conformance/harness/registry.h"
+
+#include <array>
+#include <cctype>
+#include <map>
+#include <stdexcept>
+
+namespace ibconform::harness {
+namespace {
+
+std::map<std::string, TestCase>& TestsById() {
+  static std::map<std::string, TestCase> tests;
+  return tests;
+}
+
+bool StartsWord(std::string_view name, size_t i) {
+  if (i == 0 || !std::isupper(name[i])) return false;
+  const bool lower_follows = i + 1 < name.size() && std::islower(name[i + 1]);
+  return !std::isupper(name[i - 1]) || lower_follows;
+}
+
+std::string SnakeCase(std::string_view name) {
+  std::string snake;
+  for (size_t i = 0; i < name.size(); ++i) {
+    const bool kept = std::isalnum(name[i]);
+    if ((!kept || StartsWord(name, i)) && !snake.empty() && snake.back() != '_') snake += '_';
+    if (kept) snake += static_cast<char>(std::tolower(name[i]));
+  }
+  if (snake.ends_with('_')) snake.pop_back();
+  return snake;
+}
+
+void Add(std::string_view group, std::string_view name, TestCase test) {
+  const size_t split = group.find('_');
+  if (split == std::string_view::npos) throw std::logic_error(std::string(group) + " is not area_topic");
+  test.id = std::string(group) + "." + std::string(name);
+  test.id[split] = '.';
+  const std::string id = test.id;
+  if (!TestsById().emplace(id, std::move(test)).second) throw std::logic_error("two tests are " + id);
+}
+
+}  // namespace
+
+std::string_view NameOf(Ability ability) {
+  constexpr std::array kNames{"control of the fabric", "control of the SM's life cycle", "virtual time"};
+  return kNames.at(static_cast<size_t>(ability));
+}
+
+bool RegisterTest(std::string_view group, std::string_view name, Verifies verifies, Needs needs,
+                  void (*body)(Scenario&)) {
+  Add(group, name, {"", std::move(verifies), std::move(needs), body});
+  return true;
+}
+
+void DeriveTest(std::string_view group, std::string_view name, Verifies verifies, Needs needs,
+                std::function<void(Scenario&)> body) {
+  Add(group, SnakeCase(name), {"", std::move(verifies), std::move(needs), std::move(body), true});
+}
+
+std::vector<const TestCase*> AllTests() {
+  std::vector<const TestCase*> tests;
+  for (const auto& [id, test] : TestsById()) tests.push_back(&test);
+  return tests;
+}
+
+}  // namespace ibconform::harness

@@ -1,0 +1,80 @@
+#include "conformance/harness/run_test.h"
+
+#include <fmt/format.h>
+
+#include "conformance/harness/recorder.h"
+#include "conformance/harness/scenario.h"
+#include "conformance/spec/classes.h"
+
+namespace ibconform::harness {
+namespace {
+
+constexpr size_t kStepsShown = 24;
+
+void Guarded(Recorder& recorder, const std::function<void()>& action) {
+  try {
+    action();
+  } catch (const EndOfTest& end) {
+    recorder.End(end);
+  } catch (const std::exception& error) {
+    recorder.End({Verdict::kError, error.what()});
+  }
+}
+
+std::string DestinationOf(const spec::Packet& packet, const fabric::Fabric& fabric) {
+  if (!packet.HasHeaders()) return "the wire";
+  if (packet.destination() == kPermissiveLid) return "a directed route";
+  const fabric::Port* port = fabric.PortWithLid(packet.destination());
+  return port ? port->node().description() : fmt::format("LID {:#x}", packet.destination().value());
+}
+
+// The last packets before `end`.
+std::vector<Step> Exchange(const Subnet& subnet, size_t end) {
+  std::vector<Step> steps;
+  for (size_t i = end - std::min(end, kStepsShown); i < end; ++i) {
+    const Frame& frame = subnet.wire().sent()[i];
+    steps.push_back({std::chrono::duration<double>(frame.at.time_since_epoch()).count(),
+                     frame.port->node().description(), DestinationOf(frame.packet, subnet.truth()),
+                     Summary(frame.packet)});
+  }
+  return steps;
+}
+
+}  // namespace
+
+std::optional<std::string> UnmetNeed(const TestCase& test, const Target& target) {
+  for (const spec::Role role : test.needs.roles) {
+    if (!target.Tests(role)) return fmt::format("the target has no {} under test", NameOf(role));
+  }
+  for (const Ability ability : test.needs.abilities) {
+    if (!target.Has(ability)) return fmt::format("the target does not offer {}", NameOf(ability));
+  }
+  return std::nullopt;
+}
+
+Outcome RunTest(const TestCase& test, const Environment& environment) {
+  Recorder recorder(test);
+  Scenario scenario(test, environment);
+  const auto packets_so_far = [&] { return scenario.started() ? scenario.started()->wire().sent().size() : 0; };
+  std::optional<size_t> packets_at_first_finding;
+  recorder.OnFirstFinding([&] { packets_at_first_finding = packets_so_far(); });
+
+  Guarded(recorder, [&] {
+    test.body(scenario);
+    if (scenario.started()) scenario.started()->EndScenario();
+    if (scenario.started()) scenario.started()->RunTeardownChecks();
+  });
+  Subnet* subnet = scenario.started();
+  if (!subnet) return recorder.Conclude();
+
+  const size_t packets = packets_at_first_finding.value_or(packets_so_far());
+  subnet->EndScenario();
+  Guarded(recorder, [&] { subnet->RequireSmsAnswer(); });
+  Outcome outcome = recorder.Conclude();
+  if (outcome.verdict != Verdict::kPass && outcome.verdict != Verdict::kNotApplicable) {
+    outcome.exchange = Exchange(*subnet, packets);
+  }
+  return outcome;
+}
+
+}  // namespace ibconform::harness

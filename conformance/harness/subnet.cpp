@@ -1,0 +1,85 @@
+#include "conformance/harness/subnet.h"
+
+#include <fmt/format.h>
+
+#include "conformance/harness/checks.h"
+#include "conformance/harness/wire_mad_port.h"
+
+namespace ibconform::harness {
+
+fabric::Topology TwoSwitches(unsigned hosts) {
+  fabric::Topology topology;
+  topology.AddHost("sm");
+  for (unsigned i = 0; i < hosts; ++i) topology.AddHost(fmt::format("host{}", i));
+  const auto ports = static_cast<uint8_t>(std::max(8U, hosts / 2 + 6));
+  const std::array switches{topology.AddSwitch("switch0", ports), topology.AddSwitch("switch1", ports)};
+  topology.Connect(0, switches[0]);
+  topology.Connect(switches[0], switches[1]);
+  for (unsigned i = 0; i < hosts; ++i) topology.Connect(1 + i, switches[i % 2]);
+  return topology;
+}
+
+Subnet::Subnet(const Environment& environment, const SubnetPlan& plan)
+    : environment_(environment),
+      fabric_(plan.topology, environment.seed),
+      wire_(fabric_),
+      capture_(environment.capture.empty() ? nullptr : std::make_unique<fabric::Capture>(fabric_, environment.capture)),
+      bench_(environment.target.SetUp(fabric_, environment.scratch)),
+      sm_port_(&fabric_.node(plan.sm_node).first_end_port()),
+      sa_key_(environment.target.DefaultSaKey()),
+      next_tid_(std::mt19937_64(environment.seed)() >> 2) {}
+
+Subnet::~Subnet() {
+  if (sm_is_lost_) return;
+  for (const auto& [id, sm] : sms_) sm->Retire();
+}
+
+Host& Subnet::host(size_t index) {
+  for (fabric::NodeIndex i = 0; i < fabric_.node_count(); ++i) {
+    const fabric::Node& node = fabric_.node(i);
+    if (node.is_switch() || &node == &sm_port_->node()) continue;
+    if (index-- == 0) return host(node.first_end_port());
+  }
+  throw std::logic_error("the test uses more hosts than it says it needs");
+}
+
+Host& Subnet::host(fabric::Port& end_port) {
+  const PortId id{end_port.node().index(), end_port.number()};
+  if (sms_.contains(id)) throw std::logic_error("the tester cannot use the port of an SM under test");
+  std::unique_ptr<Host>& host = hosts_[id];
+  if (!host) host = std::make_unique<Host>(*this, end_port, std::make_unique<WireMadPort>(fabric_, end_port));
+  return *host;
+}
+
+fabric::Port& Subnet::PortAt(PortId id) const { return fabric_.node(id.first).port(id.second); }
+
+uint64_t Subnet::SaKey() const {
+  if (!sa_key_) NotApplicable("the target's profile does not give the SA's key");
+  return *sa_key_;
+}
+
+void Subnet::StartSm(fabric::Port& port, const SmSettings& settings) {
+  for (const auto& [name, value] : settings.values()) {
+    if (!environment_.target.Takes(name)) NotApplicable("the target has no setting " + name);
+    if (name == setting::kSaKey.name) sa_key_ = std::stoull(value, nullptr, 0);
+  }
+  const PortId id{port.node().index(), port.number()};
+  hosts_.erase(id);
+  sms_.erase(id);
+  sms_.emplace(id, bench_->StartSm(port, settings));
+}
+
+void Subnet::StopSm(const fabric::Port& port) { sms_.erase({port.node().index(), port.number()}); }
+
+void Subnet::AtTeardown(std::function<void()> check) { teardown_checks_.push_back(std::move(check)); }
+
+void Subnet::EndScenario() {
+  for (const auto& [id, host] : hosts_) host->ForgetHandlers();
+  fabric_.StopAllIntercepting();
+}
+
+void Subnet::RunTeardownChecks() {
+  for (const auto& check : teardown_checks_) check();
+}
+
+}  // namespace ibconform::harness

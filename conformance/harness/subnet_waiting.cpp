@@ -1,0 +1,147 @@
+// The part of Subnet that waits for the SM under test, and notices when it is gone.
+#include <fmt/format.h>
+
+#include <ranges>
+
+#include "conformance/harness/checks.h"
+#include "conformance/harness/sa_client.h"
+#include "conformance/harness/smp_client.h"
+#include "conformance/harness/subnet.h"
+#include "conformance/spec/layouts/mad.h"
+#include "conformance/spec/requirements/liveness.h"
+
+namespace ibconform::harness {
+namespace {
+
+constexpr Duration kPollInterval = 2ms;
+// Starting a program and sweeping take longer than answering, above all on a busy machine.
+constexpr Duration kStartUpPatience = 2 * kPatience;
+// An SM may sweep again straight after its first sweep. A pause this long shows that it is done.
+constexpr Duration kSettleTime = 10ms;
+// An SM that never falls silent must not make every test slow.
+constexpr Duration kLongestWaitForSilence = 2s;
+
+}  // namespace
+
+bool Subnet::WaitFor(const std::function<bool()>& condition, Duration patience) {
+  const auto sm_ended = [&] {
+    return std::ranges::any_of(sms_, [](const auto& entry) { return entry.second->Ending().has_value(); });
+  };
+  bool held = false;
+  fabric_.scheduler().RunUntil([&] { return (held = condition()) || sm_ended(); }, patience);
+  RequireSmsAlive();
+  return held;
+}
+
+bool Subnet::Poll(const std::function<bool()>& condition, Duration patience) {
+  const Instant start = now();
+  while (!condition()) {
+    if (now() - start >= patience) return false;
+    Watch(std::max(kPollInterval, (now() - start) / 16));
+  }
+  return true;
+}
+
+void Subnet::Watch(Duration span) {
+  WaitFor([] { return false; }, span);
+}
+
+void Subnet::AwaitQuiet() {
+  SaAnswers(kPatience);
+  AwaitSilence(kQuietTime);
+}
+
+void Subnet::AwaitSilence(Duration quiet_time) {
+  const Instant start = now();
+  Instant active = start;
+  while (now() - active < quiet_time && now() - start < quiet_time + kLongestWaitForSilence) {
+    Watch(quiet_time / 4);
+    const bool busy = std::ranges::any_of(sms_, [](const auto& entry) { return entry.second->IsBusy(); });
+    active = busy ? now() : std::max(active, LastActivityOfSm());
+  }
+}
+
+Instant Subnet::LastActivityOfSm() const {
+  for (const Frame& frame : std::views::reverse(wire_.sent())) {
+    if (sms_.contains({frame.port->node().index(), frame.port->number()})) return frame.at;
+  }
+  return {};
+}
+
+void Subnet::AwaitUp() {
+  const fabric::Port& origin = sms_.empty() ? *sm_port_ : PortAt(sms_.begin()->first);
+  const Instant start = now();
+  const bool up = Poll([&] { return fabric_.IsUpAround(origin); }, kStartUpPatience);
+  if (up) AwaitSilence(kSettleTime);
+  if (up && SaAnswers(std::max<Duration>(kPatience, start + kStartUpPatience - now()))) {
+    AwaitSilence(kSettleTime);
+    return;
+  }
+  sm_is_lost_ = true;
+  const std::string how = up ? "the SA did not answer" : "ports did not become Active";
+  const std::string words = sms_.empty() ? "" : sms_.begin()->second->LastWords();
+  Fail({req::kBringsSubnetUp, "the subnet comes up"},
+       {{.actual = fmt::format("{} within {} s{}", how, (now() - start) / 1s, words)}}, how);
+  StopAfterFailure();
+}
+
+// A tester's port from which the SM can be reached. Tests use the first hosts, so this is the last.
+Host* Subnet::Witness(const fabric::Port& sm, bool active) {
+  const std::vector<fabric::Port*> ports = fabric_.EndPorts();
+  for (const bool switches : {false, true}) {
+    for (fabric::Port* port : std::views::reverse(ports)) {
+      if (port->node().is_switch() != switches || sms_.contains({port->node().index(), port->number()})) continue;
+      if (active && (port->state() != spec::PortState::kActive || !port->Admits(kDefaultPKey))) continue;
+      if (DirectedRoute::Find(*port, sm)) return &host(*port);
+    }
+  }
+  return nullptr;
+}
+
+// An SA drops requests until its SM is master, so this asks again and again.
+bool Subnet::SaAnswers(Duration patience) {
+  Host* witness = sms_.empty() ? nullptr : Witness(PortAt(sms_.begin()->first), /*active=*/true);
+  if (!witness) return true;
+  const spec::Record sentinel = witness->sa().Request(spec::Method::kGet, spec::Record(spec::class_port_info::kLayout));
+  const Instant start = now();
+  for (Duration wait = 20ms; now() - start < patience; wait = std::min<Duration>(2 * wait, 500ms)) {
+    if (witness->Call(witness->sa().address(), sentinel.bytes(), wait)) return true;
+  }
+  return false;
+}
+
+bool Subnet::SmAnswers(const fabric::Port& sm) {
+  Host* witness = Witness(sm, /*active=*/false);
+  if (!witness) return true;
+  const SmpClient client = witness->smp(DirectedRoute::Between(witness->port(), sm)).WithMKey(sm.Get(spec::port_info::kMKey));
+  const spec::Record request = client.Request(spec::Method::kGet, spec::Record(spec::sm_info::kLayout));
+  // A test may have left either way to the SM blocked, so an answer from its SA will do too.
+  for (const Instant start = now(); now() - start < kPatience;) {
+    if (witness->Call(client.address(), request.bytes(), 50ms)) return true;
+    if (sms_.size() == 1 && Witness(sm, /*active=*/true) && SaAnswers(200ms)) return true;
+  }
+  return false;
+}
+
+void Subnet::RequireSmsAlive() {
+  for (const auto& [id, sm] : sms_) {
+    const std::optional<std::string> ending = sm->Ending();
+    if (!ending) continue;
+    sm_is_lost_ = true;
+    Fail({req::kStaysAlive, "the SM keeps running"}, {{.actual = "it " + *ending + sm->LastWords()}}, "it ended");
+    StopAfterFailure();
+  }
+}
+
+void Subnet::RequireSmsAnswer() {
+  if (sm_is_lost_) return;
+  RequireSmsAlive();
+  for (const auto& [id, sm] : sms_) {
+    if (SmAnswers(PortAt(id))) continue;
+    sm_is_lost_ = true;
+    Fail({req::kStaysAlive, "the SM keeps answering"},
+         {{.actual = fmt::format("it has hung: no answer within {} s", kPatience / 1s)}}, "it hung");
+  }
+}
+
+}  // namespace ibconform::harness

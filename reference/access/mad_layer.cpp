@@ -1,0 +1,105 @@
+#include "reference/access/mad_layer.h"
+
+namespace ib::access {
+
+void MadLayer::Unregister(AgentId id) {
+  transactions_.CancelAllOf(id);
+  agents_.Remove(id);
+}
+
+bool MadLayer::Send(AgentId id, Message message, RetryPolicy retry, Instant now) {
+  const Agents::Entry* sender = agents_.Find(id);
+  if (!sender) return false;
+
+  wire::MadHeader header = message.header();
+  const bool segmented = sender->registration.rmpp && UsesRmpp(message.bytes);
+  const size_t size = message.bytes.size();
+  const bool fits = segmented ? size >= *wire::RmppHeadersSize(header.mad_class)
+                              : size >= wire::MadHeader::kSize && size <= wire::kMadSize;
+  if (!fits) return false;
+
+  if (!wire::IsResponse(header.method)) {
+    header.tid = uint64_t{Raw(id)} << 32 | static_cast<uint32_t>(header.tid);
+    wire::EncodeInto(message.bytes, header);
+  }
+  return transactions_.Start(id, std::move(message), retry, segmented, now);
+}
+
+void MadLayer::OnReceive(Message mad, Qpn queue, Instant now) {
+  router_.Receive(std::move(mad), queue);
+  Drain(now);
+}
+
+void MadLayer::OnTimer(Instant now) {
+  Drain(now);  // A local answer comes first, so that its request cannot time out.
+  transactions_.OnTimer(now);
+  reassembly_.OnTimer(now);
+  Drain(now);
+}
+
+std::optional<Instant> MadLayer::NextDeadline() const {
+  if (router_.HasArrivals()) return Instant{};  // At once.
+  return Earlier(transactions_.NextDeadline(), reassembly_.NextDeadline());
+}
+
+void MadLayer::Drain(Instant now) {
+  while (const std::optional<Message> mad = router_.TakeArrival()) Dispatch(*mad, now);
+  while (const std::optional<Transactions::Failure> failure = transactions_.TakeFailure()) {
+    if (const Agents::Entry* owner = agents_.Find(failure->agent)) {
+      owner->agent->OnNoResponse(owner->id, failure->request, now);
+    }
+  }
+}
+
+// A response finds its agent by TID, and a request by class and method.
+void MadLayer::Dispatch(const Message& mad, Instant now) {
+  const wire::MadHeader header = mad.header();
+  const bool is_response = wire::IsResponse(header.method);
+  // A TrapRepress is for the device, unless the trap was an agent's.
+  const bool may_be_for_device =
+      !is_response || (header.method == wire::Method::kTrapRepress && !transactions_.Awaits(mad));
+  if (may_be_for_device && router_.OfferToDevice(mad)) return;
+
+  const Agents::Entry* owner = is_response ? agents_.Find(OwnerOf(header.tid)) : agents_.Serving(mad);
+  if (!owner) {
+    router_.Refuse(mad);
+  } else if (!UsesRmpp(mad.bytes)) {
+    Deliver(*owner, mad, now);
+  } else if (owner->registration.rmpp) {
+    DispatchRmpp(*owner, mad, now);
+  } else {  // The agent does RMPP itself, so it needs every packet.
+    transactions_.Complete(mad);
+    owner->agent->OnMessage(owner->id, mad, now);
+  }
+}
+
+void MadLayer::DispatchRmpp(const Agents::Entry& owner, const Message& packet, Instant now) {
+  const auto header = wire::Decode<wire::RmppHeader>(packet.bytes);
+  const std::optional<wire::RmppStatus> flaw = FlawOf(header);
+  if (flaw) router_.Send({packet.peer, EndOf(packet.bytes, *flaw)});
+  if (flaw || header.type == wire::RmppType::kStop || header.type == wire::RmppType::kAbort) {
+    reassembly_.Abandon(packet);
+    transactions_.Abort(packet);
+    return;
+  }
+  if (header.type == wire::RmppType::kAck) {
+    transactions_.OnAck(packet, now);
+    return;
+  }
+  if (wire::IsResponse(header.mad.method)) {
+    if (!transactions_.Awaits(packet) && !reassembly_.Knows(packet)) return;
+    transactions_.Prolong(packet, now);
+  }
+  if (const std::optional<Message> whole = reassembly_.OnSegment(packet, now)) Deliver(owner, *whole, now);
+}
+
+// A late or repeated response is dropped, so each request ends exactly once.
+void MadLayer::Deliver(const Agents::Entry& owner, const Message& message, Instant now) {
+  if (wire::IsResponse(message.header().method)) {
+    if (!transactions_.Awaits(message)) return;
+    transactions_.Complete(message);
+  }
+  owner.agent->OnMessage(owner.id, message, now);
+}
+
+}  // namespace ib::access

@@ -1,0 +1,79 @@
+#include "reference/access/mad_router.h"
+
+namespace ib::access {
+
+using wire::DirectedSmp;
+using wire::MadClass;
+using wire::MadHeader;
+using wire::Method;
+
+bool MadRouter::Send(Message mad) {
+  mad.bytes.resize(wire::kMadSize);
+  mad.peer.switch_port = 0;
+  if (mad.header().mad_class != MadClass::kSubnDirected) return channel_.Send(mad);
+
+  auto smp = wire::Decode<DirectedSmp>(mad.bytes);
+  const NextHop hop = RouteSent(smp, channel_.Facts(), mad.peer.lid);
+  return Follow(hop, smp, std::move(mad));
+}
+
+void MadRouter::Receive(Message mad, Qpn queue) {
+  const MadHeader header = mad.header();
+  if (mad.bytes.size() != wire::kMadSize || header.base_version != wire::kBaseVersion) return;
+  if (wire::IsSmp(header.mad_class) != (queue == kSmiQp)) return;
+  if (header.mad_class != MadClass::kSubnDirected) {
+    arrivals_.push_back(std::move(mad));
+    return;
+  }
+  const PortFacts local = channel_.Facts();
+  auto smp = wire::Decode<DirectedSmp>(mad.bytes);
+  const NextHop hop = RouteReceived(smp, local, local.is_switch ? mad.peer.switch_port : local.number);
+  Follow(hop, smp, std::move(mad));
+}
+
+bool MadRouter::Follow(NextHop hop, const DirectedSmp& smp, Message mad) {
+  if (hop.kind == NextHop::Kind::kDiscard) return false;
+  wire::EncodeInto(mad.bytes, smp);
+  if (hop.kind == NextHop::Kind::kHere) {
+    arrivals_.push_back(std::move(mad));
+    return true;
+  }
+  mad.peer.lid = hop.lid;
+  mad.peer.switch_port = hop.port;
+  return channel_.Send(mad);
+}
+
+std::optional<Message> MadRouter::TakeArrival() {
+  if (arrivals_.empty()) return std::nullopt;
+  Message mad = std::move(arrivals_.front());
+  arrivals_.pop_front();
+  return mad;
+}
+
+bool MadRouter::OfferToDevice(const Message& mad) {
+  LocalResult result = channel_.ProcessLocally(mad);
+  if (result.kind == LocalResult::Kind::kAnswered) Answer(mad, std::move(result.response));
+  return result.kind != LocalResult::Kind::kNotForDevice;
+}
+
+void MadRouter::Refuse(const Message& request) {
+  MadHeader header = request.header();
+  if (header.method != Method::kGet && header.method != Method::kSet) return;
+  header.method = Method::kGetResp;
+  header.status = wire::Status::kUnsupportedAttribute;
+  Bytes response = request.bytes;
+  wire::EncodeInto(response, header);
+  Answer(request, std::move(response));
+}
+
+// The route of a directed response is that of its request, walked backwards (C14-10).
+void MadRouter::Answer(const Message& request, Bytes response) {
+  if (request.header().mad_class == MadClass::kSubnDirected) {
+    auto smp = wire::Decode<DirectedSmp>(response);
+    smp.returning = true;
+    wire::EncodeInto(response, smp);
+  }
+  Send({request.peer, std::move(response)});
+}
+
+}  // namespace ib::access

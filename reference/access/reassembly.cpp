@@ -1,0 +1,69 @@
+#include "reference/access/reassembly.h"
+
+namespace ib::access {
+namespace {
+
+// How long a transfer may stand still.
+constexpr Duration kPatience = std::chrono::seconds(40);
+// How long a finished one is remembered, in case its last ACK was lost, and how many are.
+constexpr Duration kLinger = std::chrono::seconds(10);
+constexpr size_t kMaxLingering = 16384;
+
+}  // namespace
+
+Reassembly::Key Reassembly::KeyOf(const Message& packet) {
+  const wire::MadHeader header = packet.header();
+  return {header.tid, header.mad_class, header.method, packet.peer.lid, packet.peer.qpn};
+}
+
+std::optional<Message> Reassembly::OnSegment(const Message& packet, Instant now) {
+  const Key key = KeyOf(packet);
+  if (!transfers_.contains(key)) {
+    if (!wire::Decode<wire::RmppHeader>(packet.bytes).first) return std::nullopt;
+    transfers_.emplace(key, Transfer{packet});
+    ++unfinished_;
+  }
+  RmppReceiver& receiver = transfers_.at(key).receiver;
+  const bool was_complete = receiver.state() == RmppReceiver::State::kComplete;
+  if (!was_complete && (unfinished_ > kMaxUnfinished || bytes_ >= kMaxBytes)) {
+    router_.Send({packet.peer, EndOf(packet.bytes, wire::RmppStatus::kResourcesExhausted)});
+    Forget(key);
+    return std::nullopt;
+  }
+
+  const size_t size_before = receiver.size();
+  for (Bytes& answer : receiver.OnSegment(packet.bytes)) router_.Send({packet.peer, std::move(answer)});
+  if (was_complete) return std::nullopt;
+  bytes_ += receiver.size() - size_before;
+
+  if (receiver.state() == RmppReceiver::State::kComplete) {
+    --unfinished_;
+    bytes_ -= receiver.size();
+    deadlines_.Set(key, transfers_.size() - unfinished_ > kMaxLingering ? now : now + kLinger);
+    return Message{packet.peer, receiver.TakeMessage()};
+  }
+  deadlines_.Set(key, now + kPatience);
+  if (receiver.state() == RmppReceiver::State::kFailed) Forget(key);
+  return std::nullopt;
+}
+
+void Reassembly::OnTimer(Instant now) {
+  while (const std::optional<Key> key = deadlines_.TakeDue(now)) {
+    const auto& [first, receiver] = transfers_.at(*key);
+    if (receiver.state() == RmppReceiver::State::kReceiving) {
+      router_.Send({first.peer, EndOf(first.bytes, wire::RmppStatus::kTimeTooLong)});
+    }
+    Forget(*key);
+  }
+}
+
+void Reassembly::Forget(const Key& key) {
+  const auto entry = transfers_.extract(key);
+  if (!entry) return;
+  const RmppReceiver& receiver = entry.mapped().receiver;
+  if (receiver.state() != RmppReceiver::State::kComplete) --unfinished_;
+  bytes_ -= receiver.size();
+  deadlines_.Clear(key);
+}
+
+}  // namespace ib::access

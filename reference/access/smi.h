@@ -1,0 +1,30 @@
+// The subnet management interface's part in directed routing (IBA vol. 1, 14.2.2).
+//
+// HopPointer says where an SMP is. Outbound it rises from 0 at the requester to HopCount + 1 at the
+// responder, and on the way back it falls to 0 again.
+#pragma once
+
+#include "reference/access/channel.h"
+#include "reference/wire/smp.h"
+
+namespace ib::access {
+
+struct NextHop {
+  enum class Kind : uint8_t {
+    kDiscard,
+    kHere,     // It has reached the SMA or SM that it is for.
+    kByCable,  // It leaves by `port`.
+    kByLid,    // It is LID-routed to `lid`.
+  };
+  Kind kind = Kind::kDiscard;
+  uint8_t port = 0;
+  Lid lid = kPermissiveLid;
+};
+
+// Each of these moves the SMP one step along its route, and says where it goes now.
+
+// For an SMP that this node sends, addressed to `lid`.
+NextHop RouteSent(wire::DirectedSmp& smp, const PortFacts& local, Lid lid);
+NextHop RouteReceived(wire::DirectedSmp& smp, const PortFacts& local, uint8_t arrival_port);
+
+}  // namespace ib::access

@@ -1,0 +1,71 @@
+// All sends of a port that are not over: requests that await a response, and RMPP transfers that
+// await an ACK (IBA vol. 1, 13.4.6).
+#pragma once
+
+#include <map>
+
+#include "reference/access/agents.h"
+#include "reference/access/deadlines.h"
+#include "reference/access/mad_router.h"
+#include "reference/access/rmpp_sender.h"
+
+namespace ib::access {
+
+class Transactions {
+ public:
+  // A request that will get no response.
+  struct Failure {
+    AgentId agent;
+    Message request;
+  };
+
+  explicit Transactions(MadRouter& router) : router_(router) {}
+
+  // Returns false if the message cannot be sent, or its TID is still in use.
+  bool Start(AgentId agent, Message message, RetryPolicy retry, bool segmented, Instant now);
+  void CancelAllOf(AgentId agent);
+
+  // Each of these takes a MAD from the peer, and acts on the transaction that it answers.
+  bool Awaits(const Message& answer) const { return pending_.contains(KeyAnsweredBy(answer)); }
+  void Complete(const Message& response) { Forget(KeyAnsweredBy(response)); }
+  // Part of a long response has come, so the request was not lost.
+  void Prolong(const Message& segment, Instant now);
+  void OnAck(const Message& ack, Instant now);
+  void Abort(const Message& answer);
+
+  void OnTimer(Instant now);
+  std::optional<Instant> NextDeadline() const { return deadlines_.Next(); }
+  std::optional<Failure> TakeFailure();
+
+ private:
+  // Our requests differ in TID or class (C13-19.1.1). A response bears its requester's TID, so the
+  // requester's address is part of its key.
+  struct Key {
+    uint64_t tid;
+    wire::MadClass mad_class;
+    std::optional<std::pair<Lid, Qpn>> requester;
+
+    friend auto operator<=>(const Key&, const Key&) = default;
+  };
+  struct Transaction {
+    AgentId agent;
+    Message message;
+    RetryPolicy retry;
+    bool segmented;
+    std::optional<RmppSender> sender{};  // While segments await their ACKs.
+  };
+
+  static Key KeyOf(const Message& ours);
+  static Key KeyAnsweredBy(const Message& answer);
+  bool Transmit(const Key& key, Transaction& transaction, Instant now);
+  void SendSegments(const Key& key, Transaction& transaction, Packets packets, Instant now);
+  void Fail(const Key& key);
+  void Forget(const Key& key);
+
+  MadRouter& router_;
+  std::map<Key, Transaction> pending_;
+  Deadlines<Key> deadlines_;
+  std::deque<Failure> failures_;
+};
+
+}  // namespace ib::access
