@@ -16,8 +16,7 @@ class ServiceRunner : public Agent {
   ServiceRunner& operator=(const ServiceRunner&) = delete;
   ~ServiceRunner() override;
 
-  void Start(Instant now) { Post(service_.Start(now), now); }
-  // Sends what the service has produced on a call from its user.
+  // Sends what the service has produced at its start, or on a call from its user.
   void Post(Outbox outbox, Instant now);
 
   void OnTimer(Instant now);

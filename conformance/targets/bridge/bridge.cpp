@@ -1,0 +1,154 @@
+#include "conformance/targets/bridge/bridge.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "conformance/targets/bridge/socket_io.h"
+#include "conformance/targets/bridge/sysfs.h"
+
+namespace ibconform::bridge {
+namespace {
+
+void Reply(const Descriptor& socket, OpenReply reply, std::string_view text = "") {
+  SendParts(socket.get(), BytesOf(reply), std::as_bytes(std::span(text.substr(0, kMaxText))), -1, MSG_DONTWAIT);
+}
+
+std::string TextIn(const std::array<char, 256>& field) {
+  return {field.begin(), std::ranges::find(field, '\0')};
+}
+
+// The build tree and an installation both have it here.
+std::string LibraryPath() {
+  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe");
+  return program.parent_path().parent_path() / "lib/ibconform/libibconform-bridge.so";
+}
+
+}  // namespace
+
+Bridge::Bridge(targets::Stations& stations, fabric::Port& default_home)
+    : stations_(stations),
+      scheduler_(stations.fabric().scheduler()),
+      homes_{{"", &default_home}},
+      listener_(OrThrow(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "socket")),
+      library_path_(LibraryPath()) {
+  // Without the library, a program would reach the machine's real InfiniBand devices.
+  library_ = Descriptor(OrThrow(open(library_path_.c_str(), O_RDONLY | O_CLOEXEC), library_path_.c_str()));
+  if (library_path_.find_first_of(" :") != std::string::npos) {  // LD_PRELOAD splits at these.
+    library_path_ = fmt::format("/proc/{}/fd/{}", getpid(), library_.get());
+  }
+
+  sockaddr_un address{.sun_family = AF_UNIX};
+  auto* generic = reinterpret_cast<sockaddr*>(&address);
+  OrThrow(bind(listener_.get(), generic, sizeof address.sun_family), "bind");  // Picks a free name.
+  socklen_t size = sizeof address;
+  OrThrow(getsockname(listener_.get(), generic, &size), "getsockname");
+  socket_name_.assign(&address.sun_path[1], size - sizeof address.sun_family - 1);
+  OrThrow(listen(listener_.get(), SOMAXCONN), "listen");
+  scheduler_.Watch(listener_.get(), [this] { Accept(); });
+}
+
+Bridge::~Bridge() {
+  scheduler_.Unwatch(listener_.get());
+  while (!connections_.empty()) Close(connections_.begin()->first);
+}
+
+std::map<std::string, std::string> Bridge::Environment() const {
+  const char* others = getenv("LD_PRELOAD");
+  return {{kSocketVariable, socket_name_},
+          {"LD_PRELOAD", others && *others ? fmt::format("{}:{}", others, library_path_) : library_path_}};
+}
+
+std::map<std::string, std::string> Bridge::EnvironmentOn(const fabric::Port& port) const {
+  std::map<std::string, std::string> environment = Environment();
+  environment["IBCONFORM_HOST"] = fmt::format("{:#018x}", port.guid().value());
+  return environment;
+}
+
+std::vector<pid_t> Bridge::UsersOf(const fabric::Port& port) const {
+  std::vector<pid_t> users;
+  for (const auto& [socket, connection] : connections_) {
+    if (connection.mads && &connection.station->port() == &port) users.push_back(connection.process);
+  }
+  return users;
+}
+
+void Bridge::Accept() {
+  Descriptor socket(accept4(listener_.get(), nullptr, nullptr, SOCK_CLOEXEC));
+  ucred peer{};
+  socklen_t size = sizeof peer;
+  if (!socket || getsockopt(socket.get(), SOL_SOCKET, SO_PEERCRED, &peer, &size) < 0) return;
+  // An abstract socket has no permissions of its own.
+  if (peer.uid != geteuid() && peer.uid != 0) return;
+  const int fd = socket.get();
+  connections_.emplace(fd, Connection{std::move(socket), peer.pid});
+  Watch(fd, false);
+}
+
+void Bridge::Watch(int socket, bool also_writable) {
+  scheduler_.Watch(socket, [this, socket] { Serve(socket); }, also_writable);
+}
+
+void Bridge::Serve(int socket) {
+  Connection& connection = connections_.at(socket);
+  if (connection.mads) {
+    if (!connection.mads->Serve()) Close(socket);
+    return;
+  }
+  OpenRequest request;
+  const ssize_t size = recv(socket, &request, sizeof request, MSG_DONTWAIT);
+  if (size < 0 && errno == EAGAIN) return;
+  if (size != sizeof request || connection.station || !Open(connection, request)) Close(socket);
+}
+
+bool Bridge::Open(Connection& connection, const OpenRequest& request) {
+  std::optional<File> file;
+  try {
+    if (request.version != kProtocolVersion) throw std::runtime_error("the bridge library is of another version");
+    file = LookUp(HomeOf(TextIn(request.host)), TextIn(request.path));
+  } catch (const std::runtime_error& error) {
+    Reply(connection.socket, {.error = ENODEV}, error.what());
+    return false;
+  }
+  if (!file || !file->port) {
+    Reply(connection.socket, file ? OpenReply{.kind = file->kind} : OpenReply{.error = ENOENT}, file ? file->text : "");
+    return false;
+  }
+
+  connection.station = &stations_.At(*file->port);
+  if (file->kind == FileKind::kSmDevice) {
+    // The device is exclusive. A blocking open gets its reply when the holder lets go.
+    if (GrantSmRole(connection) || !request.nonblocking) return true;
+    Reply(connection.socket, {.error = EAGAIN});
+    return false;
+  }
+  const int socket = connection.socket.get();
+  connection.mads = std::make_unique<MadDevice>(*connection.station, socket,
+                                                [this, socket](bool backlog) { Watch(socket, backlog); });
+  Reply(connection.socket, {.kind = FileKind::kMadDevice});
+  return true;
+}
+
+bool Bridge::GrantSmRole(Connection& connection) {
+  connection.holds_sm_role = connection.station->ClaimSmRole();
+  if (connection.holds_sm_role) Reply(connection.socket, {.kind = FileKind::kSmDevice});
+  return connection.holds_sm_role;
+}
+
+void Bridge::Close(int socket) {
+  scheduler_.Unwatch(socket);
+  const auto closed = connections_.extract(socket);
+  if (!closed.mapped().holds_sm_role) return;
+  closed.mapped().station->ReleaseSmRole();
+  for (auto& [other_socket, waiting] : connections_) {
+    if (waiting.station == closed.mapped().station && !waiting.mads && GrantSmRole(waiting)) return;
+  }
+}
+
+fabric::Port& Bridge::HomeOf(const std::string& host) {
+  if (!homes_.contains(host)) homes_.emplace(host, &stations_.fabric().FindEndPort(host));
+  return *homes_.at(host);
+}
+
+}  // namespace ibconform::bridge

@@ -1,0 +1,56 @@
+// What the preloaded library and the bridge say to each other.
+//
+// Each file that a program opens under /sys/class/infiniband* or /dev/infiniband is one connection
+// to the bridge's SOCK_SEQPACKET socket. It starts with an OpenRequest and an OpenReply. For a
+// device the connection then becomes the program's descriptor, so poll needs no help, and the
+// bridge sees when the program closes it or dies.
+#pragma once
+
+#include <rdma/ib_user_mad.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+namespace ibconform::bridge {
+
+inline constexpr uint32_t kProtocolVersion = 1;
+// Holds the socket's name in the abstract namespace, which leaves no file behind.
+inline constexpr const char* kSocketVariable = "IBCONFORM_BRIDGE";
+
+struct OpenRequest {
+  uint32_t version = kProtocolVersion;
+  uint32_t nonblocking = 0;
+  std::array<char, 256> host{};  // Empty for the default.
+  std::array<char, 256> path{};
+};
+
+enum class FileKind : uint32_t { kText, kFolder, kMadDevice, kSmDevice };
+
+// Followed by a file's text, by a folder's names each with a newline, or by an error message.
+struct OpenReply {
+  int32_t error = 0;
+  FileKind kind = FileKind::kText;
+};
+inline constexpr size_t kMaxText = 32768;
+
+enum class FrameKind : uint32_t {
+  kMad,
+  // The message is in a memory file that is attached, and its first 256 bytes follow the frame.
+  kLongMad,
+  // Follows each kLongMad to the program, and keeps the descriptor readable until it is taken.
+  kFiller,
+  // These carry a socket for the answer: an int32_t that is the agent's number, or minus errno.
+  kRegister,  // Followed by an ib_user_mad_reg_req2.
+  kUnregister,
+};
+
+struct Frame {
+  FrameKind kind = FrameKind::kMad;
+  uint32_t size = 0;  // Of the whole message.
+  ib_user_mad_hdr header{};
+};
+inline constexpr size_t kMaxShortMessage = 256;
+inline constexpr uint32_t kMaxAgents = 32;
+
+}  // namespace ibconform::bridge

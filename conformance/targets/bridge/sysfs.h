@@ -1,0 +1,23 @@
+// The files under /sys and /dev that libibumad looks at, with a simulated node's live values.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "conformance/fabric/node.h"
+#include "conformance/targets/bridge/protocol.h"
+
+namespace ibconform::bridge {
+
+struct File {
+  FileKind kind = FileKind::kText;
+  std::string text{};            // A folder's names each end in a newline.
+  fabric::Port* port = nullptr;  // Of a device.
+};
+
+// What a program that runs on `home` finds at this path. It sees all ports of its node, unless
+// `home` is not the one that libibumad would choose: then it sees only that one.
+std::optional<File> LookUp(fabric::Port& home, std::string_view path);
+
+}  // namespace ibconform::bridge

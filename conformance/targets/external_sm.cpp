@@ -1,0 +1,111 @@
+#include "conformance/targets/external_sm.h"
+
+#include <fmt/format.h>
+
+#include <csignal>
+#include <deque>
+#include <fstream>
+
+namespace ibconform::targets {
+namespace {
+
+constexpr Duration kTimeToRetire = 2s;
+constexpr size_t kLastLines = 6;
+
+class ExternalSm : public harness::RunningSm {
+ public:
+  ExternalSm(const Command& command, const bridge::Bridge& bridge, fabric::Fabric& fabric, const fabric::Port& port)
+      : bridge_(bridge), scheduler_(fabric.scheduler()), port_(port), log_(command.log), process_(command, scheduler_) {}
+
+  std::optional<std::string> Ending() override {
+    return process_.status() ? std::optional(DescribeEnding(*process_.status())) : std::nullopt;
+  }
+
+  // The program may be a script that has started the real one.
+  bool IsBusy() const override {
+    std::vector<pid_t> processes = bridge_.UsersOf(port_);
+    std::erase(processes, process_.id());
+    return IsRunnable(process_.id()) || std::ranges::any_of(processes, IsRunnable);
+  }
+
+  void Retire() override {
+    process_.Signal(SIGTERM);
+    scheduler_.RunUntil([&] { return process_.status().has_value(); }, kTimeToRetire);
+  }
+
+  std::string LastWords() const override {
+    std::deque<std::string> lines;
+    std::ifstream log(log_);
+    for (std::string line; std::getline(log, line);) {
+      if (!line.empty()) lines.push_back(line.substr(0, 200));
+      if (lines.size() > kLastLines) lines.pop_front();
+    }
+    return lines.empty() ? "" : fmt::format(". Its last output:\n{}", fmt::join(lines, "\n"));
+  }
+
+ private:
+  const bridge::Bridge& bridge_;
+  fabric::Scheduler& scheduler_;
+  const fabric::Port& port_;
+  std::filesystem::path log_;
+  Process process_;
+};
+
+class ExternalSmBench : public harness::Bench {
+ public:
+  ExternalSmBench(const SmProgram& program, fabric::Fabric& fabric, std::filesystem::path scratch)
+      : program_(program), stations_(fabric), bridge_(stations_, fabric.node(0).first_end_port()), scratch_(std::move(scratch)) {}
+
+  std::unique_ptr<harness::RunningSm> StartSm(fabric::Port& port, const harness::SmSettings& settings) override {
+    return StartExternalSm(program_, settings, bridge_, stations_.fabric(), port, scratch_ / fmt::format("sm{}", ++started_));
+  }
+
+ private:
+  const SmProgram& program_;
+  Stations stations_;
+  bridge::Bridge bridge_;
+  std::filesystem::path scratch_;
+  unsigned started_ = 0;
+};
+
+class ExternalTarget : public harness::Target {
+ public:
+  explicit ExternalTarget(SmProgram program) : program_(std::move(program)) {}
+
+  std::string Name() const override { return "sm:" + program_.path.filename().string(); }
+  // RMPP and retries are done below the descriptor, by our own access layer.
+  bool Tests(spec::Role role) const override { return role == spec::Role::kSm || role == spec::Role::kSa; }
+  bool Has(harness::Ability ability) const override { return ability != harness::Ability::kVirtualTime; }
+  bool Takes(std::string_view setting) const override { return program_.profile.Takes(setting); }
+  std::optional<uint64_t> DefaultSaKey() const override { return program_.profile.default_sa_key(); }
+  bool RunsInProcess() const override { return false; }
+
+  std::unique_ptr<harness::Bench> SetUp(fabric::Fabric& fabric, const std::filesystem::path& scratch) const override {
+    return std::make_unique<ExternalSmBench>(program_, fabric, scratch);
+  }
+
+ private:
+  SmProgram program_;
+};
+
+}  // namespace
+
+SmProgram SmProgram::Find(const std::string& program, const std::string& profile) {
+  return {FindProgram(program), profile.empty() ? Profile::For(program) : Profile::Load(profile)};
+}
+
+std::unique_ptr<harness::RunningSm> StartExternalSm(const SmProgram& program, const harness::SmSettings& settings,
+                                                    const bridge::Bridge& bridge, fabric::Fabric& fabric,
+                                                    const fabric::Port& port, const std::filesystem::path& folder) {
+  std::filesystem::create_directories(folder);
+  Command command = program.profile.Prepare(program.path, settings, folder);
+  for (const auto& [name, value] : bridge.EnvironmentOn(port)) command.environment[name] = value;
+  command.environment.emplace("PATH", ExtendedPath());
+  return std::make_unique<ExternalSm>(command, bridge, fabric, port);
+}
+
+std::unique_ptr<harness::Target> ExternalSmTarget(SmProgram program) {
+  return std::make_unique<ExternalTarget>(std::move(program));
+}
+
+}  // namespace ibconform::targets

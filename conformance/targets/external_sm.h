@@ -1,0 +1,25 @@
+// An unmodified libibumad subnet manager, on the bridge.
+#pragma once
+
+#include "conformance/harness/target.h"
+#include "conformance/targets/bridge/bridge.h"
+#include "conformance/targets/profile.h"
+
+namespace ibconform::targets {
+
+struct SmProgram {
+  std::filesystem::path path;
+  Profile profile;
+
+  // With no profile's name, the program's own name chooses one. Throws std::runtime_error.
+  static SmProgram Find(const std::string& program, const std::string& profile);
+};
+
+// `folder` is made for it, and holds its configuration, cache and output.
+std::unique_ptr<harness::RunningSm> StartExternalSm(const SmProgram& program, const harness::SmSettings& settings,
+                                                    const bridge::Bridge& bridge, fabric::Fabric& fabric,
+                                                    const fabric::Port& port, const std::filesystem::path& folder);
+
+std::unique_ptr<harness::Target> ExternalSmTarget(SmProgram program);
+
+}  // namespace ibconform::targets

@@ -1,0 +1,73 @@
+#include "conformance/targets/preload/connection.h"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <atomic>
+#include <cerrno>
+#include <cstdio>
+#include <cstdlib>
+
+#include "conformance/targets/bridge/socket_io.h"
+#include "conformance/targets/preload/real.h"
+
+namespace ibconform::preload {
+namespace {
+
+void Complain(const char* message) {
+  static std::atomic_flag complained;
+  if (!complained.test_and_set()) dprintf(STDERR_FILENO, "ibconform: %s\n", message);
+}
+
+const char* ChosenHost() {
+  for (const char* variable : {"IBCONFORM_HOST", "SIM_HOST"}) {
+    const char* host = getenv(variable);
+    if (host && *host) return host;
+  }
+  return "";
+}
+
+int Connect(int flags) {
+  const char* name = getenv(bridge::kSocketVariable);
+  sockaddr_un address{.sun_family = AF_UNIX};
+  const size_t size = std::string_view(name ? name : "").copy(&address.sun_path[1], sizeof address.sun_path - 1);
+  const int fd = socket(AF_UNIX, SOCK_SEQPACKET | (flags & O_CLOEXEC ? SOCK_CLOEXEC : 0), 0);
+  if (fd < 0) return -1;
+  if (TEMP_FAILURE_RETRY(connect(fd, reinterpret_cast<sockaddr*>(&address), sizeof address.sun_family + 1 + size)) == 0) return fd;
+  RealClose(fd);
+  Complain("the simulated fabric is not running");
+  errno = ENODEV;
+  return -1;
+}
+
+}  // namespace
+
+bool IsInfinibandPath(const char* path) {
+  const std::string_view text = path ? path : "";
+  return text.starts_with("/sys/class/infiniband") || text.starts_with("/dev/infiniband");
+}
+
+std::optional<Opened> OpenOnBridge(const char* path, int flags) {
+  const int fd = Connect(flags);
+  if (fd < 0) return std::nullopt;
+  bridge::OpenRequest request{.nonblocking = (flags & O_NONBLOCK) != 0};
+  std::string_view(ChosenHost()).copy(request.host.data(), request.host.size() - 1);
+  std::string_view(path).copy(request.path.data(), request.path.size() - 1);
+  TEMP_FAILURE_RETRY(bridge::SendParts(fd, bridge::BytesOf(request), {}, -1, 0));
+
+  bridge::OpenReply reply{.error = ENODEV};
+  std::string text(bridge::kMaxText, '\0');
+  int attached = -1;
+  const ssize_t size = TEMP_FAILURE_RETRY(
+      bridge::ReceiveParts(fd, bridge::SpaceOf(reply), std::as_writable_bytes(std::span(text)), attached, 0));
+  text.resize(std::max<ssize_t>(size, sizeof reply) - sizeof reply);
+
+  const bool is_device = reply.kind == bridge::FileKind::kMadDevice || reply.kind == bridge::FileKind::kSmDevice;
+  if (!is_device) RealClose(fd);
+  if (reply.error == 0) return Opened{reply.kind, std::move(text), is_device ? fd : -1};
+  if (!text.empty()) Complain(text.c_str());
+  errno = reply.error;
+  return std::nullopt;
+}
+
+}  // namespace ibconform::preload

@@ -1,0 +1,24 @@
+// Opens a path on the bridge.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "conformance/targets/bridge/protocol.h"
+
+namespace ibconform::preload {
+
+// These paths never reach the real system, even if the bridge is gone: the machine may be cabled
+// to a live fabric.
+bool IsInfinibandPath(const char* path);
+
+struct Opened {
+  bridge::FileKind kind;
+  std::string text;
+  int socket;  // For a device. Otherwise -1.
+};
+
+// Sets errno if it fails.
+std::optional<Opened> OpenOnBridge(const char* path, int flags);
+
+}  // namespace ibconform::preload

@@ -1,0 +1,142 @@
+#include "conformance/targets/profile.h"
+
+#include <fmt/format.h>
+#include <toml++/toml.h>
+
+#include <fstream>
+#include <sstream>
+
+namespace ibconform::targets {
+namespace {
+
+constexpr int64_t kProfileSchema = 1;
+
+const std::map<std::string, std::string_view>& BuiltInProfiles() {
+  static const std::map<std::string, std::string_view> kProfiles{
+#include "built_in_profiles.inc"
+  };
+  return kProfiles;
+}
+
+[[noreturn]] void Reject(const toml::source_region& place, std::string_view cause) {
+  throw std::runtime_error(fmt::format("{}:{}: {}", place.path ? *place.path : "", place.begin.line, cause));
+}
+
+const toml::table& TableAt(const toml::node& node) {
+  if (!node.is_table()) Reject(node.source(), "expected a table");
+  return *node.as_table();
+}
+
+std::string StringAt(const toml::node& node) {
+  if (!node.is_string()) Reject(node.source(), "expected a string in quotes");
+  return node.as_string()->get();
+}
+
+std::map<std::string, std::string> StringsByName(const toml::node& node) {
+  std::map<std::string, std::string> strings;
+  for (const auto& [name, value] : TableAt(node)) strings.emplace(name.str(), StringAt(value));
+  return strings;
+}
+
+Profile::Recipe RecipeAt(const toml::node& node) {
+  Profile::Recipe recipe;
+  for (const auto& [key, value] : TableAt(node)) {
+    if (key == "arguments") {
+      if (!value.is_array()) Reject(value.source(), "expected a list of strings");
+      for (const toml::node& argument : *value.as_array()) recipe.arguments.push_back(StringAt(argument));
+    } else if (key == "environment") {
+      recipe.environment = StringsByName(value);
+    } else if (key == "files") {
+      recipe.files = StringsByName(value);
+    } else {
+      Reject(key.source(), fmt::format("unknown key '{}'; expected arguments, environment or files", key.str()));
+    }
+  }
+  for (const auto& [name, text] : recipe.files) {
+    if (name.find('/') != std::string::npos) Reject(node.source(), fmt::format("'{}' is not a plain file name", name));
+  }
+  return recipe;
+}
+
+std::map<std::string, Profile::Recipe> SettingsAt(const toml::node& node) {
+  std::map<std::string, Profile::Recipe> settings;
+  for (const auto& [name, recipe] : TableAt(node)) {
+    if (!std::ranges::count(harness::setting::kAll, name.str(), &harness::Setting::name)) {
+      Reject(name.source(), fmt::format("unknown setting '{}'", name.str()));
+    }
+    settings.emplace(name.str(), RecipeAt(recipe));
+  }
+  return settings;
+}
+
+std::string Replaced(std::string text, std::string_view placeholder, std::string_view value) {
+  for (size_t at = 0; (at = text.find(placeholder, at)) != std::string::npos; at += value.size()) {
+    text.replace(at, placeholder.size(), value);
+  }
+  return text;
+}
+
+void Apply(const Profile::Recipe& recipe, std::string_view value, const std::filesystem::path& folder, Command& command) {
+  const auto expand = [&](const std::string& text) {
+    return Replaced(Replaced(text, "{dir}", folder.string()), "{value}", value);
+  };
+  for (const std::string& argument : recipe.arguments) command.arguments.push_back(expand(argument));
+  for (const auto& [name, text] : recipe.environment) command.environment[name] = expand(text);
+  for (const auto& [name, text] : recipe.files) {
+    std::ofstream file(folder / name, std::ios::app);
+    if (!(file << expand(text) << '\n' << std::flush)) throw std::runtime_error("cannot write " + (folder / name).string());
+  }
+}
+
+}  // namespace
+
+Profile Profile::Load(const std::string& name_or_file) {
+  const auto built_in = BuiltInProfiles().find(name_or_file);
+  if (built_in != BuiltInProfiles().end()) return Parse(built_in->second, name_or_file);
+  const std::ifstream file(name_or_file);
+  if (!file || std::filesystem::is_directory(name_or_file)) {
+    throw std::runtime_error(name_or_file + ": neither a built-in profile nor a readable file");
+  }
+  return Parse((std::ostringstream() << file.rdbuf()).str(), name_or_file);
+}
+
+Profile Profile::For(const std::filesystem::path& program) {
+  return BuiltInProfiles().contains(program.filename()) ? Load(program.filename()) : Profile();
+}
+
+Profile Profile::Parse(std::string_view text, const std::string& source) {
+  toml::table document;
+  try {
+    document = toml::parse(text, source);
+  } catch (const toml::parse_error& error) {
+    Reject(error.source(), error.description());
+  }
+  if (document["schema"].value_exact<int64_t>() != kProfileSchema) {
+    throw std::runtime_error(fmt::format("{}: this version reads profiles that say `schema = {}`", source, kProfileSchema));
+  }
+  Profile profile;
+  for (const auto& [key, value] : document) {
+    if (key == "start") {
+      profile.start_ = RecipeAt(value);
+    } else if (key == "settings") {
+      profile.settings_ = SettingsAt(value);
+    } else if (key == "default_sa_key") {
+      if (!value.is_integer()) Reject(value.source(), "expected a number");
+      profile.default_sa_key_ = static_cast<uint64_t>(value.as_integer()->get());
+    } else if (key != "schema") {
+      Reject(key.source(), fmt::format("unknown key '{}'", key.str()));
+    }
+  }
+  return profile;
+}
+
+Command Profile::Prepare(const std::filesystem::path& program, const harness::SmSettings& settings,
+                         const std::filesystem::path& folder) const {
+  // An OpenSM under any name must leave the machine's own cache of LIDs alone.
+  Command command{.arguments = {program}, .environment = {{"OSM_CACHE_DIR", folder}, {"OSM_TMP_DIR", folder}}, .log = folder / "output"};
+  Apply(start_, "", folder, command);
+  for (const auto& [name, value] : settings.values()) Apply(settings_.at(name), value, folder, command);
+  return command;
+}
+
+}  // namespace ibconform::targets

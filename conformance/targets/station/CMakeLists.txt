@@ -1,0 +1,1 @@
+ibconform_library(station DEPENDS access fabric)

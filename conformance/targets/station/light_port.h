@@ -1,0 +1,38 @@
+// The access layer's channel, straight on a fabric port, with no HCA model in between.
+#pragma once
+
+#include <functional>
+
+#include "conformance/fabric/fabric.h"
+#include "reference/access/channel.h"
+
+namespace ibconform::targets {
+
+class LightPort : public ib::access::Channel, private fabric::Receiver {
+ public:
+  using Sink = std::function<void(ib::access::Message mad, ib::Qpn queue)>;
+
+  LightPort(fabric::Fabric& fabric, fabric::Port& port, Sink sink);
+  ~LightPort() override;
+
+  // Takes the port back from whoever has attached to it since.
+  void Attach();
+
+  ib::access::PortFacts Facts() const override;
+  bool Send(const ib::access::Message& mad) override;
+  ib::access::LocalResult ProcessLocally(const ib::access::Message& mad) override;
+  void AdvertiseSm(bool present) override;
+
+ private:
+  void OnPacket(const spec::Packet& packet, uint8_t arrival_port) override;
+  spec::Envelope EnvelopeTo(const ib::access::Message& mad) const;
+  fabric::Port& PortCrossedBy(const ib::access::Message& mad) const;
+  uint16_t IndexOf(PKey key) const;
+  uint8_t IndexOf(Guid guid) const;
+
+  fabric::Fabric& fabric_;
+  fabric::Port& port_;
+  Sink sink_;
+};
+
+}  // namespace ibconform::targets
