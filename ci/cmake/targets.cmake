@@ -1,5 +1,8 @@
 # One folder is one library. Its *_test.cpp files are its unit tests.
 
+add_library(suites INTERFACE)
+add_custom_target(unit_tests)
+
 # Adds each folder that has a CMakeLists.txt, up to two levels below the given ones.
 function(ibconform_add_folders)
   foreach(top ${ARGN})
@@ -48,9 +51,6 @@ function(ibconform_unit_tests name)
   set_target_properties(${name}_test PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1
            WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  if(NOT TARGET unit_tests)
-    add_custom_target(unit_tests)
-  endif()
   add_dependencies(unit_tests ${name}_test)
 endfunction()
 
@@ -72,9 +72,6 @@ function(ibconform_suite area)
   add_library(suite_${area} STATIC ${sources})
   ibconform_compile_as_test(suite_${area})
   target_link_libraries(suite_${area} PUBLIC harness ${arg_DEPENDS})
-  if(NOT TARGET suites)
-    add_library(suites INTERFACE)
-  endif()
   # Nothing refers to a test by name: it registers itself, so the linker must keep all of it.
   target_link_libraries(suites INTERFACE $<LINK_LIBRARY:WHOLE_ARCHIVE,suite_${area}>)
 endfunction()

@@ -1,6 +1,7 @@
 // What came of running one test.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -10,6 +11,8 @@
 namespace ibconform::harness {
 
 enum class Verdict : uint8_t { kPass, kFail, kWarn, kNotApplicable, kInconclusive, kError };
+
+inline constexpr std::array kAllVerdicts{Verdict::kPass, Verdict::kFail, Verdict::kWarn, Verdict::kNotApplicable, Verdict::kInconclusive, Verdict::kError};
 
 std::string_view NameOf(Verdict verdict);
 std::optional<Verdict> VerdictNamed(std::string_view name);

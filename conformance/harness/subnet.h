@@ -86,6 +86,7 @@ class Subnet {
   // answers. Ends the test with a failure if that does not come about.
   void AwaitUp();
   // Keeps watching: `check` runs when the test's body is over, so it must own what it captures.
+  // By then the handlers of hosts and the interceptors of the fabric are gone.
   void AtTeardown(std::function<void()> check);
 
   // --- The SM under test; several can run. These need Ability::kSmLifeCycle. ---

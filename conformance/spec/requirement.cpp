@@ -26,6 +26,11 @@ std::vector<const Requirement*> Catalogue() {
   return all;
 }
 
+const Requirement* FindRequirement(std::string_view id) {
+  const auto found = RequirementsById().find(id);
+  return found == RequirementsById().end() ? nullptr : &found->second;
+}
+
 std::string_view NameOf(Role role) {
   constexpr std::array kNames{"MAD layer", "SMA",       "PMA",   "SM",    "SA",
                               "CM",        "transport", "verbs", "mthca", "IPoIB"};

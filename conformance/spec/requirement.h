@@ -50,6 +50,8 @@ const Requirement& Define(const Requirement& requirement);
 
 // Every rule, ordered by id.
 std::vector<const Requirement*> Catalogue();
+// Null if there is none.
+const Requirement* FindRequirement(std::string_view id);
 
 std::string_view NameOf(Role role);
 std::string_view NameOf(Level level);

@@ -1,0 +1,46 @@
+// The commands of `ibconform`. Each returns the exit status, and throws std::exception for wrong
+// usage, unreadable input, or a target that cannot be started.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace ibconform::cli {
+
+inline constexpr int kExitFailure = 1;
+inline constexpr int kExitUsage = 2;
+constexpr int ExitStatusForSignal(int signal) { return 128 + signal; }
+
+struct RunOptions {
+  std::string program;  // How we were called, for replay commands.
+  std::string sm;
+  std::string profile;
+  std::vector<std::string> filters;
+  std::vector<std::string> excludes;
+  uint64_t seed = 1;
+  unsigned jobs = 0;  // Zero to let the target decide.
+  std::string shard = "1/1";
+  std::filesystem::path out;
+  std::filesystem::path baseline;
+  std::filesystem::path write_baseline;
+  bool all_captures = false;
+  bool verbose = false;
+};
+int Run(const RunOptions& options);
+
+struct FabricOptions {
+  std::string topology;
+  std::string sm = "reference";
+  std::string profile;
+  std::vector<std::string> settings;  // Each is NAME=VALUE.
+  std::string host;
+  std::string sm_host;
+  std::filesystem::path pcap;
+  uint64_t seed = 1;
+  std::vector<std::string> command;
+};
+int RunFabric(const FabricOptions& options);
+
+}  // namespace ibconform::cli

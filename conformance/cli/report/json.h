@@ -1,0 +1,23 @@
+// What our JSON formats share.
+#pragma once
+
+#include <filesystem>
+#include <functional>
+#include <nlohmann/json.hpp>
+
+#include "conformance/harness/outcome.h"
+
+namespace ibconform::report {
+
+using Json = nlohmann::ordered_json;
+
+std::string Dump(const Json& json);
+
+// Parses the file, checks its "schema", and calls `read`. Any error becomes a std::runtime_error of
+// one line that names the file.
+void ReadJsonFile(const std::filesystem::path& file, std::string_view kind, int schema,
+                  const std::function<void(const Json&)>& read);
+
+harness::Verdict VerdictIn(const Json& name);
+
+}  // namespace ibconform::report

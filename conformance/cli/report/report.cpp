@@ -1,0 +1,23 @@
+#include "conformance/cli/report/report.h"
+
+#include <algorithm>
+
+#include "conformance/cli/report/files.h"
+
+namespace ibconform::report {
+
+size_t Report::Count(Verdict verdict) const {
+  return std::ranges::count_if(tests, [&](const TestResult& test) { return test.outcome.verdict == verdict; });
+}
+
+bool Report::Passes() const {
+  const size_t good = Count(Verdict::kPass) + Count(Verdict::kWarn);
+  return stopped.empty() && good > 0 && good + Count(Verdict::kNotApplicable) == tests.size();
+}
+
+void WriteReports(const Report& report, const std::filesystem::path& folder) {
+  WriteWhole(folder / "report.json", ToJson(report));
+  WriteWhole(folder / "junit.xml", ToJunit(report));
+}
+
+}  // namespace ibconform::report

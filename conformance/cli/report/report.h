@@ -1,0 +1,50 @@
+// The results of a run. docs/results.md describes report.json.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+#include "conformance/harness/outcome.h"
+
+namespace ibconform::report {
+
+using harness::Verdict;
+
+struct TestResult {
+  std::string id;
+  bool derived = false;
+  std::vector<std::string> requirements{};
+  harness::Outcome outcome{};
+  double seconds = 0;
+  std::string capture{};  // Relative to the report's folder. Empty if none was kept.
+  std::string replay{};
+};
+
+struct Shard {
+  unsigned index = 1;
+  unsigned count = 1;
+};
+
+struct Report {
+  std::string target;
+  uint64_t seed = 1;
+  Shard shard{};
+  std::string stopped{};  // Why the run ended before all its tests had run, if it did.
+  std::vector<TestResult> tests{};
+
+  size_t Count(Verdict verdict) const;
+  // Whether the run succeeds when there is no baseline.
+  bool Passes() const;
+};
+
+std::string ToJson(const Report& report);
+// Throws std::runtime_error, naming the file and the cause.
+Report ReadReport(const std::filesystem::path& file);
+
+std::string ToJunit(const Report& report);
+
+// Writes each format into the folder.
+void WriteReports(const Report& report, const std::filesystem::path& folder);
+
+}  // namespace ibconform::report

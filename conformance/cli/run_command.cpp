@@ -1,0 +1,158 @@
+#include <fmt/format.h>
+
+#include <cstring>
+#include <thread>
+
+#include "conformance/cli/commands.h"
+#include "conformance/cli/progress.h"
+#include "conformance/cli/report/files.h"
+#include "conformance/cli/report/text.h"
+#include "conformance/cli/selection.h"
+#include "conformance/cli/supervisor.h"
+#include "conformance/harness/checks.h"
+#include "conformance/harness/scenario.h"
+#include "conformance/spec/requirements/liveness.h"
+#include "conformance/targets/external_sm.h"
+#include "conformance/targets/reference.h"
+
+namespace ibconform::cli {
+namespace {
+
+namespace fs = std::filesystem;
+using report::Baseline;
+using report::TestResult;
+using report::Verdict;
+
+// An SM that is lost in this many tests in a row would be lost in all the rest, and slowly.
+constexpr unsigned kMostLossesInARow = 12;
+
+std::unique_ptr<harness::Target> ChooseTarget(const RunOptions& options) {
+  if (options.sm.empty()) return targets::ReferenceTarget();
+  return targets::ExternalSmTarget(targets::SmProgram::Find(options.sm, options.profile));
+}
+
+// Tests of a real process spend most of their time waiting.
+unsigned JobsFor(const RunOptions& options, const harness::Target& target) {
+  const unsigned cores = std::max(1U, std::thread::hardware_concurrency());
+  if (options.jobs > 0) return options.jobs;
+  return target.Has(harness::Ability::kVirtualTime) ? cores : std::min(4 * cores, 32U);
+}
+
+std::string ShellWord(const std::string& word) {
+  const auto plain = [](unsigned char c) { return std::isalnum(c) || std::strchr("_-+./:=", c); };
+  if (std::ranges::all_of(word, plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + "'";
+}
+
+std::string ReplayCommand(const RunOptions& options, const std::string& id) {
+  std::string command = ShellWord(options.program) + " run";
+  if (!options.sm.empty()) command += " --sm " + ShellWord(options.sm);
+  if (!options.profile.empty()) command += " --profile " + ShellWord(options.profile);
+  return fmt::format("{} --seed {} --filter {} --out replay", command, options.seed, id);
+}
+
+bool NeedsAttention(Verdict verdict) { return verdict != Verdict::kPass && verdict != Verdict::kNotApplicable; }
+
+bool LostTheSm(const TestResult& test) {
+  return std::ranges::any_of(test.outcome.findings, [](const harness::Finding& finding) {
+    return finding.how == "it hung" || finding.requirement == req::kBringsSubnetUp.id;
+  });
+}
+
+void PrepareFolder(const fs::path& out) {
+  std::error_code error;
+  fs::create_directories(out, error);
+  if (error) throw std::system_error(error, "cannot make " + out.string());
+  report::RequireWritable(out / "report.json");
+}
+
+// Moves a capture beside the report, and removes one that an earlier run left under that name.
+void FileCapture(const RunOptions& options, const fs::path& capture, TestResult& test) {
+  const fs::path name = fs::path("captures") / (test.id + ".pcap");
+  fs::remove(options.out / name);
+  if (!fs::exists(capture) || !(options.all_captures || NeedsAttention(test.outcome.verdict))) return;
+  fs::create_directories(options.out / name.parent_path());
+  report::WriteWhole(options.out / name, report::ReadWhole(capture));
+  test.capture = name;
+}
+
+// Why the SM cannot bring up the simplest subnet, if it cannot.
+std::string TroubleStarting(Supervisor& supervisor) {
+  const harness::TestCase probe{"start", harness::Verifies(req::kBringsSubnetUp), harness::Needs(),
+                                [](harness::Scenario& test) {
+                                  const harness::Subnet& subnet = test.subnet();
+                                  harness::Expect("the SM's port has a LID", subnet.sm_port().lid() != 0);
+                                }};
+  std::string trouble;
+  supervisor.Run({&probe}, 1, [&](const TestResult& result, const fs::path& /*capture*/) {
+    const harness::Outcome& outcome = result.outcome;
+    const bool lost = outcome.verdict == Verdict::kError || (outcome.checks == outcome.findings.size());
+    if (!lost) return true;
+    const bool explained = !outcome.findings.empty() && !outcome.findings[0].differences.empty();
+    trouble = explained ? outcome.findings[0].differences[0].actual : outcome.message;
+    return true;
+  });
+  return trouble;
+}
+
+void RunTests(const RunOptions& options, const std::vector<const harness::TestCase*>& tests, unsigned jobs,
+              Supervisor& supervisor, Progress& progress, report::Report& report) {
+  unsigned losses_in_a_row = 0;
+  supervisor.Run(tests, jobs, [&](TestResult test, const fs::path& capture) {
+    if (NeedsAttention(test.outcome.verdict)) test.replay = ReplayCommand(options, test.id);
+    if (!options.out.empty()) FileCapture(options, capture, test);
+    if (test.outcome.verdict != Verdict::kNotApplicable) losses_in_a_row = LostTheSm(test) ? losses_in_a_row + 1 : 0;
+    progress.Show(test);
+    report.tests.push_back(std::move(test));
+    if (losses_in_a_row == kMostLossesInARow) {
+      report.stopped = fmt::format("the implementation hung in {} tests in a row", kMostLossesInARow);
+    }
+    return report.stopped.empty();
+  });
+  std::ranges::sort(report.tests, {}, &TestResult::id);
+}
+
+// An existing baseline is updated, so that its reasons are kept.
+std::optional<Baseline> BaselineToUpdate(const fs::path& file) {
+  if (file.empty()) return std::nullopt;
+  report::RequireWritable(file);
+  return fs::is_regular_file(file) && !fs::is_empty(file) ? Baseline::Read(file) : Baseline();
+}
+
+}  // namespace
+
+int Run(const RunOptions& options) {
+  const std::vector<const harness::TestCase*> tests = Select(options);
+  const std::unique_ptr<harness::Target> target = ChooseTarget(options);
+  const std::optional<Baseline> baseline = options.baseline.empty() ? std::nullopt : std::optional(Baseline::Read(options.baseline));
+  if (!options.out.empty()) PrepareFolder(options.out);
+  std::optional<Baseline> updated = BaselineToUpdate(options.write_baseline);
+
+  Supervisor supervisor(*target, options.seed, !options.out.empty());
+  Progress progress(options, baseline ? &*baseline : nullptr, tests.size());
+  report::Report report{.target = target->Name(), .seed = options.seed, .shard = ParseShard(options.shard)};
+
+  const std::string trouble = options.sm.empty() ? "" : TroubleStarting(supervisor);
+  if (!trouble.empty()) report.stopped = fmt::format("cannot start {}: {}", options.sm, trouble);
+  if (trouble.empty() && !supervisor.StopRequest()) RunTests(options, tests, JobsFor(options, *target), supervisor, progress, report);
+  const std::optional<int> signal = supervisor.StopRequest();
+  if (signal) report.stopped = fmt::format("interrupted after {} of {} tests", report.tests.size(), tests.size());
+
+  const std::vector<report::Change> changes = baseline ? baseline->Changes(report, AllTestIds()) : std::vector<report::Change>();
+  if (trouble.empty()) progress.Finish(report, changes);
+  if (!options.out.empty()) WriteReports(report, options.out);
+  if (!report.stopped.empty()) {
+    fmt::print(stderr, "ibconform: {}\n", report::Printable(report.stopped));
+    if (signal) return ExitStatusForSignal(*signal);
+    return trouble.empty() ? kExitFailure : kExitUsage;
+  }
+  if (updated) {
+    updated->Update(report, AllTestIds());
+    report::WriteWhole(options.write_baseline, updated->ToJson());
+  }
+  return (baseline ? changes.empty() : report.Passes()) ? 0 : kExitFailure;
+}
+
+}  // namespace ibconform::cli

@@ -1,0 +1,36 @@
+// Lets a command notice signals and end in good order, leaving no process behind.
+#pragma once
+
+#include <sys/types.h>
+
+#include <optional>
+#include <set>
+
+#include "conformance/spec/types.h"
+#include "conformance/targets/bridge/descriptor.h"
+
+namespace ibconform::cli {
+
+// From its construction on, SIGINT, SIGTERM, SIGHUP and SIGCHLD wait here, SIGPIPE is ignored, and
+// this process adopts its orphaned descendants.
+class Signals {
+ public:
+  Signals();
+  // Ends every child process that is left.
+  ~Signals();
+
+  int descriptor() const { return descriptor_.get(); }
+  // Waits for any of them, for at most this long.
+  void Wait(Duration limit);
+  // The first signal that asked us to stop, if one has come.
+  std::optional<int> StopRequest();
+
+ private:
+  Descriptor descriptor_;
+  std::optional<int> stop_request_;
+};
+
+// Kills and reaps our children, and theirs, but for these.
+void EndChildrenExcept(const std::set<pid_t>& spared);
+
+}  // namespace ibconform::cli

@@ -1,0 +1,135 @@
+#include "conformance/cli/supervisor.h"
+
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "conformance/cli/report/files.h"
+#include "conformance/harness/run_test.h"
+#include "conformance/targets/process.h"
+
+namespace ibconform::cli {
+namespace {
+
+using harness::Verdict;
+
+constexpr const char* kResultFile = "result.json";
+constexpr const char* kCaptureFile = "capture.pcap";
+// An overdue worker first gets SIGALRM, and this long to save its capture.
+constexpr Duration kTimeToDie = 1s;
+
+Instant WallClock() { return std::chrono::steady_clock::now(); }
+
+report::TestResult ResultOf(const harness::TestCase& test, harness::Outcome outcome) {
+  report::TestResult result{.id = test.id, .derived = test.derived, .outcome = std::move(outcome)};
+  for (const spec::Requirement* rule : test.verifies.requirements) result.requirements.emplace_back(rule->id);
+  return result;
+}
+
+// The packets before a crash are the ones that matter most. The process is lost either way, so
+// the risk of flushing from a handler is worth taking.
+void SaveCaptureOnDeath() {
+  struct sigaction action {};
+  action.sa_flags = SA_RESETHAND | SA_NODEFER;
+  action.sa_handler = [](int number) {
+    fflush(nullptr);
+    raise(number);
+  };
+  for (const int number : {SIGALRM, SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigaction(number, &action, nullptr);
+}
+
+}  // namespace
+
+void Supervisor::Run(const std::vector<const harness::TestCase*>& tests, unsigned jobs, const Sink& sink) {
+  auto next = tests.begin();
+  bool going = true;
+  while (going && (next != tests.end() || !workers_.empty())) {
+    if (next != tests.end() && workers_.size() < jobs) {
+      const harness::TestCase& test = **next++;
+      const std::optional<std::string> unmet = UnmetNeed(test, target_);
+      if (!unmet) Launch(test);
+      if (unmet) going = sink(ResultOf(test, {.verdict = Verdict::kNotApplicable, .message = *unmet}), {});
+      continue;
+    }
+    signals_.Wait(100ms);
+    EnforceDeadlines();
+    going = !signals_.StopRequest() && Collect(sink);
+  }
+  workers_.clear();
+  EndChildrenExcept({});
+}
+
+void Supervisor::Launch(const harness::TestCase& test) {
+  const Worker worker{&test, scratch_.path() / test.id, WallClock(), WallClock() + test.needs.deadline};
+  std::filesystem::create_directory(worker.folder);
+  fflush(nullptr);
+  const pid_t supervisor = getpid();
+  const pid_t id = OrThrow(fork(), "fork");
+  if (id == 0) Work(worker, supervisor);
+  workers_.emplace(id, worker);
+}
+
+void Supervisor::Work(const Worker& worker, pid_t supervisor) const {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != supervisor) _exit(1);
+  // What an SM leaves behind stays with its worker, where other workers' ends do not touch it.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  SaveCaptureOnDeath();
+  try {
+    const harness::Environment environment{target_, seed_, worker.folder, capturing_ ? worker.folder / kCaptureFile : ""};
+    const report::Report result{.tests = {ResultOf(*worker.test, RunTest(*worker.test, environment))}};
+    report::WriteWhole(worker.folder / kResultFile, ToJson(result));
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "ibconform: {}: {}\n", worker.test->id, error.what());
+  }
+  std::exit(0);  // Unwinds nothing of the supervisor's, but lets coverage data be written.
+}
+
+void Supervisor::EnforceDeadlines() {
+  for (auto& [id, worker] : workers_) {
+    if (WallClock() < worker.deadline) continue;
+    kill(id, worker.overdue ? SIGKILL : SIGALRM);
+    worker.overdue = true;
+    worker.deadline = WallClock() + kTimeToDie;
+  }
+}
+
+bool Supervisor::Collect(const Sink& sink) {
+  int status = 0;
+  for (pid_t id = 0; (id = waitpid(-1, &status, WNOHANG)) > 0;) {
+    const auto ended = workers_.extract(id);
+    if (!ended) continue;
+    std::set<pid_t> running;
+    for (const auto& [other, worker] : workers_) running.insert(other);
+    EndChildrenExcept(running);
+
+    const Worker& worker = ended.mapped();
+    report::TestResult result = ResultOf(*worker.test, OutcomeOf(worker, status));
+    result.seconds = std::chrono::duration<double>(WallClock() - worker.started).count();
+    const bool going = sink(std::move(result), worker.folder / kCaptureFile);
+    std::filesystem::remove_all(worker.folder);
+    if (!going) return false;
+  }
+  return true;
+}
+
+harness::Outcome Supervisor::OutcomeOf(const Worker& worker, int wait_status) const {
+  if (wait_status == 0 && std::filesystem::exists(worker.folder / kResultFile)) {
+    return report::ReadReport(worker.folder / kResultFile).tests.at(0).outcome;
+  }
+  const std::string ending = worker.overdue
+      ? fmt::format("hung: it was ended after {} s", worker.test->needs.deadline / 1s)
+      : targets::DescribeEnding(wait_status);
+  if (wait_status == 0 || !target_.RunsInProcess()) return {.verdict = Verdict::kError, .message = "the test's worker " + ending};
+  return {.verdict = Verdict::kFail, .message = "the implementation " + ending,
+          .findings = {{.requirement = std::string(worker.test->verifies.requirements.at(0)->id),
+                        .check = "the implementation keeps running", .how = worker.overdue ? "it hung" : "it ended",
+                        .differences = {{.actual = "it " + ending}}}}};
+}
+
+}  // namespace ibconform::cli

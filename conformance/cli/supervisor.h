@@ -1,0 +1,49 @@
+// Runs each test in a worker process of its own, so that no crash or hang ends the run.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "conformance/cli/report/report.h"
+#include "conformance/cli/scratch.h"
+#include "conformance/cli/signals.h"
+#include "conformance/harness/target.h"
+
+namespace ibconform::cli {
+
+class Supervisor {
+ public:
+  // Gets each result, and its capture, which is there only during the call. Returns whether to go on.
+  using Sink = std::function<bool(report::TestResult result, const std::filesystem::path& capture)>;
+
+  Supervisor(const harness::Target& target, uint64_t seed, bool capturing)
+      : target_(target), seed_(seed), capturing_(capturing) {}
+
+  // Returns early if the sink or a signal says so. Tests that were running then give no result.
+  void Run(const std::vector<const harness::TestCase*>& tests, unsigned jobs, const Sink& sink);
+  std::optional<int> StopRequest() { return signals_.StopRequest(); }
+
+ private:
+  struct Worker {
+    const harness::TestCase* test;
+    std::filesystem::path folder;
+    Instant started;
+    Instant deadline;
+    bool overdue = false;
+  };
+
+  void Launch(const harness::TestCase& test);
+  [[noreturn]] void Work(const Worker& worker, pid_t supervisor) const;
+  void EnforceDeadlines();
+  bool Collect(const Sink& sink);
+  harness::Outcome OutcomeOf(const Worker& worker, int wait_status) const;
+
+  const harness::Target& target_;
+  uint64_t seed_;
+  bool capturing_;
+  Scratch scratch_;
+  Signals signals_;  // Declared later, so that workers end before their folders are removed.
+  std::map<pid_t, Worker> workers_;
+};
+
+}  // namespace ibconform::cli
