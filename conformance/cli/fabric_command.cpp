@@ -26,7 +26,8 @@ harness::SmSettings ParseSettings(const std::vector<std::string>& assignments) {
   harness::SmSettings settings;
   for (const std::string& assignment : assignments) {
     const size_t equals = assignment.find('=');
-    if (equals == std::string::npos) throw std::runtime_error(fmt::format("--set {}: expected NAME=VALUE", assignment));
+    if (equals == std::string::npos)
+      throw std::runtime_error(fmt::format("--set {}: expected NAME=VALUE", assignment));
     settings = settings.With({assignment.substr(0, equals), ""}, assignment.substr(equals + 1));
   }
   return settings;
@@ -37,10 +38,13 @@ class Site {
  public:
   explicit Site(const FabricOptions& options)
       : fabric_(fabric::LoadTopology(options.topology), options.seed),
-        capture_(options.pcap.empty() ? nullptr : std::make_unique<fabric::Capture>(fabric_, options.pcap)),
+        capture_(options.pcap.empty() ? nullptr
+                                      : std::make_unique<fabric::Capture>(fabric_, options.pcap)),
         home_(options.host.empty() ? FirstHost(fabric_) : fabric_.FindEndPort(options.host)),
-        sm_port_(options.sm_host.empty() ? FirstHost(fabric_) : fabric_.FindEndPort(options.sm_host)) {
-    fabric_.scheduler().Watch(signals_.descriptor(), [this] { stop_request_ = signals_.StopRequest(); });
+        sm_port_(options.sm_host.empty() ? FirstHost(fabric_)
+                                         : fabric_.FindEndPort(options.sm_host)) {
+    fabric_.scheduler().Watch(signals_.descriptor(),
+                              [this] { stop_request_ = signals_.StopRequest(); });
   }
 
   void StartSm(const FabricOptions& options) {
@@ -51,9 +55,10 @@ class Site {
       const targets::SmProgram program = targets::SmProgram::Find(options.sm, options.profile);
       sm_ = StartExternalSm(program, settings, bridge_, fabric_, sm_port_, scratch_.path());
     }
-    const std::optional<std::string> trouble =
-        AwaitSubnetUp(stations_.At(sm_port_), fabric_, *sm_, [this] { return stop_request_.has_value(); });
-    if (trouble) throw std::runtime_error(report::Printable(fmt::format("{}: {}", options.sm, *trouble)));
+    const std::optional<std::string> trouble = AwaitSubnetUp(
+        stations_.At(sm_port_), fabric_, *sm_, [this] { return stop_request_.has_value(); });
+    if (trouble)
+      throw std::runtime_error(report::Printable(fmt::format("{}: {}", options.sm, *trouble)));
   }
 
   int RunCommand(std::vector<std::string> arguments) {
@@ -80,7 +85,8 @@ class Site {
   void RunUntil(const std::function<bool()>& done) {
     fabric_.scheduler().RunUntil([&] { return done() || (sm_ && sm_->Ending()); }, kForEver);
     if (done()) return;
-    fmt::print(stderr, "ibconform: the SM {}\n", report::Printable(*sm_->Ending() + sm_->LastWords()));
+    fmt::print(stderr, "ibconform: the SM {}\n",
+               report::Printable(*sm_->Ending() + sm_->LastWords()));
     sm_.reset();
     RunUntil(done);
   }

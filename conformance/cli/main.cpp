@@ -1,7 +1,6 @@
 // The command line of `ibconform`.
-#include <fmt/format.h>
-
 #include <CLI/CLI.hpp>
+#include <fmt/format.h>
 
 #include "conformance/cli/commands.h"
 #include "conformance/cli/report/catalogue.h"
@@ -22,39 +21,56 @@ Exit status: 0 success, 1 failures or differences from the baseline,
 const CLI::Validator kDigits(
     [](const std::string& text) {
       return !text.empty() && std::isdigit(text[0]) ? "" : "expected a number that is not negative";
-    }, "");
-const CLI::Validator kNotEmpty([](const std::string& text) { return text.empty() ? "must not be empty" : ""; }, "");
+    },
+    "");
+const CLI::Validator kNotEmpty(
+    [](const std::string& text) { return text.empty() ? "must not be empty" : ""; }, "");
 
 template <class Value>
-CLI::Option* Add(CLI::App& app, const char* name, Value& value, const char* placeholder, const char* help) {
-  CLI::Option* option = app.add_option(name, value, help)->type_name(placeholder)->allow_extra_args(false);
+CLI::Option* Add(CLI::App& app, const char* name, Value& value, const char* placeholder,
+                 const char* help) {
+  CLI::Option* option =
+      app.add_option(name, value, help)->type_name(placeholder)->allow_extra_args(false);
   return option->check(std::is_integral_v<Value> ? kDigits : kNotEmpty);
 }
 
 CLI::App* DeclareRun(CLI::App& app, RunOptions& options) {
-  CLI::App& run = *app.add_subcommand("run", "Run the tests against the reference stack, or another target");
-  CLI::Option* sm = Add(run, "--sm", options.sm, "PROGRAM", "Judge this unmodified libibumad subnet manager");
-  Add(run, "--profile", options.profile, "NAME|FILE", "How to give that SM its settings")->needs(sm);
-  Add(run, "--filter", options.filters, "GLOB", "Run only the tests whose id matches; may be repeated");
-  Add(run, "--exclude", options.excludes, "GLOB", "Leave out the tests whose id matches; may be repeated");
+  CLI::App& run =
+      *app.add_subcommand("run", "Run the tests against the reference stack, or another target");
+  CLI::Option* sm =
+      Add(run, "--sm", options.sm, "PROGRAM", "Judge this unmodified libibumad subnet manager");
+  Add(run, "--profile", options.profile, "NAME|FILE", "How to give that SM its settings")
+      ->needs(sm);
+  Add(run, "--filter", options.filters, "GLOB",
+      "Run only the tests whose id matches; may be repeated");
+  Add(run, "--exclude", options.excludes, "GLOB",
+      "Leave out the tests whose id matches; may be repeated");
   Add(run, "--seed", options.seed, "N", "Fixes faults and test data (default 1)");
-  Add(run, "-j,--jobs", options.jobs, "N", "How many tests run at once")->check(CLI::Range(1, 1024).description(""));
+  Add(run, "-j,--jobs", options.jobs, "N", "How many tests run at once")
+      ->check(CLI::Range(1, 1024).description(""));
   Add(run, "--shard", options.shard, "I/N", "Run the I-th of N parts, counting from 1");
   CLI::Option* out = Add(run, "--out", options.out, "DIR", "Write reports and captures here");
-  Add(run, "--baseline", options.baseline, "FILE", "Succeed only if nothing differs from this baseline");
-  Add(run, "--write-baseline", options.write_baseline, "FILE", "Write or update a baseline, keeping its reasons");
-  run.add_flag("--all-captures", options.all_captures, "Keep the captures of passing tests too")->needs(out);
+  Add(run, "--baseline", options.baseline, "FILE",
+      "Succeed only if nothing differs from this baseline");
+  Add(run, "--write-baseline", options.write_baseline, "FILE",
+      "Write or update a baseline, keeping its reasons");
+  run.add_flag("--all-captures", options.all_captures, "Keep the captures of passing tests too")
+      ->needs(out);
   run.add_flag("-v,--verbose", options.verbose, "Show every test, with its notes");
   return &run;
 }
 
 CLI::App* DeclareFabric(CLI::App& app, FabricOptions& options) {
   CLI::App& fabric = *app.add_subcommand("fabric", "Run a command on a simulated fabric");
-  Add(fabric, "--topology", options.topology, "FILE", "An ibnetdiscover dump, or a shape such as fat-tree:36,2")->required();
-  Add(fabric, "--sm", options.sm, "reference|none|PROGRAM", "The subnet manager (default reference)");
+  Add(fabric, "--topology", options.topology, "FILE",
+      "An ibnetdiscover dump, or a shape such as fat-tree:36,2")
+      ->required();
+  Add(fabric, "--sm", options.sm, "reference|none|PROGRAM",
+      "The subnet manager (default reference)");
   Add(fabric, "--profile", options.profile, "NAME|FILE", "How to give that SM its settings");
   Add(fabric, "--set", options.settings, "NAME=VALUE", "A setting for the SM; may be repeated");
-  Add(fabric, "--host", options.host, "NODE", "Where COMMAND runs: a node's id, GUID or description");
+  Add(fabric, "--host", options.host, "NODE",
+      "Where COMMAND runs: a node's id, GUID or description");
   Add(fabric, "--sm-host", options.sm_host, "NODE", "Where the SM runs (default: the first host)");
   Add(fabric, "--pcap", options.pcap, "FILE", "Record all packets");
   Add(fabric, "--seed", options.seed, "N", "Fixes faults (default 1)");
@@ -70,8 +86,10 @@ int Main(int argc, char** argv) {
 
   RunOptions run_options{.program = argv[0]};
   const CLI::App* run = DeclareRun(app, run_options);
-  CLI::App* list = app.add_subcommand("list", "List the requirements, their tests, and those without one");
-  const CLI::Option* json = list->add_flag("--json", "As JSON");
+  CLI::App* list =
+      app.add_subcommand("list", "List the requirements, their tests, and those without one");
+  bool as_json = false;
+  list->add_flag("--json", as_json, "As JSON");
   FabricOptions fabric_options;
   const CLI::App* fabric = DeclareFabric(app, fabric_options);
 
@@ -83,7 +101,7 @@ int Main(int argc, char** argv) {
   if (*run) return Run(run_options);
   if (*fabric) return RunFabric(fabric_options);
   if (!*list) throw std::runtime_error("give a command; `ibconform --help` lists them");
-  fmt::print("{}", *json ? report::CatalogueAsJson() : report::CatalogueAsText());
+  fmt::print("{}", as_json ? report::CatalogueAsJson() : report::CatalogueAsText());
   return 0;
 }
 

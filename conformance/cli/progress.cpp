@@ -28,10 +28,13 @@ std::string Progress::TextFor(const report::TestResult& test) const {
   return Explain(test, options_.out) + "\n";
 }
 
-void Progress::Finish(const report::Report& report, const std::vector<report::Change>& changes) const {
+void Progress::Finish(const report::Report& report,
+                      const std::vector<report::Change>& changes) const {
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - started_;
-  std::string text = fmt::format("{}: {} ({:.1f} s, seed {})\n", report.target, Totals(report), time.count(), report.seed);
-  if (baseline_ && changes.empty() && report.stopped.empty()) text += "Nothing differs from the baseline.\n";
+  std::string text = fmt::format("{}: {} ({:.1f} s, seed {})\n", report.target, Totals(report),
+                                 time.count(), report.seed);
+  if (baseline_ && changes.empty() && report.stopped.empty())
+    text += "Nothing differs from the baseline.\n";
   if (!changes.empty()) text += fmt::format("Differences from the baseline: {}\n", changes.size());
   for (const auto& [id, what] : changes) text += fmt::format("  {}: {}\n", id, what);
   Print(report::Printable(text));

@@ -53,7 +53,9 @@ std::string ReplayCommand(const RunOptions& options, const std::string& id) {
   return fmt::format("{} --seed {} --filter {} --out replay", command, options.seed, id);
 }
 
-bool NeedsAttention(Verdict verdict) { return verdict != Verdict::kPass && verdict != Verdict::kNotApplicable; }
+bool NeedsAttention(Verdict verdict) {
+  return verdict != Verdict::kPass && verdict != Verdict::kNotApplicable;
+}
 
 bool LostTheSm(const TestResult& test) {
   return std::ranges::any_of(test.outcome.findings, [](const harness::Finding& finding) {
@@ -72,7 +74,8 @@ void PrepareFolder(const fs::path& out) {
 void FileCapture(const RunOptions& options, const fs::path& capture, TestResult& test) {
   const fs::path name = fs::path("captures") / (test.id + ".pcap");
   fs::remove(options.out / name);
-  if (!fs::exists(capture) || !(options.all_captures || NeedsAttention(test.outcome.verdict))) return;
+  if (!fs::exists(capture) || !(options.all_captures || NeedsAttention(test.outcome.verdict)))
+    return;
   fs::create_directories(options.out / name.parent_path());
   report::WriteWhole(options.out / name, report::ReadWhole(capture));
   test.capture = name;
@@ -83,12 +86,14 @@ std::string TroubleStarting(Supervisor& supervisor) {
   const harness::TestCase probe{"start", harness::Verifies(req::kBringsSubnetUp), harness::Needs(),
                                 [](harness::Scenario& test) {
                                   const harness::Subnet& subnet = test.subnet();
-                                  harness::Expect("the SM's port has a LID", subnet.sm_port().lid() != 0);
+                                  harness::Expect("the SM's port has a LID",
+                                                  subnet.sm_port().lid() != 0);
                                 }};
   std::string trouble;
   supervisor.Run({&probe}, 1, [&](const TestResult& result, const fs::path& /*capture*/) {
     const harness::Outcome& outcome = result.outcome;
-    const bool lost = outcome.verdict == Verdict::kError || (outcome.checks == outcome.findings.size());
+    const bool lost =
+        outcome.verdict == Verdict::kError || (outcome.checks == outcome.findings.size());
     if (!lost) return true;
     const bool explained = !outcome.findings.empty() && !outcome.findings[0].differences.empty();
     trouble = explained ? outcome.findings[0].differences[0].actual : outcome.message;
@@ -97,17 +102,19 @@ std::string TroubleStarting(Supervisor& supervisor) {
   return trouble;
 }
 
-void RunTests(const RunOptions& options, const std::vector<const harness::TestCase*>& tests, unsigned jobs,
-              Supervisor& supervisor, Progress& progress, report::Report& report) {
+void RunTests(const RunOptions& options, const std::vector<const harness::TestCase*>& tests,
+              unsigned jobs, Supervisor& supervisor, Progress& progress, report::Report& report) {
   unsigned losses_in_a_row = 0;
   supervisor.Run(tests, jobs, [&](TestResult test, const fs::path& capture) {
     if (NeedsAttention(test.outcome.verdict)) test.replay = ReplayCommand(options, test.id);
     if (!options.out.empty()) FileCapture(options, capture, test);
-    if (test.outcome.verdict != Verdict::kNotApplicable) losses_in_a_row = LostTheSm(test) ? losses_in_a_row + 1 : 0;
+    if (test.outcome.verdict != Verdict::kNotApplicable)
+      losses_in_a_row = LostTheSm(test) ? losses_in_a_row + 1 : 0;
     progress.Show(test);
     report.tests.push_back(std::move(test));
     if (losses_in_a_row == kMostLossesInARow) {
-      report.stopped = fmt::format("the implementation hung in {} tests in a row", kMostLossesInARow);
+      report.stopped =
+          fmt::format("the implementation hung in {} tests in a row", kMostLossesInARow);
     }
     return report.stopped.empty();
   });
@@ -126,21 +133,27 @@ std::optional<Baseline> BaselineToUpdate(const fs::path& file) {
 int Run(const RunOptions& options) {
   const std::vector<const harness::TestCase*> tests = Select(options);
   const std::unique_ptr<harness::Target> target = ChooseTarget(options);
-  const std::optional<Baseline> baseline = options.baseline.empty() ? std::nullopt : std::optional(Baseline::Read(options.baseline));
+  const std::optional<Baseline> baseline =
+      options.baseline.empty() ? std::nullopt : std::optional(Baseline::Read(options.baseline));
   if (!options.out.empty()) PrepareFolder(options.out);
   std::optional<Baseline> updated = BaselineToUpdate(options.write_baseline);
 
   Supervisor supervisor(*target, options.seed, !options.out.empty());
   Progress progress(options, baseline ? &*baseline : nullptr, tests.size());
-  report::Report report{.target = target->Name(), .seed = options.seed, .shard = ParseShard(options.shard)};
+  report::Report report{
+      .target = target->Name(), .seed = options.seed, .shard = ParseShard(options.shard)};
 
   const std::string trouble = options.sm.empty() ? "" : TroubleStarting(supervisor);
   if (!trouble.empty()) report.stopped = fmt::format("cannot start {}: {}", options.sm, trouble);
-  if (trouble.empty() && !supervisor.StopRequest()) RunTests(options, tests, JobsFor(options, *target), supervisor, progress, report);
+  if (trouble.empty() && !supervisor.StopRequest())
+    RunTests(options, tests, JobsFor(options, *target), supervisor, progress, report);
   const std::optional<int> signal = supervisor.StopRequest();
-  if (signal) report.stopped = fmt::format("interrupted after {} of {} tests", report.tests.size(), tests.size());
+  if (signal)
+    report.stopped =
+        fmt::format("interrupted after {} of {} tests", report.tests.size(), tests.size());
 
-  const std::vector<report::Change> changes = baseline ? baseline->Changes(report, AllTestIds()) : std::vector<report::Change>();
+  const std::vector<report::Change> changes =
+      baseline ? baseline->Changes(report, AllTestIds()) : std::vector<report::Change>();
   if (trouble.empty()) progress.Finish(report, changes);
   if (!options.out.empty()) WriteReports(report, options.out);
   if (!report.stopped.empty()) {

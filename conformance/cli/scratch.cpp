@@ -5,8 +5,10 @@
 namespace ibconform::cli {
 
 Scratch::Scratch() {
-  std::string pattern = std::filesystem::absolute(std::filesystem::temp_directory_path()) / "ibconform-XXXXXX";
-  if (!mkdtemp(pattern.data())) throw std::system_error(errno, std::generic_category(), "cannot make " + pattern);
+  std::string pattern =
+      std::filesystem::absolute(std::filesystem::temp_directory_path()) / "ibconform-XXXXXX";
+  if (!mkdtemp(pattern.data()))
+    throw std::system_error(errno, std::generic_category(), "cannot make " + pattern);
   path_ = pattern;
 }
 

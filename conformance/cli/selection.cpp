@@ -9,7 +9,8 @@ namespace ibconform::cli {
 namespace {
 
 bool MatchesAny(const std::vector<std::string>& globs, const std::string& id) {
-  return std::ranges::any_of(globs, [&](const std::string& glob) { return fnmatch(glob.c_str(), id.c_str(), 0) == 0; });
+  return std::ranges::any_of(
+      globs, [&](const std::string& glob) { return fnmatch(glob.c_str(), id.c_str(), 0) == 0; });
 }
 
 }  // namespace
@@ -28,8 +29,10 @@ report::Shard ParseShard(const std::string& text) {
 std::vector<const harness::TestCase*> Select(const RunOptions& options) {
   const std::set<std::string> ids = AllTestIds();
   for (const std::string& filter : options.filters) {
-    if (std::ranges::none_of(ids, [&](const std::string& id) { return MatchesAny({filter}, id); })) {
-      throw std::runtime_error(fmt::format("--filter {}: no test matches; `ibconform list` shows the ids", filter));
+    if (std::ranges::none_of(ids,
+                             [&](const std::string& id) { return MatchesAny({filter}, id); })) {
+      throw std::runtime_error(
+          fmt::format("--filter {}: no test matches; `ibconform list` shows the ids", filter));
     }
   }
   const report::Shard shard = ParseShard(options.shard);

@@ -29,9 +29,11 @@ std::vector<pid_t> Children() {
     for (pid_t child = 0; list >> child;) children.push_back(child);
     return children;
   }
-  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {  // Not every kernel has the list.
+  for (const auto& entry :
+       std::filesystem::directory_iterator("/proc")) {  // Not every kernel has the list.
     const std::string name = entry.path().filename();
-    if (std::isdigit(name[0]) && ParentOf(entry.path()) == getpid()) children.push_back(std::stoi(name));
+    if (std::isdigit(name[0]) && ParentOf(entry.path()) == getpid())
+      children.push_back(std::stoi(name));
   }
   return children;
 }
@@ -42,8 +44,9 @@ Signals::Signals() {
   sigset_t set;
   sigemptyset(&set);
   for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGCHLD}) sigaddset(&set, number);
-  struct sigaction hangup {};
-  if (sigaction(SIGHUP, nullptr, &hangup) == 0 && hangup.sa_handler == SIG_IGN) sigdelset(&set, SIGHUP);  // Under nohup.
+  struct sigaction hangup{};
+  if (sigaction(SIGHUP, nullptr, &hangup) == 0 && hangup.sa_handler == SIG_IGN)
+    sigdelset(&set, SIGHUP);  // Under nohup.
   sigprocmask(SIG_BLOCK, &set, nullptr);
   signal(SIGCHLD, SIG_DFL);
   signal(SIGPIPE, SIG_IGN);
@@ -55,13 +58,16 @@ Signals::~Signals() { EndChildrenExcept({}); }
 
 void Signals::Wait(Duration limit) {
   pollfd ready{.fd = descriptor(), .events = POLLIN};
-  poll(&ready, 1, static_cast<int>(std::max(0ms, std::chrono::ceil<std::chrono::milliseconds>(limit)).count()));
+  poll(
+      &ready, 1,
+      static_cast<int>(std::max(0ms, std::chrono::ceil<std::chrono::milliseconds>(limit)).count()));
 }
 
 std::optional<int> Signals::StopRequest() {
   signalfd_siginfo info{};
   while (read(descriptor(), &info, sizeof info) == sizeof info) {
-    if (info.ssi_signo != SIGCHLD && !stop_request_) stop_request_ = static_cast<int>(info.ssi_signo);
+    if (info.ssi_signo != SIGCHLD && !stop_request_)
+      stop_request_ = static_cast<int>(info.ssi_signo);
   }
   return stop_request_;
 }

@@ -25,25 +25,28 @@ Instant WallClock() { return std::chrono::steady_clock::now(); }
 
 report::TestResult ResultOf(const harness::TestCase& test, harness::Outcome outcome) {
   report::TestResult result{.id = test.id, .derived = test.derived, .outcome = std::move(outcome)};
-  for (const spec::Requirement* rule : test.verifies.requirements) result.requirements.emplace_back(rule->id);
+  for (const spec::Requirement* rule : test.verifies.requirements)
+    result.requirements.emplace_back(rule->id);
   return result;
 }
 
 // The packets before a crash are the ones that matter most. The process is lost either way, so
 // the risk of flushing from a handler is worth taking.
 void SaveCaptureOnDeath() {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_flags = SA_RESETHAND | SA_NODEFER;
   action.sa_handler = [](int number) {
     fflush(nullptr);
     raise(number);
   };
-  for (const int number : {SIGALRM, SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL}) sigaction(number, &action, nullptr);
+  for (const int number : {SIGALRM, SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL})
+    sigaction(number, &action, nullptr);
 }
 
 }  // namespace
 
-void Supervisor::Run(const std::vector<const harness::TestCase*>& tests, unsigned jobs, const Sink& sink) {
+void Supervisor::Run(const std::vector<const harness::TestCase*>& tests, unsigned jobs,
+                     const Sink& sink) {
   auto next = tests.begin();
   bool going = true;
   while (going && (next != tests.end() || !workers_.empty())) {
@@ -51,7 +54,8 @@ void Supervisor::Run(const std::vector<const harness::TestCase*>& tests, unsigne
       const harness::TestCase& test = **next++;
       const std::optional<std::string> unmet = UnmetNeed(test, target_);
       if (!unmet) Launch(test);
-      if (unmet) going = sink(ResultOf(test, {.verdict = Verdict::kNotApplicable, .message = *unmet}), {});
+      if (unmet)
+        going = sink(ResultOf(test, {.verdict = Verdict::kNotApplicable, .message = *unmet}), {});
       continue;
     }
     signals_.Wait(100ms);
@@ -63,7 +67,8 @@ void Supervisor::Run(const std::vector<const harness::TestCase*>& tests, unsigne
 }
 
 void Supervisor::Launch(const harness::TestCase& test) {
-  const Worker worker{&test, scratch_.path() / test.id, WallClock(), WallClock() + test.needs.deadline};
+  const Worker worker{&test, scratch_.path() / test.id, WallClock(),
+                      WallClock() + test.needs.deadline};
   std::filesystem::create_directory(worker.folder);
   fflush(nullptr);
   const pid_t supervisor = getpid();
@@ -81,8 +86,10 @@ void Supervisor::Work(const Worker& worker, pid_t supervisor) const {
   setrlimit(RLIMIT_CORE, &no_core);
   SaveCaptureOnDeath();
   try {
-    const harness::Environment environment{target_, seed_, worker.folder, capturing_ ? worker.folder / kCaptureFile : ""};
-    const report::Report result{.tests = {ResultOf(*worker.test, RunTest(*worker.test, environment))}};
+    const harness::Environment environment{target_, seed_, worker.folder,
+                                           capturing_ ? worker.folder / kCaptureFile : ""};
+    const report::Report result{
+        .tests = {ResultOf(*worker.test, RunTest(*worker.test, environment))}};
     report::WriteWhole(worker.folder / kResultFile, ToJson(result));
   } catch (const std::exception& error) {
     fmt::print(stderr, "ibconform: {}: {}\n", worker.test->id, error.what());
@@ -122,13 +129,16 @@ harness::Outcome Supervisor::OutcomeOf(const Worker& worker, int wait_status) co
   if (wait_status == 0 && std::filesystem::exists(worker.folder / kResultFile)) {
     return report::ReadReport(worker.folder / kResultFile).tests.at(0).outcome;
   }
-  const std::string ending = worker.overdue
-      ? fmt::format("hung: it was ended after {} s", worker.test->needs.deadline / 1s)
-      : targets::DescribeEnding(wait_status);
-  if (wait_status == 0 || !target_.RunsInProcess()) return {.verdict = Verdict::kError, .message = "the test's worker " + ending};
-  return {.verdict = Verdict::kFail, .message = "the implementation " + ending,
+  const std::string ending = worker.overdue ? fmt::format("hung: it was ended after {} s",
+                                                          worker.test->needs.deadline / 1s)
+                                            : targets::DescribeEnding(wait_status);
+  if (wait_status == 0 || !target_.RunsInProcess())
+    return {.verdict = Verdict::kError, .message = "the test's worker " + ending};
+  return {.verdict = Verdict::kFail,
+          .message = "the implementation " + ending,
           .findings = {{.requirement = std::string(worker.test->verifies.requirements.at(0)->id),
-                        .check = "the implementation keeps running", .how = worker.overdue ? "it hung" : "it ended",
+                        .check = "the implementation keeps running",
+                        .how = worker.overdue ? "it hung" : "it ended",
                         .differences = {{.actual = "it " + ending}}}}};
 }
 

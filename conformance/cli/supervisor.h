@@ -13,7 +13,8 @@ namespace ibconform::cli {
 
 class Supervisor {
  public:
-  // Gets each result, and its capture, which is there only during the call. Returns whether to go on.
+  // Gets each result, and its capture, which is there only during the call. Returns whether to go
+  // on.
   using Sink = std::function<bool(report::TestResult result, const std::filesystem::path& capture)>;
 
   Supervisor(const harness::Target& target, uint64_t seed, bool capturing)

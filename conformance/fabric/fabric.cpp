@@ -228,6 +228,7 @@ size_t Fabric::Intercept(Stage stage, Interceptor interceptor) {
 }
 
 void Fabric::StopIntercepting(size_t handle) { parts_->traffic.StopIntercepting(handle); }
+void Fabric::StopAllIntercepting() { parts_->traffic.StopAllIntercepting(); }
 uint64_t Fabric::looped_packets() const { return parts_->traffic.looped_packets(); }
 
 }  // namespace ibconform::fabric

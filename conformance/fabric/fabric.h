@@ -121,6 +121,7 @@ class Fabric {
   // is dropped as it leaves still counts as sent. Returns a handle for StopIntercepting.
   size_t Intercept(Stage stage, Interceptor interceptor);
   void StopIntercepting(size_t handle);
+  void StopAllIntercepting();
 
   // How many packets were discarded because the forwarding tables sent them round in a loop.
   uint64_t looped_packets() const;

@@ -22,6 +22,7 @@ class Traffic {
   void RemoveObserver(Observer& observer);
   size_t Intercept(Stage stage, Interceptor interceptor);
   void StopIntercepting(size_t handle) { interceptors_.erase(handle); }
+  void StopAllIntercepting() { interceptors_.clear(); }
   uint64_t looped_packets() const { return looped_packets_; }
 
  private:

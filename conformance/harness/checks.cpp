@@ -16,7 +16,9 @@ bool Covers(const spec::Field& outer, const spec::Field& inner) {
 }  // namespace
 
 bool Expect(const Check& check, bool holds, const std::string& detail) {
-  if (!holds) return Fail(check, detail.empty() ? std::vector<Difference>() : std::vector{Difference{.actual = detail}});
+  if (!holds)
+    return Fail(check, detail.empty() ? std::vector<Difference>()
+                                      : std::vector{Difference{.actual = detail}});
   Recorder::Current().CountCheck();
   return true;
 }
@@ -24,7 +26,9 @@ bool Expect(const Check& check, bool holds, const std::string& detail) {
 bool Fail(const Check& check, std::vector<Difference> differences, std::string how) {
   Recorder::Current().CountCheck();
   Recorder::Current().Report(check.requirement,
-                             {.check = check.name, .how = std::move(how), .differences = std::move(differences),
+                             {.check = check.name,
+                              .how = std::move(how),
+                              .differences = std::move(differences),
                               .source = SourcePlace(check.where.file_name(), check.where.line())});
   return false;
 }
@@ -37,11 +41,13 @@ bool ExpectEqual(const Check& check, uint64_t actual, uint64_t expected) {
   return Fail(check, {{"", show(expected), show(actual)}});
 }
 
-bool ExpectStatus(const Check& check, const Reply& reply, std::initializer_list<spec::Status> allowed) {
+bool ExpectStatus(const Check& check, const Reply& reply,
+                  std::initializer_list<spec::Status> allowed) {
   if (reply.answered() && std::ranges::count(allowed, reply.status())) return Expect(check, true);
   std::vector<std::string> names;
   for (const spec::Status status : allowed) names.push_back(ToString(status));
-  return Fail(check, {{"Status", fmt::format("{}", fmt::join(names, " or ")), reply.Describe()}}, reply.Describe());
+  return Fail(check, {{"Status", fmt::format("{}", fmt::join(names, " or ")), reply.Describe()}},
+              reply.Describe());
 }
 
 bool ExpectRefused(const Check& check, const Reply& reply) {
@@ -66,8 +72,9 @@ bool ExpectRecord(const Check& check, const spec::Record& actual, const spec::Re
                   const std::vector<spec::Field>& except) {
   std::vector<spec::Field> fields = Leaves(expected.layout());
   std::erase_if(fields, [&](const spec::Field& field) {
-    return field.reserved() ||
-           std::ranges::any_of(except, [&](const spec::Field& left_out) { return Covers(left_out, field); });
+    return field.reserved() || std::ranges::any_of(except, [&](const spec::Field& left_out) {
+             return Covers(left_out, field);
+           });
   });
   return ExpectFields(check, actual, expected, fields);
 }

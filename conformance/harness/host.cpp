@@ -35,8 +35,10 @@ SaClient Host::trusted_sa() { return sa().WithKey(subnet_.SaKey()); }
 SmpClient Host::smp(Lid lid) { return {*this, lid}; }
 SmpClient Host::smp(const DirectedRoute& route) { return {*this, route}; }
 
-spec::Record Host::NewRequest(spec::MadClass mad_class, spec::Method method, uint16_t attribute, uint32_t modifier) {
-  const bool second_version = mad_class == spec::MadClass::kSubnAdm || mad_class == spec::MadClass::kCommunication;
+spec::Record Host::NewRequest(spec::MadClass mad_class, spec::Method method, uint16_t attribute,
+                              uint32_t modifier) {
+  const bool second_version =
+      mad_class == spec::MadClass::kSubnAdm || mad_class == spec::MadClass::kCommunication;
   return spec::Record(FormatOf(mad_class))
       .Set(spec::mad::kBaseVersion, 1)
       .Set(spec::mad::kClass, mad_class)
@@ -48,7 +50,8 @@ spec::Record Host::NewRequest(spec::MadClass mad_class, spec::Method method, uin
 }
 
 const Arrival* Host::ResponseTo(ByteView request) const {
-  const auto found = std::ranges::find_if(inbox_, [&](const Arrival& arrival) { return Answers(arrival, request); });
+  const auto found = std::ranges::find_if(
+      inbox_, [&](const Arrival& arrival) { return Answers(arrival, request); });
   return found == inbox_.end() ? nullptr : &*found;
 }
 
@@ -63,6 +66,8 @@ std::optional<Arrival> Host::Call(const Address& to, ByteView request, Duration 
   return inbox_[next];
 }
 
-void Host::OnArrival(std::function<void(const Arrival&)> handler) { handlers_.push_back(std::move(handler)); }
+void Host::OnArrival(std::function<void(const Arrival&)> handler) {
+  handlers_.push_back(std::move(handler));
+}
 
 }  // namespace ibconform::harness

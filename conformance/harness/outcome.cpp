@@ -6,7 +6,8 @@
 namespace ibconform::harness {
 namespace {
 
-constexpr std::array<std::string_view, 6> kVerdictNames{"pass", "fail", "warn", "not_applicable", "inconclusive", "error"};
+constexpr std::array<std::string_view, 6> kVerdictNames{"pass",           "fail",         "warn",
+                                                        "not_applicable", "inconclusive", "error"};
 
 }  // namespace
 

@@ -12,7 +12,9 @@ namespace ibconform::harness {
 
 enum class Verdict : uint8_t { kPass, kFail, kWarn, kNotApplicable, kInconclusive, kError };
 
-inline constexpr std::array kAllVerdicts{Verdict::kPass, Verdict::kFail, Verdict::kWarn, Verdict::kNotApplicable, Verdict::kInconclusive, Verdict::kError};
+inline constexpr std::array kAllVerdicts{Verdict::kPass,         Verdict::kFail,
+                                         Verdict::kWarn,         Verdict::kNotApplicable,
+                                         Verdict::kInconclusive, Verdict::kError};
 
 std::string_view NameOf(Verdict verdict);
 std::optional<Verdict> VerdictNamed(std::string_view name);

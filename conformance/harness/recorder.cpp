@@ -17,7 +17,8 @@ std::string Sentence(const Finding& finding) {
   std::string text = finding.check;
   for (const auto& [field, expected, actual] : finding.differences) {
     text += expected.empty() ? fmt::format("; {}", actual)
-                             : fmt::format("; {}{}expected {}, got {}", field, field.empty() ? "" : " ", expected, actual);
+                             : fmt::format("; {}{}expected {}, got {}", field,
+                                           field.empty() ? "" : " ", expected, actual);
   }
   return text;
 }

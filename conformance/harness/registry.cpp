@@ -32,17 +32,20 @@ std::string SnakeCase(std::string_view name) {
 
 void Add(std::string_view group, std::string_view name, TestCase test) {
   const size_t split = group.find('_');
-  if (split == std::string_view::npos) throw std::logic_error(std::string(group) + " is not area_topic");
+  if (split == std::string_view::npos)
+    throw std::logic_error(std::string(group) + " is not area_topic");
   test.id = std::string(group) + "." + std::string(name);
   test.id[split] = '.';
   const std::string id = test.id;
-  if (!TestsById().emplace(id, std::move(test)).second) throw std::logic_error("two tests are " + id);
+  if (!TestsById().emplace(id, std::move(test)).second)
+    throw std::logic_error("two tests are " + id);
 }
 
 }  // namespace
 
 std::string_view NameOf(Ability ability) {
-  constexpr std::array kNames{"control of the fabric", "control of the SM's life cycle", "virtual time"};
+  constexpr std::array kNames{"control of the fabric", "control of the SM's life cycle",
+                              "virtual time"};
   return kNames.at(static_cast<size_t>(ability));
 }
 

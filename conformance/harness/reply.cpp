@@ -17,7 +17,8 @@ const Arrival& Reply::arrival() const {
 }
 
 spec::Status Reply::status() const {
-  const bool directed = mad().Get<spec::MadClass>(spec::mad::kClass) == spec::MadClass::kSubnDirected;
+  const bool directed =
+      mad().Get<spec::MadClass>(spec::mad::kClass) == spec::MadClass::kSubnDirected;
   return mad().Get<spec::Status>(directed ? spec::dr_smp::kStatus : spec::mad::kStatus);
 }
 
@@ -29,7 +30,8 @@ spec::Record Reply::record() const {
 std::vector<spec::Record> Reply::records() const {
   if (!ok()) return {};
   const auto method = mad().Get<spec::Method>(spec::mad::kMethod);
-  if (method != spec::Method::kGetTableResp && method != spec::Method::kGetMultiResp) return {record()};
+  if (method != spec::Method::kGetTableResp && method != spec::Method::kGetMultiResp)
+    return {record()};
 
   // The last record of a table need not be padded to the full stride.
   const size_t stride = mad().Get(spec::sa::kAttributeOffset) * 8;

@@ -55,7 +55,9 @@ std::optional<std::string> UnmetNeed(const TestCase& test, const Target& target)
 Outcome RunTest(const TestCase& test, const Environment& environment) {
   Recorder recorder(test);
   Scenario scenario(test, environment);
-  const auto packets_so_far = [&] { return scenario.started() ? scenario.started()->wire().sent().size() : 0; };
+  const auto packets_so_far = [&] {
+    return scenario.started() ? scenario.started()->wire().sent().size() : 0;
+  };
   std::optional<size_t> packets_at_first_finding;
   recorder.OnFirstFinding([&] { packets_at_first_finding = packets_so_far(); });
 

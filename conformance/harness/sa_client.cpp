@@ -30,7 +30,8 @@ Reply SaClient::Call(const spec::Record& request, const spec::Layout& answer) co
 }
 
 Reply SaClient::Try(const spec::Record& request, const spec::Layout& answer) const {
-  if (const auto early = host_->Call(address_, request.bytes(), 10ms)) return SaReply(early, answer);
+  if (const auto early = host_->Call(address_, request.bytes(), 10ms))
+    return SaReply(early, answer);
   host_->subnet().AwaitQuiet();
   const Arrival* late = host_->ResponseTo(request.bytes());
   return late ? SaReply(*late, answer) : Reply();
@@ -38,7 +39,8 @@ Reply SaClient::Try(const spec::Record& request, const spec::Layout& answer) con
 
 Reply SaClient::GetMulti(const spec::Record& multipath, const std::vector<Gid>& gids) const {
   constexpr spec::Field kGid{"GID", 0, 128};
-  const spec::Record headers = Request(spec::Method::kGetMulti, multipath).Set(spec::rmpp::kActive, 1);
+  const spec::Record headers =
+      Request(spec::Method::kGetMulti, multipath).Set(spec::rmpp::kActive, 1);
   Bytes message(headers.bytes().begin(), headers.bytes().end());
   message.resize(spec::sa::kData.bit / 8 + multipath.bytes().size());
   for (const Gid& gid : gids) {

@@ -44,9 +44,11 @@ Reply SmpClient::Set(const spec::Record& attribute, uint32_t modifier) const {
   return Call(Request(spec::Method::kSet, attribute, modifier), attribute.layout());
 }
 
-spec::Record SmpClient::Request(spec::Method method, const spec::Record& attribute, uint32_t modifier) const {
+spec::Record SmpClient::Request(spec::Method method, const spec::Record& attribute,
+                                uint32_t modifier) const {
   const auto mad_class = route_ ? spec::MadClass::kSubnDirected : spec::MadClass::kSubnLidRouted;
-  spec::Record request = host_->NewRequest(mad_class, method, attribute.layout().attribute, modifier);
+  spec::Record request =
+      host_->NewRequest(mad_class, method, attribute.layout().attribute, modifier);
   request.Set(spec::smp::kMKey, m_key_).Set(spec::smp::kData, attribute);
   if (!route_) return request;
 
@@ -67,7 +69,8 @@ Reply SmpClient::Try(const spec::Record& request, const spec::Layout& answer) co
   return late ? Reply(*late, answer, spec::smp::kData) : Reply();
 }
 
-Reply SmpClient::Exchange(const spec::Record& request, const spec::Layout& answer, Duration patience) const {
+Reply SmpClient::Exchange(const spec::Record& request, const spec::Layout& answer,
+                          Duration patience) const {
   const std::optional<Arrival> arrival = host_->Call(address_, request.bytes(), patience);
   return arrival ? Reply(*arrival, answer, spec::smp::kData) : Reply();
 }

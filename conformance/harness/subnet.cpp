@@ -12,7 +12,8 @@ fabric::Topology TwoSwitches(unsigned hosts) {
   topology.AddHost("sm");
   for (unsigned i = 0; i < hosts; ++i) topology.AddHost(fmt::format("host{}", i));
   const auto ports = static_cast<uint8_t>(std::max(8U, hosts / 2 + 6));
-  const std::array switches{topology.AddSwitch("switch0", ports), topology.AddSwitch("switch1", ports)};
+  const std::array switches{topology.AddSwitch("switch0", ports),
+                            topology.AddSwitch("switch1", ports)};
   topology.Connect(0, switches[0]);
   topology.Connect(switches[0], switches[1]);
   for (unsigned i = 0; i < hosts; ++i) topology.Connect(1 + i, switches[i % 2]);
@@ -23,7 +24,9 @@ Subnet::Subnet(const Environment& environment, const SubnetPlan& plan)
     : environment_(environment),
       fabric_(plan.topology, environment.seed),
       wire_(fabric_),
-      capture_(environment.capture.empty() ? nullptr : std::make_unique<fabric::Capture>(fabric_, environment.capture)),
+      capture_(environment.capture.empty()
+                   ? nullptr
+                   : std::make_unique<fabric::Capture>(fabric_, environment.capture)),
       bench_(environment.target.SetUp(fabric_, environment.scratch)),
       sm_port_(&fabric_.node(plan.sm_node).first_end_port()),
       sa_key_(environment.target.DefaultSaKey()),
@@ -45,9 +48,12 @@ Host& Subnet::host(size_t index) {
 
 Host& Subnet::host(fabric::Port& end_port) {
   const PortId id{end_port.node().index(), end_port.number()};
-  if (sms_.contains(id)) throw std::logic_error("the tester cannot use the port of an SM under test");
+  if (sms_.contains(id))
+    throw std::logic_error("the tester cannot use the port of an SM under test");
   std::unique_ptr<Host>& host = hosts_[id];
-  if (!host) host = std::make_unique<Host>(*this, end_port, std::make_unique<WireMadPort>(fabric_, end_port));
+  if (!host)
+    host =
+        std::make_unique<Host>(*this, end_port, std::make_unique<WireMadPort>(fabric_, end_port));
   return *host;
 }
 
@@ -71,7 +77,9 @@ void Subnet::StartSm(fabric::Port& port, const SmSettings& settings) {
 
 void Subnet::StopSm(const fabric::Port& port) { sms_.erase({port.node().index(), port.number()}); }
 
-void Subnet::AtTeardown(std::function<void()> check) { teardown_checks_.push_back(std::move(check)); }
+void Subnet::AtTeardown(std::function<void()> check) {
+  teardown_checks_.push_back(std::move(check));
+}
 
 void Subnet::EndScenario() {
   for (const auto& [id, host] : hosts_) host->ForgetHandlers();

@@ -25,7 +25,8 @@ constexpr Duration kLongestWaitForSilence = 2s;
 
 bool Subnet::WaitFor(const std::function<bool()>& condition, Duration patience) {
   const auto sm_ended = [&] {
-    return std::ranges::any_of(sms_, [](const auto& entry) { return entry.second->Ending().has_value(); });
+    return std::ranges::any_of(
+        sms_, [](const auto& entry) { return entry.second->Ending().has_value(); });
   };
   bool held = false;
   fabric_.scheduler().RunUntil([&] { return (held = condition()) || sm_ended(); }, patience);
@@ -56,7 +57,8 @@ void Subnet::AwaitSilence(Duration quiet_time) {
   Instant active = start;
   while (now() - active < quiet_time && now() - start < quiet_time + kLongestWaitForSilence) {
     Watch(quiet_time / 4);
-    const bool busy = std::ranges::any_of(sms_, [](const auto& entry) { return entry.second->IsBusy(); });
+    const bool busy =
+        std::ranges::any_of(sms_, [](const auto& entry) { return entry.second->IsBusy(); });
     active = busy ? now() : std::max(active, LastActivityOfSm());
   }
 }
@@ -90,8 +92,11 @@ Host* Subnet::Witness(const fabric::Port& sm, bool active) {
   const std::vector<fabric::Port*> ports = fabric_.EndPorts();
   for (const bool switches : {false, true}) {
     for (fabric::Port* port : std::views::reverse(ports)) {
-      if (port->node().is_switch() != switches || sms_.contains({port->node().index(), port->number()})) continue;
-      if (active && (port->state() != spec::PortState::kActive || !port->Admits(kDefaultPKey))) continue;
+      if (port->node().is_switch() != switches ||
+          sms_.contains({port->node().index(), port->number()}))
+        continue;
+      if (active && (port->state() != spec::PortState::kActive || !port->Admits(kDefaultPKey)))
+        continue;
       if (DirectedRoute::Find(*port, sm)) return &host(*port);
     }
   }
@@ -102,7 +107,8 @@ Host* Subnet::Witness(const fabric::Port& sm, bool active) {
 bool Subnet::SaAnswers(Duration patience) {
   Host* witness = sms_.empty() ? nullptr : Witness(PortAt(sms_.begin()->first), /*active=*/true);
   if (!witness) return true;
-  const spec::Record sentinel = witness->sa().Request(spec::Method::kGet, spec::Record(spec::class_port_info::kLayout));
+  const spec::Record sentinel =
+      witness->sa().Request(spec::Method::kGet, spec::Record(spec::class_port_info::kLayout));
   const Instant start = now();
   for (Duration wait = 20ms; now() - start < patience; wait = std::min<Duration>(2 * wait, 500ms)) {
     if (witness->Call(witness->sa().address(), sentinel.bytes(), wait)) return true;
@@ -113,8 +119,10 @@ bool Subnet::SaAnswers(Duration patience) {
 bool Subnet::SmAnswers(const fabric::Port& sm) {
   Host* witness = Witness(sm, /*active=*/false);
   if (!witness) return true;
-  const SmpClient client = witness->smp(DirectedRoute::Between(witness->port(), sm)).WithMKey(sm.Get(spec::port_info::kMKey));
-  const spec::Record request = client.Request(spec::Method::kGet, spec::Record(spec::sm_info::kLayout));
+  const SmpClient client = witness->smp(DirectedRoute::Between(witness->port(), sm))
+                               .WithMKey(sm.Get(spec::port_info::kMKey));
+  const spec::Record request =
+      client.Request(spec::Method::kGet, spec::Record(spec::sm_info::kLayout));
   // A test may have left either way to the SM blocked, so an answer from its SA will do too.
   for (const Instant start = now(); now() - start < kPatience;) {
     if (witness->Call(client.address(), request.bytes(), 50ms)) return true;
@@ -128,7 +136,8 @@ void Subnet::RequireSmsAlive() {
     const std::optional<std::string> ending = sm->Ending();
     if (!ending) continue;
     sm_is_lost_ = true;
-    Fail({req::kStaysAlive, "the SM keeps running"}, {{.actual = "it " + *ending + sm->LastWords()}}, "it ended");
+    Fail({req::kStaysAlive, "the SM keeps running"},
+         {{.actual = "it " + *ending + sm->LastWords()}}, "it ended");
     StopAfterFailure();
   }
 }
@@ -140,7 +149,8 @@ void Subnet::RequireSmsAnswer() {
     if (SmAnswers(PortAt(id))) continue;
     sm_is_lost_ = true;
     Fail({req::kStaysAlive, "the SM keeps answering"},
-         {{.actual = fmt::format("it has hung: no answer within {} s", kPatience / 1s)}}, "it hung");
+         {{.actual = fmt::format("it has hung: no answer within {} s", kPatience / 1s)}},
+         "it hung");
   }
 }
 

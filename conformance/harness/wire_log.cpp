@@ -11,7 +11,8 @@ bool Frame::Is(spec::Method method) const {
 }
 
 bool Frame::Is(spec::Method method, const spec::Layout& attribute) const {
-  if (!Is(method) || Read(packet.payload(), spec::mad::kAttribute) != attribute.attribute) return false;
+  if (!Is(method) || Read(packet.payload(), spec::mad::kAttribute) != attribute.attribute)
+    return false;
   // Classes reuse each other's attribute ids.
   const auto mad_class = static_cast<spec::MadClass>(Read(packet.payload(), spec::mad::kClass));
   const spec::Layout* known = AttributeOf(mad_class, attribute.attribute);
@@ -21,9 +22,11 @@ bool Frame::Is(spec::Method method, const spec::Layout& attribute) const {
 WireLog::WireLog(fabric::Fabric& fabric) : fabric_(fabric) { fabric.AddObserver(*this); }
 WireLog::~WireLog() { fabric_.RemoveObserver(*this); }
 
-std::vector<Frame> WireLog::Sent(const std::function<bool(const Frame&)>& wanted, Instant since) const {
+std::vector<Frame> WireLog::Sent(const std::function<bool(const Frame&)>& wanted,
+                                 Instant since) const {
   std::vector<Frame> frames;
-  std::copy_if(std::ranges::lower_bound(sent_, since, {}, &Frame::at), sent_.end(), std::back_inserter(frames), wanted);
+  std::copy_if(std::ranges::lower_bound(sent_, since, {}, &Frame::at), sent_.end(),
+               std::back_inserter(frames), wanted);
   return frames;
 }
 

@@ -12,10 +12,13 @@ constexpr size_t kSaData = spec::kMadSize - kSaHeaders;
 constexpr size_t kRmppPayload = spec::kMadSize - rmpp::kLayout.bytes;
 constexpr uint64_t kReceiveWindow = 32;
 
-spec::MadClass ClassOf(ByteView mad) { return static_cast<spec::MadClass>(Read(mad, spec::mad::kClass)); }
+spec::MadClass ClassOf(ByteView mad) {
+  return static_cast<spec::MadClass>(Read(mad, spec::mad::kClass));
+}
 
 bool IsSaTransfer(ByteView mad) {
-  return mad.size() >= kSaHeaders && ClassOf(mad) == spec::MadClass::kSubnAdm && Read(mad, rmpp::kActive);
+  return mad.size() >= kSaHeaders && ClassOf(mad) == spec::MadClass::kSubnAdm &&
+         Read(mad, rmpp::kActive);
 }
 
 uint64_t SegmentsOf(ByteView message) {
@@ -38,8 +41,12 @@ Address ReturnAddress(const Address& from) {
 }
 
 spec::Packet MadPacket(const fabric::Port& port, const Address& to, ByteView mad) {
-  spec::Envelope envelope{.source = Lid(port.lid() | to.path_bits), .destination = to.lid, .sl = to.sl, .global = to.global};
-  if (ClassOf(mad) == spec::MadClass::kSubnLidRouted || ClassOf(mad) == spec::MadClass::kSubnDirected) {
+  spec::Envelope envelope{.source = Lid(port.lid() | to.path_bits),
+                          .destination = to.lid,
+                          .sl = to.sl,
+                          .global = to.global};
+  if (ClassOf(mad) == spec::MadClass::kSubnLidRouted ||
+      ClassOf(mad) == spec::MadClass::kSubnDirected) {
     envelope.vl = kManagementVl;
     if (to.lid == kPermissiveLid) envelope.source = kPermissiveLid;
     return {envelope, mad};
@@ -51,7 +58,8 @@ spec::Packet MadPacket(const fabric::Port& port, const Address& to, ByteView mad
   return {envelope, mad};
 }
 
-WireMadPort::WireMadPort(fabric::Fabric& fabric, fabric::Port& port) : fabric_(fabric), port_(port) {
+WireMadPort::WireMadPort(fabric::Fabric& fabric, fabric::Port& port)
+    : fabric_(fabric), port_(port) {
   fabric.Attach(port, *this, fabric::Management::kByFabric);
 }
 
@@ -89,7 +97,8 @@ void WireMadPort::SendSegments(Outbound& transfer, uint64_t window_last) {
             .Set(rmpp::kFirst, number == 1)
             .Set(rmpp::kLast, number == count)
             .Set(rmpp::kSegment, number)
-            .Set(rmpp::kLengthOrWindow, has_length ? counted * kRmppPayload - (count * kSaData - data.size()) : 0);
+            .Set(rmpp::kLengthOrWindow,
+                 has_length ? counted * kRmppPayload - (count * kSaData - data.size()) : 0);
     SendOne(transfer.to, segment.bytes());
   }
 }
@@ -98,11 +107,17 @@ void WireMadPort::OnPacket(const spec::Packet& packet, uint8_t /*arrival_port*/)
   if (!packet.is_mad() || !handler_) return;
   const spec::Envelope envelope = packet.envelope();
   const bool to_own_lid = port_.Owns(envelope.destination);
-  const Address from{.lid = envelope.source, .qp = envelope.source_qp, .sl = envelope.sl,
-                     .qkey = envelope.qkey, .pkey = envelope.pkey,
-                     .path_bits = static_cast<uint8_t>(to_own_lid ? envelope.destination - port_.lid() : 0),
-                     .global = envelope.global, .local_qp = envelope.destination_qp};
-  Arrival arrival{fabric_.now(), from, packet.mad(), {packet.payload().begin(), packet.payload().end()}};
+  const Address from{
+      .lid = envelope.source,
+      .qp = envelope.source_qp,
+      .sl = envelope.sl,
+      .qkey = envelope.qkey,
+      .pkey = envelope.pkey,
+      .path_bits = static_cast<uint8_t>(to_own_lid ? envelope.destination - port_.lid() : 0),
+      .global = envelope.global,
+      .local_qp = envelope.destination_qp};
+  Arrival arrival{
+      fabric_.now(), from, packet.mad(), {packet.payload().begin(), packet.payload().end()}};
   const auto type = arrival.mad.Get<spec::RmppType>(rmpp::kType);
   if (IsSaTransfer(arrival.whole) && type == spec::RmppType::kData) {
     OnSegment(std::move(arrival));
@@ -133,8 +148,10 @@ void WireMadPort::OnSegment(Arrival segment) {
 
   Inbound& transfer = found->second;
   const bool last = segment.mad.Get(rmpp::kLast);
-  const size_t length = last ? rmpp::kLayout.bytes + segment.mad.Get(rmpp::kLengthOrWindow) : spec::kMadSize;
-  const ByteView data = segment.mad.GetBytes(spec::sa::kData).first(std::clamp(length, kSaHeaders, spec::kMadSize) - kSaHeaders);
+  const size_t length =
+      last ? rmpp::kLayout.bytes + segment.mad.Get(rmpp::kLengthOrWindow) : spec::kMadSize;
+  const ByteView data = segment.mad.GetBytes(spec::sa::kData)
+                            .first(std::clamp(length, kSaHeaders, spec::kMadSize) - kSaHeaders);
   Bytes& whole = transfer.arrival.whole;
   if (number == 1) whole.resize(kSaHeaders);
   whole.insert(whole.end(), data.begin(), data.end());

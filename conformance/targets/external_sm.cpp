@@ -14,8 +14,13 @@ constexpr size_t kLastLines = 6;
 
 class ExternalSm : public harness::RunningSm {
  public:
-  ExternalSm(const Command& command, const bridge::Bridge& bridge, fabric::Fabric& fabric, const fabric::Port& port)
-      : bridge_(bridge), scheduler_(fabric.scheduler()), port_(port), log_(command.log), process_(command, scheduler_) {}
+  ExternalSm(const Command& command, const bridge::Bridge& bridge, fabric::Fabric& fabric,
+             const fabric::Port& port)
+      : bridge_(bridge),
+        scheduler_(fabric.scheduler()),
+        port_(port),
+        log_(command.log),
+        process_(command, scheduler_) {}
 
   std::optional<std::string> Ending() override {
     return process_.status() ? std::optional(DescribeEnding(*process_.status())) : std::nullopt;
@@ -54,10 +59,15 @@ class ExternalSm : public harness::RunningSm {
 class ExternalSmBench : public harness::Bench {
  public:
   ExternalSmBench(const SmProgram& program, fabric::Fabric& fabric, std::filesystem::path scratch)
-      : program_(program), stations_(fabric), bridge_(stations_, fabric.node(0).first_end_port()), scratch_(std::move(scratch)) {}
+      : program_(program),
+        stations_(fabric),
+        bridge_(stations_, fabric.node(0).first_end_port()),
+        scratch_(std::move(scratch)) {}
 
-  std::unique_ptr<harness::RunningSm> StartSm(fabric::Port& port, const harness::SmSettings& settings) override {
-    return StartExternalSm(program_, settings, bridge_, stations_.fabric(), port, scratch_ / fmt::format("sm{}", ++started_));
+  std::unique_ptr<harness::RunningSm> StartSm(fabric::Port& port,
+                                              const harness::SmSettings& settings) override {
+    return StartExternalSm(program_, settings, bridge_, stations_.fabric(), port,
+                           scratch_ / fmt::format("sm{}", ++started_));
   }
 
  private:
@@ -74,13 +84,20 @@ class ExternalTarget : public harness::Target {
 
   std::string Name() const override { return "sm:" + program_.path.filename().string(); }
   // RMPP and retries are done below the descriptor, by our own access layer.
-  bool Tests(spec::Role role) const override { return role == spec::Role::kSm || role == spec::Role::kSa; }
-  bool Has(harness::Ability ability) const override { return ability != harness::Ability::kVirtualTime; }
+  bool Tests(spec::Role role) const override {
+    return role == spec::Role::kSm || role == spec::Role::kSa;
+  }
+  bool Has(harness::Ability ability) const override {
+    return ability != harness::Ability::kVirtualTime;
+  }
   bool Takes(std::string_view setting) const override { return program_.profile.Takes(setting); }
-  std::optional<uint64_t> DefaultSaKey() const override { return program_.profile.default_sa_key(); }
+  std::optional<uint64_t> DefaultSaKey() const override {
+    return program_.profile.default_sa_key();
+  }
   bool RunsInProcess() const override { return false; }
 
-  std::unique_ptr<harness::Bench> SetUp(fabric::Fabric& fabric, const std::filesystem::path& scratch) const override {
+  std::unique_ptr<harness::Bench> SetUp(fabric::Fabric& fabric,
+                                        const std::filesystem::path& scratch) const override {
     return std::make_unique<ExternalSmBench>(program_, fabric, scratch);
   }
 
@@ -94,9 +111,9 @@ SmProgram SmProgram::Find(const std::string& program, const std::string& profile
   return {FindProgram(program), profile.empty() ? Profile::For(program) : Profile::Load(profile)};
 }
 
-std::unique_ptr<harness::RunningSm> StartExternalSm(const SmProgram& program, const harness::SmSettings& settings,
-                                                    const bridge::Bridge& bridge, fabric::Fabric& fabric,
-                                                    const fabric::Port& port, const std::filesystem::path& folder) {
+std::unique_ptr<harness::RunningSm> StartExternalSm(
+    const SmProgram& program, const harness::SmSettings& settings, const bridge::Bridge& bridge,
+    fabric::Fabric& fabric, const fabric::Port& port, const std::filesystem::path& folder) {
   std::filesystem::create_directories(folder);
   Command command = program.profile.Prepare(program.path, settings, folder);
   for (const auto& [name, value] : bridge.EnvironmentOn(port)) command.environment[name] = value;

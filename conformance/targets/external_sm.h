@@ -16,9 +16,9 @@ struct SmProgram {
 };
 
 // `folder` is made for it, and holds its configuration, cache and output.
-std::unique_ptr<harness::RunningSm> StartExternalSm(const SmProgram& program, const harness::SmSettings& settings,
-                                                    const bridge::Bridge& bridge, fabric::Fabric& fabric,
-                                                    const fabric::Port& port, const std::filesystem::path& folder);
+std::unique_ptr<harness::RunningSm> StartExternalSm(
+    const SmProgram& program, const harness::SmSettings& settings, const bridge::Bridge& bridge,
+    fabric::Fabric& fabric, const fabric::Port& port, const std::filesystem::path& folder);
 
 std::unique_ptr<harness::Target> ExternalSmTarget(SmProgram program);
 

@@ -35,7 +35,8 @@ void Become(const Command& command, pid_t parent) {
   for (const auto& [name, value] : command.environment) setenv(name.c_str(), value.c_str(), 1);
   std::vector<char*> arguments;
   arguments.reserve(command.arguments.size() + 1);
-  for (const std::string& argument : command.arguments) arguments.push_back(const_cast<char*>(argument.c_str()));
+  for (const std::string& argument : command.arguments)
+    arguments.push_back(const_cast<char*>(argument.c_str()));
   arguments.push_back(nullptr);
   execvp(arguments[0], arguments.data());
 }
@@ -86,7 +87,8 @@ void Process::Signal(int signal) const {
 
 void Process::Reap() {
   scheduler_.Unwatch(ended_.get());
-  if (in_background_) kill(-id_, SIGKILL);  // Its id is still ours, so this reaches only its children.
+  if (in_background_)
+    kill(-id_, SIGKILL);  // Its id is still ours, so this reaches only its children.
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(id_, &status, 0));
   status_ = status;
@@ -96,17 +98,20 @@ std::string DescribeEnding(int wait_status) {
   if (WIFEXITED(wait_status)) return fmt::format("exited with status {}", WEXITSTATUS(wait_status));
   const int signal = WTERMSIG(wait_status);
   const char* name = sigabbrev_np(signal);
-  return fmt::format("{} SIG{}", signal == SIGKILL || signal == SIGTERM ? "was ended by" : "crashed with",
+  return fmt::format("{} SIG{}",
+                     signal == SIGKILL || signal == SIGTERM ? "was ended by" : "crashed with",
                      name ? name : std::to_string(signal));
 }
 
 bool IsRunnable(pid_t process) {
   std::error_code error;
-  for (fs::directory_iterator task(fmt::format("/proc/{}/task", process), error); !error && task != end(task); task.increment(error)) {
+  for (fs::directory_iterator task(fmt::format("/proc/{}/task", process), error);
+       !error && task != end(task); task.increment(error)) {
     std::string stat;
     std::getline(std::ifstream(task->path() / "stat"), stat);
     const size_t state = stat.rfind(") ");
-    if (state != std::string::npos && (stat[state + 2] == 'R' || stat[state + 2] == 'D')) return true;
+    if (state != std::string::npos && (stat[state + 2] == 'R' || stat[state + 2] == 'D'))
+      return true;
   }
   return false;
 }
@@ -114,9 +119,11 @@ bool IsRunnable(pid_t process) {
 std::string ExtendedPath() {
   const char* path = getenv("PATH");
   const fs::path own = fs::read_symlink("/proc/self/exe").parent_path();
-  std::string folders = fmt::format("{}:/usr/local/sbin:/usr/sbin:{}", path ? path : "/usr/bin", own.string());
+  std::string folders =
+      fmt::format("{}:/usr/local/sbin:/usr/sbin:{}", path ? path : "/usr/bin", own.string());
   // A build of another preset is one folder deeper.
-  for (const char* tools : {"../tools/usr/sbin", "../tools/usr/bin", "../../tools/usr/sbin", "../../tools/usr/bin"}) {
+  for (const char* tools :
+       {"../tools/usr/sbin", "../tools/usr/bin", "../../tools/usr/sbin", "../../tools/usr/bin"}) {
     if (fs::exists(own / tools)) folders += ":" + (own / tools).lexically_normal().string();
   }
   return folders;
@@ -125,7 +132,8 @@ std::string ExtendedPath() {
 fs::path FindProgram(const std::string& name) {
   if (name.find('/') != std::string::npos) {
     if (IsProgram(name)) return fs::absolute(name);
-    throw std::runtime_error(fmt::format("{}: {}", name, fs::exists(name) ? "not an executable file" : "no such file"));
+    throw std::runtime_error(
+        fmt::format("{}: {}", name, fs::exists(name) ? "not an executable file" : "no such file"));
   }
   std::istringstream folders(ExtendedPath());
   for (std::string folder; std::getline(folders, folder, ':');) {

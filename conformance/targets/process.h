@@ -15,7 +15,7 @@
 namespace ibconform::targets {
 
 struct Command {
-  std::vector<std::string> arguments;  // The first is the program's path.
+  std::vector<std::string> arguments;                // The first is the program's path.
   std::map<std::string, std::string> environment{};  // Added to ours.
   // If set, the process runs in the background: it has a process group of its own, no input, and
   // this file for its output. Otherwise it shares our terminal.

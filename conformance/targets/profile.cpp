@@ -19,7 +19,8 @@ const std::map<std::string, std::string_view>& BuiltInProfiles() {
 }
 
 [[noreturn]] void Reject(const toml::source_region& place, std::string_view cause) {
-  throw std::runtime_error(fmt::format("{}:{}: {}", place.path ? *place.path : "", place.begin.line, cause));
+  throw std::runtime_error(
+      fmt::format("{}:{}: {}", place.path ? *place.path : "", place.begin.line, cause));
 }
 
 const toml::table& TableAt(const toml::node& node) {
@@ -43,17 +44,20 @@ Profile::Recipe RecipeAt(const toml::node& node) {
   for (const auto& [key, value] : TableAt(node)) {
     if (key == "arguments") {
       if (!value.is_array()) Reject(value.source(), "expected a list of strings");
-      for (const toml::node& argument : *value.as_array()) recipe.arguments.push_back(StringAt(argument));
+      for (const toml::node& argument : *value.as_array())
+        recipe.arguments.push_back(StringAt(argument));
     } else if (key == "environment") {
       recipe.environment = StringsByName(value);
     } else if (key == "files") {
       recipe.files = StringsByName(value);
     } else {
-      Reject(key.source(), fmt::format("unknown key '{}'; expected arguments, environment or files", key.str()));
+      Reject(key.source(),
+             fmt::format("unknown key '{}'; expected arguments, environment or files", key.str()));
     }
   }
   for (const auto& [name, text] : recipe.files) {
-    if (name.find('/') != std::string::npos) Reject(node.source(), fmt::format("'{}' is not a plain file name", name));
+    if (name.find('/') != std::string::npos)
+      Reject(node.source(), fmt::format("'{}' is not a plain file name", name));
   }
   return recipe;
 }
@@ -76,15 +80,18 @@ std::string Replaced(std::string text, std::string_view placeholder, std::string
   return text;
 }
 
-void Apply(const Profile::Recipe& recipe, std::string_view value, const std::filesystem::path& folder, Command& command) {
+void Apply(const Profile::Recipe& recipe, std::string_view value,
+           const std::filesystem::path& folder, Command& command) {
   const auto expand = [&](const std::string& text) {
     return Replaced(Replaced(text, "{dir}", folder.string()), "{value}", value);
   };
-  for (const std::string& argument : recipe.arguments) command.arguments.push_back(expand(argument));
+  for (const std::string& argument : recipe.arguments)
+    command.arguments.push_back(expand(argument));
   for (const auto& [name, text] : recipe.environment) command.environment[name] = expand(text);
   for (const auto& [name, text] : recipe.files) {
     std::ofstream file(folder / name, std::ios::app);
-    if (!(file << expand(text) << '\n' << std::flush)) throw std::runtime_error("cannot write " + (folder / name).string());
+    if (!(file << expand(text) << '\n' << std::flush))
+      throw std::runtime_error("cannot write " + (folder / name).string());
   }
 }
 
@@ -112,7 +119,8 @@ Profile Profile::Parse(std::string_view text, const std::string& source) {
     Reject(error.source(), error.description());
   }
   if (document["schema"].value_exact<int64_t>() != kProfileSchema) {
-    throw std::runtime_error(fmt::format("{}: this version reads profiles that say `schema = {}`", source, kProfileSchema));
+    throw std::runtime_error(fmt::format("{}: this version reads profiles that say `schema = {}`",
+                                         source, kProfileSchema));
   }
   Profile profile;
   for (const auto& [key, value] : document) {
@@ -133,7 +141,9 @@ Profile Profile::Parse(std::string_view text, const std::string& source) {
 Command Profile::Prepare(const std::filesystem::path& program, const harness::SmSettings& settings,
                          const std::filesystem::path& folder) const {
   // An OpenSM under any name must leave the machine's own cache of LIDs alone.
-  Command command{.arguments = {program}, .environment = {{"OSM_CACHE_DIR", folder}, {"OSM_TMP_DIR", folder}}, .log = folder / "output"};
+  Command command{.arguments = {program},
+                  .environment = {{"OSM_CACHE_DIR", folder}, {"OSM_TMP_DIR", folder}},
+                  .log = folder / "output"};
   Apply(start_, "", folder, command);
   for (const auto& [name, value] : settings.values()) {
     if (!Takes(name)) throw std::runtime_error("the SM's profile has no setting " + name);

@@ -1,13 +1,27 @@
 #include "conformance/targets/reference.h"
 
+#if __has_include("reference/manager/manager.h")
 #include "reference/manager/manager.h"
+#else
+namespace ib::sm {
+struct Config {
+  void Set(std::string_view /*name*/, std::string_view /*value*/) {}
+};
+}  // namespace ib::sm
+namespace ib::manager {
+std::unique_ptr<access::Service> MakeManager(const sm::Config& /*config*/) {
+  throw std::runtime_error("this build has no reference SM");
+}
+}  // namespace ib::manager
+#endif
 
 namespace ibconform::targets {
 namespace {
 
 class ReferenceSm : public harness::RunningSm {
  public:
-  ReferenceSm(Station& station, const ib::sm::Config& config) : station_(station), manager_(ib::manager::MakeManager(config)) {
+  ReferenceSm(Station& station, const ib::sm::Config& config)
+      : station_(station), manager_(ib::manager::MakeManager(config)) {
     if (!station.ClaimSmRole()) throw std::runtime_error("the port already has an SM");
     hosted_.emplace(station, *manager_);
   }
@@ -25,7 +39,8 @@ class ReferenceBench : public harness::Bench {
  public:
   explicit ReferenceBench(fabric::Fabric& fabric) : stations_(fabric) {}
 
-  std::unique_ptr<harness::RunningSm> StartSm(fabric::Port& port, const harness::SmSettings& settings) override {
+  std::unique_ptr<harness::RunningSm> StartSm(fabric::Port& port,
+                                              const harness::SmSettings& settings) override {
     return StartReferenceSm(stations_.At(port), settings);
   }
 
@@ -42,14 +57,16 @@ class Reference : public harness::Target {
   std::optional<uint64_t> DefaultSaKey() const override { return 1; }
   bool RunsInProcess() const override { return true; }
 
-  std::unique_ptr<harness::Bench> SetUp(fabric::Fabric& fabric, const std::filesystem::path& /*scratch*/) const override {
+  std::unique_ptr<harness::Bench> SetUp(fabric::Fabric& fabric,
+                                        const std::filesystem::path& /*scratch*/) const override {
     return std::make_unique<ReferenceBench>(fabric);
   }
 };
 
 }  // namespace
 
-std::unique_ptr<harness::RunningSm> StartReferenceSm(Station& station, const harness::SmSettings& settings) {
+std::unique_ptr<harness::RunningSm> StartReferenceSm(Station& station,
+                                                     const harness::SmSettings& settings) {
   ib::sm::Config config;
   for (const auto& [name, value] : settings.values()) config.Set(name, value);
   return std::make_unique<ReferenceSm>(station, config);

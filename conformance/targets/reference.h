@@ -7,7 +7,8 @@
 namespace ibconform::targets {
 
 // Throws std::invalid_argument for a bad setting.
-std::unique_ptr<harness::RunningSm> StartReferenceSm(Station& station, const harness::SmSettings& settings);
+std::unique_ptr<harness::RunningSm> StartReferenceSm(Station& station,
+                                                     const harness::SmSettings& settings);
 
 std::unique_ptr<harness::Target> ReferenceTarget();
 

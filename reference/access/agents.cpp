@@ -26,7 +26,8 @@ const Agents::Entry* Agents::Find(AgentId id) const {
 
 const Agents::Entry* Agents::Serving(const Message& mad) const {
   const wire::MadHeader header = mad.header();
-  Registration wanted{.mad_class = header.mad_class, .class_version = header.class_version,
+  Registration wanted{.mad_class = header.mad_class,
+                      .class_version = header.class_version,
                       .oui = wire::Decode<wire::VendorHeader>(mad.bytes).oui};
   wanted.methods.set(Raw(header.method) & ~wire::kResponseBit);
   for (const auto& [id, entry] : entries_) {

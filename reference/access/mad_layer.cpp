@@ -60,7 +60,8 @@ void MadLayer::Dispatch(const Message& mad, Instant now) {
       !is_response || (header.method == wire::Method::kTrapRepress && !transactions_.Awaits(mad));
   if (may_be_for_device && router_.OfferToDevice(mad)) return;
 
-  const Agents::Entry* owner = is_response ? agents_.Find(OwnerOf(header.tid)) : agents_.Serving(mad);
+  const Agents::Entry* owner =
+      is_response ? agents_.Find(OwnerOf(header.tid)) : agents_.Serving(mad);
   if (!owner) {
     router_.Refuse(mad);
   } else if (!UsesRmpp(mad.bytes)) {
@@ -90,7 +91,8 @@ void MadLayer::DispatchRmpp(const Agents::Entry& owner, const Message& packet, I
     if (!transactions_.Awaits(packet) && !reassembly_.Knows(packet)) return;
     transactions_.Prolong(packet, now);
   }
-  if (const std::optional<Message> whole = reassembly_.OnSegment(packet, now)) Deliver(owner, *whole, now);
+  if (const std::optional<Message> whole = reassembly_.OnSegment(packet, now))
+    Deliver(owner, *whole, now);
 }
 
 // A late or repeated response is dropped, so each request ends exactly once.

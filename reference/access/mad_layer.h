@@ -1,4 +1,5 @@
-// The MAD services of one port: agents, TIDs, retries and RMPP. Start reading the access layer here.
+// The MAD services of one port: agents, TIDs, retries and RMPP. Start reading the access layer
+// here.
 #pragma once
 
 #include "reference/access/agents.h"

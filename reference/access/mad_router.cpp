@@ -27,7 +27,8 @@ void MadRouter::Receive(Message mad, Qpn queue) {
   }
   const PortFacts local = channel_.Facts();
   auto smp = wire::Decode<DirectedSmp>(mad.bytes);
-  const NextHop hop = RouteReceived(smp, local, local.is_switch ? mad.peer.switch_port : local.number);
+  const NextHop hop =
+      RouteReceived(smp, local, local.is_switch ? mad.peer.switch_port : local.number);
   Follow(hop, smp, std::move(mad));
 }
 

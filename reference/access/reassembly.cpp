@@ -32,7 +32,8 @@ std::optional<Message> Reassembly::OnSegment(const Message& packet, Instant now)
   }
 
   const size_t size_before = receiver.size();
-  for (Bytes& answer : receiver.OnSegment(packet.bytes)) router_.Send({packet.peer, std::move(answer)});
+  for (Bytes& answer : receiver.OnSegment(packet.bytes))
+    router_.Send({packet.peer, std::move(answer)});
   if (was_complete) return std::nullopt;
   bytes_ += receiver.size() - size_before;
 

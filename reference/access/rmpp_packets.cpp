@@ -51,17 +51,21 @@ std::optional<RmppStatus> FlawOf(const RmppHeader& packet) {
 }
 
 Bytes AckOf(ByteView packet, uint32_t segment, uint32_t window_last) {
-  return ControlPacket(packet, {.mad = Reversed(HeaderOf(packet)), .type = RmppType::kAck,
-                                .segment = segment, .length_or_window = window_last});
+  return ControlPacket(packet, {.mad = Reversed(HeaderOf(packet)),
+                                .type = RmppType::kAck,
+                                .segment = segment,
+                                .length_or_window = window_last});
 }
 
 Bytes EndOf(ByteView packet, RmppStatus status) {
-  const RmppType type = status == RmppStatus::kResourcesExhausted ? RmppType::kStop : RmppType::kAbort;
+  const RmppType type =
+      status == RmppStatus::kResourcesExhausted ? RmppType::kStop : RmppType::kAbort;
   return ControlPacket(packet, {.mad = Reversed(HeaderOf(packet)), .type = type, .status = status});
 }
 
 Bytes AbortOfOwn(ByteView message, RmppStatus status) {
-  return ControlPacket(message, {.mad = HeaderOf(message), .type = RmppType::kAbort, .status = status});
+  return ControlPacket(message,
+                       {.mad = HeaderOf(message), .type = RmppType::kAbort, .status = status});
 }
 
 }  // namespace ib::access

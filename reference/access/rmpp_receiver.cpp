@@ -15,7 +15,8 @@ Packets RmppReceiver::OnSegment(ByteView packet) {
     return {EndOf(packet, wire::RmppStatus::kBadLength)};
   }
 
-  const size_t end = segment.last ? wire::RmppHeader::kSize + segment.length_or_window : wire::kMadSize;
+  const size_t end =
+      segment.last ? wire::RmppHeader::kSize + segment.length_or_window : wire::kMadSize;
   const ByteView wanted = packet.first(end).subspan(segment.first ? 0 : headers_size);
   message_.insert(message_.end(), wanted.begin(), wanted.end());
   ++received_;

@@ -20,13 +20,15 @@ RmppSender::RmppSender(Bytes message, RetryPolicy retry)
       headers_size_(*wire::RmppHeadersSize(wire::Decode<wire::MadHeader>(message_).mad_class)),
       retry_(PolicyForSegments(retry)),
       // A message with no data still takes one segment.
-      segments_(std::max<size_t>(1, (message_.size() - headers_size_ + DataPerSegment() - 1) / DataPerSegment())),
+      segments_(std::max<size_t>(
+          1, (message_.size() - headers_size_ + DataPerSegment() - 1) / DataPerSegment())),
       retries_left_(retry_.retries) {}
 
 Packets RmppSender::Start(Instant now) { return FillWindow(now); }
 
 Packets RmppSender::OnAck(const wire::RmppHeader& ack, Instant now) {
-  if (ack.segment > std::min(window_last_, segments_)) return GiveUp(wire::RmppStatus::kSegmentTooBig);
+  if (ack.segment > std::min(window_last_, segments_))
+    return GiveUp(wire::RmppStatus::kSegmentTooBig);
   const bool overtaken = ack.segment < acked_ || ack.length_or_window < window_last_;
   if (overtaken && ack.segment < segments_) return {};
 
@@ -68,8 +70,11 @@ Bytes RmppSender::Segment(uint32_t number) const {
   const size_t padding = segments_ * DataPerSegment() - data.size();
 
   wire::RmppHeader header{.mad = wire::Decode<wire::MadHeader>(message_),
-                          .version = wire::kRmppVersion, .type = wire::RmppType::kData,
-                          .last = number == segments_, .first = number == 1, .active = true,
+                          .version = wire::kRmppVersion,
+                          .type = wire::RmppType::kData,
+                          .last = number == segments_,
+                          .first = number == 1,
+                          .active = true,
                           .segment = number};
   // The first segment gives the length of the whole transfer, and the last its own.
   if (header.first) header.length_or_window = segments_ * kSegmentPayload - padding;

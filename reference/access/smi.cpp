@@ -6,7 +6,8 @@ namespace {
 using wire::DirectedSmp;
 
 NextHop LeaveBy(uint8_t port, const PortFacts& local) {
-  const bool exists = local.is_switch ? port >= 1 && port <= local.port_count : port == local.number;
+  const bool exists =
+      local.is_switch ? port >= 1 && port <= local.port_count : port == local.number;
   return exists ? NextHop{.kind = NextHop::Kind::kByCable, .port = port} : NextHop{};
 }
 

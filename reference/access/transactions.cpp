@@ -14,12 +14,14 @@ Transactions::Key Transactions::KeyAnsweredBy(const Message& answer) {
   return {header.tid, header.mad_class, std::pair(answer.peer.lid, answer.peer.qpn)};
 }
 
-bool Transactions::Start(AgentId agent, Message message, RetryPolicy retry, bool segmented, Instant now) {
+bool Transactions::Start(AgentId agent, Message message, RetryPolicy retry, bool segmented,
+                         Instant now) {
   if (wire::IsResponse(message.header().method)) retry.timeout = {};
   if (!segmented && !retry.expects_response()) return router_.Send(std::move(message));
 
   const Key key = KeyOf(message);
-  const auto [entry, added] = pending_.emplace(key, Transaction{agent, std::move(message), retry, segmented});
+  const auto [entry, added] =
+      pending_.emplace(key, Transaction{agent, std::move(message), retry, segmented});
   if (!added) return false;
   if (Transmit(key, entry->second, now)) return true;
   Forget(key);
@@ -37,7 +39,8 @@ bool Transactions::Transmit(const Key& key, Transaction& transaction, Instant no
 }
 
 // Sends what the RMPP sender has produced, and moves on if the transfer is over.
-void Transactions::SendSegments(const Key& key, Transaction& transaction, Packets packets, Instant now) {
+void Transactions::SendSegments(const Key& key, Transaction& transaction, Packets packets,
+                                Instant now) {
   for (Bytes& packet : packets) router_.Send({transaction.message.peer, std::move(packet)});
   const RmppSender::State state = transaction.sender->state();
   if (state == RmppSender::State::kSending) {

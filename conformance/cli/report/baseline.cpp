@@ -27,22 +27,28 @@ Baseline Baseline::Read(const std::filesystem::path& file) {
     baseline.target_ = json.value("target", "");
     if (!json.at("known").is_object()) throw std::runtime_error("\"known\" must be an object");
     for (const auto& [id, known] : json.at("known").items()) {
-      baseline.entries_[id] = {VerdictIn(known.at("verdict")), known.at("checks"), known.value("reason", "")};
+      baseline.entries_[id] = {VerdictIn(known.at("verdict")), known.at("checks"),
+                               known.value("reason", "")};
     }
     for (const std::string& id : json.at("passing").get<std::set<std::string>>()) {
-      if (!baseline.entries_.emplace(id, Entry{}).second) throw std::runtime_error(id + " is both known and passing");
+      if (!baseline.entries_.emplace(id, Entry{}).second)
+        throw std::runtime_error(id + " is both known and passing");
     }
   });
   return baseline;
 }
 
 std::string Baseline::ToJson() const {
-  Json json{{"schema", kBaselineSchema}, {"target", target_}, {"known", Json::object()}, {"passing", Json::array()}};
+  Json json{{"schema", kBaselineSchema},
+            {"target", target_},
+            {"known", Json::object()},
+            {"passing", Json::array()}};
   for (const auto& [id, entry] : entries_) {
     if (entry.verdict == Verdict::kPass) {
       json["passing"].push_back(id);
     } else {
-      json["known"][id] = {{"verdict", NameOf(entry.verdict)}, {"checks", entry.checks}, {"reason", entry.reason}};
+      json["known"][id] = {
+          {"verdict", NameOf(entry.verdict)}, {"checks", entry.checks}, {"reason", entry.reason}};
     }
   }
   return Dump(json);
@@ -55,16 +61,21 @@ std::optional<std::string> Baseline::Difference(const TestResult& test) const {
     return found == entries_.end() ? std::nullopt : std::optional<std::string>("no longer runs");
   }
   const Entry before = found == entries_.end() ? Entry{} : found->second;
-  if (now == before.verdict && now != Verdict::kError && FailedChecks(test.outcome) == before.checks) return std::nullopt;
+  if (now == before.verdict && now != Verdict::kError &&
+      FailedChecks(test.outcome) == before.checks)
+    return std::nullopt;
   if (now == Verdict::kPass) return "unexpected pass";
   if (before.verdict == Verdict::kPass) return fmt::format("new {}", NameOf(now));
-  return fmt::format("changed; it was {}: {}", NameOf(before.verdict), fmt::join(before.checks, "; "));
+  return fmt::format("changed; it was {}: {}", NameOf(before.verdict),
+                     fmt::join(before.checks, "; "));
 }
 
-std::vector<Change> Baseline::Changes(const Report& report, const std::set<std::string>& existing) const {
+std::vector<Change> Baseline::Changes(const Report& report,
+                                      const std::set<std::string>& existing) const {
   std::vector<Change> changes;
   for (const TestResult& test : report.tests) {
-    if (const std::optional<std::string> what = Difference(test)) changes.push_back({test.id, *what});
+    if (const std::optional<std::string> what = Difference(test))
+      changes.push_back({test.id, *what});
   }
   for (const auto& [id, entry] : entries_) {
     if (!existing.contains(id)) changes.push_back({id, "unknown id"});

@@ -13,7 +13,8 @@ namespace {
 
 constexpr int kCatalogueSchema = 1;
 
-std::vector<std::string> TestsOf(const spec::Requirement& rule, const std::vector<const harness::TestCase*>& tests) {
+std::vector<std::string> TestsOf(const spec::Requirement& rule,
+                                 const std::vector<const harness::TestCase*>& tests) {
   std::vector<std::string> ids;
   for (const harness::TestCase* test : tests) {
     if (std::ranges::count(test->verifies.requirements, &rule)) ids.push_back(test->id);
@@ -33,29 +34,40 @@ std::string CatalogueAsText() {
   std::string text;
   size_t untested = 0;
   for (const spec::Requirement* rule : spec::Catalogue()) {
-    text += fmt::format("{} ({})\n  {}\n  Evidence: {}\n", rule->id, Citation(*rule), rule->text, rule->evidence);
+    text += fmt::format("{} ({})\n  {}\n  Evidence: {}\n", rule->id, Citation(*rule), rule->text,
+                        rule->evidence);
     const std::vector<std::string> ids = TestsOf(*rule, tests);
     for (const std::string& id : ids) text += fmt::format("    {}\n", id);
     if (ids.empty()) text += fmt::format("  No test: {}\n", rule->untested);
     untested += ids.empty();
     text += "\n";
   }
-  return text + fmt::format("{} requirements, {} of them without a test; {} tests\n", spec::Catalogue().size(), untested, tests.size());
+  return text + fmt::format("{} requirements, {} of them without a test; {} tests\n",
+                            spec::Catalogue().size(), untested, tests.size());
 }
 
 std::string CatalogueAsJson() {
   const std::vector<const harness::TestCase*> tests = harness::AllTests();
-  Json json{{"schema", kCatalogueSchema}, {"requirements", Json::array()}, {"tests", Json::array()}};
+  Json json{
+      {"schema", kCatalogueSchema}, {"requirements", Json::array()}, {"tests", Json::array()}};
   for (const spec::Requirement* rule : spec::Catalogue()) {
-    json["requirements"].push_back(
-        {{"id", rule->id}, {"role", NameOf(rule->role)}, {"level", NameOf(rule->level)}, {"mandatory", rule->mandatory()},
-         {"text", rule->text}, {"section", rule->section}, {"iba_ids", Words(rule->iba_ids)}, {"basis", NameOf(rule->basis)},
-         {"evidence", rule->evidence}, {"tests", TestsOf(*rule, tests)}, {"untested", rule->untested}});
+    json["requirements"].push_back({{"id", rule->id},
+                                    {"role", NameOf(rule->role)},
+                                    {"level", NameOf(rule->level)},
+                                    {"mandatory", rule->mandatory()},
+                                    {"text", rule->text},
+                                    {"section", rule->section},
+                                    {"iba_ids", Words(rule->iba_ids)},
+                                    {"basis", NameOf(rule->basis)},
+                                    {"evidence", rule->evidence},
+                                    {"tests", TestsOf(*rule, tests)},
+                                    {"untested", rule->untested}});
   }
   for (const harness::TestCase* test : tests) {
     std::vector<std::string_view> rules;
     for (const spec::Requirement* rule : test->verifies.requirements) rules.push_back(rule->id);
-    json["tests"].push_back({{"id", test->id}, {"derived", test->derived}, {"requirements", rules}});
+    json["tests"].push_back(
+        {{"id", test->id}, {"derived", test->derived}, {"requirements", rules}});
   }
   return Dump(json);
 }

@@ -12,7 +12,8 @@ namespace {
 namespace fs = std::filesystem;
 
 [[noreturn]] void ThrowFileError(int error, std::string_view verb, const fs::path& file) {
-  throw std::system_error(error, std::generic_category(), fmt::format("cannot {} {}", verb, file.string()));
+  throw std::system_error(error, std::generic_category(),
+                          fmt::format("cannot {} {}", verb, file.string()));
 }
 
 // Writes beside `file`, so that a rename can put the contents in its place.

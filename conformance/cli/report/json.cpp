@@ -6,7 +6,9 @@
 
 namespace ibconform::report {
 
-std::string Dump(const Json& json) { return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n"; }
+std::string Dump(const Json& json) {
+  return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
+}
 
 void ReadJsonFile(const std::filesystem::path& file, std::string_view kind, int schema,
                   const std::function<void(const Json&)>& read) {
@@ -14,13 +16,15 @@ void ReadJsonFile(const std::filesystem::path& file, std::string_view kind, int 
   try {
     const Json json = Json::parse(text);
     if (json.at("schema") != schema) {
-      throw std::runtime_error(fmt::format("it has schema {}, and this version reads {}", json.at("schema").dump(), schema));
+      throw std::runtime_error(fmt::format("it has schema {}, and this version reads {}",
+                                           json.at("schema").dump(), schema));
     }
     read(json);
   } catch (const std::exception& error) {
     std::string_view cause = error.what();
     if (cause.starts_with("[json.")) cause.remove_prefix(cause.find("] ") + 2);
-    throw std::runtime_error(fmt::format("{}: not a usable {}: {}", file.string(), kind, cause.substr(0, 200)));
+    throw std::runtime_error(
+        fmt::format("{}: not a usable {}: {}", file.string(), kind, cause.substr(0, 200)));
   }
 }
 

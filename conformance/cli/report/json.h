@@ -1,9 +1,10 @@
 // What our JSON formats share.
 #pragma once
 
+#include <nlohmann/json.hpp>
+
 #include <filesystem>
 #include <functional>
-#include <nlohmann/json.hpp>
 
 #include "conformance/harness/outcome.h"
 

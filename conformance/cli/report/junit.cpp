@@ -1,5 +1,6 @@
-#include <map>
 #include <pugixml.hpp>
+
+#include <map>
 #include <sstream>
 
 #include "conformance/cli/report/report.h"
@@ -11,11 +12,15 @@ namespace {
 // JUnit has no warning, so a test that warns passes, with its text as output.
 const char* ElementFor(Verdict verdict) {
   switch (verdict) {
-    case Verdict::kFail: return "failure";
-    case Verdict::kNotApplicable: return "skipped";
+    case Verdict::kFail:
+      return "failure";
+    case Verdict::kNotApplicable:
+      return "skipped";
     case Verdict::kInconclusive:
-    case Verdict::kError: return "error";
-    default: return nullptr;
+    case Verdict::kError:
+      return "error";
+    default:
+      return nullptr;
   }
 }
 
@@ -38,7 +43,8 @@ void AddCase(pugi::xml_node suite, const TestResult& test) {
 void AddTotals(pugi::xml_node node, const Report& report) {
   node.append_attribute("tests") = report.tests.size();
   node.append_attribute("failures") = report.Count(Verdict::kFail);
-  node.append_attribute("errors") = report.Count(Verdict::kInconclusive) + report.Count(Verdict::kError);
+  node.append_attribute("errors") =
+      report.Count(Verdict::kInconclusive) + report.Count(Verdict::kError);
   node.append_attribute("skipped") = report.Count(Verdict::kNotApplicable);
 }
 
@@ -46,7 +52,8 @@ void AddTotals(pugi::xml_node node, const Report& report) {
 
 std::string ToJunit(const Report& report) {
   std::map<std::string, Report> areas;
-  for (const TestResult& test : report.tests) areas[test.id.substr(0, test.id.find('.'))].tests.push_back(test);
+  for (const TestResult& test : report.tests)
+    areas[test.id.substr(0, test.id.find('.'))].tests.push_back(test);
 
   pugi::xml_document document;
   pugi::xml_node root = document.append_child("testsuites");

@@ -7,7 +7,8 @@
 namespace ibconform::report {
 
 size_t Report::Count(Verdict verdict) const {
-  return std::ranges::count_if(tests, [&](const TestResult& test) { return test.outcome.verdict == verdict; });
+  return std::ranges::count_if(
+      tests, [&](const TestResult& test) { return test.outcome.verdict == verdict; });
 }
 
 bool Report::Passes() const {

@@ -13,16 +13,24 @@ Json JsonOf(const harness::Finding& finding) {
   for (const auto& [field, expected, actual] : finding.differences) {
     differences.push_back({{"field", field}, {"expected", expected}, {"actual", actual}});
   }
-  return {{"requirement", finding.requirement}, {"check", finding.check}, {"how", finding.how},
-          {"differences", differences}, {"source", finding.source}};
+  return {{"requirement", finding.requirement},
+          {"check", finding.check},
+          {"how", finding.how},
+          {"differences", differences},
+          {"source", finding.source}};
 }
 
 Json JsonOf(const TestResult& test) {
   const harness::Outcome& outcome = test.outcome;
-  Json json{{"id", test.id}, {"verdict", NameOf(outcome.verdict)}, {"derived", test.derived},
-            {"requirements", test.requirements}, {"message", outcome.message},
-            {"seconds", std::round(test.seconds * 1000) / 1000}, {"checks", outcome.checks}};
-  for (const harness::Finding& finding : outcome.findings) json["findings"].push_back(JsonOf(finding));
+  Json json{{"id", test.id},
+            {"verdict", NameOf(outcome.verdict)},
+            {"derived", test.derived},
+            {"requirements", test.requirements},
+            {"message", outcome.message},
+            {"seconds", std::round(test.seconds * 1000) / 1000},
+            {"checks", outcome.checks}};
+  for (const harness::Finding& finding : outcome.findings)
+    json["findings"].push_back(JsonOf(finding));
   for (const std::string& note : outcome.notes) json["notes"].push_back(note);
   for (const auto& [seconds, from, to, what] : outcome.exchange) {
     json["exchange"].push_back({{"seconds", seconds}, {"from", from}, {"to", to}, {"what", what}});
@@ -33,21 +41,33 @@ Json JsonOf(const TestResult& test) {
 }
 
 harness::Finding FindingIn(const Json& json) {
-  harness::Finding finding{.requirement = json.at("requirement"), .check = json.at("check"), .how = json.at("how"), .source = json.at("source")};
+  harness::Finding finding{.requirement = json.at("requirement"),
+                           .check = json.at("check"),
+                           .how = json.at("how"),
+                           .source = json.at("source")};
   for (const Json& difference : json.at("differences")) {
-    finding.differences.push_back({difference.at("field"), difference.at("expected"), difference.at("actual")});
+    finding.differences.push_back(
+        {difference.at("field"), difference.at("expected"), difference.at("actual")});
   }
   return finding;
 }
 
 TestResult TestIn(const Json& json) {
-  TestResult test{.id = json.at("id"), .derived = json.at("derived"), .requirements = json.at("requirements"),
-                  .outcome = {.verdict = VerdictIn(json.at("verdict")), .message = json.at("message"),
-                              .notes = json.value("notes", std::vector<std::string>()), .checks = json.value("checks", 0U)},
-                  .seconds = json.at("seconds"), .capture = json.value("capture", ""), .replay = json.value("replay", "")};
-  for (const Json& finding : json.value("findings", Json::array())) test.outcome.findings.push_back(FindingIn(finding));
+  TestResult test{.id = json.at("id"),
+                  .derived = json.at("derived"),
+                  .requirements = json.at("requirements"),
+                  .outcome = {.verdict = VerdictIn(json.at("verdict")),
+                              .message = json.at("message"),
+                              .notes = json.value("notes", std::vector<std::string>()),
+                              .checks = json.value("checks", 0U)},
+                  .seconds = json.at("seconds"),
+                  .capture = json.value("capture", ""),
+                  .replay = json.value("replay", "")};
+  for (const Json& finding : json.value("findings", Json::array()))
+    test.outcome.findings.push_back(FindingIn(finding));
   for (const Json& step : json.value("exchange", Json::array())) {
-    test.outcome.exchange.push_back({step.at("seconds"), step.at("from"), step.at("to"), step.at("what")});
+    test.outcome.exchange.push_back(
+        {step.at("seconds"), step.at("from"), step.at("to"), step.at("what")});
   }
   return test;
 }
@@ -55,7 +75,9 @@ TestResult TestIn(const Json& json) {
 }  // namespace
 
 std::string ToJson(const Report& report) {
-  Json json{{"schema", kReportSchema}, {"target", report.target}, {"seed", report.seed},
+  Json json{{"schema", kReportSchema},
+            {"target", report.target},
+            {"seed", report.seed},
             {"shard", {{"index", report.shard.index}, {"count", report.shard.count}}}};
   if (!report.stopped.empty()) json["stopped"] = report.stopped;
   Json& tests = json["tests"] = Json::array();
@@ -66,8 +88,10 @@ std::string ToJson(const Report& report) {
 Report ReadReport(const std::filesystem::path& file) {
   Report report;
   ReadJsonFile(file, "report", kReportSchema, [&](const Json& json) {
-    report = {.target = json.at("target"), .seed = json.at("seed"), .stopped = json.value("stopped", "")};
-    if (json.contains("shard")) report.shard = {json["shard"].at("index"), json["shard"].at("count")};
+    report = {
+        .target = json.at("target"), .seed = json.at("seed"), .stopped = json.value("stopped", "")};
+    if (json.contains("shard"))
+      report.shard = {json["shard"].at("index"), json["shard"].at("count")};
     for (const Json& test : json.at("tests")) report.tests.push_back(TestIn(test));
   });
   return report;

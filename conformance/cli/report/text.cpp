@@ -18,7 +18,8 @@ std::string Line(std::string_view label, std::string_view text) {
 std::string RuleText(std::string_view id) {
   const spec::Requirement* rule = spec::FindRequirement(id);
   if (!rule) return Line("rule", id);
-  return Line("rule", fmt::format("{} ({})\n{}", id, Citation(*rule), rule->text)) + Line("evidence", rule->evidence);
+  return Line("rule", fmt::format("{} ({})\n{}", id, Citation(*rule), rule->text)) +
+         Line("evidence", rule->evidence);
 }
 
 std::string FindingText(const harness::Finding& finding) {
@@ -62,7 +63,8 @@ std::string Citation(const spec::Requirement& requirement) {
 std::string Explain(const TestResult& test, const std::filesystem::path& folder) {
   const harness::Outcome& outcome = test.outcome;
   std::string text = fmt::format("{}: {}\n", NameOf(outcome.verdict), test.id);
-  const bool findings_say_all = !outcome.findings.empty() && (outcome.verdict == Verdict::kFail || outcome.verdict == Verdict::kWarn);
+  const bool findings_say_all = !outcome.findings.empty() && (outcome.verdict == Verdict::kFail ||
+                                                              outcome.verdict == Verdict::kWarn);
   if (!findings_say_all && !outcome.message.empty()) text += Line("because", outcome.message);
   std::string_view last_rule;
   for (const harness::Finding& finding : outcome.findings) {
@@ -79,9 +81,11 @@ std::string Explain(const TestResult& test, const std::filesystem::path& folder)
 std::string Totals(const Report& report) {
   std::vector<std::string> parts;
   for (const Verdict verdict : harness::kAllVerdicts) {
-    if (const size_t count = report.Count(verdict)) parts.push_back(fmt::format("{} {}", count, NameOf(verdict)));
+    if (const size_t count = report.Count(verdict))
+      parts.push_back(fmt::format("{} {}", count, NameOf(verdict)));
   }
-  return fmt::format("{} test{}{}{}", report.tests.size(), report.tests.size() == 1 ? "" : "s", parts.empty() ? "" : ": ", fmt::join(parts, ", "));
+  return fmt::format("{} test{}{}{}", report.tests.size(), report.tests.size() == 1 ? "" : "s",
+                     parts.empty() ? "" : ": ", fmt::join(parts, ", "));
 }
 
 }  // namespace ibconform::report

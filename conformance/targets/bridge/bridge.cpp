@@ -12,7 +12,8 @@ namespace ibconform::bridge {
 namespace {
 
 void Reply(const Descriptor& socket, OpenReply reply, std::string_view text = "") {
-  SendParts(socket.get(), BytesOf(reply), std::as_bytes(std::span(text.substr(0, kMaxText))), -1, MSG_DONTWAIT);
+  SendParts(socket.get(), BytesOf(reply), std::as_bytes(std::span(text.substr(0, kMaxText))), -1,
+            MSG_DONTWAIT);
 }
 
 std::string TextIn(const std::array<char, 256>& field) {
@@ -31,10 +32,12 @@ Bridge::Bridge(targets::Stations& stations, fabric::Port& default_home)
     : stations_(stations),
       scheduler_(stations.fabric().scheduler()),
       homes_{{"", &default_home}},
-      listener_(OrThrow(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "socket")),
+      listener_(
+          OrThrow(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "socket")),
       library_path_(LibraryPath()) {
   // Without the library, a program would reach the machine's real InfiniBand devices.
-  library_ = Descriptor(OrThrow(open(library_path_.c_str(), O_RDONLY | O_CLOEXEC), library_path_.c_str()));
+  library_ =
+      Descriptor(OrThrow(open(library_path_.c_str(), O_RDONLY | O_CLOEXEC), library_path_.c_str()));
   if (library_path_.find_first_of(" :") != std::string::npos) {  // LD_PRELOAD splits at these.
     library_path_ = fmt::format("/proc/{}/fd/{}", getpid(), library_.get());
   }
@@ -57,7 +60,8 @@ Bridge::~Bridge() {
 std::map<std::string, std::string> Bridge::Environment() const {
   const char* others = getenv("LD_PRELOAD");
   return {{kSocketVariable, socket_name_},
-          {"LD_PRELOAD", others && *others ? fmt::format("{}:{}", others, library_path_) : library_path_}};
+          {"LD_PRELOAD",
+           others && *others ? fmt::format("{}:{}", others, library_path_) : library_path_}};
 }
 
 std::map<std::string, std::string> Bridge::EnvironmentOn(const fabric::Port& port) const {
@@ -69,7 +73,8 @@ std::map<std::string, std::string> Bridge::EnvironmentOn(const fabric::Port& por
 std::vector<pid_t> Bridge::UsersOf(const fabric::Port& port) const {
   std::vector<pid_t> users;
   for (const auto& [socket, connection] : connections_) {
-    if (connection.mads && &connection.station->port() == &port) users.push_back(connection.process);
+    if (connection.mads && &connection.station->port() == &port)
+      users.push_back(connection.process);
   }
   return users;
 }
@@ -105,14 +110,16 @@ void Bridge::Serve(int socket) {
 bool Bridge::Open(Connection& connection, const OpenRequest& request) {
   std::optional<File> file;
   try {
-    if (request.version != kProtocolVersion) throw std::runtime_error("the bridge library is of another version");
+    if (request.version != kProtocolVersion)
+      throw std::runtime_error("the bridge library is of another version");
     file = LookUp(HomeOf(TextIn(request.host)), TextIn(request.path));
   } catch (const std::runtime_error& error) {
     Reply(connection.socket, {.error = ENODEV}, error.what());
     return false;
   }
   if (!file || !file->port) {
-    Reply(connection.socket, file ? OpenReply{.kind = file->kind} : OpenReply{.error = ENOENT}, file ? file->text : "");
+    Reply(connection.socket, file ? OpenReply{.kind = file->kind} : OpenReply{.error = ENOENT},
+          file ? file->text : "");
     return false;
   }
 
@@ -124,8 +131,8 @@ bool Bridge::Open(Connection& connection, const OpenRequest& request) {
     return false;
   }
   const int socket = connection.socket.get();
-  connection.mads = std::make_unique<MadDevice>(*connection.station, socket,
-                                                [this, socket](bool backlog) { Watch(socket, backlog); });
+  connection.mads = std::make_unique<MadDevice>(
+      *connection.station, socket, [this, socket](bool backlog) { Watch(socket, backlog); });
   Reply(connection.socket, {.kind = FileKind::kMadDevice});
   return true;
 }

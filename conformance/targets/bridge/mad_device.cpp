@@ -34,7 +34,8 @@ bool MadDevice::Serve() {
     Frame frame;
     std::array<uint8_t, kMaxShortMessage> body;
     int attached = -1;
-    const ssize_t size = ReceiveParts(socket_, SpaceOf(frame), SpaceOf(body), attached, MSG_DONTWAIT);
+    const ssize_t size =
+        ReceiveParts(socket_, SpaceOf(frame), SpaceOf(body), attached, MSG_DONTWAIT);
     const Descriptor owner(attached);
     if (size < 0 && errno == EAGAIN) break;
     if (size < static_cast<ssize_t>(sizeof frame)) return false;
@@ -48,9 +49,11 @@ void MadDevice::Handle(const Frame& frame, ByteView body, const Descriptor& atta
     Send(frame.header, {body.begin(), body.end()});
   } else if (frame.kind == FrameKind::kLongMad && frame.size <= kMaxMessage) {
     Bytes bytes(frame.size);
-    if (pread(attached.get(), bytes.data(), bytes.size(), 0) == frame.size) Send(frame.header, std::move(bytes));
+    if (pread(attached.get(), bytes.data(), bytes.size(), 0) == frame.size)
+      Send(frame.header, std::move(bytes));
   } else if (frame.kind == FrameKind::kRegister || frame.kind == FrameKind::kUnregister) {
-    const int32_t answer = frame.kind == FrameKind::kRegister ? Register(body) : Unregister(frame.header.id);
+    const int32_t answer =
+        frame.kind == FrameKind::kRegister ? Register(body) : Unregister(frame.header.id);
     SendParts(attached.get(), BytesOf(answer), {}, -1, MSG_DONTWAIT);
   }
 }
@@ -61,12 +64,15 @@ int32_t MadDevice::Register(ByteView request) {
   std::memcpy(&wanted, request.data(), sizeof wanted);
 
   ib::access::Registration registration{
-      .mad_class = ib::wire::MadClass{wanted.mgmt_class}, .class_version = wanted.mgmt_class_version, .oui = wanted.oui,
+      .mad_class = ib::wire::MadClass{wanted.mgmt_class},
+      .class_version = wanted.mgmt_class_version,
+      .oui = wanted.oui,
       .rmpp = wanted.rmpp_version && !(wanted.flags & IB_USER_MAD_USER_RMPP)};
   if (wanted.qpn > 1 || wanted.rmpp_version > 1) return -EINVAL;
   if (wanted.mgmt_class != 0) {
     if (IsSmp(registration.mad_class) != (wanted.qpn == 0)) return -EINVAL;
-    registration.methods = std::bitset<128>(wanted.method_mask[1]) << 64 | std::bitset<128>(wanted.method_mask[0]);
+    registration.methods =
+        std::bitset<128>(wanted.method_mask[1]) << 64 | std::bitset<128>(wanted.method_mask[0]);
   }
   uint32_t number = 0;
   while (agents_.contains(number)) ++number;
@@ -91,24 +97,30 @@ void MadDevice::Send(const ib_user_mad_hdr& header, Bytes bytes) {
   ib::access::Message message{AddressIn(header), std::move(bytes)};
   const ib::wire::MadHeader mad = message.header();
   // The kernel would fail the write. The program has moved on, so its request times out at once.
-  if (!station_.layer().Send(agent->second, std::move(message), RetryPolicyOf(header), station_.now()) &&
+  if (!station_.layer().Send(agent->second, std::move(message), RetryPolicyOf(header),
+                             station_.now()) &&
       header.timeout_ms > 0 && !IsResponse(mad.method)) {
     PassUp(agent->second, {AddressIn(header), ib::wire::Encode(mad)}, ETIMEDOUT);
   }
   station_.Reschedule();
 }
 
-void MadDevice::OnMessage(ib::access::AgentId id, const ib::access::Message& message, Instant /*now*/) {
+void MadDevice::OnMessage(ib::access::AgentId id, const ib::access::Message& message,
+                          Instant /*now*/) {
   if (backlog_.size() < kMaxBacklog || IsResponse(message.header().method)) PassUp(id, message, 0);
 }
 
-void MadDevice::OnNoResponse(ib::access::AgentId id, const ib::access::Message& request, Instant /*now*/) {
+void MadDevice::OnNoResponse(ib::access::AgentId id, const ib::access::Message& request,
+                             Instant /*now*/) {
   PassUp(id, request, ETIMEDOUT);
 }
 
-void MadDevice::PassUp(ib::access::AgentId id, const ib::access::Message& message, uint32_t status) {
-  Frame frame{.size = static_cast<uint32_t>(message.bytes.size()), .header = HeaderFor(message.peer)};
-  frame.header.id = std::ranges::find(agents_, id, [](const auto& agent) { return agent.second; })->first;
+void MadDevice::PassUp(ib::access::AgentId id, const ib::access::Message& message,
+                       uint32_t status) {
+  Frame frame{.size = static_cast<uint32_t>(message.bytes.size()),
+              .header = HeaderFor(message.peer)};
+  frame.header.id =
+      std::ranges::find(agents_, id, [](const auto& agent) { return agent.second; })->first;
   frame.header.status = status;
   if (frame.size <= kMaxShortMessage) {
     backlog_.push_back({frame, message.bytes, Descriptor()});
@@ -116,7 +128,9 @@ void MadDevice::PassUp(ib::access::AgentId id, const ib::access::Message& messag
     frame.kind = FrameKind::kLongMad;
     Descriptor memory(OrThrow(memfd_create("mad", MFD_CLOEXEC), "memfd_create"));
     OrThrow(pwrite(memory.get(), message.bytes.data(), frame.size, 0), "writing a long MAD");
-    backlog_.push_back({frame, {message.bytes.begin(), message.bytes.begin() + kMaxShortMessage}, std::move(memory)});
+    backlog_.push_back({frame,
+                        {message.bytes.begin(), message.bytes.begin() + kMaxShortMessage},
+                        std::move(memory)});
     backlog_.push_back({{.kind = FrameKind::kFiller}, {}, Descriptor()});
   }
   if (!blocked_) Flush();
@@ -125,7 +139,8 @@ void MadDevice::PassUp(ib::access::AgentId id, const ib::access::Message& messag
 void MadDevice::Flush() {
   while (!backlog_.empty()) {
     const auto& [frame, body, attached] = backlog_.front();
-    const ssize_t sent = SendParts(socket_, BytesOf(frame), std::as_bytes(std::span(body)), attached.get(), MSG_DONTWAIT);
+    const ssize_t sent = SendParts(socket_, BytesOf(frame), std::as_bytes(std::span(body)),
+                                   attached.get(), MSG_DONTWAIT);
     if (sent < 0 && (errno == EAGAIN || errno == ETOOMANYREFS)) break;
     backlog_.pop_front();
   }

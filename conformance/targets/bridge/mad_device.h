@@ -32,7 +32,8 @@ class MadDevice : private ib::access::Agent {
   void Send(const ib_user_mad_hdr& header, Bytes bytes);
 
   void OnMessage(ib::access::AgentId id, const ib::access::Message& message, Instant now) override;
-  void OnNoResponse(ib::access::AgentId id, const ib::access::Message& request, Instant now) override;
+  void OnNoResponse(ib::access::AgentId id, const ib::access::Message& request,
+                    Instant now) override;
   void PassUp(ib::access::AgentId id, const ib::access::Message& message, uint32_t status);
   void Flush();
 

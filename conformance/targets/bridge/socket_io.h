@@ -14,7 +14,8 @@
 namespace ibconform::bridge {
 
 // The two parts are sent as one message. `attached` is a descriptor, or -1.
-inline ssize_t SendParts(int socket, std::span<const std::byte> head, std::span<const std::byte> body, int attached, int flags) {
+inline ssize_t SendParts(int socket, std::span<const std::byte> head,
+                         std::span<const std::byte> body, int attached, int flags) {
   std::array<iovec, 2> parts{{{const_cast<std::byte*>(head.data()), head.size()},
                               {const_cast<std::byte*>(body.data()), body.size()}}};
   msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size()};
@@ -32,14 +33,19 @@ inline ssize_t SendParts(int socket, std::span<const std::byte> head, std::span<
 }
 
 // Sets `attached` to the descriptor that came with the message, or to -1.
-inline ssize_t ReceiveParts(int socket, std::span<std::byte> head, std::span<std::byte> body, int& attached, int flags) {
+inline ssize_t ReceiveParts(int socket, std::span<std::byte> head, std::span<std::byte> body,
+                            int& attached, int flags) {
   std::array<iovec, 2> parts{{{head.data(), head.size()}, {body.data(), body.size()}}};
   alignas(cmsghdr) std::array<char, CMSG_SPACE(sizeof(int))> control{};
-  msghdr message{.msg_iov = parts.data(), .msg_iovlen = parts.size(), .msg_control = control.data(), .msg_controllen = control.size()};
+  msghdr message{.msg_iov = parts.data(),
+                 .msg_iovlen = parts.size(),
+                 .msg_control = control.data(),
+                 .msg_controllen = control.size()};
   const ssize_t size = recvmsg(socket, &message, flags | MSG_CMSG_CLOEXEC);
   attached = -1;
   const cmsghdr* header = size >= 0 ? CMSG_FIRSTHDR(&message) : nullptr;
-  if (header && header->cmsg_type == SCM_RIGHTS) std::memcpy(&attached, CMSG_DATA(header), sizeof(int));
+  if (header && header->cmsg_type == SCM_RIGHTS)
+    std::memcpy(&attached, CMSG_DATA(header), sizeof(int));
   return size;
 }
 

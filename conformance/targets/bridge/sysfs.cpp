@@ -32,7 +32,8 @@ std::function<Entry()> Subfolder(Folder children) {
 }
 
 std::string InGroups(uint64_t value) {
-  return fmt::format("{:04x}:{:04x}:{:04x}:{:04x}", value >> 48, value >> 32 & 0xFFFF, value >> 16 & 0xFFFF, value & 0xFFFF);
+  return fmt::format("{:04x}:{:04x}:{:04x}:{:04x}", value >> 48, value >> 32 & 0xFFFF,
+                     value >> 16 & 0xFFFF, value & 0xFFFF);
 }
 
 std::string Numbered(uint64_t code, std::initializer_list<const char*> names) {
@@ -41,31 +42,38 @@ std::string Numbered(uint64_t code, std::initializer_list<const char*> names) {
 
 std::string RateText(spec::LinkRate rate) {
   constexpr std::array kSpeeds{"SDR", "DDR", "QDR", "FDR10", "FDR", "EDR", "HDR", "NDR"};
-  return fmt::format("{:g} Gb/sec ({}X {})", MegabitsOf(rate) / 1000.0, static_cast<unsigned>(rate.width),
+  return fmt::format("{:g} Gb/sec ({}X {})", MegabitsOf(rate) / 1000.0,
+                     static_cast<unsigned>(rate.width),
                      kSpeeds.at(static_cast<size_t>(rate.speed)));
 }
 
 Entry Table(uint64_t size, const std::function<std::string(unsigned)>& text) {
   Folder entries;
-  for (unsigned i = 0; i < size; ++i) entries[std::to_string(i)] = [text, i] { return Text(text(i))(); };
+  for (unsigned i = 0; i < size; ++i)
+    entries[std::to_string(i)] = [text, i] { return Text(text(i))(); };
   return FolderOf(std::move(entries));
 }
 
 Entry PortFolder(const fabric::Port& port) {
-  const auto gid = [&port](unsigned i) { return InGroups(port.gid().prefix) + ":" + InGroups(port.guid(i)); };
+  const auto gid = [&port](unsigned i) {
+    return InGroups(port.gid().prefix) + ":" + InGroups(port.guid(i));
+  };
   const auto pkey = [&port](unsigned i) { return fmt::format("{:#06x}", port.pkey(i).value()); };
   return FolderOf({
       {"lid", Text(fmt::format("{:#x}", port.lid().value()))},
       {"lid_mask_count", Text(std::to_string(port.lmc()))},
       {"sm_lid", Text(fmt::format("{:#x}", port.Get(info::kMasterSmLid)))},
       {"sm_sl", Text(std::to_string(port.Get(info::kMasterSmSl)))},
-      {"state", Text(Numbered(port.Get(info::kPortState), {"NOP", "DOWN", "INIT", "ARMED", "ACTIVE"}))},
-      {"phys_state", Text(Numbered(port.Get(info::kPhysicalState),
-                                   {"<unknown>", "Sleep", "Polling", "Disabled", "PortConfigurationTraining", "LinkUp"}))},
+      {"state",
+       Text(Numbered(port.Get(info::kPortState), {"NOP", "DOWN", "INIT", "ARMED", "ACTIVE"}))},
+      {"phys_state",
+       Text(Numbered(port.Get(info::kPhysicalState), {"<unknown>", "Sleep", "Polling", "Disabled",
+                                                      "PortConfigurationTraining", "LinkUp"}))},
       {"rate", Text(RateText(port.rate()))},
       {"cap_mask", Text(fmt::format("{:#010x}", port.Get(info::kCapabilityMask)))},
       {"link_layer", Text("InfiniBand")},
-      {"gids", [&port, gid] { return Table(std::max<uint64_t>(1, port.Get(info::kGuidCap)), gid); }},
+      {"gids",
+       [&port, gid] { return Table(std::max<uint64_t>(1, port.Get(info::kGuidCap)), gid); }},
       {"pkeys", [&port, pkey] { return Table(port.pkey_capacity(), pkey); }},
   });
 }
@@ -74,7 +82,8 @@ std::vector<fabric::Port*> VisiblePorts(fabric::Port& home) {
   const fabric::Node& node = home.node();
   if (node.is_switch() || &home != &node.first_end_port()) return {&home};
   std::vector<fabric::Port*> ports;
-  for (unsigned number = 1; number <= node.port_count(); ++number) ports.push_back(&node.port(number));
+  for (unsigned number = 1; number <= node.port_count(); ++number)
+    ports.push_back(&node.port(number));
   return ports;
 }
 
@@ -85,7 +94,8 @@ Entry DeviceFolder(fabric::Port& home) {
     ports[std::to_string(port->number())] = [port] { return PortFolder(*port); };
   }
   return FolderOf({
-      {"node_type", Text(Numbered(node.Get(spec::node_info::kNodeType), {"<unknown>", "CA", "switch", "router"}))},
+      {"node_type", Text(Numbered(node.Get(spec::node_info::kNodeType),
+                                  {"<unknown>", "CA", "switch", "router"}))},
       {"node_guid", Text(InGroups(home.node().guid()))},
       {"node_desc", Text(home.node().description())},
       {"sys_image_guid", Text(InGroups(node.Get(spec::node_info::kSystemImageGuid)))},
@@ -101,15 +111,18 @@ Entry Root(fabric::Port& home) {
   Folder devices;
   unsigned index = 0;
   for (fabric::Port* port : VisiblePorts(home)) {
-    for (const auto& [prefix, kind] : {std::pair("umad", FileKind::kMadDevice), std::pair("issm", FileKind::kSmDevice)}) {
+    for (const auto& [prefix, kind] :
+         {std::pair("umad", FileKind::kMadDevice), std::pair("issm", FileKind::kSmDevice)}) {
       const std::string name = prefix + std::to_string(index);
-      mad_class[name] = Subfolder({{"ibdev", Text(kDeviceName)}, {"port", Text(std::to_string(port->number()))}});
+      mad_class[name] =
+          Subfolder({{"ibdev", Text(kDeviceName)}, {"port", Text(std::to_string(port->number()))}});
       devices[name] = [file = File{.kind = kind, .port = port}] { return Entry{file}; };
     }
     ++index;
   }
-  const Folder classes{{"infiniband", Subfolder({{kDeviceName, [&home] { return DeviceFolder(home); }}})},
-                       {"infiniband_mad", Subfolder(std::move(mad_class))}};
+  const Folder classes{
+      {"infiniband", Subfolder({{kDeviceName, [&home] { return DeviceFolder(home); }}})},
+      {"infiniband_mad", Subfolder(std::move(mad_class))}};
   return FolderOf({{"sys", Subfolder({{"class", Subfolder(classes)}})},
                    {"dev", Subfolder({{"infiniband", Subfolder(std::move(devices))}})}});
 }
@@ -118,7 +131,8 @@ Entry Root(fabric::Port& home) {
 
 std::optional<File> LookUp(fabric::Port& home, std::string_view path) {
   Entry entry = Root(home);
-  for (const std::filesystem::path& name : std::filesystem::path(path).lexically_normal().relative_path()) {
+  for (const std::filesystem::path& name :
+       std::filesystem::path(path).lexically_normal().relative_path()) {
     if (name.empty()) continue;
     const auto child = entry.children.find(name.string());
     if (child == entry.children.end()) return std::nullopt;

@@ -30,10 +30,13 @@ const char* ChosenHost() {
 int Connect(int flags) {
   const char* name = getenv(bridge::kSocketVariable);
   sockaddr_un address{.sun_family = AF_UNIX};
-  const size_t size = std::string_view(name ? name : "").copy(&address.sun_path[1], sizeof address.sun_path - 1);
+  const size_t size =
+      std::string_view(name ? name : "").copy(&address.sun_path[1], sizeof address.sun_path - 1);
   const int fd = socket(AF_UNIX, SOCK_SEQPACKET | (flags & O_CLOEXEC ? SOCK_CLOEXEC : 0), 0);
   if (fd < 0) return -1;
-  if (TEMP_FAILURE_RETRY(connect(fd, reinterpret_cast<sockaddr*>(&address), sizeof address.sun_family + 1 + size)) == 0) return fd;
+  if (TEMP_FAILURE_RETRY(connect(fd, reinterpret_cast<sockaddr*>(&address),
+                                 sizeof address.sun_family + 1 + size)) == 0)
+    return fd;
   RealClose(fd);
   Complain("the simulated fabric is not running");
   errno = ENODEV;
@@ -58,11 +61,12 @@ std::optional<Opened> OpenOnBridge(const char* path, int flags) {
   bridge::OpenReply reply{.error = ENODEV};
   std::string text(bridge::kMaxText, '\0');
   int attached = -1;
-  const ssize_t size = TEMP_FAILURE_RETRY(
-      bridge::ReceiveParts(fd, bridge::SpaceOf(reply), std::as_writable_bytes(std::span(text)), attached, 0));
+  const ssize_t size = TEMP_FAILURE_RETRY(bridge::ReceiveParts(
+      fd, bridge::SpaceOf(reply), std::as_writable_bytes(std::span(text)), attached, 0));
   text.resize(std::max<ssize_t>(size, sizeof reply) - sizeof reply);
 
-  const bool is_device = reply.kind == bridge::FileKind::kMadDevice || reply.kind == bridge::FileKind::kSmDevice;
+  const bool is_device =
+      reply.kind == bridge::FileKind::kMadDevice || reply.kind == bridge::FileKind::kSmDevice;
   if (!is_device) RealClose(fd);
   if (reply.error == 0) return Opened{reply.kind, std::move(text), is_device ? fd : -1};
   if (!text.empty()) Complain(text.c_str());

@@ -96,7 +96,8 @@ ssize_t Write(int fd, const void* buffer, size_t size) REPLACES(write);
 ssize_t Write(int fd, const void* buffer, size_t size) {
   static auto* const kWrite = Next<ssize_t(int, const void*, size_t)>("write");
   MadFile* file = MadFileAt(fd);
-  return file ? file->Write({static_cast<const std::byte*>(buffer), size}) : kWrite(fd, buffer, size);
+  return file ? file->Write({static_cast<const std::byte*>(buffer), size})
+              : kWrite(fd, buffer, size);
 }
 
 int Ioctl(int fd, unsigned long request, void* argument) REPLACES(ioctl);

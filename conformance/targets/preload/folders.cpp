@@ -26,7 +26,8 @@ struct Listing {
 constinit std::array<std::atomic<Listing*>, 64> open_listings{};
 
 std::atomic<Listing*>* SlotOf(const void* folder) {
-  auto* slot = std::ranges::find_if(open_listings, [&](const auto& listing) { return listing.load() == folder; });
+  auto* slot = std::ranges::find_if(open_listings,
+                                    [&](const auto& listing) { return listing.load() == folder; });
   return slot == open_listings.end() ? nullptr : slot;
 }
 
@@ -41,7 +42,8 @@ std::unique_ptr<Listing> List(const char* path) {
   auto listing = std::make_unique<Listing>();
   for (std::string_view names = opened->text; !names.empty();) {
     dirent entry{.d_ino = 1, .d_reclen = sizeof(dirent), .d_type = DT_UNKNOWN};
-    names.remove_prefix(names.substr(0, names.find('\n')).copy(entry.d_name, sizeof entry.d_name - 1) + 1);
+    names.remove_prefix(
+        names.substr(0, names.find('\n')).copy(entry.d_name, sizeof entry.d_name - 1) + 1);
     listing->entries.push_back(entry);
   }
   return listing;
@@ -62,7 +64,8 @@ DIR* OpenDir(const char* path) {
   if (!listing) return nullptr;
   for (std::atomic<Listing*>& slot : open_listings) {
     Listing* free = nullptr;
-    if (slot.compare_exchange_strong(free, listing.get())) return reinterpret_cast<DIR*>(listing.release());
+    if (slot.compare_exchange_strong(free, listing.get()))
+      return reinterpret_cast<DIR*>(listing.release());
   }
   errno = EMFILE;
   return nullptr;
@@ -100,11 +103,14 @@ int ScanDir(const char* path, dirent*** result, Filter* keep, Order* order) {
     kept[count] = static_cast<dirent*>(malloc(sizeof entry));
     *kept[count++] = entry;
   }
-  if (order) std::sort(kept, kept + count, [&](const dirent* a, const dirent* b) { return order(&a, &b) < 0; });
+  if (order)
+    std::sort(kept, kept + count,
+              [&](const dirent* a, const dirent* b) { return order(&a, &b) < 0; });
   *result = kept;
   return count;
 }
-int ScanDir64(const char*, dirent***, Filter*, Order*) REPLACES(scandir64) __attribute__((alias("scandir")));
+int ScanDir64(const char*, dirent***, Filter*, Order*) REPLACES(scandir64)
+    __attribute__((alias("scandir")));
 
 }  // extern "C"
 }  // namespace ibconform::preload

@@ -1,7 +1,7 @@
 #include "conformance/targets/preload/mad_file.h"
 
-#include <poll.h>
 #include <linux/ioctl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -24,9 +24,12 @@ int Failure(int error) {
 }
 
 ib_user_mad_reg_req2 Modernised(const ib_user_mad_reg_req& old) {
-  ib_user_mad_reg_req2 request{.qpn = old.qpn, .mgmt_class = old.mgmt_class, .mgmt_class_version = old.mgmt_class_version,
-                               .oui = static_cast<uint32_t>(old.oui[0] << 16 | old.oui[1] << 8 | old.oui[2]),
-                               .rmpp_version = old.rmpp_version};
+  ib_user_mad_reg_req2 request{
+      .qpn = old.qpn,
+      .mgmt_class = old.mgmt_class,
+      .mgmt_class_version = old.mgmt_class_version,
+      .oui = static_cast<uint32_t>(old.oui[0] << 16 | old.oui[1] << 8 | old.oui[2]),
+      .rmpp_version = old.rmpp_version};
   std::memcpy(request.method_mask, old.method_mask, sizeof request.method_mask);
   return request;
 }
@@ -51,7 +54,8 @@ ssize_t MadFile::TryRead(std::span<std::byte> buffer) {
   const std::lock_guard lock(reading_);
   if (!held_) {
     Held next;
-    const ssize_t size = bridge::ReceiveParts(socket_, bridge::SpaceOf(next.frame), next.start, next.memory, MSG_DONTWAIT);
+    const ssize_t size = bridge::ReceiveParts(socket_, bridge::SpaceOf(next.frame), next.start,
+                                              next.memory, MSG_DONTWAIT);
     if (size <= 0) return Failure(size < 0 && errno == EAGAIN ? EAGAIN : EIO);
     held_ = next;
   }
@@ -94,7 +98,9 @@ ssize_t MadFile::Write(std::span<const std::byte> buffer) {
     if (pwrite(memory, message.data(), message.size(), 0) != frame.size) frame.size = 0;
     message = {};
   }
-  const bool sent = frame.size > 0 && TEMP_FAILURE_RETRY(bridge::SendParts(socket_, bridge::BytesOf(frame), message, memory, 0)) >= 0;
+  const bool sent =
+      frame.size > 0 && TEMP_FAILURE_RETRY(bridge::SendParts(socket_, bridge::BytesOf(frame),
+                                                             message, memory, 0)) >= 0;
   if (memory >= 0) RealClose(memory);
   return sent ? static_cast<ssize_t>(buffer.size()) : Failure(EIO);
 }
@@ -124,7 +130,8 @@ int MadFile::Control(unsigned long request, void* argument) {
       agents_ &= ~(1U << number);
       return 0;
     }
-    default: return Failure(ENOTTY);
+    default:
+      return Failure(ENOTTY);
   }
 }
 

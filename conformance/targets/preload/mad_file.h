@@ -30,7 +30,9 @@ class MadFile {
     int memory;  // For a long message.
   };
 
-  size_t HeaderSize() const { return has_pkey_index_ ? sizeof(ib_user_mad_hdr) : sizeof(ib_user_mad_hdr_old); }
+  size_t HeaderSize() const {
+    return has_pkey_index_ ? sizeof(ib_user_mad_hdr) : sizeof(ib_user_mad_hdr_old);
+  }
   ssize_t TryRead(std::span<std::byte> buffer);
   int Register(ib_user_mad_reg_req2 request, uint32_t& number);
   int Ask(const bridge::Frame& frame, std::span<const std::byte> body) const;

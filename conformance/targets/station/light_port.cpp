@@ -16,8 +16,11 @@ LightPort::~LightPort() { fabric_.Detach(port_); }
 void LightPort::Attach() { fabric_.Attach(port_, *this, fabric::Management::kByReceiver); }
 
 ib::access::PortFacts LightPort::Facts() const {
-  return {.is_switch = port_.node().is_switch(), .number = port_.number(),
-          .port_count = port_.node().port_count(), .lid = ib::Lid{port_.lid().value()}, .lmc = port_.lmc()};
+  return {.is_switch = port_.node().is_switch(),
+          .number = port_.number(),
+          .port_count = port_.node().port_count(),
+          .lid = ib::Lid{port_.lid().value()},
+          .lmc = port_.lmc()};
 }
 
 bool LightPort::Send(const Message& mad) {
@@ -35,12 +38,15 @@ LocalResult LightPort::ProcessLocally(const Message& mad) {
   return {.kind = LocalResult::Kind::kAnswered, .response = std::move(result.response)};
 }
 
-void LightPort::AdvertiseSm(bool present) { fabric_.SetCapability(port_, spec::capability::kIsSm, present); }
+void LightPort::AdvertiseSm(bool present) {
+  fabric_.SetCapability(port_, spec::capability::kIsSm, present);
+}
 
 spec::Envelope LightPort::EnvelopeTo(const Message& mad) const {
   const ib::access::Address& peer = mad.peer;
   const unsigned path_bits = peer.path_bits & ((1U << port_.lmc()) - 1);
-  spec::Envelope envelope{.source = Lid(port_.lid() | path_bits), .destination = Lid(Raw(peer.lid)), .sl = peer.sl};
+  spec::Envelope envelope{
+      .source = Lid(port_.lid() | path_bits), .destination = Lid(Raw(peer.lid)), .sl = peer.sl};
   if (IsSmp(mad.header().mad_class)) {
     envelope.vl = kManagementVl;
     if (envelope.destination == kPermissiveLid) envelope.source = kPermissiveLid;
@@ -68,17 +74,22 @@ void LightPort::OnPacket(const spec::Packet& packet, uint8_t arrival_port) {
   if (!packet.is_mad() || packet.destination_qp() > kGsiQp) return;
   const spec::Envelope envelope = packet.envelope();
   const bool to_own_lid = port_.Owns(envelope.destination);
-  ib::access::Address from{.lid = ib::Lid{envelope.source.value()}, .qpn = ib::Qpn{envelope.source_qp.value()},
-                           .sl = envelope.sl,
-                           .path_bits = static_cast<uint8_t>(to_own_lid ? envelope.destination - port_.lid() : 0),
-                           .pkey_index = packet.is_smp() ? uint16_t{0} : IndexOf(envelope.pkey),
-                           .switch_port = port_.node().is_switch() ? arrival_port : uint8_t{0}};
+  ib::access::Address from{
+      .lid = ib::Lid{envelope.source.value()},
+      .qpn = ib::Qpn{envelope.source_qp.value()},
+      .sl = envelope.sl,
+      .path_bits = static_cast<uint8_t>(to_own_lid ? envelope.destination - port_.lid() : 0),
+      .pkey_index = packet.is_smp() ? uint16_t{0} : IndexOf(envelope.pkey),
+      .switch_port = port_.node().is_switch() ? arrival_port : uint8_t{0}};
   if (const auto& route = envelope.global) {
     from.global = {.gid = {route->source.prefix, ib::Guid{route->source.guid.value()}},
                    .local_gid_index = IndexOf(route->destination.guid),
-                   .traffic_class = route->traffic_class, .flow_label = route->flow_label, .hop_limit = route->hop_limit};
+                   .traffic_class = route->traffic_class,
+                   .flow_label = route->flow_label,
+                   .hop_limit = route->hop_limit};
   }
-  sink_({from, {packet.payload().begin(), packet.payload().end()}}, ib::Qpn{envelope.destination_qp.value()});
+  sink_({from, {packet.payload().begin(), packet.payload().end()}},
+        ib::Qpn{envelope.destination_qp.value()});
 }
 
 uint16_t LightPort::IndexOf(PKey key) const {
