@@ -8,7 +8,7 @@
 #include <csignal>
 
 #include "conformance/cli/report/files.h"
-#include "conformance/harness/run_test.h"
+#include "conformance/harness/execution.h"
 #include "conformance/targets/process.h"
 
 namespace ibconform::cli {

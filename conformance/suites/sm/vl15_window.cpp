@@ -95,7 +95,7 @@ void ExpectPrompt(const Check& check, std::optional<Duration> delay) {
                                                    *delay / 1ms, kSmTimeout / 1ms)
                                      : "it never came";
   Note(measured);
-  Expect(check, delay && *delay < kSmTimeout, measured);
+  Expect(check, delay && *delay < kSmTimeout / 2, measured);
 }
 
 // Only an SM that still sends SMPs can bring a port back.

@@ -1,4 +1,4 @@
-#include "conformance/harness/run_test.h"
+#include "conformance/harness/execution.h"
 
 #include <fmt/format.h>
 
