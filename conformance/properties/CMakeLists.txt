@@ -1,0 +1,1 @@
+ibconform_unit_tests(properties DEPENDS spec wire)

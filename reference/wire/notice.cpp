@@ -1,0 +1,62 @@
+#include "reference/wire/notice.h"
+
+namespace ib::wire {
+
+void Notice::Transfer(Codec& codec) {
+  codec.Flag("IsGeneric", is_generic);
+  codec.Field("Type", type, 7);
+  codec.Field("ProducerType", producer, 24);
+  codec.Field("TrapNumber", trap);
+  codec.Field("IssuerLID", issuer_lid);
+  codec.Flag("NoticeToggle", toggle);
+  codec.Field("NoticeCount", count, 15);
+  codec.Opaque("DataDetails", details);
+  codec.Field("IssuerGID", issuer_gid);
+}
+
+void GidDetails::Transfer(Codec& codec) {
+  codec.Reserved(48);
+  codec.Field("GIDADDR", gid);
+  codec.Reserved(256);
+}
+
+void LocalChangeDetails::Transfer(Codec& codec) {
+  codec.Reserved(16);
+  codec.Field("LIDADDR", lid);
+  codec.Reserved(15);
+  codec.Flag("OtherLocalChanges", other_changes);
+  codec.Field("CapabilityMask", capabilities);
+  codec.Field("OtherChangeFlags", later_flags, 12);
+  codec.Flag("SMPriorityChange", sm_priority_changed);
+  codec.Flag("LinkSpeedEnabledChange", speed_enabled_changed);
+  codec.Flag("LinkWidthEnabledChange", width_enabled_changed);
+  codec.Flag("NodeDescriptionChange", description_changed);
+  codec.Field("CapabilityMask2", capabilities2);
+  codec.Reserved(320);
+}
+
+void InformInfo::Transfer(Codec& codec) {
+  codec.Field("GID", gid);
+  codec.Field("LIDRangeBegin", first_lid);
+  codec.Field("LIDRangeEnd", last_lid);
+  codec.Reserved(16);
+  codec.Field("IsGeneric", is_generic);
+  codec.Field("Subscribe", subscribe);
+  codec.Field("Type", type);
+  codec.Field("TrapNumber", trap);
+  codec.Field("QPN", qpn, 24);
+  codec.Reserved(3);
+  codec.Field("RespTimeValue", response_time, 5);
+  codec.Reserved(8);
+  codec.Field("ProducerType", producer, 24);
+}
+
+void InformInfoRecord::Transfer(Codec& codec) {
+  codec.Field("SubscriberGID", subscriber);
+  codec.Field("Enum", number);
+  codec.Reserved(48);
+  info.Transfer(codec);
+  codec.Reserved(32);
+}
+
+}  // namespace ib::wire

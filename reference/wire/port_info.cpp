@@ -1,0 +1,63 @@
+#include "reference/wire/port_info.h"
+
+namespace ib::wire {
+
+void PortInfo::Transfer(Codec& codec) {
+  codec.Field("M_Key", m_key);
+  codec.Field("GIDPrefix", gid_prefix);
+  codec.Field("LID", lid);
+  codec.Field("MasterSMLID", master_sm_lid);
+  codec.Field("CapabilityMask", capabilities);
+  codec.Field("DiagCode", diag_code);
+  codec.Field("M_KeyLeasePeriod", m_key_lease);
+  codec.Field("LocalPortNum", local_port);
+  codec.Field("LinkWidthEnabled", width_enabled);
+  codec.Field("LinkWidthSupported", width_supported);
+  codec.Field("LinkWidthActive", width_active);
+  codec.Field("LinkSpeedSupported", speed_supported, 4);
+  codec.Field("PortState", state, 4);
+  codec.Field("PortPhysicalState", physical_state, 4);
+  codec.Field("LinkDownDefaultState", link_down_default_state, 4);
+  codec.Field("M_KeyProtectBits", m_key_protection, 2);
+  codec.Reserved(3);
+  codec.Field("LMC", lmc, 3);
+  codec.Field("LinkSpeedActive", speed_active, 4);
+  codec.Field("LinkSpeedEnabled", speed_enabled, 4);
+  codec.Field("NeighborMTU", neighbor_mtu, 4);
+  codec.Field("MasterSMSL", master_sm_sl, 4);
+  codec.Field("VLCap", vl_cap, 4);
+  codec.Field("InitType", init_type, 4);
+  codec.Field("VLHighLimit", vl_high_limit);
+  codec.Field("VLArbitrationHighCap", arbitration_high_cap);
+  codec.Field("VLArbitrationLowCap", arbitration_low_cap);
+  codec.Field("InitTypeReply", init_type_reply, 4);
+  codec.Field("MTUCap", mtu_cap, 4);
+  codec.Field("VLStallCount", vl_stall_count, 3);
+  codec.Field("HOQLife", head_of_queue_life, 5);
+  codec.Field("OperationalVLs", operational_vls, 4);
+  codec.Flag("PartitionEnforcementInbound", enforce_inbound);
+  codec.Flag("PartitionEnforcementOutbound", enforce_outbound);
+  codec.Flag("FilterRawInbound", filter_raw_inbound);
+  codec.Flag("FilterRawOutbound", filter_raw_outbound);
+  codec.Field("M_KeyViolations", m_key_violations);
+  codec.Field("P_KeyViolations", pkey_violations);
+  codec.Field("Q_KeyViolations", qkey_violations);
+  codec.Field("GUIDCap", guid_cap);
+  codec.Flag("ClientReregister", client_reregister);
+  codec.Field("MulticastPKeyTrapSuppressionEnabled", multicast_trap_suppression, 2);
+  codec.Field("SubnetTimeOut", subnet_timeout, 5);
+  codec.Reserved(3);
+  codec.Field("RespTimeValue", response_time, 5);
+  codec.Field("LocalPhyErrors", local_phy_errors, 4);
+  codec.Field("OverrunErrors", overrun_errors, 4);
+  codec.Field("MaxCreditHint", max_credit_hint);
+  codec.Reserved(8);
+  codec.Field("LinkRoundTripLatency", round_trip_latency, 24);
+  codec.Field("CapabilityMask2", capabilities2);
+  codec.Field("LinkSpeedExtActive", extended_speed_active, 4);
+  codec.Field("LinkSpeedExtSupported", extended_speed_supported, 4);
+  codec.Reserved(3);
+  codec.Field("LinkSpeedExtEnabled", extended_speed_enabled, 5);
+}
+
+}  // namespace ib::wire
