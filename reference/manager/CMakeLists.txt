@@ -1,0 +1,1 @@
+ibconform_library(manager DEPENDS sm sa)

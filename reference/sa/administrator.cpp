@@ -1,0 +1,186 @@
+#include "reference/sa/administrator.h"
+
+#include <algorithm>
+
+#include "reference/sa/paths.h"
+#include "reference/sa/response.h"
+#include "reference/sa/topology.h"
+#include "reference/wire/path_record.h"
+#include "reference/wire/topology_records.h"
+
+namespace ib::sa {
+namespace {
+
+// What this SA can do, of all that is optional (C15-0.1.7).
+wire::ClassPortInfo OwnClassPortInfo() {
+  constexpr uint16_t kMulticast = 1U << 9;
+  constexpr uint16_t kMultiPath = 1U << 10;
+  constexpr uint16_t kCapabilityMatching = 1U << 13;
+  constexpr uint32_t kMulticastTop = 1U << 3;
+  constexpr uint32_t kAliasGuids = 1U << 5;
+  constexpr uint32_t kFullPortInfoRecord = 1U << 6;
+  constexpr uint32_t kExtendedSpeeds = 1U << 7;
+  constexpr uint32_t kMulticastServices = 1U << 8;
+  constexpr uint32_t kCapability2Matching = 1U << 10;
+  constexpr uint32_t kSendOnlyFullMembers = 1U << 12;
+  constexpr uint32_t kWidth2x = 1U << 13;
+  constexpr uint32_t kHdr = 1U << 15;
+  constexpr uint32_t kNdr = 1U << 17;
+  return {.class_version = wire::kSaClassVersion,
+          .capabilities = kMulticast | kMultiPath | kCapabilityMatching,
+          .capabilities2 = kMulticastTop | kAliasGuids | kFullPortInfoRecord | kExtendedSpeeds |
+                           kMulticastServices | kCapability2Matching | kSendOnlyFullMembers |
+                           kWidth2x | kHdr | kNdr,
+          .response_time = 18,  // About a second.
+          .redirect_qp = kGsiQp,
+          .redirect_qkey = kGsiQKey};
+}
+
+}  // namespace
+
+void SubnetAdministrator::OnRequest(const access::Message& message, Instant now) {
+  if (!subnet_) return;  // Only a master's SA answers (C15-0.1.3).
+  const auto header = wire::Decode<wire::SaHeader>(message.bytes);
+  const bool trusted = header.sm_key == config_.sa_key;
+  if (!trusted && header.sm_key != 0) return;  // C15-0.1.5
+  const sm::Port* requester = subnet_->FindPort(message.peer.lid);
+  if (!requester) return;
+
+  // An RMPP transfer can be shorter than its record. What is missing reads as zero.
+  Bytes bytes = message.bytes;
+  if (header.rmpp.mad.method != wire::Method::kGetMulti) bytes.resize(wire::kMadSize);
+  bytes.resize(std::max(bytes.size(), wire::SaHeader::kSize + wire::MultiPathRecord::kSize));
+  const Request request{header,       ByteView(bytes).subspan(wire::SaHeader::kSize),
+                        message.peer, *requester,
+                        trusted,      now};
+  // The response goes ahead of any Report that the request causes.
+  const auto place = static_cast<std::ptrdiff_t>(outbox_.size());
+  access::Message response = Respond(request, Dispatch(request));
+  outbox_.insert(outbox_.begin() + place, {std::move(response)});
+}
+
+Answer SubnetAdministrator::Dispatch(const Request& request) {
+  const wire::MadHeader& mad = request.header.rmpp.mad;
+  if (mad.class_version != wire::kSaClassVersion) return wire::Status::kBadVersion;
+  switch (mad.method) {
+    case wire::Method::kGet:
+      if (mad.attribute == wire::ClassPortInfo::kAttribute) return Answer::With(OwnClassPortInfo());
+      return Find(request);
+    case wire::Method::kGetTable:
+      return Find(request);
+    case wire::Method::kGetMulti:
+      if (mad.attribute == wire::MultiPathRecord::kAttribute)
+        return FindMultiPaths(request, view());
+      return wire::Status::kUnsupportedAttribute;
+    case wire::Method::kSet:
+      return Set(request);
+    case wire::Method::kDelete:
+      return Delete(request);
+    default:
+      return wire::Status::kUnsupportedMethod;
+  }
+}
+
+Answer SubnetAdministrator::Find(const Request& request) const {
+  switch (request.header.rmpp.mad.attribute) {
+    case wire::NodeRecord::kAttribute:
+      return FindNodes(request, *subnet_);
+    case wire::PortInfoRecord::kAttribute:
+      return FindPorts(request, *subnet_);
+    case wire::SwitchInfoRecord::kAttribute:
+      return FindSwitches(request, *subnet_);
+    case wire::LinkRecord::kAttribute:
+      return FindLinks(request, *subnet_);
+    case wire::SmInfoRecord::kAttribute:
+      return FindSms(request, *subnet_, own_sm_());
+    case wire::LinearRecord::kAttribute:
+      return FindLinearBlocks(request, *subnet_);
+    case wire::MulticastRecord::kAttribute:
+      return FindMulticastBlocks(request, *subnet_);
+    case wire::PKeyRecord::kAttribute:
+      return FindPKeyBlocks(request, *subnet_);
+    case wire::SlToVlRecord::kAttribute:
+      return FindSlToVlTables(request, *subnet_);
+    case wire::ArbitrationRecord::kAttribute:
+      return FindArbitrationBlocks(request, *subnet_);
+    case wire::PathRecord::kAttribute:
+      return FindPaths(request, view(), registry_->groups);
+    case wire::GuidRecord::kAttribute:
+      return registry_->aliases.Find(request, *subnet_);
+    case wire::McMemberRecord::kAttribute:
+      return registry_->groups.Find(request, view());
+    case wire::ServiceRecord::kAttribute:
+      return registry_->services.Find(request);
+    case wire::InformInfoRecord::kAttribute:
+      return registry_->forwarding.Find(request, view());
+    default:
+      return wire::Status::kUnsupportedAttribute;
+  }
+}
+
+Answer SubnetAdministrator::Set(const Request& request) {
+  switch (request.header.rmpp.mad.attribute) {
+    case wire::GuidRecord::kAttribute:
+      return NoteDemand(registry_->aliases.Set(request, *subnet_));
+    case wire::McMemberRecord::kAttribute:
+      return NoteDemand(registry_->groups.Join(request, view()));
+    case wire::ServiceRecord::kAttribute:
+      return registry_->services.Set(request, view());
+    case wire::InformInfo::kAttribute:
+      return registry_->forwarding.Set(request, view());
+    default:
+      return wire::Status::kUnsupportedAttribute;
+  }
+}
+
+Answer SubnetAdministrator::Delete(const Request& request) {
+  const auto is_in_a_group = [this](Guid alias) { return registry_->groups.HasMember(alias); };
+  switch (request.header.rmpp.mad.attribute) {
+    case wire::GuidRecord::kAttribute:
+      return NoteDemand(registry_->aliases.Delete(request, *subnet_, is_in_a_group));
+    case wire::McMemberRecord::kAttribute:
+      return NoteDemand(registry_->groups.Leave(request, view()));
+    case wire::ServiceRecord::kAttribute:
+      return registry_->services.Delete(request, view());
+    default:
+      return wire::Status::kUnsupportedAttribute;
+  }
+}
+
+Answer SubnetAdministrator::NoteDemand(Answer answer) {
+  if (answer.status == wire::Status::kOk) demands_are_new_ = true;
+  return answer;
+}
+
+void SubnetAdministrator::Flush(access::Outbox& outbox) {
+  std::ranges::move(outbox_, std::back_inserter(outbox));
+  outbox_.clear();
+}
+
+void SubnetAdministrator::OnSubnet(const sm::Subnet* subnet) {
+  subnet_ = subnet;
+  if (!subnet) return registry_.reset();
+  if (registry_) return;
+  registry_.emplace(Registry{Groups(std::bind_front(&SubnetAdministrator::OnGroupChange, this))});
+  registry_->groups.AddPermanent(view());
+}
+
+// A port that comes back is told to register again. Its services stay until their leases end.
+void SubnetAdministrator::OnEvent(const sm::Event& event) {
+  registry_->forwarding.Forward(event, view(), outbox_);
+  if (wire::IsMulticast(event.subject) || subnet_->FindPort(event.subject.guid)) return;
+  registry_->forwarding.Forget(event.subject.guid);
+  registry_->groups.Forget(event.subject.guid);
+  registry_->aliases.Forget(event.subject.guid);
+}
+
+void SubnetAdministrator::OnGroupChange(wire::Trap trap, const wire::McMemberRecord& group) {
+  const wire::Notice notice = sm::NoticeAbout(group.mgid, trap, *subnet_->self());
+  OnEvent({notice, group.mgid, {group.mlid}, {group.pkey}});
+}
+
+sm::Demands SubnetAdministrator::CurrentDemands() const {
+  return {registry_->groups.Attendance(), registry_->aliases.blocks()};
+}
+
+}  // namespace ib::sa

@@ -1,0 +1,56 @@
+// The subnet administrator (IBA vol. 1, chapter 15): it answers queries about the SM's subnet, and
+// keeps what clients register. Start reading at Dispatch.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <utility>
+
+#include "reference/sa/forwarding.h"
+#include "reference/sa/groups.h"
+#include "reference/sa/services.h"
+#include "reference/sm/events.h"
+
+namespace ib::sa {
+
+class SubnetAdministrator : public sm::Administrator {
+ public:
+  SubnetAdministrator(const sm::Config& config, std::function<wire::SmInfo()> own_sm)
+      : config_(config), own_sm_(std::move(own_sm)) {}
+
+  void OnRequest(const access::Message& message, Instant now);
+  // Hands over the responses and Reports that have gathered.
+  void Flush(access::Outbox& outbox);
+  // Whether a client has changed CurrentDemands() since the last call.
+  bool TakeNewDemands() { return std::exchange(demands_are_new_, false); }
+
+  void OnSubnet(const sm::Subnet* subnet) override;
+  void OnEvent(const sm::Event& event) override;
+  sm::Demands CurrentDemands() const override;
+
+ private:
+  // All that clients have registered.
+  struct Registry {
+    Groups groups;
+    Aliases aliases{};
+    Services services{};
+    Forwarding forwarding{};
+  };
+
+  Answer Dispatch(const Request& request);
+  Answer Find(const Request& request) const;
+  Answer Set(const Request& request);
+  Answer Delete(const Request& request);
+  Answer NoteDemand(Answer answer);
+  void OnGroupChange(wire::Trap trap, const wire::McMemberRecord& group);
+  View view() const { return {config_, *subnet_, registry_->aliases}; }
+
+  const sm::Config& config_;
+  std::function<wire::SmInfo()> own_sm_;
+  const sm::Subnet* subnet_ = nullptr;
+  std::optional<Registry> registry_;  // While there is a subnet.
+  access::Outbox outbox_;
+  bool demands_are_new_ = false;
+};
+
+}  // namespace ib::sa

@@ -1,0 +1,94 @@
+#include "reference/sa/services.h"
+
+#include "reference/wire/mc_member_record.h"
+
+namespace ib::sa {
+namespace {
+
+using ServiceQuery = Query<wire::ServiceRecord>;
+
+PKey PartitionOf(const ServiceQuery& query) {
+  return query.Names(query->pkey) ? query->pkey : kDefaultPKey;
+}
+
+// C15-0.1.13: both the requester and the service's port must be in the service's partition.
+wire::Status CheckService(const ServiceQuery& query, const Request& request, const View& view) {
+  if (!query.Names(query->id, query->gid)) return wire::Status::kInsufficientComponents;
+  if (!query.Names(query->pkey)) return wire::Status::kOk;
+  const sm::Port* port = view.FindPort(query->gid);
+  const bool port_is_in = wire::IsMulticast(query->gid) || (port && port->IsIn(query->pkey));
+  return port_is_in && request.requester.IsIn(query->pkey) ? wire::Status::kOk
+                                                           : wire::Status::kRequestInvalid;
+}
+
+// A record that has a key is changed only by one who knows that key, or the SA's.
+bool Unlocks(const ServiceQuery& query, const Request& request, const wire::ServiceRecord& stored) {
+  return stored.key == wire::ServiceKey{} || stored.key == query->key || request.trusted;
+}
+
+}  // namespace
+
+wire::ServiceRecord Services::Entry::AsShownTo(const Request& request) const {
+  wire::ServiceRecord shown = record;
+  if (!request.trusted) shown.key = {};  // C15-0.2.2
+  if (expiry) shown.lease = std::chrono::ceil<std::chrono::seconds>(*expiry - request.now).count();
+  return shown;
+}
+
+Answer Services::Find(const Request& request) const {
+  ServiceQuery query(request);
+  query.Waive(query->key);
+  for (const auto& [identity, entry] : entries_) {
+    // C15-0.2-1.3
+    const bool is_hidden =
+        entry.is_partitioned && !request.trusted && !request.requester.IsIn(entry.record.pkey);
+    if (is_hidden || entry.HasExpired(request.now)) continue;
+    if (query.Names(query->key) && query->key != entry.record.key) continue;
+    query.Offer(entry.AsShownTo(request));
+  }
+  return query.TakeAnswer();
+}
+
+Answer Services::Set(const Request& request, const View& view) {
+  const ServiceQuery query(request);
+  const wire::Status status = CheckService(query, request, view);
+  if (status != wire::Status::kOk) return status;
+  const Identity identity{query->id, query->gid, PartitionOf(query)};
+  const Entry* old = FindLive(identity, request.now);
+  if (old && !Unlocks(query, request, old->record)) return wire::Status::kRequestInvalid;
+  if (!old && entries_.size() >= kMaxServices) {
+    std::erase_if(entries_,
+                  [&](const auto& entry) { return entry.second.HasExpired(request.now); });
+    if (entries_.size() >= kMaxServices) return wire::Status::kNoResources;
+  }
+
+  Entry entry{*query, query.Names(query->pkey)};
+  entry.record.pkey = PartitionOf(query);
+  if (!query.Names(query->key)) entry.record.key = {};
+  if (!query.Names(query->lease)) entry.record.lease = wire::kEndlessLease;
+  if (entry.record.lease != wire::kEndlessLease) {
+    entry.expiry = request.now + std::chrono::seconds(entry.record.lease);
+  }
+  entries_[identity] = entry;
+  return Answer::With(entry.AsShownTo(request));
+}
+
+Answer Services::Delete(const Request& request, const View& view) {
+  const ServiceQuery query(request);
+  const wire::Status status = CheckService(query, request, view);
+  if (status != wire::Status::kOk) return status;
+  const Identity identity{query->id, query->gid, PartitionOf(query)};
+  const Entry* entry = FindLive(identity, request.now);
+  if (!entry) return wire::Status::kNoRecords;
+  if (!Unlocks(query, request, entry->record)) return wire::Status::kRequestInvalid;
+  Answer answer = Answer::With(entry->AsShownTo(request));
+  entries_.erase(identity);
+  return answer;
+}
+
+Services::Entry* Services::FindLive(const Identity& identity, Instant now) {
+  const auto entry = entries_.find(identity);
+  return entry == entries_.end() || entry->second.HasExpired(now) ? nullptr : &entry->second;
+}
+
+}  // namespace ib::sa

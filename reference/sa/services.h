@@ -1,0 +1,38 @@
+// The services that ports advertise (IBA vol. 1, 15.2.5.14).
+#pragma once
+
+#include <map>
+#include <tuple>
+
+#include "reference/sa/view.h"
+#include "reference/wire/service_record.h"
+
+namespace ib::sa {
+
+inline constexpr size_t kMaxServices = 65'536;
+
+// A lease needs no timer: a record that has outlived it is never shown, and makes room on demand.
+class Services {
+ public:
+  Answer Find(const Request& request) const;
+  Answer Set(const Request& request, const View& view);
+  Answer Delete(const Request& request, const View& view);
+
+ private:
+  using Identity = std::tuple<uint64_t, Gid, PKey>;
+
+  struct Entry {
+    wire::ServiceRecord record;
+    bool is_partitioned = false;  // Whether it was registered with a P_Key.
+    std::optional<Instant> expiry;
+
+    bool HasExpired(Instant now) const { return expiry && *expiry <= now; }
+    wire::ServiceRecord AsShownTo(const Request& request) const;
+  };
+
+  Entry* FindLive(const Identity& identity, Instant now);
+
+  std::map<Identity, Entry> entries_;
+};
+
+}  // namespace ib::sa

@@ -1,0 +1,84 @@
+#include "reference/sm/config.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <stdexcept>
+
+#include "reference/sm/number.h"
+
+namespace ib::sm {
+namespace {
+
+constexpr uint64_t kAnyKey = std::numeric_limits<uint64_t>::max();
+constexpr uint64_t kDayInSeconds = 24 * 60 * 60;
+
+template <auto kMember, uint64_t kLeast, uint64_t kMost>
+void SetNumber(Config& config, std::string_view value) {
+  using Type = std::remove_reference_t<decltype(config.*kMember)>;
+  config.*kMember = static_cast<Type>(ParseNumber(value, kLeast, kMost));
+}
+
+void SetRouting(Config& config, std::string_view value) {
+  if (value != "minhop" && value != "updn") {
+    throw std::invalid_argument(fmt::format("'{}' is neither minhop nor updn", value));
+  }
+  config.routing = value == "updn" ? Routing::kUpDown : Routing::kMinHop;
+}
+
+void SetPartitions(Config& config, std::string_view value) {
+  config.partitions = ParsePartitions(value);
+}
+
+constexpr auto kSettings = std::to_array<Setting>({
+    {"sa_key", "The SM_Key that makes an SA request trusted (1)",
+     SetNumber<&Config::sa_key, 0, kAnyKey>},
+    {"sm_key", "The SM_Key that SMs of one subnet share (1)",
+     SetNumber<&Config::sm_key, 0, kAnyKey>},
+    {"m_key", "The M_Key to give all ports (0)", SetNumber<&Config::m_key, 0, kAnyKey>},
+    {"m_key_protection", "The protection level, 0 to 3 (0)",
+     SetNumber<&Config::m_key_protection, 0, 3>},
+    {"m_key_lease", "The M_Key lease in seconds; 0 never ends (0)",
+     SetNumber<&Config::m_key_lease, 0, 0xFFFF>},
+    {"priority", "The SM's priority, 0 to 15 (0)", SetNumber<&Config::priority, 0, 15>},
+    {"lmc", "Each host port gets 2^lmc LIDs (0)", SetNumber<&Config::lmc, 0, 7>},
+    {"subnet_prefix", "The upper half of each GID (0xfe80000000000000)",
+     SetNumber<&Config::subnet_prefix, 0, kAnyKey>},
+    {"sm_sl", "The SL on which ports reach the SM (0)", SetNumber<&Config::sm_sl, 0, 15>},
+    {"subnet_timeout", "SubnetTimeOut, and the lifetime of packets on each path (18)",
+     SetNumber<&Config::subnet_timeout, 0, 31>},
+    {"partitions", "Partitions, in the syntax of OpenSM's partitions.conf", SetPartitions},
+    {"both_pkeys", "1 lets a port hold a partition's full and limited key (0)",
+     SetNumber<&Config::both_pkeys, 0, 1>},
+    {"routing", "minhop, or updn for routes with no credit loop (minhop)", SetRouting},
+    {"qos", "1 programs the SL-to-VL and arbitration tables (0)", SetNumber<&Config::qos, 0, 1>},
+    {"sweep_seconds", "The time between periodic sweeps; 0 for none (10)",
+     SetNumber<&Config::sweep_interval, 0, kDayInSeconds>},
+    {"timeout_ms", "How long to wait for a response (200)", SetNumber<&Config::timeout, 1, 60'000>},
+    {"retries", "How often to repeat a request (3)", SetNumber<&Config::retries, 0, 100>},
+    {"smp_window", "How many SMPs may await an answer (4)",
+     SetNumber<&Config::smp_window, 1, 0xFFFF>},
+    {"poll_ms", "The time between a standby's polls of the master (10000)",
+     SetNumber<&Config::poll_interval, 1, kDayInSeconds * 1000>},
+    {"poll_retries", "Lost polls after which a standby takes over (4)",
+     SetNumber<&Config::poll_retries, 0, 1000>},
+});
+
+}  // namespace
+
+std::span<const Setting> AllSettings() { return kSettings; }
+
+void Config::Set(std::string_view name, std::string_view value) {
+  const auto* setting = std::ranges::find(kSettings, name, &Setting::name);
+  if (setting == kSettings.end()) {
+    throw std::invalid_argument(fmt::format("the subnet manager has no setting '{}'", name));
+  }
+  try {
+    setting->parse(*this, value);
+  } catch (const std::invalid_argument& error) {
+    throw std::invalid_argument(fmt::format("{}: {}", name, error.what()));
+  }
+}
+
+}  // namespace ib::sm

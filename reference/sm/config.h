@@ -1,0 +1,55 @@
+// What an operator can decide. The defaults are those that users of OpenSM know.
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <span>
+#include <string_view>
+
+#include "reference/access/message.h"
+#include "reference/sm/partitions.h"
+
+namespace ib::sm {
+
+enum class Routing : uint8_t { kMinHop, kUpDown };
+
+struct Config {
+  uint64_t sa_key = 1;
+  uint64_t sm_key = 1;
+  uint64_t m_key = 0;
+  uint8_t m_key_protection = 0;
+  uint16_t m_key_lease = 0;
+  uint8_t priority = 0;
+  uint8_t lmc = 0;
+  uint64_t subnet_prefix = kLinkLocalPrefix;
+  uint8_t sm_sl = 0;
+  uint8_t subnet_timeout = 18;
+  Partitions partitions = DefaultPartitions();
+  bool both_pkeys = false;
+  Routing routing = Routing::kMinHop;
+  bool qos = false;
+  std::chrono::seconds sweep_interval{10};  // Zero for no periodic sweeps.
+  std::chrono::milliseconds timeout{200};
+  unsigned retries = 3;
+  unsigned smp_window = 4;
+  std::chrono::milliseconds poll_interval{10'000};
+  unsigned poll_retries = 4;
+
+  // Takes one line of news for the operator. Protocol code does no I/O of its own.
+  std::function<void(std::string_view)> log = [](std::string_view) {};
+
+  // Changes one of AllSettings(). Throws std::invalid_argument if the name or the value is wrong.
+  void Set(std::string_view name, std::string_view value);
+
+  access::RetryPolicy retry() const { return {timeout, retries}; }
+};
+
+struct Setting {
+  std::string_view name;
+  std::string_view meaning;
+  void (*parse)(Config&, std::string_view value);
+};
+
+std::span<const Setting> AllSettings();
+
+}  // namespace ib::sm

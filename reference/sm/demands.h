@@ -1,0 +1,26 @@
+// What the SA has promised to its clients, and the SM must make true in the devices.
+#pragma once
+
+#include <map>
+#include <vector>
+
+#include "reference/wire/tables.h"
+
+namespace ib::sm {
+
+struct Attendee {
+  Guid port{};
+  bool receives = false;
+};
+
+using MulticastGroups = std::map<Lid, std::vector<Attendee>>;
+
+// The GUID blocks of each port that has asked for aliases.
+using AliasBlocks = std::map<Guid, std::map<uint8_t, wire::GuidBlock>>;
+
+struct Demands {
+  MulticastGroups groups;
+  AliasBlocks aliases;
+};
+
+}  // namespace ib::sm

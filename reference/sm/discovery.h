@@ -1,0 +1,44 @@
+// The first third of a sweep: a breadth-first walk with directed routes.
+#pragma once
+
+#include "reference/sm/smp_queue.h"
+#include "reference/sm/subnet.h"
+
+namespace ib::sm {
+
+class Discovery {
+ public:
+  Discovery(const Config& config, SmpQueue& smps, Subnet& subnet, bool as_master)
+      : config_(config), smps_(smps), subnet_(subnet), as_master_(as_master) {}
+
+  // Finds nodes, ports, links and other SMs: all that an election needs.
+  void Walk();
+  // Reads the rest, which only a master needs.
+  void ReadDetails();
+
+  // Whether a switch still flags a change, which would hide the next one.
+  bool left_change_flagged() const { return left_change_flagged_; }
+
+ private:
+  void Probe(Port& exit);
+  void OnNode(const wire::NodeInfo& info, Port* from, const DirectedRoute& route);
+  Port* Admit(const wire::NodeInfo& info, const Port* from);
+  void ReadPort(Port& port);
+  void OnPort(Port& port);
+  void OnSwitch(Node& node, const wire::SwitchInfo& info);
+  void ReadExternalPorts(Node& node);
+  void ReadPKeys(Port& port);
+
+  const Config& config_;
+  SmpQueue& smps_;
+  Subnet& subnet_;
+  bool as_master_;
+  bool left_change_flagged_ = false;
+};
+
+// The attribute modifier for this port's PortInfo.
+uint32_t PortInfoModifier(const Port& port);
+// The attribute modifier for a block of this port's P_Key table.
+uint32_t PKeyModifier(const Port& port, unsigned block);
+
+}  // namespace ib::sm

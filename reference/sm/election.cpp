@@ -1,0 +1,61 @@
+#include "reference/sm/election.h"
+
+namespace ib::sm {
+namespace {
+
+using wire::SmState;
+
+const Port* BestRival(const wire::SmInfo& self, const Subnet& subnet, SmState least_state) {
+  const Port* best = nullptr;
+  for (const Port* port : subnet.end_ports()) {
+    const std::optional<wire::SmInfo>& other = port->other_sm;
+    if (!other || other->state < least_state || other->state > SmState::kMaster) continue;
+    if (self.sm_key != 0 && other->sm_key != self.sm_key) continue;
+    if (!best || Outranks(*other, *best->other_sm)) best = port;
+  }
+  return best;
+}
+
+}  // namespace
+
+bool Outranks(const wire::SmInfo& a, const wire::SmInfo& b) {
+  return a.priority != b.priority ? a.priority > b.priority : a.guid < b.guid;
+}
+
+Verdict Elect(const wire::SmInfo& self, const Subnet& subnet) {
+  using enum Verdict::Kind;
+  const auto beats_us = [&](const Port* rival) {
+    return rival && Outranks(*rival->other_sm, self);
+  };
+  const Port* master = BestRival(self, subnet, SmState::kMaster);
+  const Port* ready = BestRival(self, subnet, SmState::kStandby);
+  const Port* best = BestRival(self, subnet, SmState::kDiscovering);
+
+  if (self.state == SmState::kDiscovering) {
+    if (master) return {kStandBy, master};
+    return beats_us(best) ? Verdict{kStandBy, best} : Verdict{kRule};
+  }
+  if (beats_us(master)) return {kHandOver, master};
+  if (master) return {kAwaitHandover, master};
+  if (beats_us(ready)) return {kHandOver, ready};
+  return {beats_us(best) ? kRuleForNow : kRule};
+}
+
+std::optional<SmState> StateAfter(wire::SmCommand command, SmState state, SmState sender) {
+  using enum wire::SmCommand;
+  const bool standby = state == SmState::kStandby;
+  // Only a master commands. An acknowledgement comes from the SM that is taking over.
+  if (command == kAcknowledge) {
+    if (standby && sender == SmState::kStandby) return state;
+    return std::nullopt;
+  }
+  if (sender != SmState::kMaster) return std::nullopt;
+  if (command == kHandover && state == SmState::kDiscovering) return state;
+  if (command == kHandover && state != SmState::kNotActive) return SmState::kMaster;  // C14-50, 61
+  if (command == kDiscover && standby) return SmState::kDiscovering;                  // C14-48
+  if (command == kDisable && standby) return SmState::kNotActive;
+  if (command == kStandby && state == SmState::kNotActive) return SmState::kStandby;  // C14-54.1.1
+  return std::nullopt;
+}
+
+}  // namespace ib::sm

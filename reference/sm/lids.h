@@ -1,0 +1,18 @@
+// LID assignment. Connections name their peers by LID, so a port keeps its LIDs if at all possible.
+#pragma once
+
+#include <map>
+
+#include "reference/sm/config.h"
+#include "reference/sm/subnet.h"
+
+namespace ib::sm {
+
+// The LIDs that this SM has given out, also to ports that are absent now.
+using LidMemory = std::map<Guid, LidRange>;
+
+// Gives each end port the LIDs that we gave it before, or else those that it has, or else the
+// lowest that are free. A port for which there is no room gets none.
+void AssignLids(Subnet& subnet, const Config& config, LidMemory& memory);
+
+}  // namespace ib::sm

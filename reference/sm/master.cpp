@@ -1,0 +1,86 @@
+#include "reference/sm/master.h"
+
+#include "reference/sm/multicast_routing.h"
+#include "reference/sm/plan.h"
+
+namespace ib::sm {
+
+// The order matters. A port has its keys before they are enforced, and every route is in place
+// before any port can send.
+void Master::Configure(std::shared_ptr<Subnet> found) {
+  before_ = published_;
+  newest_ = std::move(found);
+  writer_.emplace(config_, smps_, *newest_);
+  smps_.Then([this] {
+    Inherit(*newest_, *before_);
+    Plan(*newest_, config_, lids_);
+    writer_->WritePKeys();
+  });
+  smps_.Then([this] { writer_->WritePortInfo(); });
+  smps_.Then([this] {
+    writer_->WriteRoutes([this](const Node& node) { return InheritedRoutes(node, *before_); });
+    if (config_.qos) writer_->WriteLanes();
+  });
+  smps_.Then([this] {
+    published_ = newest_;
+    sa_.OnSubnet(published_.get());
+    Announce(*before_, *newest_, wire::Trap::kPortOutOfService);
+  });
+  MeetDemands();
+  smps_.Then([this] { writer_->Arm(); });
+  smps_.Then([this] { writer_->Activate(); });
+  smps_.Then([this] {
+    Announce(*newest_, *before_, wire::Trap::kPortInService);
+    before_ = nullptr;
+  });
+}
+
+void Master::LookForChange(const std::function<void()>& on_change) {
+  for (const Node* node : published_->switches()) {
+    smps_.Get<wire::SwitchInfo>(node->ports[0].route, 0, [=](const auto& info) {
+      if (info.port_state_change) on_change();
+    });
+  }
+  // No switch speaks for our own link, or can tell us that another SM has taken our port.
+  const Port* self = published_->self();
+  smps_.Get<wire::PortInfo>({}, PortInfoModifier(*self), [=](const auto& info) {
+    if (info.state != self->info.state || info.master_sm_lid != self->lid()) on_change();
+  });
+  for (const Port* port : published_->end_ports()) {
+    if (!port->other_sm) continue;
+    smps_.Get<wire::SmInfo>(port->route, 0, [=](const auto& info) {
+      if (info.state != port->other_sm->state || info.priority != port->other_sm->priority) {
+        on_change();
+      }
+    });
+  }
+}
+
+void Master::MeetDemands() {
+  smps_.Then([this] {
+    demands_ = sa_.CurrentDemands();
+    multicast_ = RouteMulticast(*published_, demands_.groups);
+    writer_->WriteAliases(demands_.aliases);
+    writer_->PruneMulticast(multicast_);
+  });
+  smps_.Then([this] { writer_->GrowMulticast(multicast_, demands_.groups); });
+}
+
+// An SMP has no room for the issuer's GID, so the SM fills it in.
+void Master::OnTrap(wire::Notice notice, Lid source) {
+  const Port* issuer = published_->FindPort(source);
+  if (!issuer) return;
+  notice.issuer_gid = GidOf(*issuer);
+  sa_.OnEvent({notice, notice.issuer_gid, issuer->lids, issuer->pkeys});
+}
+
+// C14-72.1.1 and C14-72.1.2.
+void Master::Announce(const Subnet& here, const Subnet& not_there, wire::Trap trap) {
+  for (const Port* port : here.end_ports()) {
+    if (not_there.FindPort(port->guid)) continue;
+    const Gid gid{config_.subnet_prefix, port->guid};
+    sa_.OnEvent({NoticeAbout(gid, trap, *published_->self()), gid, port->lids, port->pkeys});
+  }
+}
+
+}  // namespace ib::sm

@@ -1,0 +1,47 @@
+// What an SM does while it is master: it configures what discovery finds, and keeps it so.
+#pragma once
+
+#include <memory>
+
+#include "reference/sm/discovery.h"
+#include "reference/sm/events.h"
+#include "reference/sm/lids.h"
+#include "reference/sm/writer.h"
+
+namespace ib::sm {
+
+// Each method queues its work, and only one may be under way at a time.
+class Master {
+ public:
+  Master(const Config& config, SmpQueue& smps, Administrator& sa)
+      : config_(config), smps_(smps), sa_(sa) {}
+  ~Master() { sa_.OnSubnet(nullptr); }
+  Master(const Master&) = delete;
+  Master& operator=(const Master&) = delete;
+
+  // The rest of a heavy sweep: plan, then apply.
+  void Configure(std::shared_ptr<Subnet> found);
+  // A light sweep asks only the switches and the SMs whether anything has changed.
+  void LookForChange(const std::function<void()>& on_change);
+  // Brings multicast tables and alias GUIDs in line with the SA.
+  void MeetDemands();
+
+  void OnTrap(wire::Notice notice, Lid source);
+
+ private:
+  void Announce(const Subnet& here, const Subnet& not_there, wire::Trap trap);
+
+  const Config& config_;
+  SmpQueue& smps_;
+  Administrator& sa_;
+  LidMemory lids_;
+  // The SA goes on answering from the old picture while the new one is being made true.
+  std::shared_ptr<Subnet> published_ = std::make_shared<Subnet>();
+  std::shared_ptr<Subnet> before_;
+  std::optional<Writer> writer_;
+  std::shared_ptr<Subnet> newest_;
+  Demands demands_;
+  std::vector<MulticastTable> multicast_;
+};
+
+}  // namespace ib::sm

@@ -1,0 +1,61 @@
+#include "reference/sm/plan.h"
+
+#include <fmt/format.h>
+
+#include "reference/sm/routing.h"
+
+namespace ib::sm {
+namespace {
+
+bool IsAsWeLeftIt(const Port& port, const Port& old) {
+  return old.answered && port.info.state == old.info.state && port.info.lid == old.info.lid &&
+         port.info.master_sm_lid == old.info.master_sm_lid;
+}
+
+void PlanPKeys(Port& port, const Subnet& subnet, const Config& config) {
+  const Candidate candidate{port.guid, port.node->info.type, &port == subnet.self()};
+  port.pkeys = KeysFor(candidate, config.partitions, config.both_pkeys);
+  if (port.pkeys.size() <= port.pkey_table.size()) return;
+  config.log(fmt::format("{} has room for only {} of its {} P_Keys", port.Name(),
+                         port.pkey_table.size(), port.pkeys.size()));
+  port.pkeys.resize(port.pkey_table.size());
+}
+
+}  // namespace
+
+void Plan(Subnet& subnet, const Config& config, LidMemory& lids) {
+  AssignLids(subnet, config, lids);
+  for (Port* port : subnet.end_ports()) PlanPKeys(*port, subnet, config);
+  std::vector<std::vector<uint8_t>> tables = Route(subnet, config.routing);
+  for (Node* node : subnet.switches()) {
+    node->as_switch->routes = std::move(tables[node->as_switch->index]);
+  }
+}
+
+void Inherit(Subnet& subnet, const Subnet& before) {
+  for (const auto& node : subnet.nodes()) {
+    const Node* old_node = before.FindNode(node->info.node_guid);
+    if (!old_node || old_node->ports.size() != node->ports.size()) continue;
+    for (Port& port : node->ports) {
+      const Port& old = old_node->ports[port.number];
+      if (!IsAsWeLeftIt(port, old)) continue;
+      port.settled = old.settled;
+      port.lanes = old.lanes;
+      port.guid_blocks = old.guid_blocks;
+    }
+    if (node->is_switch() && !InheritedRoutes(*node, before).empty()) {
+      node->as_switch->multicast = old_node->as_switch->multicast;
+    }
+  }
+}
+
+ByteView InheritedRoutes(const Node& node, const Subnet& before) {
+  const Node* old = before.FindNode(node.info.node_guid);
+  if (!old || !old->is_switch() || !node.ports[0].settled) return {};
+  const Switch& device = *old->as_switch;
+  const bool intact =
+      device.unconfirmed_sets == 0 && device.info.linear_top == node.as_switch->info.linear_top;
+  return intact ? ByteView(device.routes) : ByteView();
+}
+
+}  // namespace ib::sm

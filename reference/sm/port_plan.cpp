@@ -1,0 +1,94 @@
+#include "reference/sm/port_plan.h"
+
+#include <algorithm>
+
+namespace ib::sm {
+namespace {
+
+// A packet that is stuck at the head of a queue is dropped after 4.096 us times 2 to this power.
+// That breaks a credit loop, and keeps a host that has hung from blocking the fabric.
+constexpr uint8_t kQueueLifeBetweenSwitches = 18;
+constexpr uint8_t kQueueLifeTowardsHost = 16;
+constexpr uint8_t kVlStallCount = 7;
+constexpr uint8_t kErrorThreshold = 8;
+constexpr uint8_t kArbitrationWeight = 4;  // In units of 64 bytes.
+
+void PlanAddresses(wire::PortInfo& info, const Port& port, const Config& config, Lid sm_lid) {
+  info.lid = port.lids.base;
+  info.lmc = port.lids.lmc;
+  info.gid_prefix = config.subnet_prefix;
+  info.master_sm_lid = sm_lid;
+  info.master_sm_sl = config.sm_sl;
+  info.subnet_timeout = config.subnet_timeout;
+  // These three go in one Set (C14-22).
+  info.m_key = config.m_key;
+  info.m_key_protection = config.m_key_protection;
+  info.m_key_lease = config.m_key_lease;
+}
+
+// Both ends of a link get the most that both can do.
+void PlanLink(wire::PortInfo& info, const Port& port) {
+  const wire::PortInfo& peer = port.peer->info;
+  info.neighbor_mtu =
+      std::clamp(std::min(info.mtu_cap, peer.mtu_cap), wire::Mtu::k256, wire::Mtu::k4096);
+  info.operational_vls = std::clamp<uint8_t>(std::min(info.vl_cap, peer.vl_cap), 1, 5);
+  info.width_enabled = info.width_supported;
+  info.speed_enabled = info.speed_supported;
+  if (port.end_port().info.Has(wire::Capability::kExtendedSpeeds)) {
+    info.extended_speed_enabled = info.extended_speed_supported;
+  }
+  info.local_phy_errors = kErrorThreshold;
+  info.overrun_errors = kErrorThreshold;
+}
+
+void PlanSwitchPort(wire::PortInfo& info, const Port& port) {
+  const wire::SwitchInfo& abilities = port.node->as_switch->info;
+  const bool faces_host = port.peer->is_end_port();
+  info.head_of_queue_life = faces_host ? kQueueLifeTowardsHost : kQueueLifeBetweenSwitches;
+  info.vl_stall_count = kVlStallCount;
+  const bool has_keys = !port.pkey_table.empty();
+  info.enforce_inbound = has_keys && abilities.can_enforce_inbound;
+  info.enforce_outbound = has_keys && abilities.can_enforce_outbound;
+}
+
+void AddArbitration(LaneTables& lanes, uint8_t first_block, unsigned capacity, unsigned vl_count) {
+  constexpr unsigned kEntries = wire::ArbitrationBlock::kEntries;
+  for (unsigned i = 0; i < std::min(capacity, 2 * kEntries); ++i) {
+    lanes.arbitration[first_block + i / kEntries].entries[i % kEntries] =
+        i < vl_count ? i << 8 | kArbitrationWeight : 0;
+  }
+}
+
+}  // namespace
+
+wire::PortInfo PlannedInfo(const Port& port, const Config& config, Lid sm_lid) {
+  wire::PortInfo info = port.info;
+  if (port.is_end_port()) PlanAddresses(info, port, config, sm_lid);
+  if (port.peer) PlanLink(info, port);
+  if (port.peer && !port.is_end_port()) PlanSwitchPort(info, port);
+  if (port.peer && config.qos) info.vl_high_limit = 0;  // The high-priority table is empty.
+  return info;
+}
+
+std::vector<PKey> PlannedPKeyTable(const Port& port) {
+  if (port.pkey_table.empty()) return {};
+  return PlaceKeys(port.is_end_port() ? port.pkeys : port.peer->pkeys, port.pkey_table);
+}
+
+LaneTables PlannedLanes(const Port& port) {
+  const wire::PortInfo& info = port.info;
+  unsigned vl_count = std::min(1U << (std::max<uint8_t>(info.operational_vls, 1) - 1), 15U);
+  // A VL with no arbitration entry would never get to send.
+  if (info.arbitration_low_cap > 0)
+    vl_count = std::min<unsigned>(vl_count, info.arbitration_low_cap);
+
+  LaneTables lanes;
+  for (unsigned sl = 0; sl < wire::SlToVlTable::kEntries; ++sl) {
+    lanes.sl_to_vl.entries[sl] = sl % vl_count;
+  }
+  AddArbitration(lanes, 1, info.arbitration_low_cap, vl_count);
+  AddArbitration(lanes, 3, info.arbitration_high_cap, 0);
+  return lanes;
+}
+
+}  // namespace ib::sm

@@ -1,0 +1,76 @@
+// How the SM answers traps, and other SMs.
+#include "reference/sm/responses.h"
+#include "reference/sm/subnet_manager.h"
+
+namespace ib::sm {
+namespace {
+
+bool CallsForSweep(const wire::Notice& notice) {
+  return notice.is_generic &&
+         (notice.trap == wire::Trap::kLinkStateChange || notice.trap == wire::Trap::kLocalChange ||
+          notice.trap == wire::Trap::kSystemImageChange);
+}
+
+}  // namespace
+
+void SubnetManager::OnSmp(const access::Message& message) {
+  const wire::Method method = message.header().method;
+  if (wire::IsResponse(method)) return smps_.OnResponse(message);
+  if (method == wire::Method::kTrap) return OnTrap(message);
+  if (method == wire::Method::kGet || method == wire::Method::kSet) OnRequest(message);
+}
+
+void SubnetManager::OnTrap(const access::Message& trap) {
+  const auto smp = wire::Decode<wire::Smp>(trap.bytes);
+  if (smp.header.mad_class != wire::MadClass::kSubnLidRouted) return;  // C14-5
+  if (smp.header.attribute != wire::Notice::kAttribute) return;
+  const auto notice = wire::Decode<wire::Notice>(smp.data);
+  // A trap from our own port's agent may come with no source LID.
+  access::Message addressed = trap;
+  if (!IsUnicast(trap.peer.lid)) addressed.peer.lid = notice.issuer_lid;
+  answers_.push_back({TrapRepress(addressed, config_.m_key)});
+
+  if (master_) master_->OnTrap(notice, addressed.peer.lid);
+  const bool sweeps = state_ == wire::SmState::kMaster || state_ == wire::SmState::kDiscovering;
+  if (sweeps && CallsForSweep(notice)) heavy_sweep_at_ = now_;
+}
+
+void SubnetManager::OnRequest(const access::Message& request) {
+  const auto smp = wire::Decode<wire::Smp>(request.bytes);
+  const auto answer = [&](wire::Status status) {
+    wire::SmpData data{};
+    if (status != wire::Status::kUnsupportedAttribute) wire::EncodeInto(data, OwnInfo());
+    answers_.push_back({GetResponse(request, status, data)});
+  };
+  // With an M_Key on our port, a request that lacks it is dropped (C14-66, C14-67).
+  const uint64_t m_key = seen_->self() ? seen_->self()->info.m_key : config_.m_key;
+  if (m_key != 0 && smp.m_key != m_key) return;
+  if (smp.header.attribute != wire::SmInfo::kAttribute) {
+    return answer(wire::Status::kUnsupportedAttribute);
+  }
+  if (smp.header.method == wire::Method::kGet) return answer(wire::Status::kOk);
+
+  const auto command = static_cast<wire::SmCommand>(smp.header.modifier);
+  const auto sender = wire::Decode<wire::SmInfo>(smp.data);
+  const std::optional<wire::SmState> next = StateAfter(command, state_, sender.state);
+  const bool is_one_of_us = config_.sm_key == 0 || sender.sm_key == config_.sm_key;
+  if (!next || !is_one_of_us) return answer(wire::Status::kInvalidField);
+  Obey(command, sender, *next);
+  answer(wire::Status::kOk);
+}
+
+void SubnetManager::Obey(wire::SmCommand command, const wire::SmInfo& sender, wire::SmState next) {
+  if (command == wire::SmCommand::kAcknowledge) return;
+  if (next == wire::SmState::kStandby) return StandByFor(sender.guid);
+
+  wire::SmInfo as_we_were = OwnInfo();
+  // A master that is handed another's subnet starts afresh too: that SM may have set any port.
+  Become(next);
+  const Port* old_master = seen_->FindPort(sender.guid);
+  if (next == wire::SmState::kMaster && old_master) {
+    as_we_were.state = wire::SmState::kStandby;
+    smps_.Set(*old_master, Raw(wire::SmCommand::kAcknowledge), as_we_were, [](const auto&) {});
+  }
+}
+
+}  // namespace ib::sm

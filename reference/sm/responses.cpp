@@ -1,0 +1,30 @@
+#include "reference/sm/responses.h"
+
+namespace ib::sm {
+
+access::Message GetResponse(const access::Message& request, wire::Status status,
+                            const wire::SmpData& data) {
+  if (request.header().mad_class == wire::MadClass::kSubnDirected) {
+    // The route stays as it is, and so do DrSLID and DrDLID (C14-10, C14-10.1.1).
+    auto smp = wire::Decode<wire::DirectedSmp>(request.bytes);
+    smp.method = wire::Method::kGetResp;
+    smp.returning = true;
+    smp.status = status;
+    smp.data = data;
+    return {request.peer, wire::Encode(smp)};
+  }
+  auto smp = wire::Decode<wire::Smp>(request.bytes);
+  smp.header.method = wire::Method::kGetResp;
+  smp.header.status = status;
+  smp.data = data;
+  return {request.peer, wire::Encode(smp)};
+}
+
+access::Message TrapRepress(const access::Message& trap, uint64_t m_key) {
+  auto smp = wire::Decode<wire::Smp>(trap.bytes);
+  smp.header.method = wire::Method::kTrapRepress;
+  smp.m_key = m_key;
+  return {trap.peer, wire::Encode(smp)};
+}
+
+}  // namespace ib::sm

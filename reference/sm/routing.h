@@ -1,0 +1,23 @@
+// Unicast routing. Both engines take the shortest routes that their rule allows, and spread the
+// LIDs over the links that are equally good.
+//
+// minhop  has no rule, so on a ring or a torus its routes can form a credit loop.
+// updn    puts the switches in an order, and forbids a route to go up after it has gone down. Each
+//         loop has a lowest switch, where a route would have to do just that.
+#pragma once
+
+#include <vector>
+
+#include "reference/sm/config.h"
+#include "reference/sm/subnet.h"
+
+namespace ib::sm {
+
+// The linear forwarding table of each of Subnet::switches(), in whole blocks.
+std::vector<std::vector<uint8_t>> Route(const Subnet& subnet, Routing engine);
+
+// All switches from the top down: breadth first from the one with the most hosts. With a leaf of a
+// fat tree at the top, every shortest route between two hosts goes up and then down.
+std::vector<const Node*> TopDown(const Subnet& subnet);
+
+}  // namespace ib::sm

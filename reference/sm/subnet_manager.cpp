@@ -1,0 +1,181 @@
+// When the SM sweeps, and what it makes of what it finds.
+#include "reference/sm/subnet_manager.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <utility>
+
+namespace ib::sm {
+namespace {
+
+using wire::SmState;
+
+constexpr Duration kLongestRetryDelay = std::chrono::seconds(10);
+
+std::optional<Instant> Earlier(std::optional<Instant> a, std::optional<Instant> b) {
+  return a && b ? std::min(a, b) : std::max(a, b);
+}
+
+}  // namespace
+
+void SubnetManager::Advance(Instant now, access::Outbox& outbox) {
+  now_ = now;
+  // Answers go first, and whatever the window holds: a trap's sender is waiting for its repress.
+  std::ranges::move(answers_, std::back_inserter(outbox));
+  answers_.clear();
+  if (poll_at_ && *poll_at_ <= now) Poll();
+  StartWork();
+  smps_.Flush(outbox);
+}
+
+std::optional<Instant> SubnetManager::NextDeadline() const {
+  return busy_ ? poll_at_ : Earlier(poll_at_, Earlier(heavy_sweep_at_, light_sweep_at_));
+}
+
+void SubnetManager::StartWork() {
+  const auto take_if_due = [&](std::optional<Instant>& time) {
+    return time && *time <= now_ && std::exchange(time, std::nullopt);
+  };
+  if (busy_) return;
+  if (take_if_due(heavy_sweep_at_)) {
+    busy_ = true;
+    return HeavySweep();
+  }
+  if (master_ && std::exchange(demands_are_new_, false)) {
+    master_->MeetDemands();
+  } else if (take_if_due(light_sweep_at_) && master_) {
+    master_->LookForChange([this] { heavy_sweep_at_ = now_; });
+  } else {
+    return;
+  }
+  busy_ = true;
+  smps_.Then([this] { FinishWork(); });
+}
+
+void SubnetManager::FinishWork() {
+  busy_ = false;
+  if (smps_.TakeFailure()) wants_retry_ = true;
+  if (std::exchange(wants_retry_, false)) {
+    SweepAgainSoon();
+  } else if (!heavy_sweep_at_) {
+    retry_delay_ = config_.timeout;
+  }
+  if (!light_sweep_at_ && config_.sweep_interval > Duration::zero()) {
+    light_sweep_at_ = now_ + config_.sweep_interval;
+  }
+  StartWork();
+}
+
+// Most faults pass quickly. One that stays must not keep the SM sweeping without a pause.
+void SubnetManager::SweepAgainSoon() {
+  if (heavy_sweep_at_) return;
+  heavy_sweep_at_ = now_ + retry_delay_;
+  const Duration longest =
+      config_.sweep_interval > Duration::zero() ? config_.sweep_interval : kLongestRetryDelay;
+  retry_delay_ = std::min(2 * retry_delay_, longest);
+}
+
+void SubnetManager::HeavySweep() {
+  found_ = std::make_shared<Subnet>();
+  discovery_.emplace(config_, smps_, *found_, state_ == SmState::kMaster);
+  discovery_->Walk();
+  smps_.Then([this] { OnDiscovered(); });
+}
+
+void SubnetManager::OnDiscovered() {
+  found_->FinishDiscovery();
+  if (!found_->self()) {
+    wants_retry_ = true;
+    return FinishWork();
+  }
+  seen_ = std::move(found_);
+  const Verdict verdict = Elect(OwnInfo(), *seen_);
+  switch (verdict.kind) {
+    case Verdict::Kind::kRuleForNow:
+      wants_retry_ = true;
+      [[fallthrough]];
+    case Verdict::Kind::kRule:
+      Rule();
+      break;
+    case Verdict::Kind::kStandBy:
+      return StandByFor(verdict.rival->guid);
+    case Verdict::Kind::kHandOver:
+      HandOver(*verdict.rival);
+      break;
+    case Verdict::Kind::kAwaitHandover:
+      AskToBeNoticed(*verdict.rival);
+      wants_retry_ = true;
+      break;
+  }
+  smps_.Then([this] { FinishWork(); });
+}
+
+void SubnetManager::Rule() {
+  if (state_ != SmState::kMaster) config_.log("this SM is now master");
+  state_ = SmState::kMaster;
+  if (!master_) master_.emplace(config_, smps_, sa_);
+  // No trap can reach an SM whose own link is down.
+  const Port& self = *seen_->self();
+  if (!self.node->is_switch() && !self.peer) wants_retry_ = true;
+  if (discovery_->left_change_flagged()) heavy_sweep_at_ = now_;
+  demands_are_new_ = false;
+  discovery_->ReadDetails();
+  master_->Configure(seen_);
+}
+
+// If the heir does not answer, we are still master, and the next sweep sorts it out.
+void SubnetManager::HandOver(const Port& heir) {
+  smps_.Set(heir, Raw(wire::SmCommand::kHandover), OwnInfo(),
+            [this, guid = heir.guid](const auto&) { StandByFor(guid); });
+}
+
+// Leaves all that belongs to the old state behind.
+void SubnetManager::Become(SmState state) {
+  constexpr std::array kNames{"not active", "discovering", "standby", "master"};
+  config_.log(fmt::format("this SM is now {}", kNames[Raw(state)]));
+  state_ = state;
+  smps_.Cancel();
+  master_.reset();
+  busy_ = false;
+  wants_retry_ = false;
+  retry_delay_ = config_.timeout;
+  heavy_sweep_at_ = light_sweep_at_ = poll_at_ = std::nullopt;
+  if (state == SmState::kDiscovering || state == SmState::kMaster) heavy_sweep_at_ = Instant{};
+}
+
+void SubnetManager::StandByFor(Guid master) {
+  Become(SmState::kStandby);
+  watched_ = master;
+  polls_unanswered_ = 0;
+  Poll();
+}
+
+void SubnetManager::Poll() {
+  if (polls_unanswered_++ > config_.poll_retries) return Become(SmState::kDiscovering);
+  poll_at_ = now_ + config_.poll_interval;
+  const Port* watched = seen_->FindPort(watched_);
+  if (!watched) return;
+  smps_.Get<wire::SmInfo>(watched->route, 0, [this, watched](const wire::SmInfo& other) {
+    if (other.guid != watched->guid || other.state == SmState::kNotActive) return;
+    const bool is_master = other.state == SmState::kMaster;
+    const bool is_better = Outranks(other, OwnInfo());
+    if (is_master || is_better) polls_unanswered_ = 0;
+    if (is_master && !is_better) AskToBeNoticed(*watched);
+  });
+}
+
+void SubnetManager::AskToBeNoticed(const Port& master) {
+  const Port& self = *seen_->self();
+  if (IsUnicast(self.info.lid) && IsUnicast(master.info.lid) && master.info.lid != self.info.lid) {
+    smps_.SendTrap(master.info.lid, PriorityNotice(self));
+  }
+}
+
+wire::SmInfo SubnetManager::OwnInfo() const {
+  const Port* self = seen_->self() || !found_ ? seen_->self() : found_->self();
+  return {self ? self->guid : Guid{0}, config_.sm_key, smps_.sent_count(), config_.priority,
+          state_};
+}
+
+}  // namespace ib::sm
