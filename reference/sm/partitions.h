@@ -47,6 +47,9 @@ Partitions DefaultPartitions();
 // Reads the syntax of OpenSM's partitions.conf. Throws std::invalid_argument, naming the line.
 Partitions ParsePartitions(std::string_view text);
 
+// The partitions in the file's own syntax, with every default spelt out.
+std::string Describe(const Partitions& partitions);
+
 // The keys that a port should hold. The first is the one for index 0.
 std::vector<PKey> KeysFor(const Candidate& port, const Partitions& partitions, bool allow_both);
 

@@ -1,0 +1,44 @@
+// A port of the kernel's access layer, through libibumad. The kernel does retries and RMPP.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+
+#include "reference/access/service.h"
+
+namespace ib::manager {
+
+struct Arrival {
+  access::Message message;
+  bool is_unanswered_request = false;
+};
+
+// Failures throw std::system_error.
+class UmadPort {
+ public:
+  // An empty device name, or port 0, leaves the choice to libibumad.
+  UmadPort(const std::string& device, int port);
+  ~UmadPort();
+  UmadPort(const UmadPort&) = delete;
+  UmadPort& operator=(const UmadPort&) = delete;
+
+  void Register(const access::Registration& registration);
+  // Sets IsSM until the port is closed, or this process ends.
+  void AdvertiseSm();
+
+  // Returns false if the kernel refuses it.
+  [[nodiscard]] bool Send(const access::Outgoing& outgoing);
+  std::optional<Arrival> Receive(Duration patience);
+
+ private:
+  const char* device() const { return device_.empty() ? nullptr : device_.c_str(); }
+
+  std::string device_;
+  int port_;
+  int handle_;
+  int is_sm_file_ = -1;
+  std::map<wire::MadClass, uint32_t> agents_;
+};
+
+}  // namespace ib::manager
