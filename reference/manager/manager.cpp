@@ -55,8 +55,12 @@ class Manager : public access::Service {
  private:
   access::Outbox Advance(Instant now) {
     access::Outbox outbox;
-    if (sa_.TakeNewDemands()) sm_.OnNewDemands();
     sm_.Advance(now, outbox);
+    // Meeting one demand can raise the next, from a query that has had to wait.
+    while (sa_.TakeNewDemands()) {
+      sm_.OnNewDemands();
+      sm_.Advance(now, outbox);
+    }
     sa_.Flush(outbox);
     return outbox;
   }

@@ -1,6 +1,7 @@
 #include "reference/sa/administrator.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "reference/sa/paths.h"
 #include "reference/sa/response.h"
@@ -10,6 +11,8 @@
 
 namespace ib::sa {
 namespace {
+
+constexpr size_t kMaxPostponed = 64;
 
 // What this SA can do, of all that is optional (C15-0.1.7).
 wire::ClassPortInfo OwnClassPortInfo() {
@@ -55,8 +58,15 @@ void SubnetAdministrator::OnRequest(const access::Message& message, Instant now)
                         trusted,      now};
   // The response goes ahead of any Report that the request causes.
   const auto place = static_cast<std::ptrdiff_t>(outbox_.size());
-  access::Message response = Respond(request, Dispatch(request));
-  outbox_.insert(outbox_.begin() + place, {std::move(response)});
+  Answer answer = Dispatch(request);
+  if (!answer.needs_lanes_of.empty()) {
+    demands_are_new_ = true;
+    if (registry_->postponed.size() < kMaxPostponed) {
+      return registry_->postponed.push_back({message, now, std::move(answer.needs_lanes_of)});
+    }
+    answer = wire::Status::kNoResources;
+  }
+  outbox_.insert(outbox_.begin() + place, {Respond(request, std::move(answer))});
 }
 
 Answer SubnetAdministrator::Dispatch(const Request& request) {
@@ -180,7 +190,17 @@ void SubnetAdministrator::OnGroupChange(wire::Trap trap, const wire::McMemberRec
 }
 
 sm::Demands SubnetAdministrator::CurrentDemands() const {
-  return {registry_->groups.Attendance(), registry_->aliases.blocks()};
+  sm::Demands demands{registry_->groups.Attendance(), registry_->aliases.blocks()};
+  for (const Postponed& query : registry_->postponed) {
+    std::ranges::copy(query.nodes, std::back_inserter(demands.lane_readings));
+  }
+  return demands;
+}
+
+void SubnetAdministrator::OnDemandsMet() {
+  for (const Postponed& query : std::exchange(registry_->postponed, {})) {
+    OnRequest(query.message, query.arrival);
+  }
 }
 
 }  // namespace ib::sa

@@ -27,14 +27,23 @@ class SubnetAdministrator : public sm::Administrator {
   void OnSubnet(const sm::Subnet* subnet) override;
   void OnEvent(const sm::Event& event) override;
   sm::Demands CurrentDemands() const override;
+  void OnDemandsMet() override;
 
  private:
+  // A query that waits for the SM to read something.
+  struct Postponed {
+    access::Message message;
+    Instant arrival;
+    std::vector<Guid> nodes;
+  };
+
   // All that clients have registered.
   struct Registry {
     Groups groups;
     Aliases aliases{};
     Services services{};
     Forwarding forwarding{};
+    std::vector<Postponed> postponed{};
   };
 
   Answer Dispatch(const Request& request);

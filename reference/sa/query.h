@@ -45,6 +45,8 @@ struct Answer {
   wire::Status status;
   size_t stride = 0;
   Bytes records;
+  // If there are any, this is no answer yet: the SM must first read these nodes' lane tables.
+  std::vector<Guid> needs_lanes_of;
 };
 
 // The part of Query that does not depend on the kind of record.
@@ -96,6 +98,10 @@ class Query : public ComponentMask {
   void Offer(const Record& candidate) {
     const Bytes bytes = wire::Encode(candidate);
     if (Accepts(bytes)) answer_.Add(bytes);
+  }
+  // The same for a record that is matched in another form than it is shown in.
+  void Offer(const Record& shown, const Record& matched) {
+    if (Matches(matched)) answer_.Add(wire::Encode(shown));
   }
   Answer TakeAnswer() { return std::move(answer_); }
 

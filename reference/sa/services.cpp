@@ -12,21 +12,26 @@ PKey PartitionOf(const ServiceQuery& query) {
 }
 
 // C15-0.1.13: both the requester and the service's port must be in the service's partition.
-wire::Status CheckService(const ServiceQuery& query, const Request& request, const View& view) {
-  if (!query.Names(query->id, query->gid)) return wire::Status::kInsufficientComponents;
-  if (!query.Names(query->pkey)) return wire::Status::kOk;
-  const sm::Port* port = view.FindPort(query->gid);
+bool IsInPartition(const ServiceQuery& query, const Request& request, const View& view) {
+  if (!query.Names(query->pkey)) return true;
+  const sm::Port* port = view.aliases.FindPort(query->gid.guid, view.subnet);
   const bool port_is_in = wire::IsMulticast(query->gid) || (port && port->IsIn(query->pkey));
-  return port_is_in && request.requester.IsIn(query->pkey) ? wire::Status::kOk
-                                                           : wire::Status::kRequestInvalid;
+  return port_is_in && request.requester.IsIn(query->pkey);
 }
 
-// A record that has a key is changed only by one who knows that key, or the SA's.
+// To change a record that has a key, a stranger must know that key, or the SA's.
 bool Unlocks(const ServiceQuery& query, const Request& request, const wire::ServiceRecord& stored) {
-  return stored.key == wire::ServiceKey{} || stored.key == query->key || request.trusted;
+  if (stored.key == wire::ServiceKey{} || request.trusted) return true;
+  return query.Names(query->key) ? query->key == stored.key
+                                 : request.requester.guid == stored.gid.guid;
 }
 
 }  // namespace
+
+// C15-0.2-1.3
+bool Services::Entry::IsVisibleTo(const Request& request) const {
+  return !is_partitioned || request.trusted || request.requester.IsIn(record.pkey);
+}
 
 wire::ServiceRecord Services::Entry::AsShownTo(const Request& request) const {
   wire::ServiceRecord shown = record;
@@ -39,10 +44,7 @@ Answer Services::Find(const Request& request) const {
   ServiceQuery query(request);
   query.Waive(query->key);
   for (const auto& [identity, entry] : entries_) {
-    // C15-0.2-1.3
-    const bool is_hidden =
-        entry.is_partitioned && !request.trusted && !request.requester.IsIn(entry.record.pkey);
-    if (is_hidden || entry.HasExpired(request.now)) continue;
+    if (!entry.IsVisibleTo(request) || entry.HasExpired(request.now)) continue;
     if (query.Names(query->key) && query->key != entry.record.key) continue;
     query.Offer(entry.AsShownTo(request));
   }
@@ -51,8 +53,8 @@ Answer Services::Find(const Request& request) const {
 
 Answer Services::Set(const Request& request, const View& view) {
   const ServiceQuery query(request);
-  const wire::Status status = CheckService(query, request, view);
-  if (status != wire::Status::kOk) return status;
+  if (!query.Names(query->id, query->gid)) return wire::Status::kInsufficientComponents;
+  if (!IsInPartition(query, request, view)) return wire::Status::kRequestInvalid;
   const Identity identity{query->id, query->gid, PartitionOf(query)};
   const Entry* old = FindLive(identity, request.now);
   if (old && !Unlocks(query, request, old->record)) return wire::Status::kRequestInvalid;
@@ -75,11 +77,11 @@ Answer Services::Set(const Request& request, const View& view) {
 
 Answer Services::Delete(const Request& request, const View& view) {
   const ServiceQuery query(request);
-  const wire::Status status = CheckService(query, request, view);
-  if (status != wire::Status::kOk) return status;
-  const Identity identity{query->id, query->gid, PartitionOf(query)};
+  if (!IsInPartition(query, request, view)) return wire::Status::kRequestInvalid;
+  // Clients send back the record that they were shown, whatever their mask says.
+  const Identity identity{query->id, query->gid, IsValid(query->pkey) ? query->pkey : kDefaultPKey};
   const Entry* entry = FindLive(identity, request.now);
-  if (!entry) return wire::Status::kNoRecords;
+  if (!entry || !entry->IsVisibleTo(request)) return wire::Status::kNoRecords;
   if (!Unlocks(query, request, entry->record)) return wire::Status::kRequestInvalid;
   Answer answer = Answer::With(entry->AsShownTo(request));
   entries_.erase(identity);

@@ -27,6 +27,7 @@ class Services {
     std::optional<Instant> expiry;
 
     bool HasExpired(Instant now) const { return expiry && *expiry <= now; }
+    bool IsVisibleTo(const Request& request) const;
     wire::ServiceRecord AsShownTo(const Request& request) const;
   };
 

@@ -17,6 +17,14 @@ Block BlockIn(const std::vector<Entry>& table, size_t number) {
   return block;
 }
 
+Answer WaitForLanes(std::span<const sm::Port* const> ports) {
+  Answer answer;
+  for (const sm::Port* port : ports) {
+    if (!port->node->lane_readings) answer.needs_lanes_of.push_back(port->node->info.node_guid);
+  }
+  return answer;
+}
+
 }  // namespace
 
 Answer FindLinearBlocks(const Request& request, const sm::Subnet& subnet) {
@@ -59,14 +67,17 @@ Answer FindPKeyBlocks(const Request& request, const sm::Subnet& subnet) {
 
 Answer FindSlToVlTables(const Request& request, const sm::Subnet& subnet) {
   Query<wire::SlToVlRecord> query(request);
-  for (const sm::Port* end_port : SelectPorts(query, query->lid, request, subnet)) {
-    for (const sm::Port& output : PortsBehind(*end_port)) {
-      if (!output.lanes) continue;
-      // A host port has one table, and no input port.
-      for (const sm::Port& input : PortsBehind(*end_port)) {
-        const uint8_t input_number = output.node->is_switch() ? input.number : 0;
-        query.Offer({output.lid(), input_number, output.number, output.lanes->sl_to_vl});
-      }
+  const auto ports = SelectPorts(query, query->lid, request, subnet);
+  if (Answer wait = WaitForLanes(ports); !wait.needs_lanes_of.empty()) return wait;
+  for (const sm::Port* port : ports) {
+    const bool on_host = !port->node->is_switch();
+    for (const auto& [key, table] : port->node->lane_readings->by_input_port) {
+      if (on_host && key.first != port->number) continue;
+      // A host's port is known by its LID alone, so any port numbers match it.
+      const wire::SlToVlRecord record{port->lid(), key.second, key.first, table};
+      query.Offer(record, on_host ? wire::SlToVlRecord{record.lid, query->input_port,
+                                                       query->output_port, table}
+                                  : record);
     }
   }
   return query.TakeAnswer();
@@ -74,12 +85,16 @@ Answer FindSlToVlTables(const Request& request, const sm::Subnet& subnet) {
 
 Answer FindArbitrationBlocks(const Request& request, const sm::Subnet& subnet) {
   Query<wire::ArbitrationRecord> query(request);
-  for (const sm::Port* end_port : SelectPorts(query, query->lid, request, subnet)) {
-    for (const sm::Port& port : PortsBehind(*end_port)) {
-      if (!port.lanes) continue;
-      for (const auto& [number, block] : port.lanes->arbitration) {
-        query.Offer({port.lid(), port.number, number, block});
-      }
+  const auto ports = SelectPorts(query, query->lid, request, subnet);
+  if (Answer wait = WaitForLanes(ports); !wait.needs_lanes_of.empty()) return wait;
+  for (const sm::Port* port : ports) {
+    const bool on_host = !port->node->is_switch();
+    for (const auto& [key, block] : port->node->lane_readings->by_block) {
+      if (on_host && key.first != port->number) continue;
+      const wire::ArbitrationRecord record{port->lid(), key.first, key.second, block};
+      query.Offer(record, on_host ? wire::ArbitrationRecord{record.lid, query->output_port,
+                                                            record.block, block}
+                                  : record);
     }
   }
   return query.TakeAnswer();

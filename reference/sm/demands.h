@@ -21,6 +21,7 @@ using AliasBlocks = std::map<Guid, std::map<uint8_t, wire::GuidBlock>>;
 struct Demands {
   MulticastGroups groups;
   AliasBlocks aliases;
+  std::vector<Guid> lane_readings;  // The nodes whose lane tables a client is waiting for.
 };
 
 }  // namespace ib::sm

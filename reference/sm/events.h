@@ -35,6 +35,7 @@ class Administrator {
   virtual void OnSubnet(const Subnet* subnet) = 0;
   virtual void OnEvent(const Event& event) = 0;
   virtual Demands CurrentDemands() const = 0;
+  virtual void OnDemandsMet() = 0;
 };
 
 }  // namespace ib::sm

@@ -1,5 +1,6 @@
 #include "reference/sm/master.h"
 
+#include "reference/sm/lanes.h"
 #include "reference/sm/multicast_routing.h"
 #include "reference/sm/plan.h"
 
@@ -62,8 +63,14 @@ void Master::MeetDemands() {
     multicast_ = RouteMulticast(*published_, demands_.groups);
     writer_->WriteAliases(demands_.aliases);
     writer_->PruneMulticast(multicast_);
+    for (const Guid guid : demands_.lane_readings) {
+      if (Node* node = published_->FindNode(guid)) ReadLanes(*node, smps_);
+    }
   });
-  smps_.Then([this] { writer_->GrowMulticast(multicast_, demands_.groups); });
+  smps_.Then([this] {
+    writer_->GrowMulticast(multicast_, demands_.groups);
+    sa_.OnDemandsMet();
+  });
 }
 
 // An SMP has no room for the issuer's GID, so the SM fills it in.

@@ -23,7 +23,7 @@ class Master {
   void Configure(std::shared_ptr<Subnet> found);
   // A light sweep asks only the switches and the SMs whether anything has changed.
   void LookForChange(const std::function<void()>& on_change);
-  // Brings multicast tables and alias GUIDs in line with the SA.
+  // Brings multicast tables and alias GUIDs in line with the SA, and reads what it needs.
   void MeetDemands();
 
   void OnTrap(wire::Notice notice, Lid source);

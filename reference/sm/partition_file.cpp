@@ -151,7 +151,10 @@ MemberRule ParseMember(const Item& item, MemberRule rule) {
 
 class PartitionReader {
  public:
-  explicit PartitionReader(std::string_view text) : scanner_(text) {}
+  PartitionReader(std::string_view text, std::set<PKey> reserved)
+      : scanner_(text), stated_keys_(std::move(reserved)) {}
+
+  const std::set<PKey>& stated_keys() const { return stated_keys_; }
 
   Partitions Read() {
     try {
@@ -170,7 +173,7 @@ class PartitionReader {
     MemberRule defaults;
     GroupFlags broadcast;
     bool ipoib = false;
-    while (item.end == ',') {
+    while (item.end == ',' || (item.end == '\n' && item.name.empty() && !scanner_.done())) {
       item = scanner_.Next(",:;");
       if (item.name == "ipoib") {
         ipoib = true;
@@ -219,6 +222,7 @@ class PartitionReader {
     if (title.value.empty() && StartsWithDigit(title.name)) std::swap(title.name, title.value);
     const PKey key = AsLimitedMember(
         static_cast<PKey>(title.value.empty() ? 0 : ParseNumber(title.value, 0, 0xFFFF)));
+    stated_keys_.insert(key);
     for (Partition& known : partitions_) {
       if (IsValid(key) ? known.key == key : !known.name.empty() && known.name == title.name) {
         return known;
@@ -231,18 +235,26 @@ class PartitionReader {
   PKey FreeKey() const {
     for (uint16_t number = 1; number < 0x7FFF; ++number) {
       const PKey key{number};
+      if (stated_keys_.contains(key)) continue;
       if (std::ranges::find(partitions_, key, &Partition::key) == partitions_.end()) return key;
     }
     throw std::invalid_argument("no P_Key is left for this partition");
   }
 
   Scanner scanner_;
+  std::set<PKey> stated_keys_;
   // Whatever the file says, each port is in the default partition (C14-62.1.1).
   Partitions partitions_{{"Default", AsLimitedMember(kDefaultPKey), 0, {MemberRule{}}}};
 };
 
 }  // namespace
 
-Partitions ParsePartitions(std::string_view text) { return PartitionReader(text).Read(); }
+// A key that we choose must not be one that a later line states, or two partitions would become
+// one. So the text is read twice.
+Partitions ParsePartitions(std::string_view text) {
+  PartitionReader first_pass(text, {});
+  first_pass.Read();
+  return PartitionReader(text, first_pass.stated_keys()).Read();
+}
 
 }  // namespace ib::sm

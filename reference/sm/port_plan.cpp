@@ -11,7 +11,6 @@ constexpr uint8_t kQueueLifeBetweenSwitches = 18;
 constexpr uint8_t kQueueLifeTowardsHost = 16;
 constexpr uint8_t kVlStallCount = 7;
 constexpr uint8_t kErrorThreshold = 8;
-constexpr uint8_t kArbitrationWeight = 4;  // In units of 64 bytes.
 
 void PlanAddresses(wire::PortInfo& info, const Port& port, const Config& config, Lid sm_lid) {
   info.lid = port.lids.base;
@@ -51,14 +50,6 @@ void PlanSwitchPort(wire::PortInfo& info, const Port& port) {
   info.enforce_outbound = has_keys && abilities.can_enforce_outbound;
 }
 
-void AddArbitration(LaneTables& lanes, uint8_t first_block, unsigned capacity, unsigned vl_count) {
-  constexpr unsigned kEntries = wire::ArbitrationBlock::kEntries;
-  for (unsigned i = 0; i < std::min(capacity, 2 * kEntries); ++i) {
-    lanes.arbitration[first_block + i / kEntries].entries[i % kEntries] =
-        i < vl_count ? i << 8 | kArbitrationWeight : 0;
-  }
-}
-
 }  // namespace
 
 wire::PortInfo PlannedInfo(const Port& port, const Config& config, Lid sm_lid) {
@@ -73,22 +64,6 @@ wire::PortInfo PlannedInfo(const Port& port, const Config& config, Lid sm_lid) {
 std::vector<PKey> PlannedPKeyTable(const Port& port) {
   if (port.pkey_table.empty()) return {};
   return PlaceKeys(port.is_end_port() ? port.pkeys : port.peer->pkeys, port.pkey_table);
-}
-
-LaneTables PlannedLanes(const Port& port) {
-  const wire::PortInfo& info = port.info;
-  unsigned vl_count = std::min(1U << (std::max<uint8_t>(info.operational_vls, 1) - 1), 15U);
-  // A VL with no arbitration entry would never get to send.
-  if (info.arbitration_low_cap > 0)
-    vl_count = std::min<unsigned>(vl_count, info.arbitration_low_cap);
-
-  LaneTables lanes;
-  for (unsigned sl = 0; sl < wire::SlToVlTable::kEntries; ++sl) {
-    lanes.sl_to_vl.entries[sl] = sl % vl_count;
-  }
-  AddArbitration(lanes, 1, info.arbitration_low_cap, vl_count);
-  AddArbitration(lanes, 3, info.arbitration_high_cap, 0);
-  return lanes;
 }
 
 }  // namespace ib::sm

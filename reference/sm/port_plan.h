@@ -14,7 +14,4 @@ wire::PortInfo PlannedInfo(const Port& port, const Config& config, Lid sm_lid);
 // A switch port that faces a host holds the host's keys, so that it can stop any others.
 std::vector<PKey> PlannedPKeyTable(const Port& port);
 
-// Spreads the SLs over the VLs that the link runs, and gives each VL the same share.
-LaneTables PlannedLanes(const Port& port);
-
 }  // namespace ib::sm

@@ -76,11 +76,18 @@ struct Switch {
   unsigned unconfirmed_sets = 0;  // Until this is zero, the device's tables may differ from ours.
 };
 
+// A node's lane tables, as read from it. The keys start with the output port.
+struct LaneReadings {
+  std::map<std::pair<uint8_t, uint8_t>, wire::SlToVlTable> by_input_port;
+  std::map<std::pair<uint8_t, uint8_t>, wire::ArbitrationBlock> by_block;
+};
+
 struct Node {
   wire::NodeInfo info;
   wire::NodeDescription description{};
   std::vector<Port> ports{};  // By number. Only a switch uses entry 0.
   std::optional<Switch> as_switch{};
+  std::unique_ptr<LaneReadings> lane_readings{};  // Null until the SA asks for them.
 
   bool is_switch() const { return info.type == wire::NodeType::kSwitch; }
 };

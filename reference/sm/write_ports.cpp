@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "reference/sm/discovery.h"
+#include "reference/sm/lanes.h"
 #include "reference/sm/port_plan.h"
 #include "reference/sm/writer.h"
 
@@ -68,16 +69,11 @@ void Writer::WriteLanesOf(Port& port) {
       if (--*unconfirmed == 0) port.lanes = lanes;
     });
   };
-  const bool on_switch = port.node->is_switch();
-  if (on_switch) {
-    for (const Port& input : port.node->ports)
-      set(input.number << 8 | port.number, lanes->sl_to_vl);
-  } else if (port.info.Has(wire::Capability::kSlMapping)) {
-    set(0, lanes->sl_to_vl);
+  if (HasSlToVlTable(port)) {
+    for (const uint8_t input : InputsOf(port)) set(SlToVlModifier(port, input), lanes->sl_to_vl);
   }
-  for (const auto& [number, block] : lanes->arbitration) {
-    set(number << 16 | (on_switch ? port.number : 0), block);
-  }
+  for (const auto& [number, block] : lanes->arbitration)
+    set(ArbitrationModifier(port, number), block);
 }
 
 void Writer::WriteAliases(const AliasBlocks& aliases) {

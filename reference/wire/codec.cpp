@@ -1,6 +1,9 @@
 #include "reference/wire/codec.h"
 
+#include <endian.h>
+
 #include <algorithm>
+#include <cstring>
 
 namespace ib::wire {
 namespace {
@@ -20,7 +23,21 @@ Piece PieceAt(unsigned offset, unsigned bits_left) {
 
 uint64_t LowBits(uint64_t value, unsigned width) { return value & ((1U << width) - 1); }
 
+// Most fields lie within one 64-bit word that starts at their first byte, which is far quicker.
+bool FitsOneWord(size_t size, unsigned offset, unsigned width) {
+  return offset % 8 + width <= 64 && offset / 8 + 8 <= size;
+}
+
+uint64_t LoadWord(const uint8_t* bytes) {
+  uint64_t word = 0;
+  std::memcpy(&word, bytes, sizeof word);
+  return be64toh(word);
+}
+
 uint64_t ReadBits(ByteView input, unsigned offset, unsigned width) {
+  if (FitsOneWord(input.size(), offset, width)) {
+    return LoadWord(input.data() + offset / 8) << offset % 8 >> (64 - width);
+  }
   uint64_t value = 0;
   while (width > 0) {
     const Piece piece = PieceAt(offset, width);
@@ -33,6 +50,12 @@ uint64_t ReadBits(ByteView input, unsigned offset, unsigned width) {
 }
 
 void WriteBits(std::span<uint8_t> output, unsigned offset, unsigned width, uint64_t value) {
+  if (FitsOneWord(output.size(), offset, width)) {
+    uint8_t* const bytes = output.data() + offset / 8;
+    const uint64_t word = htobe64(LoadWord(bytes) | value << (64 - width) >> offset % 8);
+    std::memcpy(bytes, &word, sizeof word);
+    return;
+  }
   while (width > 0) {
     const Piece piece = PieceAt(offset, width);
     offset += piece.width;

@@ -1,0 +1,96 @@
+#include "reference/sm/lanes.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace ib::sm {
+namespace {
+
+constexpr uint8_t kArbitrationWeight = 4;  // In units of 64 bytes.
+constexpr uint8_t kFirstLowBlock = 1;
+constexpr uint8_t kLastHighBlock = 4;
+
+// The base kind of switch port 0 has no lanes to speak of.
+bool HasLanes(const Port& port) {
+  return port.number != 0 || port.node->as_switch->info.enhanced_port0;
+}
+
+bool HasArbitrationBlock(const Port& port, uint8_t block) {
+  const bool is_low = block <= 2;
+  const unsigned capacity = is_low ? port.info.arbitration_low_cap : port.info.arbitration_high_cap;
+  const unsigned first_entry = block % 2 == 1 ? 0 : wire::ArbitrationBlock::kEntries;
+  return HasLanes(port) && port.info.vl_cap > 1 && capacity > first_entry;
+}
+
+// A VL with no arbitration entry would never get to send.
+unsigned UsableVls(const Port& port) {
+  if (!HasArbitrationBlock(port, kFirstLowBlock) || port.info.operational_vls == 0) return 1;
+  return std::min(
+      {1U << (port.info.operational_vls - 1), 15U, unsigned{port.info.arbitration_low_cap}});
+}
+
+void ReadLanesOf(const Port& port, LaneReadings& readings, SmpQueue& smps) {
+  const DirectedRoute& route = port.end_port().route;
+  for (const uint8_t input : InputsOf(port)) {
+    wire::SlToVlTable& table = readings.by_input_port[{port.number, input}];
+    if (!HasSlToVlTable(port)) continue;
+    smps.Get<wire::SlToVlTable>(route, SlToVlModifier(port, input),
+                                [&table](const auto& read) { table = read; });
+  }
+  for (uint8_t number = kFirstLowBlock; number <= kLastHighBlock; ++number) {
+    wire::ArbitrationBlock& block = readings.by_block[{port.number, number}];
+    if (!HasArbitrationBlock(port, number)) continue;
+    smps.Get<wire::ArbitrationBlock>(route, ArbitrationModifier(port, number),
+                                     [&block](const auto& read) { block = read; });
+  }
+}
+
+}  // namespace
+
+LaneTables PlannedLanes(const Port& port) {
+  const unsigned vl_count = UsableVls(port);
+  LaneTables lanes;
+  for (unsigned sl = 0; sl < wire::SlToVlTable::kEntries; ++sl) {
+    lanes.sl_to_vl.entries[sl] = sl % vl_count;
+  }
+  for (uint8_t block = kFirstLowBlock; block <= kLastHighBlock; ++block) {
+    if (HasArbitrationBlock(port, block)) lanes.arbitration[block] = {};
+  }
+  if (!HasArbitrationBlock(port, kFirstLowBlock)) return lanes;
+  for (unsigned vl = 0; vl < vl_count; ++vl) {
+    lanes.arbitration[kFirstLowBlock].entries[vl] = vl << 8 | kArbitrationWeight;
+  }
+  return lanes;
+}
+
+void ReadLanes(Node& node, SmpQueue& smps) {
+  if (node.lane_readings) return;
+  node.lane_readings = std::make_unique<LaneReadings>();
+  smps.Later([&node, &smps] {
+    for (const Port& port : node.ports) {
+      if (port.answered) ReadLanesOf(port, *node.lane_readings, smps);
+    }
+  });
+}
+
+bool HasSlToVlTable(const Port& output) {
+  if (output.is_end_port())
+    return HasLanes(output) && output.info.Has(wire::Capability::kSlMapping);
+  return output.info.vl_cap > 1 || output.end_port().info.Has(wire::Capability::kSlMapping);
+}
+
+std::vector<uint8_t> InputsOf(const Port& output) {
+  std::vector<uint8_t> inputs(output.node->is_switch() ? output.node->ports.size() : 1);
+  std::iota(inputs.begin(), inputs.end(), 0);
+  return inputs;
+}
+
+uint32_t SlToVlModifier(const Port& output, uint8_t input) {
+  return output.node->is_switch() ? input << 8 | output.number : 0;
+}
+
+uint32_t ArbitrationModifier(const Port& output, uint8_t block) {
+  return block << 16 | (output.node->is_switch() ? output.number : 0);
+}
+
+}  // namespace ib::sm
