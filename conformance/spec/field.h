@@ -63,8 +63,9 @@ constexpr bool TilesExactly(const Layout& layout) {
 // All fields in wire order, with embedded attributes and tables opened up.
 std::vector<Field> Leaves(const Layout& layout);
 
-// Reads a field of at most 64 bits.
-constexpr uint64_t Read(ByteView bytes, const Field& field) {
+// Reads a field of at most 64 bits. Inlined with a constant field, this is a load and a shift. Left
+// as a call, it could be linked to the unoptimised copy from a suite.
+[[gnu::always_inline]] constexpr uint64_t Read(ByteView bytes, const Field& field) {
   const unsigned end = field.bit + field.width;
   assert(field.bit % 8 + field.width <= 64 && end <= bytes.size() * 8);
   uint64_t value = 0;
@@ -74,7 +75,8 @@ constexpr uint64_t Read(ByteView bytes, const Field& field) {
 }
 
 // Writes a field of at most 64 bits. Bits of `value` that do not fit are dropped.
-constexpr void Write(std::span<uint8_t> bytes, const Field& field, uint64_t value) {
+[[gnu::always_inline]] constexpr void Write(std::span<uint8_t> bytes, const Field& field,
+                                            uint64_t value) {
   const unsigned end = field.bit + field.width;
   assert(field.bit % 8 + field.width <= 64 && end <= bytes.size() * 8);
   const unsigned shift = (8 - end % 8) % 8;

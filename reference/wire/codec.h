@@ -52,6 +52,10 @@ class Codec {
   template <class Number, size_t kCount>
   void Table(std::string_view name, std::array<Number, kCount>& entries,
              unsigned width = 8 * sizeof(Number)) {
+    if constexpr (std::is_same_v<Number, uint8_t>) {
+      // Forwarding tables are most of what an SM sends, so bytes move in one piece.
+      if (width == 8 && mode_ != Mode::kDescribe) return Opaque(name, entries);
+    }
     for (Number& entry : entries) Field(name, entry, width);
   }
 
