@@ -1,0 +1,1 @@
+ibconform_library(console DEPENDS fabric)
