@@ -62,7 +62,8 @@ void SubnetAdministrator::OnRequest(const access::Message& message, Instant now)
   if (!answer.needs_lanes_of.empty()) {
     demands_are_new_ = true;
     if (registry_->postponed.size() < kMaxPostponed) {
-      return registry_->postponed.push_back({message, now, std::move(answer.needs_lanes_of)});
+      registry_->postponed.push_back({message, now, std::move(answer.needs_lanes_of)});
+      return;
     }
     answer = wire::Status::kNoResources;
   }
@@ -169,7 +170,10 @@ void SubnetAdministrator::Flush(access::Outbox& outbox) {
 
 void SubnetAdministrator::OnSubnet(const sm::Subnet* subnet) {
   subnet_ = subnet;
-  if (!subnet) return registry_.reset();
+  if (!subnet) {
+    registry_.reset();
+    return;
+  }
   if (registry_) return;
   registry_.emplace(Registry{Groups(std::bind_front(&SubnetAdministrator::OnGroupChange, this))});
   registry_->groups.AddPermanent(view());
@@ -192,7 +196,7 @@ void SubnetAdministrator::OnGroupChange(wire::Trap trap, const wire::McMemberRec
 sm::Demands SubnetAdministrator::CurrentDemands() const {
   sm::Demands demands{registry_->groups.Attendance(), registry_->aliases.blocks()};
   for (const Postponed& query : registry_->postponed) {
-    std::ranges::copy(query.nodes, std::back_inserter(demands.lane_readings));
+    demands.lane_readings.insert(query.nodes.begin(), query.nodes.end());
   }
   return demands;
 }

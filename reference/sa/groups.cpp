@@ -6,36 +6,42 @@
 #include "reference/sm/multicast_routing.h"
 
 namespace ib::sa {
+namespace {
 
-// A trusted requester sees each member. Others see each group once, with no member's values.
+// A trusted requester sees each member. Others see the group once, with no member's values.
+void List(const Group& group, const Query<wire::McMemberRecord>& query, bool trusted,
+          const View& view, Answer& answer) {
+  const bool names_port = query.Names(query->port_gid);
+  for (const auto& [guid, member] : group.members) {
+    if (names_port && guid != query->port_gid.guid) continue;
+    wire::McMemberRecord record = group.record;
+    record.port_gid = view.GidOf(guid);
+    record.join_state = member.join_state;
+    record.proxy_join = member.by_proxy;
+    if (!query.Matches(record)) continue;
+    answer.Add(wire::Encode(trusted ? record : group.record));
+    if (!trusted) return;
+  }
+  // A group exists even if it has no members yet (o15-0.1.16).
+  if (!names_port && group.members.empty() && query.Matches(group.record)) {
+    answer.Add(wire::Encode(group.record));
+  }
+}
+
+}  // namespace
+
 Answer Groups::Find(const Request& request, const View& view) const {
   McQuery query(request);
   const Wishes wishes(query, *query);
   if (!wishes.valid()) return wire::Status::kRequestInvalid;
   query.Waive(query->pkey, query->port_gid);
-  const bool names_port = query.Names(query->port_gid);
-  if (names_port && !view.IsLocal(query->port_gid)) return {};
+  if (query.Names(query->port_gid) && !view.IsLocal(query->port_gid)) return {};
 
   Answer answer;
   for (const auto& [mgid, group] : groups_) {
     if (!request.requester.IsIn(group.record.pkey) || !wishes.AreMetBy(group.quality())) continue;
     if (query.Names(query->pkey) && !SamePartition(query->pkey, group.record.pkey)) continue;
-    bool listed = false;
-    for (const auto& [guid, member] : group.members) {
-      if (names_port && guid != query->port_gid.guid) continue;
-      wire::McMemberRecord record = group.record;
-      record.port_gid = view.GidOf(guid);
-      record.join_state = member.join_state;
-      record.proxy_join = member.by_proxy;
-      if (!query.Matches(record)) continue;
-      answer.Add(wire::Encode(request.trusted ? record : group.record));
-      listed = true;
-      if (!request.trusted) break;
-    }
-    // A group exists even if it has no members yet (o15-0.1.16).
-    if (!listed && !names_port && group.members.empty() && query.Matches(group.record)) {
-      answer.Add(wire::Encode(group.record));
-    }
+    List(group, query, request.trusted, view, answer);
   }
   return answer;
 }
@@ -45,7 +51,10 @@ void Groups::AddPermanent(const View& view) {
     for (wire::McMemberRecord record : partition.groups) {
       if (groups_.contains(record.mgid)) continue;
       const std::optional<Lid> mlid = FreeMlid(view.subnet);
-      if (!mlid) return view.config.log("the switches have no room for all configured groups");
+      if (!mlid) {
+        view.config.log("the switches have no room for all configured groups");
+        return;
+      }
       record.mlid = *mlid;
       record.life = view.config.subnet_timeout;
       Add(record).permanent = true;

@@ -39,7 +39,10 @@ std::vector<PathEnd> EndsFor(const PathQuery& query, const Gid& gid, const Lid& 
   const auto add = [&](const sm::Port* port) {
     if (!port || (query.Names(lid) && port != view.subnet.FindPort(lid))) return;
     const sm::LidRange lids = query.Names(lid) ? sm::LidRange{lid} : port->lids;
-    if (query.Names(gid)) return ends.push_back({port, gid, lids});
+    if (query.Names(gid)) {
+      ends.push_back({port, gid, lids});
+      return;
+    }
     for (const Guid guid : view.aliases.GuidsOf(*port))
       ends.push_back({port, view.GidOf(guid), lids});
   };

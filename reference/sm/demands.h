@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <vector>
 
 #include "reference/wire/tables.h"
@@ -21,7 +22,7 @@ using AliasBlocks = std::map<Guid, std::map<uint8_t, wire::GuidBlock>>;
 struct Demands {
   MulticastGroups groups;
   AliasBlocks aliases;
-  std::vector<Guid> lane_readings;  // The nodes whose lane tables a client is waiting for.
+  std::set<Guid> lane_readings;  // The nodes whose lane tables a client is waiting for.
 };
 
 }  // namespace ib::sm

@@ -87,7 +87,10 @@ void Discovery::ReadPort(Port& port) {
   smps_.Get<wire::PortInfo>(port.end_port().route, modifier, [=, this, &port](const auto& info) {
     port.info = info;
     // Some devices show their extended speeds only to an SM that says it understands them.
-    if (PortInfoModifier(port) > modifier) return ReadPort(port);
+    if (PortInfoModifier(port) > modifier) {
+      ReadPort(port);
+      return;
+    }
     port.answered = true;
     OnPort(port);
   });

@@ -30,18 +30,24 @@ unsigned UsableVls(const Port& port) {
 }
 
 void ReadLanesOf(const Port& port, LaneReadings& readings, SmpQueue& smps) {
-  const DirectedRoute& route = port.end_port().route;
+  const auto read = [&]<class Tables>(Tables& tables, uint8_t number, bool exists,
+                                      uint32_t modifier) {
+    using Table = typename Tables::mapped_type;
+    const auto keep = [&tables, &port, number](const Table& table) {
+      tables[{port.number, number}] = table;
+    };
+    if (exists) {
+      smps.Get<Table>(port.end_port().route, modifier, keep);
+    } else {
+      keep({});
+    }
+  };
   for (const uint8_t input : InputsOf(port)) {
-    wire::SlToVlTable& table = readings.by_input_port[{port.number, input}];
-    if (!HasSlToVlTable(port)) continue;
-    smps.Get<wire::SlToVlTable>(route, SlToVlModifier(port, input),
-                                [&table](const auto& read) { table = read; });
+    read(readings.by_input_port, input, HasSlToVlTable(port), SlToVlModifier(port, input));
   }
-  for (uint8_t number = kFirstLowBlock; number <= kLastHighBlock; ++number) {
-    wire::ArbitrationBlock& block = readings.by_block[{port.number, number}];
-    if (!HasArbitrationBlock(port, number)) continue;
-    smps.Get<wire::ArbitrationBlock>(route, ArbitrationModifier(port, number),
-                                     [&block](const auto& read) { block = read; });
+  for (uint8_t block = kFirstLowBlock; block <= kLastHighBlock; ++block) {
+    read(readings.by_block, block, HasArbitrationBlock(port, block),
+         ArbitrationModifier(port, block));
   }
 }
 
@@ -63,12 +69,10 @@ LaneTables PlannedLanes(const Port& port) {
   return lanes;
 }
 
-void ReadLanes(Node& node, SmpQueue& smps) {
-  if (node.lane_readings) return;
-  node.lane_readings = std::make_unique<LaneReadings>();
-  smps.Later([&node, &smps] {
+void ReadLanes(const Node& node, LaneReadings& readings, SmpQueue& smps) {
+  smps.Later([&] {
     for (const Port& port : node.ports) {
-      if (port.answered) ReadLanesOf(port, *node.lane_readings, smps);
+      if (port.answered) ReadLanesOf(port, readings, smps);
     }
   });
 }

@@ -1,5 +1,7 @@
 #include "reference/sm/master.h"
 
+#include <utility>
+
 #include "reference/sm/lanes.h"
 #include "reference/sm/multicast_routing.h"
 #include "reference/sm/plan.h"
@@ -64,11 +66,16 @@ void Master::MeetDemands() {
     writer_->WriteAliases(demands_.aliases);
     writer_->PruneMulticast(multicast_);
     for (const Guid guid : demands_.lane_readings) {
-      if (Node* node = published_->FindNode(guid)) ReadLanes(*node, smps_);
+      const Node* node = published_->FindNode(guid);
+      if (node && !node->lane_readings) ReadLanes(*node, readings_[guid], smps_);
     }
   });
   smps_.Then([this] {
     writer_->GrowMulticast(multicast_, demands_.groups);
+    for (auto& [guid, readings] : std::exchange(readings_, {})) {
+      published_->FindNode(guid)->lane_readings =
+          std::make_unique<LaneReadings>(std::move(readings));
+    }
     sa_.OnDemandsMet();
   });
 }

@@ -42,6 +42,7 @@ class Master {
   std::shared_ptr<Subnet> newest_;
   Demands demands_;
   std::vector<MulticastTable> multicast_;
+  std::map<Guid, LaneReadings> readings_;  // Under way.
 };
 
 }  // namespace ib::sm

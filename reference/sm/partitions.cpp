@@ -10,7 +10,7 @@ const MemberRule* RuleFor(const Candidate& port, const Partition& partition) {
     return rule.guid.value_or(port.guid) == port.guid &&
            rule.type.value_or(port.type) == port.type && (!rule.only_this_sm || port.runs_this_sm);
   };
-  const auto rule = std::find_if(partition.rules.rbegin(), partition.rules.rend(), admits);
+  const auto rule = std::ranges::find_if(partition.rules.rbegin(), partition.rules.rend(), admits);
   return rule == partition.rules.rend() ? nullptr : &*rule;
 }
 

@@ -15,8 +15,8 @@ bool CallsForSweep(const wire::Notice& notice) {
 
 void SubnetManager::OnSmp(const access::Message& message) {
   const wire::Method method = message.header().method;
-  if (wire::IsResponse(method)) return smps_.OnResponse(message);
-  if (method == wire::Method::kTrap) return OnTrap(message);
+  if (wire::IsResponse(method)) smps_.OnResponse(message);
+  if (method == wire::Method::kTrap) OnTrap(message);
   if (method == wire::Method::kGet || method == wire::Method::kSet) OnRequest(message);
 }
 
@@ -37,31 +37,34 @@ void SubnetManager::OnTrap(const access::Message& trap) {
 
 void SubnetManager::OnRequest(const access::Message& request) {
   const auto smp = wire::Decode<wire::Smp>(request.bytes);
-  const auto answer = [&](wire::Status status) {
-    wire::SmpData data{};
-    if (status != wire::Status::kUnsupportedAttribute) wire::EncodeInto(data, OwnInfo());
-    answers_.push_back({GetResponse(request, status, data)});
-  };
   // With an M_Key on our port, a request that lacks it is dropped (C14-66, C14-67).
   const uint64_t m_key = seen_->self() ? seen_->self()->info.m_key : config_.m_key;
   if (m_key != 0 && smp.m_key != m_key) return;
-  if (smp.header.attribute != wire::SmInfo::kAttribute) {
-    return answer(wire::Status::kUnsupportedAttribute);
-  }
-  if (smp.header.method == wire::Method::kGet) return answer(wire::Status::kOk);
 
+  wire::Status status = wire::Status::kUnsupportedAttribute;
+  wire::SmpData data{};
+  if (smp.header.attribute == wire::SmInfo::kAttribute) {
+    status = smp.header.method == wire::Method::kSet ? OnCommand(smp) : wire::Status::kOk;
+    wire::EncodeInto(data, OwnInfo());
+  }
+  answers_.push_back({GetResponse(request, status, data)});
+}
+
+wire::Status SubnetManager::OnCommand(const wire::Smp& smp) {
   const auto command = static_cast<wire::SmCommand>(smp.header.modifier);
   const auto sender = wire::Decode<wire::SmInfo>(smp.data);
   const std::optional<wire::SmState> next = StateAfter(command, state_, sender.state);
   const bool is_one_of_us = config_.sm_key == 0 || sender.sm_key == config_.sm_key;
-  if (!next || !is_one_of_us) return answer(wire::Status::kInvalidField);
-  Obey(command, sender, *next);
-  answer(wire::Status::kOk);
+  if (!next || !is_one_of_us) return wire::Status::kInvalidField;
+  if (command != wire::SmCommand::kAcknowledge) Obey(sender, *next);
+  return wire::Status::kOk;
 }
 
-void SubnetManager::Obey(wire::SmCommand command, const wire::SmInfo& sender, wire::SmState next) {
-  if (command == wire::SmCommand::kAcknowledge) return;
-  if (next == wire::SmState::kStandby) return StandByFor(sender.guid);
+void SubnetManager::Obey(const wire::SmInfo& sender, wire::SmState next) {
+  if (next == wire::SmState::kStandby) {
+    StandByFor(sender.guid);
+    return;
+  }
 
   wire::SmInfo as_we_were = OwnInfo();
   // A master that is handed another's subnet starts afresh too: that SM may have set any port.

@@ -171,8 +171,8 @@ std::vector<const Node*> TopDown(const Subnet& subnet) {
     order.push_back(node);
   };
   if (!listed.empty()) list(std::ranges::max(subnet.switches(), {}, host_count));
-  for (size_t next = 0; next < order.size(); ++next) {
-    for (const Port& port : order[next]->ports) list(SwitchBeyond(port));
+  for (size_t next = 0; next < order.size();) {  // The list grows as we go.
+    for (const Port& port : order[next++]->ports) list(SwitchBeyond(port));
   }
   return order;
 }

@@ -40,7 +40,8 @@ void SubnetManager::StartWork() {
   if (busy_) return;
   if (take_if_due(heavy_sweep_at_)) {
     busy_ = true;
-    return HeavySweep();
+    HeavySweep();
+    return;
   }
   if (master_ && std::exchange(demands_are_new_, false)) {
     master_->MeetDemands();
@@ -87,7 +88,8 @@ void SubnetManager::OnDiscovered() {
   found_->FinishDiscovery();
   if (!found_->self()) {
     wants_retry_ = true;
-    return FinishWork();
+    FinishWork();
+    return;
   }
   seen_ = std::move(found_);
   const Verdict verdict = Elect(OwnInfo(), *seen_);
@@ -99,7 +101,8 @@ void SubnetManager::OnDiscovered() {
       Rule();
       break;
     case Verdict::Kind::kStandBy:
-      return StandByFor(verdict.rival->guid);
+      StandByFor(verdict.rival->guid);
+      return;
     case Verdict::Kind::kHandOver:
       HandOver(*verdict.rival);
       break;
@@ -152,7 +155,10 @@ void SubnetManager::StandByFor(Guid master) {
 }
 
 void SubnetManager::Poll() {
-  if (polls_unanswered_++ > config_.poll_retries) return Become(SmState::kDiscovering);
+  if (polls_unanswered_++ > config_.poll_retries) {
+    Become(SmState::kDiscovering);
+    return;
+  }
   poll_at_ = now_ + config_.poll_interval;
   const Port* watched = seen_->FindPort(watched_);
   if (!watched) return;

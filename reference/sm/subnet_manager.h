@@ -48,7 +48,8 @@ class SubnetManager {
   // Requests from others.
   void OnTrap(const access::Message& trap);
   void OnRequest(const access::Message& request);
-  void Obey(wire::SmCommand command, const wire::SmInfo& sender, wire::SmState next);
+  wire::Status OnCommand(const wire::Smp& smp);
+  void Obey(const wire::SmInfo& sender, wire::SmState next);
 
   void Become(wire::SmState state);
   void StandByFor(Guid master);

@@ -54,7 +54,10 @@ class Codec {
              unsigned width = 8 * sizeof(Number)) {
     if constexpr (std::is_same_v<Number, uint8_t>) {
       // Forwarding tables are most of what an SM sends, so bytes move in one piece.
-      if (width == 8 && mode_ != Mode::kDescribe) return Opaque(name, entries);
+      if (width == 8 && mode_ != Mode::kDescribe) {
+        Opaque(name, entries);
+        return;
+      }
     }
     for (Number& entry : entries) Field(name, entry, width);
   }

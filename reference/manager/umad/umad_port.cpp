@@ -58,8 +58,8 @@ access::Address FromUmad(const ib_mad_addr_t& umad) {
 
 }  // namespace
 
-UmadPort::UmadPort(const std::string& device, int port)
-    : device_(device), port_(port), handle_(umad_open_port(this->device(), port)) {
+UmadPort::UmadPort(std::string device, int port)
+    : device_(std::move(device)), port_(port), handle_(umad_open_port(this->device(), port)) {
   if (handle_ < 0) {
     Fail(-handle_, "cannot open an InfiniBand port (is ib_umad loaded, and are you root?)");
   }
@@ -101,7 +101,7 @@ bool UmadPort::Send(const access::Outgoing& outgoing) {
                    static_cast<int>(outgoing.retry.retries)) == 0;
 }
 
-std::optional<Arrival> UmadPort::Receive(Duration patience) {
+std::optional<Arrival> UmadPort::Receive(Duration patience) const {
   if (umad_poll(handle_, Milliseconds(patience)) != 0) return std::nullopt;
   Bytes buffer;
   int length = wire::kMadSize;

@@ -18,7 +18,7 @@ struct Arrival {
 class UmadPort {
  public:
   // An empty device name, or port 0, leaves the choice to libibumad.
-  UmadPort(const std::string& device, int port);
+  UmadPort(std::string device, int port);
   ~UmadPort();
   UmadPort(const UmadPort&) = delete;
   UmadPort& operator=(const UmadPort&) = delete;
@@ -29,7 +29,7 @@ class UmadPort {
 
   // Returns false if the kernel refuses it.
   [[nodiscard]] bool Send(const access::Outgoing& outgoing);
-  std::optional<Arrival> Receive(Duration patience);
+  std::optional<Arrival> Receive(Duration patience) const;
 
  private:
   const char* device() const { return device_.empty() ? nullptr : device_.c_str(); }
