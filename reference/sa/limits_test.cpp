@@ -1,0 +1,101 @@
+// What clients can register is bounded, and the SA says so when it is full. The conformance suites
+// cannot test this, because each SA chooses its own limits.
+#include <gtest/gtest.h>
+
+#include "reference/sa/administrator.h"
+
+namespace ib::sa {
+namespace {
+
+using wire::Method;
+using wire::Status;
+
+constexpr uint16_t kMlids = 4;
+
+// One switch, on whose port 0 both the SA and its client run.
+class FullSa : public testing::Test {
+ protected:
+  FullSa() {
+    sm::Node& node = subnet_.AddNode({.type = wire::NodeType::kSwitch});
+    node.as_switch = sm::Switch{{.multicast_cap = kMlids}};
+    sm::Port& port = node.ports[0];
+    port.answered = true;
+    port.info.mtu_cap = wire::Mtu::k2048;
+    port.pkeys = {kDefaultPKey};
+    subnet_.AddEndPort(port, gid_.guid, {});
+    subnet_.FinishDiscovery();
+    subnet_.SetLids(port, {Lid{1}});
+    sa_.OnSubnet(&subnet_);
+  }
+
+  template <class Record>
+  Status Ask(Method method, const Record& record, uint64_t mask = ~uint64_t{0}) {
+    wire::SaHeader header{.component_mask = mask};
+    header.rmpp.mad = {.mad_class = wire::MadClass::kSubnAdm,
+                       .class_version = wire::kSaClassVersion,
+                       .method = method,
+                       .attribute = Record::kAttribute};
+    Bytes bytes(wire::kMadSize);
+    wire::EncodeInto(bytes, header);
+    wire::EncodeInto(std::span(bytes).subspan(wire::SaHeader::kSize), record);
+    sa_.OnRequest({{.lid = Lid{1}, .qpn = kGsiQp}, bytes}, now_);
+    access::Outbox outbox;
+    sa_.Flush(outbox);
+    return outbox.at(0).message.header().status;
+  }
+
+  const Gid gid_{kLinkLocalPrefix, Guid{1}};
+  Instant now_{};
+
+ private:
+  sm::Config config_;
+  sm::Subnet subnet_;
+  SubnetAdministrator sa_{config_, [] { return wire::SmInfo{}; }};
+};
+
+TEST_F(FullSa, RefusesANewSubscriptionButRenewsAnOldOne) {
+  const auto ask = [&](size_t device, uint8_t subscribe) {
+    return Ask(Method::kSet, wire::InformInfo{.first_lid = kPermissiveLid,
+                                              .subscribe = subscribe,
+                                              .trap = static_cast<wire::Trap>(device),
+                                              .qpn = kGsiQp});
+  };
+  for (size_t i = 0; i < kMaxSubscriptionsPerPort; ++i) ASSERT_EQ(ask(i, 1), Status::kOk);
+
+  EXPECT_EQ(ask(kMaxSubscriptionsPerPort, 1), Status::kNoResources);
+  EXPECT_EQ(ask(7, 1), Status::kOk);
+  EXPECT_EQ(ask(7, 0), Status::kOk);
+  EXPECT_EQ(ask(kMaxSubscriptionsPerPort, 1), Status::kOk);
+}
+
+TEST_F(FullSa, RefusesAGroupUntilAnMlidIsFree) {
+  const auto ask = [&](Method method, uint64_t number) {
+    return Ask(method, wire::McMemberRecord{.mgid = {0xFF12'0000'0000'0000, Guid{number}},
+                                            .port_gid = gid_,
+                                            .mtu_selector = wire::Selector::kBest,
+                                            .pkey = kDefaultPKey,
+                                            .rate_selector = wire::Selector::kBest,
+                                            .join_state = wire::kFullMember});
+  };
+  // The broadcast group has the first MLID.
+  for (unsigned i = 1; i < kMlids; ++i) ASSERT_EQ(ask(Method::kSet, i), Status::kOk);
+
+  EXPECT_EQ(ask(Method::kSet, kMlids), Status::kNoResources);
+  EXPECT_EQ(ask(Method::kDelete, 2), Status::kOk);
+  EXPECT_EQ(ask(Method::kSet, kMlids), Status::kOk);
+}
+
+TEST_F(FullSa, RefusesAServiceUntilALeaseEnds) {
+  const auto offer = [&](uint64_t id) {
+    return Ask(Method::kSet,
+               wire::ServiceRecord{.id = id, .gid = gid_, .pkey = kDefaultPKey, .lease = 5});
+  };
+  for (size_t id = 0; id < kMaxServices; ++id) ASSERT_EQ(offer(id), Status::kOk);
+
+  EXPECT_EQ(offer(kMaxServices), Status::kNoResources);
+  now_ += std::chrono::seconds(5);
+  EXPECT_EQ(offer(kMaxServices), Status::kOk);
+}
+
+}  // namespace
+}  // namespace ib::sa
