@@ -90,8 +90,7 @@ std::optional<std::vector<PathEnd>> ListedEnds(ByteView list, size_t first, size
                                                const View& view) {
   std::vector<PathEnd> ends;
   for (size_t i = first; i < first + count; ++i) {
-    const Gid gid =
-        wire::Decode<wire::MultiPathGid>(list.subspan(i * wire::MultiPathGid::kSize)).gid;
+    const Gid gid = wire::Decode<wire::BareGid>(list.subspan(i * wire::BareGid::kSize)).gid;
     const sm::Port* port = view.FindPort(gid);
     if (!port) return std::nullopt;
     ends.push_back({port, gid, port->lids});
@@ -167,7 +166,7 @@ Answer FindMultiPaths(const Request& request, const View& view) {
   const ByteView list = request.data.subspan(wire::MultiPathRecord::kSize);
   const size_t listed = query->source_count + query->destination_count;
   if (!finder.valid() || query->source_count == 0 || query->destination_count == 0 ||
-      listed * wire::MultiPathGid::kSize > list.size()) {
+      listed * wire::BareGid::kSize > list.size()) {
     return wire::Status::kRequestInvalid;
   }
   const auto sources = ListedEnds(list, 0, query->source_count, view);

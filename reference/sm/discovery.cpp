@@ -73,11 +73,13 @@ Port* Discovery::Admit(const wire::NodeInfo& info, const Port* from) {
 
   Node* node = subnet_.FindNode(info.node_guid);
   const Port* namesake = subnet_.FindPort(info.port_guid);
-  if (!node) return namesake ? nullptr : &subnet_.AddNode(info).ports[info.local_port];
+  const Port* expected = from ? from->peer : nullptr;  // If the link was found from its other end.
+  if (!node) return namesake || expected ? nullptr : &subnet_.AddNode(info).ports[info.local_port];
   if (node->info.type != info.type || node->info.port_count != info.port_count) return nullptr;
 
   Port& arrival = node->ports[info.local_port];
-  if (&arrival == from || (arrival.peer && arrival.peer != from)) return nullptr;
+  if (&arrival == from || (expected ? expected != &arrival : arrival.peer != nullptr))
+    return nullptr;
   const bool is_new = !namesake && arrival.end_port().guid == Guid{0};
   return is_new || namesake == &arrival.end_port() ? &arrival : nullptr;
 }

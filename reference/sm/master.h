@@ -36,13 +36,15 @@ class Master {
   Administrator& sa_;
   LidMemory lids_;
   // The SA goes on answering from the old picture while the new one is being made true.
-  std::shared_ptr<Subnet> published_ = std::make_shared<Subnet>();
-  std::shared_ptr<Subnet> before_;
-  std::optional<Writer> writer_;
+  std::shared_ptr<Subnet> before_;  // Only during Configure.
   std::shared_ptr<Subnet> newest_;
+  std::shared_ptr<Subnet> published_ = std::make_shared<Subnet>();  // One of those two.
+  std::optional<Writer> writer_;                                    // For the newest.
+
+  // What one stage of MeetDemands leaves to the next.
   Demands demands_;
   std::vector<MulticastTable> multicast_;
-  std::map<Guid, LaneReadings> readings_;  // Under way.
+  std::map<Guid, LaneReadings> readings_;
 };
 
 }  // namespace ib::sm

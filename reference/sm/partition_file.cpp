@@ -112,7 +112,7 @@ void AddGroups(Partition& partition, const Gid& mgid, GroupFlags flags) {
 Gid ParseMgid(std::string_view text, PKey key) {
   std::array<uint8_t, 16> bytes{};
   const bool parsed = inet_pton(AF_INET6, std::string(text).c_str(), bytes.data()) == 1;
-  const Gid mgid = wire::Decode<wire::MultiPathGid>(bytes).gid;
+  const Gid mgid = wire::Decode<wire::BareGid>(bytes).gid;
   if (!parsed || !wire::IsMulticast(mgid)) Reject("'{}' is not a multicast GID", text);
   if (!wire::IsIpGroup(mgid)) return mgid;
   if (IsValid(wire::PKeyOf(mgid)) && !SamePartition(wire::PKeyOf(mgid), key)) {

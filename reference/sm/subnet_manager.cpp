@@ -179,7 +179,8 @@ void SubnetManager::AskToBeNoticed(const Port& master) {
 }
 
 wire::SmInfo SubnetManager::OwnInfo() const {
-  const Port* self = seen_->self() || !found_ ? seen_->self() : found_->self();
+  const Port* self = seen_->self();
+  if (!self && found_) self = found_->self();  // We can be asked during our first discovery.
   return {self ? self->guid : Guid{0}, config_.sm_key, smps_.sent_count(), config_.priority,
           state_};
 }

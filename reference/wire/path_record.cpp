@@ -43,6 +43,6 @@ void MultiPathRecord::Transfer(Codec& codec) {
   codec.Field("ServiceID56LSB", service_id_low, 56);
 }
 
-void MultiPathGid::Transfer(Codec& codec) { codec.Field("SDGID", gid); }
+void BareGid::Transfer(Codec& codec) { codec.Field("SDGID", gid); }
 
 }  // namespace ib::wire

@@ -61,8 +61,8 @@ struct MultiPathRecord {
   void Transfer(Codec& codec);
 };
 
-// One of the GIDs that follow a MultiPathRecord.
-struct MultiPathGid {
+// A GID on its own, such as each of those that follow a MultiPathRecord.
+struct BareGid {
   static constexpr size_t kSize = 16;
 
   Gid gid{};
