@@ -1,0 +1,1 @@
+ibconform_library(suite_support DEPENDS harness GTest::gmock)

@@ -1,0 +1,34 @@
+#include "conformance/suites/support/features.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+namespace ibconform::suites {
+
+bool Advertises(Host& host, const SaFeature& feature) {
+  const Reply info =
+      Given("the SA gives its ClassPortInfo", host.sa().Get(Record(class_port_info::kLayout)));
+  return (info.record().Get(feature.mask) & Mask(feature.bit)) != 0;
+}
+
+void Require(Host& host, const SaFeature& feature) {
+  if (Advertises(host, feature)) return;
+  NotApplicable(fmt::format("the SA does not advertise {}", feature.name));
+}
+
+void RequireRecords(Host& host, const Layout& layout) {
+  if (&layout == &mc_member::kLayout) Require(host, sa_feature::kMulticast);
+  if (&layout == &multipath_record::kLayout) Require(host, sa_feature::kMultiPath);
+
+  constexpr std::array kOptional{&switch_record::kLayout, &lft_record::kLayout,
+                                 &mft_record::kLayout,    &sm_record::kLayout,
+                                 &inform_record::kLayout, &guid_record::kLayout};
+  if (std::ranges::find(kOptional, &layout) == kOptional.end()) return;
+  if (Advertises(host, sa_feature::kOptionalRecords)) return;
+  if (host.sa().GetTable(Record(layout)).ok()) return;
+  NotApplicable(fmt::format("the SA does not have the optional {}", layout.name));
+}
+
+}  // namespace ibconform::suites
