@@ -27,6 +27,7 @@ class SaClient {
   SaClient WithKey(uint64_t key) const { return {*host_, address_, key}; }
   SaClient At(const Address& address) const { return {*host_, address, key_}; }
   SaClient FromQp(Qpn qp) const;
+  Host& host() const { return *host_; }
   const Address& address() const { return address_; }
 
  private:

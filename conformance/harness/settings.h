@@ -37,10 +37,18 @@ inline constexpr Setting kPollMs{"poll_ms", "The time between a standby's polls 
 inline constexpr Setting kPollRetries{"poll_retries",
                                       "Lost polls after which a standby takes over"};
 
+inline constexpr Setting kSlToVl{"sl_to_vl",
+                                 "With `qos`, the VLs of the 16 SLs, separated by commas"};
+inline constexpr Setting kRoutedPrefix{"routed_prefix",
+                                       "A prefix in hex whose paths lead to a router"};
+inline constexpr Setting kKeepState{
+    "keep_state", "1 makes the SA keep what clients registered, for the next SM of the test"};
+
 inline constexpr std::array kAll{
-    kSaKey,        kSmKey,     kMKey,          kMKeyProtection, kMKeyLease, kPriority,   kLmc,
-    kSubnetPrefix, kSmSl,      kSubnetTimeout, kPartitions,     kBothPKeys, kRouting,    kQos,
-    kSweepSeconds, kTimeoutMs, kRetries,       kSmpWindow,      kPollMs,    kPollRetries};
+    kSlToVl,         kRoutedPrefix, kKeepState, kSaKey,   kSmKey,        kMKey,
+    kMKeyProtection, kMKeyLease,    kPriority,  kLmc,     kSubnetPrefix, kSmSl,
+    kSubnetTimeout,  kPartitions,   kBothPKeys, kRouting, kQos,          kSweepSeconds,
+    kTimeoutMs,      kRetries,      kSmpWindow, kPollMs,  kPollRetries};
 }  // namespace setting
 
 // A test is `not_applicable` if the target cannot take a setting that it asks for.

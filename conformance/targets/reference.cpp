@@ -53,7 +53,11 @@ class Reference : public harness::Target {
   std::string Name() const override { return "reference"; }
   bool Tests(spec::Role /*role*/) const override { return true; }
   bool Has(harness::Ability /*ability*/) const override { return true; }
-  bool Takes(std::string_view /*setting*/) const override { return true; }
+  bool Takes(std::string_view name) const override {
+    namespace setting = harness::setting;
+    return name != setting::kSlToVl.name && name != setting::kRoutedPrefix.name &&
+           name != setting::kKeepState.name;
+  }
   std::optional<uint64_t> DefaultSaKey() const override { return 1; }
   bool RunsInProcess() const override { return true; }
 

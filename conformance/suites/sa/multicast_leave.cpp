@@ -1,0 +1,222 @@
+// Leaving multicast groups, and changing another port's membership.
+#include <fmt/format.h>
+
+#include "conformance/harness/conformance.h"
+#include "conformance/spec/requirements/multicast.h"
+#include "conformance/suites/sa/members.h"
+#include "conformance/suites/sa/populate.h"
+#include "conformance/suites/support/features.h"
+#include "conformance/suites/support/groups.h"
+#include "conformance/suites/support/plans.h"
+
+namespace ibconform::suites {
+namespace {
+
+bool GroupExists(Host& asker, const Gid& mgid = TestMgid()) {
+  return !TableOf(asker.sa(), Record(mc_member::kLayout).Set(mc_member::kMgid, mgid)).empty();
+}
+
+// Host 1 holds each set of the three oldest bits in turn, and gives up each set.
+CONFORMANCE_TEST(sa_leave, each_join_state, Verifies(req::kGroupLeft, req::kLeaveShowsRest),
+                 Needs(Role::kSa)) {
+  CreateGroup(test.host(0));
+  Host& host = test.host(1);
+  for (uint8_t held = 1; held < 8; ++held) {
+    for (uint8_t named = 0; named < 8; ++named) {
+      JoinGroup(host, TestMgid(), held);
+      const bool valid = named != 0 && (named & ~held) == 0;
+      const auto rest = static_cast<uint8_t>(valid ? held & ~named : held);
+      Members expected{{test.host(0).gid(), kFullMember}};
+      if (rest != 0) expected[host.gid()] = rest;
+
+      const Reply reply = host.sa().Delete(Membership(TestMgid(), host.gid(), named));
+      const bool right =
+          valid ? ExpectOk("some of its bits can be given up", reply) &&
+                      ExpectMembers("just those are cleared", host, TestMgid(), expected) &&
+                      ExpectField({req::kLeaveShowsRest, "the answer shows the rest"},
+                                  reply.record(), mc_member::kJoinState, rest)
+                : ExpectStatus("no bits, or others, are refused", reply, Status::kRequestInvalid) &&
+                      ExpectMembers("a refusal changes nothing", host, TestMgid(), expected);
+      if (!right) return;
+      if (rest != 0) LeaveGroup(host, TestMgid(), rest);
+    }
+  }
+}
+
+CONFORMANCE_TEST(sa_leave, refusals, Verifies(req::kGroupLeft), Needs(Role::kSa)) {
+  Host& host = test.host(0);
+  CreateGroup(host);
+  const Record leave = Membership(TestMgid(), host.gid());
+  const auto invalid = {Status::kRequestInvalid, Status::kInvalidGid};
+  ExpectStatus("a port that never joined",
+               test.host(1).sa().Delete(Membership(TestMgid(), test.host(1).gid())), invalid);
+  ExpectStatus("an unknown group", host.sa().Delete(leave.With(mc_member::kMgid, TestMgid(2))),
+               invalid);
+  ExpectStatus("MGID 0", host.sa().Delete(leave.With(mc_member::kMgid, Gid{})), invalid);
+  ExpectStatus("an unknown port", host.sa().Delete(leave.WithBitFlipped(mc_member::kPortGid, 55)),
+               invalid);
+  ExpectStatus("a port of another subnet",
+               host.sa().Delete(leave.WithBitFlipped(mc_member::kPortGid, 70)), invalid);
+  for (const Field& field : {mc_member::kMgid, mc_member::kPortGid, mc_member::kJoinState}) {
+    ExpectRefused(fmt::format("no {}", field.name), host.sa().Delete(leave.Unmasked(field)));
+  }
+  ExpectMembers("the member stays", host, TestMgid(), {{host.gid(), kFullMember}});
+}
+
+CONFORMANCE_TEST(sa_leave, last_full_member, Verifies(req::kGroupEnds),
+                 Needs(Role::kSa, Hosts(3))) {
+  CreateGroup(test.host(0));
+  CreateGroup(test.host(0), TestMgid(2));
+  JoinGroup(test.host(1));
+  JoinGroup(test.host(1));
+  JoinGroup(test.host(2), TestMgid(), kNonMember | kSendOnlyNonMember);
+  LeaveGroup(test.host(0));
+  if (!Expect("the group outlives its creator", GroupExists(test.host(0)))) return;
+
+  LeaveGroup(test.host(1));
+  Expect("it ends with its last full member", !GroupExists(test.host(0)));
+  ExpectRefused("its other members are gone",
+                test.host(2).sa().Delete(Membership(TestMgid(), test.host(2).gid(), kNonMember)));
+  Expect("another group stays", GroupExists(test.host(0), TestMgid(2)));
+
+  const Record anew = Creation(TestMgid(), test.host(1).gid()).WithBitFlipped(mc_member::kQKey);
+  ExpectOk("its MGID is free for another Q_Key", test.host(1).sa().Set(anew));
+  ExpectMembers("the new group has no old members", test.host(0), TestMgid(),
+                {{test.host(1).gid(), kFullMember}});
+}
+
+CONFORMANCE_TEST(sa_leave, full_members_are_counted, Verifies(req::kGroupEnds), Needs(Role::kSa)) {
+  Host& first = test.host(0);
+  Host& second = test.host(1);
+  CreateGroup(first);
+  JoinGroup(second, TestMgid(), kNonMember);
+  LeaveGroup(second, TestMgid(), kNonMember);
+  if (!Expect("a non-member's leave does not end it", GroupExists(first))) return;
+  JoinGroup(second, TestMgid(), kNonMember);
+  JoinGroup(second, TestMgid(), kFullMember);
+  LeaveGroup(first);
+  if (!Expect("a non-member that became full keeps it", GroupExists(first))) return;
+  LeaveGroup(second, TestMgid(), kFullMember);
+  Expect("it ends when that one steps down", !GroupExists(first));
+}
+
+CONFORMANCE_TEST(sa_leave, send_only_full_member, Verifies(req::kGroupEnds), Needs(Role::kSa)) {
+  Host& sender = test.host(1);
+  Require(sender, sa_feature::kSendOnlyFullMember);
+  CreateGroup(test.host(0));
+  JoinGroup(sender, TestMgid(), kSendOnlyFullMember);
+  LeaveGroup(test.host(0));
+  if (!ExpectMembers("it keeps the group", sender, TestMgid(),
+                     {{sender.gid(), kSendOnlyFullMember}}))
+    return;
+  LeaveGroup(sender, TestMgid(), kSendOnlyFullMember);
+  Expect("the group ends with it", !GroupExists(sender));
+}
+
+// A host that stops listening may still send.
+CONFORMANCE_TEST(sa_leave, full_member_keeps_sending, Verifies(req::kGroupLeft), Needs(Role::kSa)) {
+  Host& host = test.host(0);
+  Require(host, sa_feature::kSendOnlyFullMember);
+  CreateGroup(host);
+  JoinGroup(host, TestMgid(), kSendOnlyFullMember);
+  LeaveGroup(host, TestMgid(), kFullMember);
+  ExpectMembers("its other bit stays", host, TestMgid(), {{host.gid(), kSendOnlyFullMember}});
+}
+
+CONFORMANCE_TEST(sa_leave, group_of_the_sm_stays, Verifies(req::kGroupJoined), kOwnSubnet) {
+  test.Start(
+      {.settings = SmSettings().With(setting::kPartitions, "Default=0x7fff,ipoib : ALL=full ;\n")});
+  Host& host = test.host(0);
+  JoinGroup(host, kBroadcastMgid);
+  LeaveGroup(host, kBroadcastMgid);
+  ExpectOk("the broadcast group can be joined again",
+           host.sa().Set(Membership(kBroadcastMgid, host.gid())));
+}
+
+CONFORMANCE_TEST(sa_leave, unplugged_member, Verifies(req::kGroupEnds), kOwnSubnet) {
+  Host& stayer = test.host(0);
+  Host& leaver = test.host(1);
+  CreateGroup(stayer, TestMgid(1));
+  JoinGroup(leaver, TestMgid(1), kFullMember | kNonMember);
+  CreateGroup(leaver, TestMgid(2));
+  JoinGroup(stayer, TestMgid(2), kNonMember);
+  CreateGroup(leaver, TestMgid(3));
+
+  test.subnet().control().LinkDown(leaver.port());
+  AwaitMembers("it leaves a shared group", stayer, TestMgid(1), {{stayer.gid(), kFullMember}});
+  AwaitMembers("a group with no other full member ends", stayer, TestMgid(2), {});
+  Expect("a group of its own ends",
+         test.subnet().Poll([&] { return !GroupExists(stayer, TestMgid(3)); }));
+}
+
+Record StoredMembership(Host& asker, const Host& member) {
+  const Record query = Membership(TestMgid(), member.gid()).Unmasked(mc_member::kJoinState);
+  return Given("the membership is stored", asker.trusted_sa().Get(query)).record();
+}
+
+CONFORMANCE_TEST(sa_proxy, is_recorded, Verifies(req::kProxyJoin), Needs(Role::kSa)) {
+  Host& proxy = test.host(0);
+  CreateGroup(proxy);
+  Given("the proxy joins another port", proxy.sa().Set(Membership(TestMgid(), test.host(1).gid())));
+  const Record stored = StoredMembership(proxy, test.host(1));
+  ExpectField("ProxyJoin is set", stored, mc_member::kProxyJoin, 1);
+  ExpectField("the bits after it are not", stored, mc_member::kReserved1, 0);
+}
+
+CONFORMANCE_TEST(sa_proxy, cannot_be_claimed, Verifies(req::kProxyJoin), Needs(Role::kSa)) {
+  CreateGroup(test.host(0));
+  Host& host = test.host(1);
+  const Record own = Membership(TestMgid(), host.gid());
+  Given("the port joins", host.sa().Set(own.With(mc_member::kProxyJoin, 1).WithReservedBitsSet()));
+  ExpectField("ProxyJoin is clear", StoredMembership(host, host), mc_member::kProxyJoin, 0);
+  ExpectStatus("another port cannot remove it", test.host(0).sa().Delete(own),
+               Status::kRequestInvalid);
+}
+
+CONFORMANCE_TEST(sa_proxy, own_join_is_protected, Verifies(req::kProxyJoin), Needs(Role::kSa)) {
+  Host& owner = test.host(0);
+  CreateGroup(owner);
+  const SaClient other = test.host(1).sa();
+  ExpectStatus("another port cannot add to it",
+               other.Set(Membership(TestMgid(), owner.gid(), kNonMember)), Status::kRequestInvalid);
+  ExpectStatus("another port cannot remove it", other.Delete(Membership(TestMgid(), owner.gid())),
+               Status::kRequestInvalid);
+  ExpectMembers("it stays as it was", owner, TestMgid(), {{owner.gid(), kFullMember}});
+}
+
+// Any LID of a port is that port.
+CONFORMANCE_TEST(sa_proxy, other_lid_is_no_proxy, Verifies(req::kProxyJoin), kOwnSubnet) {
+  test.Start({.settings = SmSettings().With(setting::kLmc, 2)});
+  CreateGroup(test.host(0));
+  Host& host = test.host(1);
+  Address address = host.sa().address();
+  address.path_bits = 2;
+  const Record own = Membership(TestMgid(), host.gid());
+  Given("the port joins", host.sa().At(address).Set(own));
+  ExpectStatus("another port cannot remove it", test.host(0).sa().Delete(own),
+               Status::kRequestInvalid);
+  address.path_bits = 1;
+  ExpectOk("a third LID of the port can", host.sa().At(address).Delete(own));
+}
+
+CONFORMANCE_TEST(sa_proxy, open_to_the_partition, Verifies(req::kProxyJoin), kOwnSubnet) {
+  test.Start(Partitioned());
+  Host& proxy = test.host(kRed0);
+  Host& member = test.host(kLimitedRed0);
+  CreateGroup(proxy, Creation(TestMgid(), proxy.gid(), kRed));
+  const auto as = [&](uint8_t state) { return Membership(TestMgid(), member.gid(), state); };
+  if (!ExpectOk("a member of the partition can join another", proxy.sa().Set(as(kFullMember))))
+    return;
+
+  ExpectStatus("a stranger cannot remove it", test.host(kBlue0).sa().Delete(as(kFullMember)),
+               Status::kRequestInvalid);
+  ExpectStatus("a stranger cannot add to it", test.host(kBlue0).sa().Set(as(kNonMember)),
+               Status::kRequestInvalid);
+  ExpectOk("a third member can add to it", test.host(kRed1).sa().Set(as(kNonMember)));
+  ExpectOk("a third member can take from it", test.host(kRed1).sa().Delete(as(kFullMember)));
+  ExpectOk("the port itself can remove the rest", member.sa().Delete(as(kNonMember)));
+  ExpectMembers("the proxy's own stays", proxy, TestMgid(), {{proxy.gid(), kFullMember}});
+}
+
+}  // namespace
+}  // namespace ibconform::suites

@@ -1,0 +1,217 @@
+// Paths, held against the real routes.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "conformance/harness/conformance.h"
+#include "conformance/spec/requirements/paths.h"
+#include "conformance/suites/sa/paths.h"
+#include "conformance/suites/sa/populate.h"
+#include "conformance/suites/support/features.h"
+#include "conformance/suites/support/plans.h"
+
+namespace ibconform::suites {
+namespace {
+
+const Verifies kGoodPaths(req::kPathHolds, req::kPathIsBest);
+
+bool ExpectPathsBetween(Scenario& test, PathAsker ask, const Port& from, const Port& to,
+                        unsigned count = 1) {
+  const Record query = PathQuery(from, to).With(path_record::kNumbPath, count);
+  const Reply reply = ask(test.host(0).sa(), query);
+  const Records paths = reply.records();
+  if (!Expect("a path is given", !paths.empty(),
+              fmt::format("from {} to {}: {}", from.Name(), to.Name(), reply.Describe()))) {
+    return false;
+  }
+  return ExpectFields("it joins the ports asked for", paths[0], query,
+                      {path_record::kSgid, path_record::kDgid}) &&
+         ExpectPathsHold(test.subnet(), paths);
+}
+
+// From each host, or each switch, to each end port. Of the first ports only, on a large subnet.
+void ExpectAllPairs(Scenario& test, PathAsker ask, unsigned count = 1, bool from_switches = false) {
+  std::vector<Port*> ports = test.subnet().truth().EndPorts();
+  ports.resize(std::min<size_t>(ports.size(), 16));
+  for (const Port* from : ports) {
+    if (from->node().is_switch() != from_switches) continue;
+    for (const Port* to : ports) {
+      if (!ExpectPathsBetween(test, ask, *from, *to, count)) return;
+    }
+  }
+}
+
+PATH_TEST(all_pairs, kGoodPaths, Needs(Role::kSa)) { ExpectAllPairs(test, ask); }
+
+PATH_TEST(from_switches, kGoodPaths, kOwnSubnet) { ExpectAllPairs(test, ask, 1, true); }
+
+// The first link of such a path starts at another port than the path does.
+PATH_TEST(from_switches_varied, kGoodPaths, kOwnSubnet) {
+  test.Start(Varied());
+  ExpectAllPairs(test, ask, 1, true);
+}
+
+PATH_TEST(all_pairs_varied, kGoodPaths, kOwnSubnet) {
+  test.Start(Varied(SmSettings().With(setting::kSubnetPrefix, 0xFEC0'0000'0000'1234)));
+  ExpectAllPairs(test, ask);
+}
+
+PATH_TEST(all_pairs_with_qos, kGoodPaths, kOwnSubnet) {
+  test.Start(Varied(SmSettings().With(setting::kQos, 1)));
+  ExpectAllPairs(test, ask);
+}
+
+PATH_TEST(without_a_switch, kGoodPaths, kOwnSubnet) {
+  fabric::Topology topology;
+  const auto sm = topology.AddHost("sm");
+  topology.Connect(sm, topology.AddHost("host"), {Width::k4x, Speed::kFdr});
+  test.Start({.topology = topology});
+  ExpectAllPairs(test, ask);
+}
+
+// Two links of different rate and MTU join the switches.
+SubnetPlan UnequalTrunks(const SmSettings& settings) {
+  constexpr LinkRate kFast{Width::k4x, Speed::kEdr};
+  fabric::Topology topology;
+  const auto sm = topology.AddHost("sm");
+  const auto left = topology.AddSwitch("left");
+  const auto right = topology.AddSwitch("right");
+  topology.Connect({left, 7}, {right, 7}, kFast);
+  topology.Connect({left, 8}, {right, 8}, {Width::k1x, Speed::kQdr});
+  topology.Connect(sm, left, kFast);
+  topology.Connect(topology.AddHost("a"), left, kFast);
+  topology.Connect(topology.AddHost("b"), right, kFast);
+  return {.topology = topology, .settings = settings, .prepare = [left](Fabric& fabric) {
+            fabric.node(left).port(8).Set(port_info::kMtuCap, Mtu::k1024);
+          }};
+}
+
+// Each LID of a port may have a route of its own.
+PATH_TEST(each_lid_has_its_route, kGoodPaths, kOwnSubnet) {
+  test.Start(UnequalTrunks(SmSettings().With(setting::kLmc, 2)));
+  ExpectAllPairs(test, ask, 16);
+}
+
+PATH_TEST(follows_a_new_route, kGoodPaths, kOwnSubnet) {
+  Subnet& subnet = test.Start(UnequalTrunks({}));
+  const Port& a = subnet.port("a");
+  const Port& b = subnet.port("b");
+  if (!ExpectPathsBetween(test, ask, a, b)) return;
+  const Node& left = subnet.port("left").node();
+  subnet.control().LinkDown(left.port(*left.RouteOf(b.lid())));
+  Given("the SM routes around the link",
+        subnet.Poll([&] { return BottleneckOf(a, b.lid()) && BottleneckOf(b, a.lid()); }));
+  subnet.AwaitUp();
+  ExpectPathsBetween(test, ask, a, b);
+}
+
+PATH_TEST(none_to_a_lost_port, Verifies(req::kPathHolds), kOwnSubnet) {
+  const Record query = PathQuery(test.host(0).port(), test.host(1).port());
+  Given("there is a path", !ask(test.host(0).sa(), query).records().empty());
+  test.subnet().control().LinkDown(test.host(1).port());
+  Expect("the path goes",
+         test.subnet().Poll([&] { return ask(test.host(0).sa(), query).records().empty(); }));
+}
+
+bool KnowsRate(Host& host, LinkRate rate) {
+  return (rate.width != Width::k2x || Advertises(host, sa_feature::kWidth2x)) &&
+         (rate.speed < Speed::kFdr || Advertises(host, sa_feature::kExtendedSpeeds)) &&
+         (rate.speed != Speed::kHdr || Advertises(host, sa_feature::kHdr)) &&
+         (rate.speed != Speed::kNdr || Advertises(host, sa_feature::kNdr));
+}
+
+// An SA may keep the rate codes of 2x links from ports that do not know them.
+void Support2x(Fabric& fabric) {
+  for (Port* port : fabric.EndPorts()) {
+    port->Set(port_info::kCapabilityMask,
+              port->Get(port_info::kCapabilityMask) | capability::kCapabilityMask2);
+    port->Set(port_info::kCapabilityMask2, port->Get(port_info::kCapabilityMask2) | Mask(4));
+  }
+}
+
+// Each width has a host of its own. The far host's link is the widest, and behind a second switch.
+void ExpectRatesOf(Speed speed, Scenario& test, PathAsker ask) {
+  constexpr std::array kWidths{Width::k1x, Width::k2x, Width::k4x, Width::k8x, Width::k12x};
+  fabric::Topology topology;
+  const auto sm = topology.AddHost("sm");
+  const auto near = topology.AddSwitch("near");
+  const auto far = topology.AddSwitch("far");
+  topology.Connect(sm, near);
+  topology.Connect(near, far, {Width::k12x, speed});
+  topology.Connect(topology.AddHost("widest"), far, {Width::k12x, speed});
+  const auto name = [](Width width) { return fmt::format("{}x", static_cast<int>(width)); };
+  for (const Width width : kWidths)
+    topology.Connect(topology.AddHost(name(width)), near, {width, speed});
+  Subnet& subnet = test.Start({.topology = topology, .prepare = Support2x});
+
+  const Port& widest = subnet.port("widest");
+  for (const Width width : kWidths) {
+    const Port& port = subnet.port(name(width));
+    for (const Record& query : {PathQuery(port, widest), PathQuery(widest, port)}) {
+      const Records paths = ask(test.host(0).sa(), query).records();
+      if (!Expect("a path is given at " + name(width), !paths.empty())) continue;
+      const unsigned given = MegabitsOfRateCode(paths[0].Get(path_record::kRate));
+      const std::string detail =
+          fmt::format("{} Mb/s on a link of {}", given, MegabitsOf(port.rate()));
+      Expect("the link carries the rate at " + name(width),
+             given > 0 && given <= MegabitsOf(port.rate()), detail);
+      if (!KnowsRate(test.host(0), port.rate())) continue;
+      Expect({req::kPathIsBest, "the rate is the link's at " + name(width)},
+             given >= MegabitsOf(port.rate()), detail);
+    }
+  }
+}
+
+DERIVED_TESTS(sa_path_rates) {
+  const std::vector<std::pair<const char*, Speed>> speeds{
+      {"sdr", Speed::kSdr}, {"ddr", Speed::kDdr}, {"qdr", Speed::kQdr}, {"fdr", Speed::kFdr},
+      {"edr", Speed::kEdr}, {"hdr", Speed::kHdr}, {"ndr", Speed::kNdr}};
+  for (const auto& [name, speed] : speeds) {
+    RegisterPathTests(fmt::format("rate_at_{}", name), kGoodPaths, kOwnSubnet,
+                      std::bind_front(ExpectRatesOf, speed));
+  }
+}
+
+// Connection management asks for this, and answers over the same path.
+PATH_TEST(reversible, Verifies(req::kPathHolds), Needs(Role::kSa)) {
+  const Record query = PathQuery(test.host(0).port(), test.host(1).port());
+  const Records paths = ask(test.host(0).sa(), query.With(path_record::kReversible, 1)).records();
+  if (!Expect("a reversible path is given", !paths.empty())) return;
+  ExpectField("it says so", paths[0], path_record::kReversible, 1);
+  Expect("Reversible 0 asks for nothing",
+         !ask(test.host(0).sa(), query.With(path_record::kReversible, 0)).records().empty());
+}
+
+PATH_TEST(loopback, Verifies(req::kLoopbackLifetime), Needs(Role::kSa)) {
+  const Port& port = test.host(0).port();
+  const Records paths = ask(test.host(0).sa(), PathQuery(port, port)).records();
+  Given("a path is given", !paths.empty());
+  ExpectField("its lifetime is 0", paths[0], path_record::kLifeTime, 0);
+}
+
+PATH_TEST(number_of_paths, Verifies(req::kPathCount, req::kPathsAsManyAsAsked), kOwnSubnet) {
+  test.Start({.settings = SmSettings().With(setting::kLmc, 2)});
+  const Record query = PathQuery(test.host(0).port(), test.host(1).port());
+  for (const size_t count : {1, 2, 4, 5, 15, 16, 17, 127}) {
+    const Records paths =
+        ask(test.host(0).sa(), query.With(path_record::kNumbPath, count)).records();
+    std::set<std::pair<uint64_t, uint64_t>> lids;
+    for (const Record& path : paths)
+      lids.emplace(path.Get(path_record::kSlid), path.Get(path_record::kDlid));
+    const std::string detail = fmt::format("asked for {}, got {}", count, paths.size());
+    const bool held = Expect("there are some, and no more than asked for",
+                             !paths.empty() && paths.size() <= count, detail) &&
+                      Expect("all differ", lids.size() == paths.size(), detail) &&
+                      Expect({req::kPathsAsManyAsAsked, "there are as many as can be"},
+                             paths.size() == std::min<size_t>(count, 16), detail) &&
+                      Expect({req::kPathsAsManyAsAsked, "the preferred come first"},
+                             std::ranges::is_sorted(paths, {}, [](const Record& path) {
+                               return path.Get(path_record::kPreference);
+                             }));
+    if (!held) return;
+  }
+}
+
+}  // namespace
+}  // namespace ibconform::suites

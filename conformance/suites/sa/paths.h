@@ -1,0 +1,47 @@
+// Asking for paths, and holding them against the routes that packets really take.
+#pragma once
+
+#include <optional>
+
+#include "conformance/harness/conformance.h"
+#include "conformance/suites/support/tables.h"
+
+namespace ibconform::suites {
+
+// Names both ends by GID, and asks for one path.
+Record PathQuery(const Port& from, const Port& to);
+
+// Two ways to ask the same of an SA, which often has separate code for each.
+using PathAsker = Reply (*)(const SaClient& sa, const Record& path_query);
+Reply AskByPathRecord(const SaClient& sa, const Record& path_query);
+// The query must name both GIDs and no LID.
+Reply AskByMultiPath(const SaClient& sa, const Record& path_query);
+
+// The MultiPathRecord that has this query's components.
+Record MultiPathOf(const Record& path_query, size_t sources, size_t destinations);
+
+// Registers "sa.path.NAME" and "sa.multipath.NAME".
+bool RegisterPathTests(std::string_view name, const Verifies& verifies, const Needs& needs,
+                       std::function<void(Scenario&, PathAsker)> body);
+
+// Defines both tests. The body asks through `ask`.
+#define PATH_TEST(name, verifies, needs)                           \
+  void path_test_##name(Scenario& test, PathAsker ask);            \
+  const bool path_test_##name##_registered =                       \
+      RegisterPathTests(#name, verifies, needs, path_test_##name); \
+  void path_test_##name(Scenario& test, PathAsker ask)
+
+// What the narrowest link of a route can carry.
+struct Bottleneck {
+  Mtu mtu;
+  unsigned megabits;
+};
+
+// Follows the switches' tables. Nothing if packets to this LID do not arrive.
+std::optional<Bottleneck> BottleneckOf(const Port& from, Lid to);
+
+// Checks these paths against req::kPathHolds, and unless `lowered`, against req::kPathIsBest.
+// Returns whether all held.
+bool ExpectPathsHold(Subnet& subnet, const Records& paths, bool lowered = false);
+
+}  // namespace ibconform::suites

@@ -1,0 +1,211 @@
+// Each table of the SA, compared whole with the subnet's true state.
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+#include "conformance/harness/conformance.h"
+#include "conformance/spec/requirements/sa_records.h"
+#include "conformance/suites/sa/populate.h"
+#include "conformance/suites/sa/truth.h"
+#include "conformance/suites/support/features.h"
+#include "conformance/suites/support/plans.h"
+
+namespace ibconform::suites {
+namespace {
+
+const Verifies kTrueRecords(req::kRecordsAreTrue, req::kRecordsReserveZeros);
+
+// What is wrong with a table, by the name of the check, with one example of each.
+using Flaws = std::map<std::string, std::string>;
+
+void CompareContents(const Record& record, const Fact& fact, Flaws& flaws) {
+  const Layout& layout = record.layout();
+  for (const Field& field : Components(layout)) {
+    const bool unknown = std::ranges::any_of(fact.unknown, [&](const Field& other) {
+      return other.bit <= field.bit && field.bit < other.bit + other.width;
+    });
+    if (unknown || record.SameIn(fact.record, field)) continue;
+    flaws.emplace(fmt::format("{} is true", UniqueName(layout, field)),
+                  fmt::format("{} has {}, not {}", ToString(QueryFor(record, IdentityOf(layout))),
+                              record.Show(field), fact.record.Show(field)));
+  }
+}
+
+// A host's tables are found by its LID, whatever port numbers their records give.
+Record WithoutPortsOfHost(Subnet& subnet, Record record) {
+  const std::vector<Field> identity = IdentityOf(record.layout());
+  const Port* port = subnet.truth().PortWithLid(record.Get<Lid>(identity[0]));
+  for (const Field& field : identity) {
+    if (port && !port->node().is_switch() && IsSwitchPortOfTable(record.layout(), field))
+      record.Set(field, 0);
+  }
+  return record;
+}
+
+Flaws FlawsOf(Subnet& subnet, const Layout& layout, const Records& table) {
+  const auto key = [identity = IdentityOf(layout)](const Record& record) {
+    return ToString(QueryFor(record, identity));
+  };
+  std::map<std::string, Fact> facts;
+  for (Fact& fact : FactsOf(subnet, layout)) {
+    fact.record = WithoutPortsOfHost(subnet, fact.record);
+    facts.emplace(key(fact.record), fact);
+  }
+
+  Flaws flaws;
+  for (const Record& given : table) {
+    const Record record = WithoutPortsOfHost(subnet, given);
+    const auto fact = facts.extract(key(record));
+    if (fact.empty()) {
+      flaws.emplace("each record is of something there, and comes once", key(record));
+    } else {
+      CompareContents(record, fact.mapped(), flaws);
+    }
+  }
+  for (const auto& [name, fact] : facts) {
+    if (fact.required) flaws.emplace("no record is missing", name);
+  }
+  return flaws;
+}
+
+void ExpectTrueTable(Scenario& test, const Layout& layout) {
+  Subnet& subnet = test.subnet();
+  const Reply reply = ReaderOf(test, layout).GetTable(Record(layout));
+  if (!ExpectOk("the table is given", reply)) return;
+  for (const auto& [check, example] : FlawsOf(subnet, layout, reply.records())) {
+    Expect(check, false, example);
+  }
+  const Records dirty = Where(reply.records(), [&](const Record& record) {
+    return (&layout == &sl_to_vl_record::kLayout && WithoutPortsOfHost(subnet, record) != record) ||
+           std::ranges::any_of(layout.fields, [&](const Field& field) {
+             return field.reserved() && !record.IsZero(field);
+           });
+  });
+  Expect({req::kRecordsReserveZeros, "reserved fields are zero"}, dirty.empty(),
+         dirty.empty() ? "" : ToString(dirty.front()));
+}
+
+DERIVED_TESTS(sa_records) {
+  for (const Layout* layout : kSubnetRecords) {
+    const std::string topic = TopicOf(*layout);
+    DeriveTest("sa_records", topic, kTrueRecords, Needs(Role::kSa), [layout](Scenario& test) {
+      RequireRecords(test.host(0), *layout);
+      ExpectTrueTable(test, *layout);
+    });
+    DeriveTest("sa_records", topic + "_varied", kTrueRecords, kOwnSubnet, [layout](Scenario& test) {
+      StartFor(test, *layout, SmSettings().With(setting::kLmc, 2).With(setting::kPriority, 5));
+      ExpectTrueTable(test, *layout);
+    });
+  }
+}
+
+// Waits until the SA has caught up with a change, and then judges it.
+void ExpectTablesFollow(Scenario& test) {
+  Subnet& subnet = test.subnet();
+  subnet.Poll([&] {
+    const Records links = test.host(0).sa().GetTable(Record(link_record::kLayout)).records();
+    return FlawsOf(subnet, link_record::kLayout, links).empty();
+  });
+  subnet.AwaitUp();
+  for (const Layout* layout :
+       {&node_record::kLayout, &link_record::kLayout, &port_record::kLayout}) {
+    const Records table = TableOf(test.host(0).sa(), Record(*layout));
+    for (const auto& [check, example] : FlawsOf(subnet, *layout, table)) {
+      Expect(fmt::format("{}: {}", layout->name, check), false, example);
+    }
+    Expect(fmt::format("{}: the table has records", layout->name), !table.empty());
+  }
+}
+
+CONFORMANCE_TEST(sa_records, follow_lost_ports, Verifies(req::kRecordsAreTrue), kOwnSubnet) {
+  Subnet& subnet = test.Start(Varied());
+  subnet.control().LinkDown(subnet.port("far"));
+  subnet.control().LinkDown(DualPort(subnet, 2));
+  ExpectTablesFollow(test);
+}
+
+CONFORMANCE_TEST(sa_records, follow_new_ports, Verifies(req::kRecordsAreTrue), kOwnSubnet) {
+  Subnet& subnet = test.Start({.topology = TwoSwitches(4), .prepare = [](Fabric& fabric) {
+                                 fabric.LinkDown(fabric.FindEndPort("host3"));
+                               }});
+  subnet.control().LinkUp(subnet.port("host3"));
+  subnet.control().Connect(subnet.port("switch0").node().port(7),
+                           subnet.port("switch1").node().port(7));
+  ExpectTablesFollow(test);
+}
+
+// The node tells the SM with traps 144 and 145.
+CONFORMANCE_TEST(sa_records, follow_a_changed_node, Verifies(req::kRecordsAreTrue), kOwnSubnet) {
+  Subnet& subnet = test.subnet();
+  Node& node = test.host(1).port().node();
+  const auto becomes_true = [&] {
+    return subnet.Poll([&] {
+      return FlawsOf(subnet, node_record::kLayout,
+                     TableOf(test.host(0).sa(), Record(node_record::kLayout)))
+          .empty();
+    });
+  };
+  subnet.control().SetDescription(node, "new");
+  if (!Expect("a shorter description is shown", becomes_true())) return;
+  subnet.control().SetSystemImage(node, Guid(0x0200'00A5'0000'0777));
+  Expect("a new system image is shown", becomes_true());
+}
+
+// A description may fill its field, and then has no NUL.
+CONFORMANCE_TEST(sa_records, longest_description, Verifies(req::kRecordsAreTrue), kOwnSubnet) {
+  fabric::Topology topology = TwoSwitches(2);
+  topology.nodes[1].description = std::string(63, 'x') + "0";
+  topology.nodes[2].description = std::string(63, 'x') + "1";
+  test.Start({.topology = topology});
+  const Record query = Record(node_record::kLayout)
+                           .SetText(node_record::kDescription, topology.nodes[2].description);
+  const Reply reply = test.host(0).sa().Get(query);
+  if (!ExpectOk("it finds one node", reply)) return;
+  ExpectFields("it is given whole", reply.record(), query, {node_record::kDescription});
+}
+
+CONFORMANCE_TEST(sa_records, second_pkey_block, kTrueRecords, kOwnSubnet) {
+  std::string partitions = "Default=0x7fff : ALL=full ;\n";
+  for (int key = 1; key <= 40; ++key)
+    partitions += fmt::format("P{0}={0:#x} : ALL_CAS=full ;\n", key);
+  test.Start({.settings = SmSettings().With(setting::kPartitions, partitions)});
+  Given("a host's second block is in use", IsValid(test.host(0).port().pkey(32)));
+  const Record block = Record(pkey_record::kLayout)
+                           .Set(pkey_record::kLid, test.host(0).lid())
+                           .Set(pkey_record::kBlock, 1);
+  const Reply reply = test.host(0).trusted_sa().Get(block);
+  if (!ExpectOk("it is given", reply)) return;
+  ExpectFields("it has its number", reply.record(), block, {pkey_record::kBlock});
+  const Port& port = test.host(0).port();
+  ExpectRecord("it has its keys", reply.record().Part(pkey_record::kTable),
+               *port.node().Attribute(port, pkey_table::kLayout, 1));
+}
+
+// Old clients would take a port that shows no speed they know for a slow one.
+CONFORMANCE_TEST(sa_records, extended_speed_port, Verifies(req::kLegacySpeeds), kOwnSubnet) {
+  Subnet& subnet = test.Start(Varied());
+  Require(test.host(0), sa_feature::kExtendedSpeeds);
+  const std::vector<Field> speeds{port_info::kLinkSpeedSupported, port_info::kLinkSpeedActive,
+                                  port_info::kLinkSpeedEnabled};
+  constexpr uint64_t kQdr = 4;
+  for (const Port* port : {&subnet.port("edr1"), subnet.port("edr1").peer()}) {
+    const Record query = Record(port_record::kLayout)
+                             .Set(port_record::kLid, port->lid())
+                             .Set(port_record::kPort, port->number());
+    const auto info = [&](const Record& asked) {
+      return Given("the record is given", test.host(0).sa().Get(asked))
+          .record()
+          .Part(port_record::kInfo);
+    };
+    const Record plain = info(query);
+    Expect("a plain query shows QDR", std::ranges::all_of(speeds, [&](const Field& speed) {
+             return plain.Get(speed) & kQdr;
+           }));
+    ExpectFields("Options ask for the speeds as they are",
+                 info(query.With(port_record::kOptions, 0x80)), port->info(), speeds);
+  }
+}
+
+}  // namespace
+}  // namespace ibconform::suites

@@ -1,0 +1,38 @@
+// The records that an SA should have of a subnet, made from the subnet's true state.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "conformance/harness/conformance.h"
+
+namespace ibconform::suites {
+
+// The records that an SM's sweeps fill.
+inline constexpr std::array kSubnetRecords{
+    &node_record::kLayout, &port_record::kLayout,     &switch_record::kLayout,
+    &link_record::kLayout, &lft_record::kLayout,      &mft_record::kLayout,
+    &pkey_record::kLayout, &sl_to_vl_record::kLayout, &vl_arbitration_record::kLayout,
+    &guid_record::kLayout, &sm_record::kLayout};
+
+// A short name for test ids, such as "node".
+std::string TopicOf(const Layout& layout);
+
+// The fields that tell these records apart, the LID first.
+std::vector<Field> IdentityOf(const Layout& layout);
+// Whether this is a port number in a table's record. A host's LID already names its port, and SAs
+// differ in whether they fill in or compare the number there.
+bool IsSwitchPortOfTable(const Layout& layout, const Field& field);
+// A query that names just these fields of the record.
+Record QueryFor(const Record& record, const std::vector<Field>& fields);
+
+struct Fact {
+  Record record;
+  bool required = true;          // An SA may leave out what is not in use.
+  std::vector<Field> unknown{};  // Fields that have no one right value.
+};
+
+// All that the SA may hold of this kind.
+std::vector<Fact> FactsOf(Subnet& subnet, const Layout& layout);
+
+}  // namespace ibconform::suites
