@@ -38,6 +38,7 @@ struct FabricOptions {
   std::string host;
   std::string sm_host;
   std::filesystem::path pcap;
+  std::filesystem::path script;
   uint64_t seed = 1;
   std::vector<std::string> command;
 };

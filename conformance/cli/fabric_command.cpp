@@ -1,7 +1,9 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include "conformance/cli/commands.h"
+#include "conformance/cli/console_input.h"
 #include "conformance/cli/report/text.h"
 #include "conformance/cli/scratch.h"
 #include "conformance/cli/signals.h"
@@ -33,11 +35,20 @@ harness::SmSettings ParseSettings(const std::vector<std::string>& assignments) {
   return settings;
 }
 
+// Files and descriptions may hold anything, and must not drive the terminal.
+void Say(FILE* stream, const std::string& text) {
+  fmt::print(stream, "{}", isatty(fileno(stream)) ? report::Printable(text) : text);
+  std::fflush(stream);
+}
+
 // A fabric with its SM, and the bridge by which programs reach it.
 class Site {
  public:
-  explicit Site(const FabricOptions& options)
-      : fabric_(fabric::LoadTopology(options.topology), options.seed),
+  Site(const FabricOptions& options, const fabric::Topology& topology)
+      : fabric_(topology, options.seed),
+        // Standard output belongs to the command, if there is one.
+        console_(fabric_, std::bind_front(Say, options.command.empty() ? stdout : stderr),
+                 [](const std::string& text) { Say(stderr, "ibconform: " + text); }),
         capture_(options.pcap.empty() ? nullptr
                                       : std::make_unique<fabric::Capture>(fabric_, options.pcap)),
         home_(options.host.empty() ? FirstHost(fabric_) : fabric_.FindEndPort(options.host)),
@@ -45,6 +56,12 @@ class Site {
                                          : fabric_.FindEndPort(options.sm_host)) {
     fabric_.scheduler().Watch(signals_.descriptor(),
                               [this] { stop_request_ = signals_.StopRequest(); });
+    for (const std::string& warning : topology.warnings) {
+      Say(stderr, fmt::format("ibconform: warning: {}\n", warning));
+    }
+    for (const std::string& command : topology.commands) console_.Type(command);
+    if (console_.failed()) throw std::runtime_error(options.topology + ": a 'do' line failed");
+    if (!options.script.empty()) console_.Load(options.script);
   }
 
   void StartSm(const FabricOptions& options) {
@@ -66,6 +83,7 @@ class Site {
     arguments[0] = targets::FindProgram(arguments[0]);
     targets::Command command{std::move(arguments), bridge_.Environment()};
     command.environment["PATH"] = targets::ExtendedPath();
+    console_.Start();
     const targets::Process process(command, fabric_.scheduler());
 
     RunUntil([&] { return process.status() || stop_request_; });
@@ -80,6 +98,27 @@ class Site {
     return WIFEXITED(status) ? WEXITSTATUS(status) : ExitStatusForSignal(WTERMSIG(status));
   }
 
+  int RunConsole() {
+    if (isatty(STDIN_FILENO)) {
+      std::string variables;
+      for (const auto& [name, value] : bridge_.Environment()) {
+        variables += fmt::format(" {}='{}'", name, value);
+      }
+      fmt::print(stderr,
+                 "Help lists the commands. To attach another shell to this fabric:\n"
+                 "  export{}\n",
+                 variables);
+    }
+    console_.Start();
+    ConsoleInput input(console_, fabric_.scheduler());
+    RunUntil(
+        [&] { return console_.quit() || stop_request_ || (input.ended() && console_.idle()); });
+    if (capture_) capture_->Flush();
+    if (sm_) sm_->Retire();
+    if (stop_request_) return ExitStatusForSignal(*stop_request_);
+    return console_.failed() && !isatty(STDIN_FILENO) ? kExitFailure : 0;
+  }
+
  private:
   // The fabric outlives its SM, as a real one would.
   void RunUntil(const std::function<bool()>& done) {
@@ -92,6 +131,7 @@ class Site {
   }
 
   fabric::Fabric fabric_;
+  fabric::Console console_;
   Scratch scratch_;
   Signals signals_;
   std::optional<int> stop_request_;
@@ -106,10 +146,9 @@ class Site {
 }  // namespace
 
 int RunFabric(const FabricOptions& options) {
-  if (options.command.empty()) throw std::runtime_error("give a COMMAND after --");
-  Site site(options);
+  Site site(options, fabric::LoadTopology(options.topology));
   if (options.sm != "none") site.StartSm(options);
-  return site.RunCommand(options.command);
+  return options.command.empty() ? site.RunConsole() : site.RunCommand(options.command);
 }
 
 }  // namespace ibconform::cli

@@ -61,7 +61,8 @@ CLI::App* DeclareRun(CLI::App& app, RunOptions& options) {
 }
 
 CLI::App* DeclareFabric(CLI::App& app, FabricOptions& options) {
-  CLI::App& fabric = *app.add_subcommand("fabric", "Run a command on a simulated fabric");
+  CLI::App& fabric =
+      *app.add_subcommand("fabric", "Run a command or a console on a simulated fabric");
   Add(fabric, "--topology", options.topology, "FILE",
       "An ibnetdiscover dump, or a shape such as fat-tree:36,2")
       ->required();
@@ -73,6 +74,7 @@ CLI::App* DeclareFabric(CLI::App& app, FabricOptions& options) {
       "Where COMMAND runs: a node's id, GUID or description");
   Add(fabric, "--sm-host", options.sm_host, "NODE", "Where the SM runs (default: the first host)");
   Add(fabric, "--pcap", options.pcap, "FILE", "Record all packets");
+  Add(fabric, "--script", options.script, "FILE", "Console commands to run once the subnet is up");
   Add(fabric, "--seed", options.seed, "N", "Fixes faults (default 1)");
   fabric.add_option("COMMAND", options.command, "After --: the program to run, and its arguments");
   return &fabric;

@@ -22,12 +22,12 @@ std::string_view StateName(const Port& port) {
 
 std::string DumpPort(const Port& port) {
   if (!port.peer()) return fmt::format("# [{}] has no cable\n", port.number());
-  const std::string peer = fmt::format("{}\t\t#", Reference(*port.peer()));
+  const std::string peer = fmt::format("{} #", Reference(*port.peer()));
   const std::string tail =
       fmt::format("\"{}\" lid {} {} {}\n", port.peer()->node().description(),
                   port.peer()->lid().value(), RateName(port.rate()), StateName(port));
-  if (!port.is_end_port()) return fmt::format("[{}]\t{} {}", port.number(), peer, tail);
-  return fmt::format("[{}]({:x})\t{} lid {} lmc {} {}", port.number(), port.guid().value(), peer,
+  if (!port.is_end_port()) return fmt::format("[{}] {} {}", port.number(), peer, tail);
+  return fmt::format("[{}]({:x}) {} lid {} lmc {} {}", port.number(), port.guid().value(), peer,
                      port.lid().value(), port.lmc(), tail);
 }
 
@@ -39,7 +39,7 @@ std::string DumpNode(const Node& node) {
   const spec::Record info = node.InfoAt(first);
   const auto type = static_cast<size_t>(node.type());
   std::string text = fmt::format(
-      "vendid={:#x}\ndevid={:#x}\nsysimgguid={:#x}\n{}={:#x}{}\n{}\t{} \"{}\"\t\t# \"{}\"",
+      "vendid={:#x}\ndevid={:#x}\nsysimgguid={:#x}\n{}={:#x}{}\n{} {} \"{}\" # \"{}\"",
       info.Get(spec::node_info::kVendorId), info.Get(spec::node_info::kDeviceId),
       info.Get(spec::node_info::kSystemImageGuid), kGuids[type], node.guid().value(),
       node.is_switch() ? fmt::format("({:x})", first.guid().value()) : "", kTypes[type],

@@ -1,0 +1,26 @@
+// Types standard input into a fabric's console, without holding the fabric up.
+#pragma once
+
+#include <string>
+
+#include "conformance/fabric/console/console.h"
+
+namespace ibconform::cli {
+
+class ConsoleInput {
+ public:
+  ConsoleInput(fabric::Console& console, fabric::Scheduler& scheduler);
+  ~ConsoleInput();
+
+  bool ended() const { return ended_; }
+
+ private:
+  void Read();
+
+  fabric::Console& console_;
+  fabric::Scheduler& scheduler_;
+  std::string unfinished_;
+  bool ended_ = false;
+};
+
+}  // namespace ibconform::cli
