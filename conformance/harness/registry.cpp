@@ -45,7 +45,7 @@ void Add(std::string_view group, std::string_view name, TestCase test) {
 
 std::string_view NameOf(Ability ability) {
   constexpr std::array kNames{"control of the fabric", "control of the SM's life cycle",
-                              "virtual time"};
+                              "virtual time", "leave to change the settings of devices"};
   return kNames.at(static_cast<size_t>(ability));
 }
 

@@ -17,6 +17,7 @@ enum class Ability : uint8_t {
   kFabricControl,  // Any topology; links, faults and traps at will; and a view of every packet.
   kSmLifeCycle,    // Starting and stopping the SM under test.
   kVirtualTime,    // Waiting for minutes costs nothing.
+  kDeviceChanges,  // Setting the attributes of nodes, which the test then restores.
 };
 
 std::string_view NameOf(Ability ability);

@@ -1,0 +1,96 @@
+// The node whose agents a test judges. It is asked from another node, as a real one would be.
+#pragma once
+
+#include "conformance/harness/conformance.h"
+
+namespace ibconform::suites {
+
+enum class DeviceKind : uint8_t { kHost, kSwitch };
+
+struct Device {
+  // A second host, or the switch at the end of the tester's cable.
+  Device(Scenario& test, DeviceKind kind)
+      : subnet(test.subnet()),
+        tester(test.host(0)),
+        link(kind == DeviceKind::kHost ? test.host(1).port() : *tester.port().peer()),
+        port(link.end_port()),
+        smp(tester.smp(DirectedRoute::Between(tester.port(), port))) {}
+
+  bool is_switch() const { return port.node().is_switch(); }
+
+  // Ends the test as inconclusive if the attribute cannot be read.
+  Record Read(const Layout& attribute, uint32_t modifier = 0) const {
+    return Given("the attribute can be read", smp.Get(attribute, modifier)).record();
+  }
+  // The same, with the fields that ask for an action set to ask for none.
+  Record Settings(const Layout& attribute, uint32_t modifier = 0) const {
+    Record record = Read(attribute, modifier);
+    if (&attribute == &switch_info::kLayout) record.Set(switch_info::kPortStateChange, 0);
+    if (&attribute != &port_info::kLayout) return record;
+    return record.Set(port_info::kPortState, 0)
+        .Set(port_info::kPhysicalState, 0)
+        .Set(port_info::kClientReregister, 0);
+  }
+  void RequireCapability(uint32_t bits, const std::string& name) const {
+    if ((Read(port_info::kLayout).Get(port_info::kCapabilityMask) & bits) != bits) {
+      NotApplicable("the port does not advertise " + name);
+    }
+  }
+
+  Subnet& subnet;
+  Host& tester;
+  Port& link;  // The port by which the tester's packets come in.
+  Port& port;  // Its end port.
+  SmpClient smp;
+};
+
+// Writes an attribute back as it was, however the test ends.
+class Saved {
+ public:
+  // The M_Key that the tester gives a port. A port without a key accepts it too.
+  static constexpr uint64_t kTestMKey = 0x1BC0FFEE;
+
+  Saved(const Device& device, const Layout& attribute, uint32_t modifier = 0)
+      : smp_(device.smp.WithMKey(kTestMKey)),
+        modifier_(modifier),
+        record_(device.Settings(attribute, modifier)) {}
+  Saved(const Saved&) = delete;
+  Saved& operator=(const Saved&) = delete;
+  ~Saved() {
+    try {
+      if (smp_.Set(record_, modifier_).ok()) return;
+    } catch (...) {  // NOLINT(bugprone-empty-catch): reported below.
+    }
+    Note(std::string(record_.layout().name) + " could not be restored");
+  }
+
+  const Record& record() const { return record_; }
+
+ private:
+  SmpClient smp_;
+  uint32_t modifier_;
+  Record record_;
+};
+
+// Registers "NAME_on_host" and "NAME_on_switch".
+inline void DeriveForDevices(std::string_view group, const std::string& name,
+                             const Verifies& verifies, const Needs& needs,
+                             const std::function<void(Device&)>& body) {
+  for (const DeviceKind kind : {DeviceKind::kHost, DeviceKind::kSwitch}) {
+    DeriveTest(group, name + (kind == DeviceKind::kHost ? "_on_host" : "_on_switch"), verifies,
+               needs, [kind, body](Scenario& test) {
+                 Device device(test, kind);
+                 body(device);
+               });
+  }
+}
+
+}  // namespace ibconform::suites
+
+// Defines a test that runs on a host and on a switch. Its body sees the Device as `device`.
+#define DEVICE_TEST(area_topic, name, verifies, needs)                          \
+  void area_topic##_##name(Device& device);                                     \
+  DERIVED_TESTS(area_topic##_##name) {                                          \
+    DeriveForDevices(#area_topic, #name, verifies, needs, area_topic##_##name); \
+  }                                                                             \
+  void area_topic##_##name(Device& device)
