@@ -1,4 +1,4 @@
-// The subnet management agent of every node (IBA vol. 1, 14.3), with its M_Key checks (14.2.4).
+// The subnet management agent of every node, with its M_Key checks.
 #pragma once
 
 #include "conformance/fabric/attributes.h"

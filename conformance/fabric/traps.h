@@ -1,4 +1,4 @@
-// The traps of all SMAs: made, repeated and repressed (IBA vol. 1, 13.4.9 and 14.3).
+// The traps of all SMAs: made, repeated and repressed.
 #pragma once
 
 #include <map>

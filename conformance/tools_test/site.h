@@ -20,7 +20,7 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 
 inline constexpr const char* kSiteFile = "conformance/tools_test/site.topo";
-inline constexpr Duration kPatience = 60s;
+inline constexpr Duration kPatience = 30s;
 
 // Every cable, by the port GUIDs, port numbers and descriptions at its ends, and its rate.
 inline std::set<std::string> CablesOf(const fabric::Fabric& fabric) {

@@ -63,7 +63,7 @@ TEST_F(Site, SmpqueryOfTables) {
   const std::string pkeys = Run("smpquery pkeys {}", store_lid);
   EXPECT_THAT(pkeys, HasSubstr("32: 0x0000 0x8123"));
   EXPECT_THAT(pkeys, HasSubstr(format("{} pkeys capacity", store.pkey_capacity())));
-  EXPECT_THAT(Run("smpquery guids {}", store_lid),
+  EXPECT_THAT(Run("smpquery guidinfo {}", store_lid),
               HasSubstr(format("{:#018x}", store.guid().value())));
   std::string lanes = "ports: in  3, out  2: |";
   for (uint8_t sl = 0; sl < 16; ++sl) lanes += format("{:2}|", core.port(2).VlOf(sl, 3));
@@ -144,10 +144,13 @@ TEST_F(Site, Saquery) {
 }
 
 TEST_F(Site, Ibdiagnet) {
+  // Debian's ibdiagnet is older than 2x links, and does not list routers.
+  fabric.LinkDown(store.node().port(2));
+  fabric.LinkDown(fabric.FindEndPort("gate"));
   const std::string output = Run("ibdiagnet -o {}", folder.string());
   EXPECT_THAT(output, HasSubstr("No bad link were found"));
   const fabric::Topology seen = fabric::LoadTopology(folder / "ibdiagnet.lst");
-  EXPECT_EQ(seen.nodes.size(), fabric.node_count());
+  EXPECT_EQ(seen.nodes.size(), fabric.node_count() - 1);
   EXPECT_EQ(2 * seen.links.size(), CablesOf(fabric).size());
 }
 
@@ -172,7 +175,7 @@ TEST_F(Site, TwoHundredClientsAttachAtOnce) {
 
 TEST_F(Site, AKilledClientFreesWhatItHeld) {
   for (int round = 0; round < 2; ++round) {
-    const Job& job = Start("export SIM_HOST=old; exec 3<>/dev/infiniband/issm0; exec ibping -S");
+    const Job& job = Start("SIM_HOST=old exec sh -c 'exec ibping -S 9</dev/infiniband/issm0'");
     ASSERT_TRUE(Await([&] { return old.Can(spec::capability::kIsSm); })) << job.Output();
     Run("until ibping -t 50 -f -c 1 {} | grep '1 received'; do :; done", old.lid().value());
     job.process->Signal(SIGKILL);

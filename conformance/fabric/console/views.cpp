@@ -38,12 +38,12 @@ std::string DumpNode(const Node& node) {
   const Port& first = node.first_end_port();
   const spec::Record info = node.InfoAt(first);
   const auto type = static_cast<size_t>(node.type());
-  std::string text = fmt::format(
-      "vendid={:#x}\ndevid={:#x}\nsysimgguid={:#x}\n{}={:#x}{}\n{} {} \"{}\" # \"{}\"",
-      info.Get(spec::node_info::kVendorId), info.Get(spec::node_info::kDeviceId),
-      info.Get(spec::node_info::kSystemImageGuid), kGuids[type], node.guid().value(),
-      node.is_switch() ? fmt::format("({:x})", first.guid().value()) : "", kTypes[type],
-      node.port_count(), node.id(), node.description());
+  std::string text =
+      fmt::format("vendid={:#x}\ndevid={:#x}\nsysimgguid={:#x}\n{}={:#x}{}\n{} {} \"{}\" # \"{}\"",
+                  info.Get(spec::node_info::kVendorId), info.Get(spec::node_info::kDeviceId),
+                  info.Get(spec::node_info::kSystemImageGuid), kGuids[type], node.guid().value(),
+                  node.is_switch() ? fmt::format("({:x})", first.guid().value()) : "", kTypes[type],
+                  node.port_count(), node.id(), node.description());
   if (node.is_switch()) {
     const bool enhanced = node.switch_info().Get(spec::switch_info::kEnhancedPort0);
     text += fmt::format(" {} port 0 lid {} lmc {}", enhanced ? "enhanced" : "base",
