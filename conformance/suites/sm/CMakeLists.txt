@@ -1,1 +1,1 @@
-ibconform_suite(sm)
+ibconform_suite(sm DEPENDS suite_support)

@@ -1,0 +1,53 @@
+// Judges a whole subnet from the true state of its ports and tables. Tests differ in what they do
+// to a subnet; what must hold afterwards is the same for all.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "conformance/harness/conformance.h"
+
+namespace ibconform::suites {
+
+struct Flaw {
+  Check check;
+  std::string detail;
+};
+using Flaws = std::vector<Flaw>;
+
+// The part of a fabric that cables join to the master SM.
+struct Reach {
+  explicit Reach(const Port& sm);
+
+  const Port& master;
+  std::vector<const Port*> end_ports;
+  std::vector<const Port*> linked_ports;  // Both ends of each link that is up.
+  std::vector<const Node*> switches;
+};
+
+// The ports by which a packet leaves on its way, and where it ends. A loop has no end.
+struct Way {
+  std::vector<const Port*> exits;
+  const Port* end = nullptr;
+  bool loops = false;
+};
+Way Trace(const Port& from, Lid lid);
+
+using Audit = std::function<void(const Reach&, Flaws&)>;
+
+// Waits until the audit finds nothing, since an SM needs time. If that never comes, each flaw that
+// is left is a failed check.
+bool ExpectEventually(Subnet& subnet, const Audit& audit, const Port* master = nullptr);
+
+// Ports, LIDs, links, routes and the default partition. Then the SA's view of them.
+void ExpectInOrder(Subnet& subnet, const Port* master = nullptr);
+// The rules of ExpectInOrder, after those that are given.
+Verifies InOrderAnd(std::initializer_list<const Requirement*> rules = {});
+
+// For tests in which the SM has to notice something by itself, or to wait for a timeout.
+SmSettings Hasty(const SmSettings& settings = {});
+
+inline Needs SmOnFabric() { return Needs(Role::kSm, Ability::kFabricControl); }
+
+}  // namespace ibconform::suites

@@ -1,0 +1,79 @@
+// An SMA says something absurd. The SM may make of that node what it likes, but it lives on.
+#include <fmt/format.h>
+
+#include "conformance/spec/requirements/liveness.h"
+#include "conformance/suites/sm/audit.h"
+#include "conformance/suites/sm/shapes.h"
+
+namespace ibconform::suites {
+namespace {
+
+struct Lie {
+  const char* node;
+  const Layout* attribute;
+  Field field;
+};
+
+constexpr std::array<Lie, 14> kLies{{
+    {"host", &node_info::kLayout, node_info::kNumPorts},
+    {"host", &node_info::kLayout, node_info::kLocalPortNum},
+    {"host", &node_info::kLayout, node_info::kNodeType},
+    {"host", &node_info::kLayout, node_info::kPartitionCap},
+    {"host", &port_info::kLayout, port_info::kLocalPortNum},
+    {"host", &port_info::kLayout, port_info::kLid},
+    {"host", &port_info::kLayout, port_info::kMtuCap},
+    {"host", &port_info::kLayout, port_info::kVlCap},
+    {"host", &port_info::kLayout, port_info::kLinkWidthActive},
+    {"host", &port_info::kLayout, port_info::kGuidCap},
+    {"switch", &node_info::kLayout, node_info::kLocalPortNum},
+    {"switch", &switch_info::kLayout, switch_info::kLinearFdbTop},
+    {"switch", &switch_info::kLayout, switch_info::kMulticastFdbCap},
+    {"switch", &switch_info::kLayout, switch_info::kPartitionEnforcementCap},
+}};
+
+void MeetLiar(Scenario& test, const Lie& lie, uint64_t value) {
+  Subnet& subnet = test.Start({Redundant(), Hasty()});
+  Port& liar = std::string_view(lie.node) == "host" ? subnet.port("newcomer") : SwitchPort(subnet, "extra", 4);
+  bool lied = false;
+  subnet.control().Intercept(fabric::Stage::kLeavingSource, [&](const Port& source, Packet& packet) {
+    if (&source.node() == &liar.node() && packet.is_smp() && packet.mad().Get(mad::kAttribute) == lie.attribute->attribute) {
+      Write(Slice(packet.EditPayload(), smp::kData), lie.field, value);
+      lied = true;
+    }
+    return fabric::Fate{};
+  });
+  subnet.control().Connect(liar, SwitchPort(subnet, "leaf2", 8));
+  Given("the SM asks the new node", subnet.WaitFor([&] { return lied; }));
+  subnet.WaitFor([&] { return liar.state() == PortState::kActive; }, 2 * kQuietTime);
+
+  subnet.control().LinkDown(liar);
+  subnet.control().Reboot(subnet.port("host1").node());
+  ExpectInOrder(subnet);
+}
+
+DERIVED_TESTS(bad_agents) {
+  for (const Lie& lie : kLies) {
+    for (const auto& [name, value] : {std::pair("zero", uint64_t{0}), std::pair("all_ones", ~uint64_t{0})}) {
+      DeriveTest("sm_bad_agent", fmt::format("{}_{}_{}_{}", lie.node, lie.attribute->name, lie.field.name, name),
+                 InOrderAnd({&req::kStaysAlive}), SmOnFabric(), [&lie, told = value](Scenario& test) { MeetLiar(test, lie, told); });
+    }
+  }
+}
+
+// Whatever is sent to its QP0, an SM goes on.
+CONFORMANCE_TEST(sm_bad_agent, stray_smps, InOrderAnd({&req::kStaysAlive}), SmOnFabric()) {
+  Subnet& subnet = test.subnet();
+  const SmpClient client = subnet.host(0).smp(subnet.sm_port().lid());
+  for (const Method method : {Method::kTrap, Method::kTrapRepress, Method::kGetResp, Method::kSend, Method::kReport}) {
+    for (const Layout* attribute : {&notice::kLayout, &sm_info::kLayout, &node_info::kLayout, &port_info::kLayout}) {
+      subnet.host(0).Send(client.address(), client.Request(method, Record(*attribute)));
+      subnet.host(0).Send(client.address(), client.Request(method, Record(*attribute), ~0U).WithOnes(smp::kData));
+    }
+  }
+  subnet.AwaitSilence(kQuietTime);
+  subnet.control().Reboot(subnet.host(1).port().node());
+  ExpectInOrder(subnet);
+}
+
+}  // namespace
+}  // namespace ibconform::suites

@@ -1,0 +1,148 @@
+// P_Key tables of hosts, and of the switch ports that face them.
+#include <fmt/format.h>
+
+#include <map>
+#include <set>
+
+#include "conformance/spec/requirements/subnet_keys.h"
+#include "conformance/suites/sm/audit.h"
+#include "conformance/suites/sm/shapes.h"
+
+namespace ibconform::suites {
+namespace {
+
+using Keys = std::set<unsigned>;
+using KeysByHost = std::map<std::string, Keys>;
+
+Keys KeysOf(const Port& port) {
+  Keys keys;
+  for (unsigned i = 0; i < port.pkey_capacity(); ++i) {
+    if (IsValid(port.pkey(i))) keys.insert(port.pkey(i));
+  }
+  return keys;
+}
+
+// Every other port is a limited member of the default partition, and of no other.
+SubnetPlan PlanWith(const KeysByHost& wanted, SmSettings settings = {}) {
+  const fabric::Topology topology = Redundant();
+  std::map<unsigned, std::vector<std::string>> members{{0x7FFF, {"ALL=limited", "SELF=full"}}};
+  for (const auto& [host, keys] : wanted) {
+    const Guid guid = std::ranges::find(topology.nodes, host, &fabric::NodePlan::description)->end_ports.at(0).guid;
+    for (const unsigned key : keys) {
+      const bool both = keys.contains(key ^ 0x8000);
+      if (key != 0x7FFF) members[key & 0x7FFF].push_back(fmt::format("{:#x}={}", guid.value(), both ? "both" : key & 0x8000 ? "full" : "limited"));
+    }
+  }
+  std::string text;
+  for (const auto& [key, list] : members) text += fmt::format("{}={:#x}: {};\n", key == 0x7FFF ? "Default" : fmt::format("p{}", key), key, fmt::join(list, ", "));
+  return {topology, settings.With(setting::kPartitions, text)};
+}
+
+void AuditEnforcement(const Port& host, Flaws& flaws) {
+  const Port& guard = *host.peer();
+  const auto flaw = [&](const char* check) { flaws.push_back({{req::kSwitchesEnforcePartitions, check}, guard.Name()}); };
+  if (!guard.Get(port_info::kPartitionEnforcementInbound) || !guard.Get(port_info::kPartitionEnforcementOutbound)) {
+    flaw("the switch port enforces partitions");
+  }
+  // A full member's key also lets the limited one pass.
+  const auto strongest = [](const Port& port) {
+    Keys keys = KeysOf(port);
+    std::erase_if(keys, [&](unsigned key) { return key < 0x8000 && keys.contains(key | 0x8000); });
+    return keys;
+  };
+  if (strongest(guard) != strongest(host)) flaw("the switch port has its host's keys");
+}
+
+void ExpectKeys(Subnet& subnet, const KeysByHost& wanted) {
+  ExpectEventually(subnet, [&](const Reach& /*reach*/, Flaws& flaws) {
+    for (const auto& [name, keys] : wanted) {
+      const Port& port = subnet.port(name);
+      if (KeysOf(port) != keys) {
+        flaws.push_back({"a host has just its configured keys", fmt::format("{} has {:#x}, not {:#x}", name, fmt::join(KeysOf(port), " "), fmt::join(keys, " "))});
+      }
+      AuditEnforcement(port, flaws);
+    }
+  });
+}
+
+const KeysByHost kMixedKeys{{"host0", {0x7FFF, 0x8011}}, {"host1", {0x7FFF, 0x0011, 0x8122}}, {"host2", {0x7FFF, 0x0122}}, {"host3", {0x7FFF}}};
+
+Verifies PartitionRules() { return Verifies(req::kPartitionsAreApplied, req::kSwitchesEnforcePartitions); }
+
+CONFORMANCE_TEST(sm_partitions, default_is_enforced, Verifies(req::kSwitchesEnforcePartitions), SmOnFabric()) {
+  ExpectEventually(test.subnet(), [](const Reach& reach, Flaws& flaws) {
+    for (const Port* port : reach.end_ports) {
+      if (!port->node().is_switch()) AuditEnforcement(*port, flaws);
+    }
+  });
+}
+
+CONFORMANCE_TEST(sm_partitions, full_and_limited_members, PartitionRules(), SmOnFabric()) {
+  ExpectKeys(test.Start(PlanWith(kMixedKeys)), kMixedKeys);
+}
+
+CONFORMANCE_TEST(sm_partitions, both_keys_of_one_partition, PartitionRules(), SmOnFabric()) {
+  const KeysByHost keys{{"host0", {0x7FFF, 0x0011, 0x8011, 0x8022}}, {"host1", {0x7FFF, 0x0011}}};
+  ExpectKeys(test.Start(PlanWith(keys, SmSettings().With(setting::kBothPKeys, 1))), keys);
+}
+
+CONFORMANCE_TEST(sm_partitions, more_than_one_block, PartitionRules(), SmOnFabric()) {
+  KeysByHost keys{{"host0", {0x7FFF}}};
+  for (unsigned i = 1; i < 64; ++i) keys["host0"].insert(i % 2 ? 0x8100 + i : 0x100 + i);
+  SubnetPlan plan = PlanWith(keys);
+  plan.prepare = [](Fabric& fabric) { fabric.FindEndPort("leaf0").node().SetSwitchInfo(switch_info::kPartitionEnforcementCap, 64); };
+  ExpectKeys(test.Start(plan), keys);
+}
+
+CONFORMANCE_TEST(sm_partitions, more_than_a_port_can_hold, InOrderAnd(), SmOnFabric()) {
+  SubnetPlan plan = PlanWith({{"host0", {0x7FFF, 0x8001, 0x8002, 0x8003}}});
+  plan.topology.nodes.at(1).pkey_capacity = 2;
+  ExpectInOrder(test.Start(plan));
+}
+
+// Without it, a port could not reach the SA.
+CONFORMANCE_TEST(sm_partitions, default_is_given_unasked, InOrderAnd(), SmOnFabric()) {
+  ExpectInOrder(test.Start({.settings = SmSettings().With(setting::kPartitions, "other=0x0011: ALL=full;")}));
+}
+
+CONFORMANCE_TEST(sm_partitions, stale_keys_are_removed, PartitionRules(), SmOnFabric()) {
+  SubnetPlan plan = PlanWith(kMixedKeys);
+  plan.prepare = [](Fabric& fabric) {
+    for (const unsigned index : {1, 31, 32, 63}) fabric.FindEndPort("host0").SetPKey(index, PKey(0x8700 + index));
+    fabric.FindEndPort("host2").SetPKey(3, PKey(0x8122));
+    fabric.FindEndPort("host3").peer()->SetPKey(5, PKey(0x8011));
+  };
+  ExpectKeys(test.Start(plan), kMixedKeys);
+}
+
+CONFORMANCE_TEST(sm_partitions, key_stays_at_its_index, Verifies(req::kPKeyIndexIsKept), SmOnFabric()) {
+  SubnetPlan plan = PlanWith(kMixedKeys);
+  plan.prepare = [](Fabric& fabric) { fabric.FindEndPort("host1").SetPKey(40, PKey(0x8122)); };
+  ExpectEqual("the key is where it was", test.Start(plan).port("host1").pkey(40), 0x8122);
+}
+
+CONFORMANCE_TEST(sm_partitions, keys_return_after_a_reboot, PartitionRules(), SmOnFabric()) {
+  Subnet& subnet = test.Start(PlanWith(kMixedKeys));
+  for (const char* node : {"host0", "leaf2"}) subnet.control().Reboot(subnet.port(node).node());
+  ExpectKeys(subnet, kMixedKeys);
+}
+
+// The new host must not inherit what its predecessor was allowed.
+CONFORMANCE_TEST(sm_partitions, switch_port_follows_its_host, PartitionRules(), SmOnFabric()) {
+  Subnet& subnet = test.Start(PlanWith(kMixedKeys));
+  Port& socket = *subnet.port("host1").peer();
+  for (const char* host : {"host1", "host3"}) subnet.control().LinkDown(subnet.port(host));
+  subnet.control().Connect(subnet.port("host3"), socket);
+  ExpectKeys(subnet, {{"host3", {0x7FFF}}});
+}
+
+// The host's key must not be cut off by a switch port with too few entries for it.
+CONFORMANCE_TEST(sm_partitions, small_switch_table_blocks_nothing, Verifies(req::kPartitionsAreApplied), SmOnFabric()) {
+  SubnetPlan plan = PlanWith({{"host0", {0x7FFF, 0x8001, 0x8002, 0x8003}}});
+  plan.prepare = [](Fabric& fabric) { fabric.FindEndPort("leaf0").node().SetSwitchInfo(switch_info::kPartitionEnforcementCap, 2); };
+  Subnet& subnet = test.Start(plan);
+  ExpectOk("the host reaches the SA", subnet.host(0).sa().Get(Record(class_port_info::kLayout)));
+}
+
+}  // namespace
+}  // namespace ibconform::suites
