@@ -4,6 +4,7 @@
 #include <cctype>
 #include <map>
 #include <stdexcept>
+#include <utility>
 
 namespace ibconform::harness {
 namespace {
@@ -11,6 +12,11 @@ namespace {
 std::map<std::string, TestCase>& TestsById() {
   static std::map<std::string, TestCase> tests;
   return tests;
+}
+
+std::vector<void (*)()>& Registrars() {
+  static std::vector<void (*)()> registrars;
+  return registrars;
 }
 
 bool StartsWord(std::string_view name, size_t i) {
@@ -49,10 +55,14 @@ std::string_view NameOf(Ability ability) {
   return kNames.at(static_cast<size_t>(ability));
 }
 
-bool RegisterTest(std::string_view group, std::string_view name, Verifies verifies, Needs needs,
+bool RegisterLater(void (*registrar)()) {
+  Registrars().push_back(registrar);
+  return true;
+}
+
+void RegisterTest(std::string_view group, std::string_view name, Verifies verifies, Needs needs,
                   void (*body)(Scenario&)) {
   Add(group, name, {"", std::move(verifies), std::move(needs), body});
-  return true;
 }
 
 void DeriveTest(std::string_view group, std::string_view name, Verifies verifies, Needs needs,
@@ -61,6 +71,7 @@ void DeriveTest(std::string_view group, std::string_view name, Verifies verifies
 }
 
 std::vector<const TestCase*> AllTests() {
+  for (const auto registrar : std::exchange(Registrars(), {})) registrar();
   std::vector<const TestCase*> tests;
   for (const auto& [id, test] : TestsById()) tests.push_back(&test);
   return tests;

@@ -70,8 +70,12 @@ struct TestCase {
   bool derived = false;  // Made from a table.
 };
 
-// `group` is "area_topic". Returns true, so that a variable's initialiser can call it.
-bool RegisterTest(std::string_view group, std::string_view name, Verifies verifies, Needs needs,
+// Has `registrar` run when the tests are first asked for, by which time all rules and tables of all
+// files exist. Returns true, so that a variable's initialiser can call it.
+bool RegisterLater(void (*registrar)());
+
+// `group` is "area_topic".
+void RegisterTest(std::string_view group, std::string_view name, Verifies verifies, Needs needs,
                   void (*body)(Scenario&));
 
 // Registers one of a family of tests that is made from a table. Names such as "LIDRangeBegin"
@@ -84,15 +88,16 @@ std::vector<const TestCase*> AllTests();
 
 }  // namespace ibconform::harness
 
-// Defines the test "area.topic.name". Its body sees the Scenario as `test`.
-#define CONFORMANCE_TEST(area_topic, name, verifies, needs)                         \
-  void area_topic##_##name(::ibconform::harness::Scenario& test);                   \
-  const bool area_topic##_##name##_registered = ::ibconform::harness::RegisterTest( \
-      #area_topic, #name, verifies, needs, area_topic##_##name);                    \
-  void area_topic##_##name([[maybe_unused]] ::ibconform::harness::Scenario& test)
+// Opens a block that calls DeriveTest.
+#define DERIVED_TESTS(family)                                                              \
+  void family##_register();                                                                \
+  const bool family##_registered = ::ibconform::harness::RegisterLater(family##_register); \
+  void family##_register()
 
-// Opens a block that runs at start-up and calls DeriveTest.
-#define DERIVED_TESTS(family)                              \
-  void family##_derive();                                  \
-  const bool family##_derived = (family##_derive(), true); \
-  void family##_derive()
+// Defines the test "area.topic.name". Its body sees the Scenario as `test`.
+#define CONFORMANCE_TEST(area_topic, name, verifies, needs)                                       \
+  void area_topic##_##name(::ibconform::harness::Scenario& test);                                 \
+  DERIVED_TESTS(area_topic##_##name) {                                                            \
+    ::ibconform::harness::RegisterTest(#area_topic, #name, verifies, needs, area_topic##_##name); \
+  }                                                                                               \
+  void area_topic##_##name([[maybe_unused]] ::ibconform::harness::Scenario& test)

@@ -51,6 +51,9 @@ class Subnet {
   Host& host(size_t index);
   // Any end port without an SM under test, also a host's second port or a switch's port 0.
   Host& host(fabric::Port& end_port);
+  // Some port of the tester's that cables join to this SM, and that is Active if asked. Tests use
+  // the first hosts, so this is the last. Null if there is none.
+  Host* Witness(const fabric::Port& sm, bool active);
   fabric::Port& sm_port() const { return *sm_port_; }
   // The end port of the node with this description.
   fabric::Port& port(std::string_view description) const {
@@ -106,7 +109,6 @@ class Subnet {
   void RequireSmsAlive();
   bool SaAnswers(Duration patience);
   bool SmAnswers(const fabric::Port& sm);
-  Host* Witness(const fabric::Port& sm, bool active);
   fabric::Port& PortAt(std::pair<fabric::NodeIndex, uint8_t> id) const;
   Instant LastActivityOfSm() const;
 

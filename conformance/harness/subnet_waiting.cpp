@@ -87,7 +87,6 @@ void Subnet::AwaitUp() {
   StopAfterFailure();
 }
 
-// A tester's port from which the SM can be reached. Tests use the first hosts, so this is the last.
 Host* Subnet::Witness(const fabric::Port& sm, bool active) {
   const std::vector<fabric::Port*> ports = fabric_.EndPorts();
   for (const bool switches : {false, true}) {

@@ -8,5 +8,5 @@ foreach(profile ${profiles})
 endforeach()
 file(CONFIGURE OUTPUT built_in_profiles.inc CONTENT "@entries@" @ONLY)
 
-ibconform_library(targets DEPENDS harness $<TARGET_NAME_IF_EXISTS:manager> bridge tomlplusplus::tomlplusplus)
+ibconform_library(targets DEPENDS harness manager bridge tomlplusplus::tomlplusplus)
 target_include_directories(targets PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,19 +1,6 @@
 #include "conformance/targets/reference.h"
 
-#if __has_include("reference/manager/manager.h")
 #include "reference/manager/manager.h"
-#else
-namespace ib::sm {
-struct Config {
-  void Set(std::string_view /*name*/, std::string_view /*value*/) {}
-};
-}  // namespace ib::sm
-namespace ib::manager {
-std::unique_ptr<access::Service> MakeManager(const sm::Config& /*config*/) {
-  throw std::runtime_error("this build has no reference SM");
-}
-}  // namespace ib::manager
-#endif
 
 namespace ibconform::targets {
 namespace {

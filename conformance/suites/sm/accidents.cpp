@@ -33,23 +33,33 @@ constexpr std::array<SweepStep, 14> kSweepSteps{{
 }};
 
 enum class Accident : uint8_t { kRequestLost, kAnswerLost, kBusy, kSilent, kReboot, kUnplugged };
-constexpr std::array kAccidentNames{"request_lost", "answer_lost", "busy", "silent", "reboot", "unplugged"};
+constexpr std::array kAccidentNames{"request_lost", "answer_lost", "busy",
+                                    "silent",       "reboot",      "unplugged"};
 
 bool IsStep(const Record& smp, const SweepStep& step) {
-  if (smp.Get<Method>(mad::kMethod) != step.method || smp.Get(mad::kAttribute) != step.attribute->attribute) return false;
-  return step.state == PortState::kNoChange || smp.Part(smp::kData, port_info::kLayout).Get<PortState>(port_info::kPortState) == step.state;
+  if (smp.Get<Method>(mad::kMethod) != step.method ||
+      smp.Get(mad::kAttribute) != step.attribute->attribute)
+    return false;
+  return step.state == PortState::kNoChange ||
+         smp.Part(smp::kData, port_info::kLayout).Get<PortState>(port_info::kPortState) ==
+             step.state;
 }
 
 // Waits for the step, and makes the accident happen to that one transaction and all its retries.
 class Saboteur {
  public:
   Saboteur(Subnet& subnet, const SweepStep& step, Accident accident)
-      : fabric_(subnet.control()), victim_(subnet.port(step.node).node()), step_(step), accident_(accident) {
-    fabric_.Intercept(fabric::Stage::kReachingDestination, [this](const Port& port, Packet& packet) {
+      : fabric_(subnet.control()),
+        victim_(subnet.port(step.node).node()),
+        step_(step),
+        accident_(accident) {
+    fabric_.Intercept(fabric::Stage::kReachingDestination, [this](const Port& port,
+                                                                  Packet& packet) {
       if (!packet.is_smp()) return fabric::Fate{};
       const Record smp = packet.mad();
       if (!tid_ && &port.node() == &victim_ && IsStep(smp, step_)) Strike(smp.Get(mad::kTid));
-      return smp.Get(mad::kTid) == tid_ ? Spoil(packet, IsResponse(smp.Get<Method>(mad::kMethod))) : fabric::Fate{};
+      return smp.Get(mad::kTid) == tid_ ? Spoil(packet, IsResponse(smp.Get<Method>(mad::kMethod)))
+                                        : fabric::Fate{};
     });
   }
 
@@ -60,7 +70,8 @@ class Saboteur {
     tid_ = tid;
     fabric_.scheduler().After({}, [&fabric = fabric_, &node = victim_, accident = accident_] {
       if (accident == Accident::kReboot) fabric.Reboot(node);
-      for (unsigned number = 1; accident == Accident::kUnplugged && number <= node.port_count(); ++number) {
+      for (unsigned number = 1; accident == Accident::kUnplugged && number <= node.port_count();
+           ++number) {
         if (node.port(number).peer()) fabric.LinkDown(node.port(number));
       }
       if (accident != Accident::kSilent) return;
@@ -70,7 +81,8 @@ class Saboteur {
   }
 
   fabric::Fate Spoil(Packet& packet, bool is_answer) const {
-    if (accident_ != Accident::kBusy) return {.drop = is_answer || accident_ != Accident::kAnswerLost};
+    if (accident_ != Accident::kBusy)
+      return {.drop = is_answer || accident_ != Accident::kAnswerLost};
     // The agent does nothing, and says so.
     if (is_answer) Write(packet.EditPayload(), dr_smp::kStatus, Status::kBusy);
     if (!is_answer) Write(packet.EditPayload(), mad::kMethod, Method::kGet);
@@ -89,8 +101,11 @@ void Survive(Scenario& test, const SweepStep& step, Accident accident) {
   const Saboteur saboteur(subnet, step, accident);
   subnet.StartSm(subnet.sm_port(), Hasty());
   const Port& last = *subnet.port("host2").peer();
-  const auto all_done = [&] { return last.state() == PortState::kActive && last.peer()->state() == PortState::kActive; };
-  Given("the SM sweeps", subnet.WaitFor([&] { return saboteur.struck() || all_done(); }, 2 * kPatience));
+  const auto all_done = [&] {
+    return last.state() == PortState::kActive && last.peer()->state() == PortState::kActive;
+  };
+  Given("the SM sweeps",
+        subnet.WaitFor([&] { return saboteur.struck() || all_done(); }, 2 * kPatience));
   if (!saboteur.struck()) NotApplicable("this SM's sweep has no such step");
   subnet.Watch(1ms);
   ExpectInOrder(subnet);
@@ -99,7 +114,8 @@ void Survive(Scenario& test, const SweepStep& step, Accident accident) {
 DERIVED_TESTS(accidents) {
   for (const SweepStep& step : kSweepSteps) {
     for (size_t i = 0; i < kAccidentNames.size(); ++i) {
-      DeriveTest("sm_accident", fmt::format("{}_{}", step.name, kAccidentNames[i]), InOrderAnd(), SmOnFabric(),
+      DeriveTest("sm_accident", fmt::format("{}_{}", step.name, kAccidentNames[i]), InOrderAnd(),
+                 SmOnFabric(),
                  [&step, i](Scenario& test) { Survive(test, step, static_cast<Accident>(i)); });
     }
   }

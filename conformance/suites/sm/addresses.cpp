@@ -10,10 +10,12 @@
 namespace ibconform::suites {
 namespace {
 
-using Presets = std::map<std::string, std::pair<unsigned, unsigned>>;  // LID and LMC, by description.
+using Presets =
+    std::map<std::string, std::pair<unsigned, unsigned>>;  // LID and LMC, by description.
 
 Subnet& StartWithLids(Scenario& test, const Presets& presets, unsigned lmc) {
-  return test.Start({.topology = Redundant(), .settings = lmc ? SmSettings().With(setting::kLmc, lmc) : SmSettings(),
+  return test.Start({.topology = Redundant(),
+                     .settings = lmc ? SmSettings().With(setting::kLmc, lmc) : SmSettings(),
                      .prepare = [&](Fabric& fabric) {
                        for (const auto& [name, address] : presets) {
                          fabric.FindEndPort(name).Set(port_info::kLmc, address.second);
@@ -25,17 +27,24 @@ Subnet& StartWithLids(Scenario& test, const Presets& presets, unsigned lmc) {
 void ExpectKept(Scenario& test, const Presets& presets, unsigned lmc = 0) {
   Subnet& subnet = StartWithLids(test, presets, lmc);
   ExpectInOrder(subnet);
-  for (const auto& [name, address] : presets) ExpectEqual("a port keeps its valid LID", subnet.port(name).lid(), address.first);
+  for (const auto& [name, address] : presets)
+    ExpectEqual("a port keeps its valid LID", subnet.port(name).lid(), address.first);
 }
 
 Verifies KeptAndInOrder() { return InOrderAnd({&req::kLidsAreKept}); }
 
 CONFORMANCE_TEST(sm_lids, valid_ones_are_kept, KeptAndInOrder(), SmOnFabric()) {
-  ExpectKept(test, {{"sm", {9, 0}}, {"host0", {1, 0}}, {"host2", {63, 0}}, {"spine1", {64, 0}}, {"leaf2", {0x1234, 0}}});
+  ExpectKept(test, {{"sm", {9, 0}},
+                    {"host0", {1, 0}},
+                    {"host2", {63, 0}},
+                    {"spine1", {64, 0}},
+                    {"leaf2", {0x1234, 0}}});
 }
 
 CONFORMANCE_TEST(sm_lids, highest_unicast_lid, KeptAndInOrder(), SmOnFabric()) {
-  Subnet& subnet = test.Start({.topology = Star(4, {1, 2}), .prepare = [](Fabric& fabric) { fabric.FindEndPort("host0").Set(port_info::kLid, 0xBFFF); }});
+  Subnet& subnet = test.Start({.topology = Star(4, {1, 2}), .prepare = [](Fabric& fabric) {
+                                 fabric.FindEndPort("host0").Set(port_info::kLid, 0xBFFF);
+                               }});
   ExpectInOrder(subnet);
   ExpectEqual("a port keeps its valid LID", subnet.port("host0").lid(), 0xBFFF);
 }
@@ -46,19 +55,30 @@ CONFORMANCE_TEST(sm_lids, ranges_are_kept, KeptAndInOrder(), SmOnFabric()) {
 
 // A base port 0 has one LID whatever the LMC, so its LID needs no alignment.
 CONFORMANCE_TEST(sm_lids, switches_keep_unaligned_lids, KeptAndInOrder(), SmOnFabric()) {
-  ExpectKept(test, {{"leaf0", {1, 0}}, {"leaf1", {2, 0}}, {"spine0", {7, 0}}, {"spine1", {65, 0}}}, 2);
+  ExpectKept(test, {{"leaf0", {1, 0}}, {"leaf1", {2, 0}}, {"spine0", {7, 0}}, {"spine1", {65, 0}}},
+             2);
 }
 
 CONFORMANCE_TEST(sm_lids, duplicates_are_resolved, InOrderAnd(), SmOnFabric()) {
-  ExpectInOrder(StartWithLids(test, {{"sm", {5, 0}}, {"host0", {5, 0}}, {"host1", {7, 0}}, {"host2", {7, 0}}, {"leaf1", {7, 0}}}, 0));
+  ExpectInOrder(StartWithLids(
+      test,
+      {{"sm", {5, 0}}, {"host0", {5, 0}}, {"host1", {7, 0}}, {"host2", {7, 0}}, {"leaf1", {7, 0}}},
+      0));
 }
 
 CONFORMANCE_TEST(sm_lids, overlapping_ranges_are_resolved, InOrderAnd(), SmOnFabric()) {
-  ExpectInOrder(StartWithLids(test, {{"host0", {8, 2}}, {"leaf0", {10, 0}}, {"host1", {13, 0}}, {"host2", {16, 0}}, {"host3", {17, 0}}}, 2));
+  ExpectInOrder(StartWithLids(test,
+                              {{"host0", {8, 2}},
+                               {"leaf0", {10, 0}},
+                               {"host1", {13, 0}},
+                               {"host2", {16, 0}},
+                               {"host3", {17, 0}}},
+                              2));
 }
 
 CONFORMANCE_TEST(sm_lids, invalid_ones_are_replaced, InOrderAnd(), SmOnFabric()) {
-  ExpectInOrder(StartWithLids(test, {{"host0", {0xC000, 0}}, {"host1", {0xFFFF, 0}}, {"leaf1", {0xFFFE, 0}}}, 0));
+  ExpectInOrder(StartWithLids(
+      test, {{"host0", {0xC000, 0}}, {"host1", {0xFFFF, 0}}, {"leaf1", {0xFFFE, 0}}}, 0));
 }
 
 CONFORMANCE_TEST(sm_lids, old_lmc_is_replaced, InOrderAnd(), SmOnFabric()) {
@@ -97,7 +117,8 @@ CONFORMANCE_TEST(sm_lids, rebooted_port_gets_its_lid_back, KeptAndInOrder(), SmO
 void ExpectOnAllPorts(Subnet& subnet, const Field& field, uint64_t value, bool hosts_only) {
   ExpectInOrder(subnet);
   for (const Port* port : Reach(subnet.sm_port()).end_ports) {
-    if (!hosts_only || !port->node().is_switch()) ExpectField("the setting reaches each port", port->info(), field, value);
+    if (!hosts_only || !port->node().is_switch())
+      ExpectField("the setting reaches each port", port->info(), field, value);
   }
 }
 
@@ -108,16 +129,20 @@ DERIVED_TESTS(port_settings) {
     Field field;
     uint64_t value;
   };
-  for (const Row& row : {Row{"lmc_1", setting::kLmc, port_info::kLmc, 1}, Row{"lmc_3", setting::kLmc, port_info::kLmc, 3},
-                         Row{"lmc_7", setting::kLmc, port_info::kLmc, 7},
-                         Row{"subnet_prefix", setting::kSubnetPrefix, port_info::kGidPrefix, 0xFEC0'0000'0000'1234},
-                         Row{"subnet_timeout", setting::kSubnetTimeout, port_info::kSubnetTimeout, 13},
-                         Row{"sm_sl", setting::kSmSl, port_info::kMasterSmSl, 3}}) {
-    DeriveTest("sm_settings", row.name, InOrderAnd({&req::kSettingsReachPorts}), SmOnFabric(), [row](Scenario& test) {
-      Subnet& subnet = test.Start({Redundant(), SmSettings().With(row.setting, row.value)});
-      // A switch's port 0 may have an LMC of its own.
-      ExpectOnAllPorts(subnet, row.field, row.value, row.field.name == port_info::kLmc.name);
-    });
+  for (const Row& row :
+       {Row{"lmc_1", setting::kLmc, port_info::kLmc, 1},
+        Row{"lmc_3", setting::kLmc, port_info::kLmc, 3},
+        Row{"lmc_7", setting::kLmc, port_info::kLmc, 7},
+        Row{"subnet_prefix", setting::kSubnetPrefix, port_info::kGidPrefix, 0xFEC0'0000'0000'1234},
+        Row{"subnet_timeout", setting::kSubnetTimeout, port_info::kSubnetTimeout, 13},
+        Row{"sm_sl", setting::kSmSl, port_info::kMasterSmSl, 3}}) {
+    DeriveTest(
+        "sm_settings", row.name, InOrderAnd({&req::kSettingsReachPorts}), SmOnFabric(),
+        [row](Scenario& test) {
+          Subnet& subnet = test.Start({Redundant(), SmSettings().With(row.setting, row.value)});
+          // A switch's port 0 may have an LMC of its own.
+          ExpectOnAllPorts(subnet, row.field, row.value, row.field.name == port_info::kLmc.name);
+        });
   }
 }
 

@@ -26,37 +26,47 @@ void AuditStates(const Reach& reach, Flaws& flaws) {
 void AuditAddresses(const Reach& reach, Flaws& flaws) {
   std::map<unsigned, const Port*> owners;
   for (const Port* port : reach.end_ports) {
-    const std::string about = fmt::format("{} has LID {:#x} and LMC {}", port->Name(), port->lid().value(), port->lmc());
-    if (port->lid() == 0 || port->lid() >= kFirstMulticastLid || port->lid() % LidCount(*port) != 0) {
+    const std::string about =
+        fmt::format("{} has LID {:#x} and LMC {}", port->Name(), port->lid().value(), port->lmc());
+    if (port->lid() == 0 || port->lid() >= kFirstMulticastLid ||
+        port->lid() % LidCount(*port) != 0) {
       flaws.push_back({{req::kLidsAreUnique, "each end port has a valid base LID"}, about});
       continue;
     }
     for (unsigned lid = port->lid(); lid < port->lid() + LidCount(*port); ++lid) {
       if (owners.emplace(lid, port).second) continue;
-      flaws.push_back({{req::kLidsAreUnique, "no two ports share a LID"}, about + ", as has " + owners[lid]->Name()});
+      flaws.push_back({{req::kLidsAreUnique, "no two ports share a LID"},
+                       about + ", as has " + owners[lid]->Name()});
     }
     if (!reach.master.Owns(Lid(port->Get(port_info::kMasterSmLid)))) {
-      flaws.push_back({{req::kPortsKnowTheirSm, "MasterSMLID is the master's LID"},
-                       fmt::format("{} has {:#x}", port->Name(), port->Get(port_info::kMasterSmLid))});
+      flaws.push_back(
+          {{req::kPortsKnowTheirSm, "MasterSMLID is the master's LID"},
+           fmt::format("{} has {:#x}", port->Name(), port->Get(port_info::kMasterSmLid))});
     }
     if (port->gid().prefix != reach.master.gid().prefix) {
-      flaws.push_back({{req::kPortsKnowTheirSm, "all ports have one GIDPrefix"}, port->Name() + " is " + ToString(port->gid())});
+      flaws.push_back({{req::kPortsKnowTheirSm, "all ports have one GIDPrefix"},
+                       port->Name() + " is " + ToString(port->gid())});
     }
     if (!port->Admits(kDefaultPKey)) {
-      flaws.push_back({{req::kDefaultPartition, "each end port is in the default partition"}, port->Name()});
+      flaws.push_back(
+          {{req::kDefaultPartition, "each end port is in the default partition"}, port->Name()});
     }
   }
 }
 
 void AuditLinks(const Reach& reach, Flaws& flaws) {
   for (const Port* port : reach.linked_ports) {
-    for (const auto& [setting, capability] : {std::pair(port_info::kNeighborMtu, port_info::kMtuCap),
-                                              std::pair(port_info::kOperationalVls, port_info::kVlCap)}) {
+    for (const auto& [setting, capability] :
+         {std::pair(port_info::kNeighborMtu, port_info::kMtuCap),
+          std::pair(port_info::kOperationalVls, port_info::kVlCap)}) {
       const uint64_t value = port->Get(setting);
-      if (value >= 1 && value <= port->Get(capability) && value == port->peer()->Get(setting)) continue;
-      flaws.push_back({{req::kLinkEndsAgree, fmt::format("both ends of a link have one {} that they support", setting.name)},
-                       fmt::format("{} has {} and supports {}; its peer has {}", port->Name(), value,
-                                   port->Get(capability), port->peer()->Get(setting))});
+      if (value >= 1 && value <= port->Get(capability) && value == port->peer()->Get(setting))
+        continue;
+      flaws.push_back(
+          {{req::kLinkEndsAgree,
+            fmt::format("both ends of a link have one {} that they support", setting.name)},
+           fmt::format("{} has {} and supports {}; its peer has {}", port->Name(), value,
+                       port->Get(capability), port->peer()->Get(setting))});
     }
   }
 }
@@ -67,9 +77,11 @@ void AuditRoutes(const Reach& reach, Flaws& flaws) {
       for (unsigned offset = 0; target->lid() != 0 && offset < LidCount(*target); ++offset) {
         const Way way = Trace(node->port(0), Lid(target->lid() + offset));
         if (way.end == target) continue;
-        flaws.push_back({way.loops ? Check(req::kNoForwardingLoop, "no route has a loop")
-                                   : Check(req::kAllPairsReachable, "each switch has a route to each LID"),
-                         fmt::format("from {} to LID {:#x} of {}", node->description(), target->lid() + offset, target->Name())});
+        flaws.push_back(
+            {way.loops ? Check(req::kNoForwardingLoop, "no route has a loop")
+                       : Check(req::kAllPairsReachable, "each switch has a route to each LID"),
+             fmt::format("from {} to LID {:#x} of {}", node->description(), target->lid() + offset,
+                         target->Name())});
       }
     }
   }
@@ -83,10 +95,12 @@ void AuditAll(const Reach& reach, Flaws& flaws) {
 }
 
 template <class Item>
-void CompareLists(const std::set<Item>& listed, const std::set<Item>& truth, const char* check, Flaws& flaws) {
+void CompareLists(const std::set<Item>& listed, const std::set<Item>& truth, const char* check,
+                  Flaws& flaws) {
   if (listed == truth) return;
   flaws.push_back({{req::kSaFollowsSubnet, check},
-                   fmt::format("it has {}, and the subnet {}", testing::PrintToString(listed), testing::PrintToString(truth))});
+                   fmt::format("it has {}, and the subnet {}", testing::PrintToString(listed),
+                               testing::PrintToString(truth))});
 }
 
 // An SA drops requests while its SM sweeps for the first time, so one answer may be missed.
@@ -100,7 +114,8 @@ void AuditSa(Host& host, const Reach& reach, Flaws& flaws) {
   std::set<std::pair<uint64_t, uint64_t>> listed;
   std::set<std::pair<uint64_t, uint64_t>> ports;
   for (const Record& record : TableIfAnswered(host, node_record::kLayout)) {
-    listed.emplace(record.Get(node_record::kLid), record.Part(node_record::kInfo).Get(node_info::kPortGuid));
+    listed.emplace(record.Get(node_record::kLid),
+                   record.Part(node_record::kInfo).Get(node_info::kPortGuid));
   }
   for (const Port* port : reach.end_ports) ports.emplace(port->lid(), port->guid());
   CompareLists(listed, ports, "the SA has a NodeRecord for just the ports that are there", flaws);
@@ -108,10 +123,13 @@ void AuditSa(Host& host, const Reach& reach, Flaws& flaws) {
   std::set<std::array<uint64_t, 4>> listed_links;
   std::set<std::array<uint64_t, 4>> links;
   for (const Record& link : TableIfAnswered(host, link_record::kLayout)) {
-    listed_links.insert({link.Get(link_record::kFromLid), link.Get(link_record::kFromPort), link.Get(link_record::kToLid), link.Get(link_record::kToPort)});
+    listed_links.insert({link.Get(link_record::kFromLid), link.Get(link_record::kFromPort),
+                         link.Get(link_record::kToLid), link.Get(link_record::kToPort)});
   }
-  for (const Port* port : reach.linked_ports) links.insert({port->lid(), port->number(), port->peer()->lid(), port->peer()->number()});
-  CompareLists(listed_links, links, "the SA has a LinkRecord for just the links that are up", flaws);
+  for (const Port* port : reach.linked_ports)
+    links.insert({port->lid(), port->number(), port->peer()->lid(), port->peer()->number()});
+  CompareLists(listed_links, links, "the SA has a LinkRecord for just the links that are up",
+               flaws);
 }
 
 }  // namespace
@@ -124,9 +142,11 @@ Reach::Reach(const Port& sm) : master(sm), end_ports{&sm} {
     if (node.is_switch()) switches.push_back(&node);
     for (unsigned number = 1; number <= node.port_count(); ++number) {
       const Port& port = node.port(number);
-      if ((!node.is_switch() && &port != &here) || !port.peer() || port.state() == PortState::kDown) continue;
+      if ((!node.is_switch() && &port != &here) || !port.peer() || port.state() == PortState::kDown)
+        continue;
       linked_ports.push_back(&port);
-      if (seen.insert(&port.peer()->end_port()).second) end_ports.push_back(&port.peer()->end_port());
+      if (seen.insert(&port.peer()->end_port()).second)
+        end_ports.push_back(&port.peer()->end_port());
     }
   }
 }
@@ -168,23 +188,30 @@ bool ExpectEventually(Subnet& subnet, const Audit& audit, const Port* master) {
 
 void ExpectInOrder(Subnet& subnet, const Port* master) {
   const Port& sm = master ? *master : subnet.sm_port();
-  ExpectEventually(subnet, [&](const Reach& reach, Flaws& flaws) {
-    AuditAll(reach, flaws);
-    Host* witness = flaws.empty() ? subnet.Witness(sm, /*active=*/true) : nullptr;
-    // Only a full member sees all ports.
-    if (witness && witness->port().Admits(Limited(kDefaultPKey))) AuditSa(*witness, reach, flaws);
-  }, master);
+  ExpectEventually(
+      subnet,
+      [&](const Reach& reach, Flaws& flaws) {
+        AuditAll(reach, flaws);
+        Host* witness = flaws.empty() ? subnet.Witness(sm, /*active=*/true) : nullptr;
+        // Only a full member sees all ports.
+        if (witness && witness->port().Admits(Limited(kDefaultPKey)))
+          AuditSa(*witness, reach, flaws);
+      },
+      master);
 }
 
 Verifies InOrderAnd(std::initializer_list<const Requirement*> rules) {
-  Verifies verifies(req::kPortsAreActive, req::kLidsAreUnique, req::kPortsKnowTheirSm, req::kLinkEndsAgree,
-                    req::kAllPairsReachable, req::kNoForwardingLoop, req::kDefaultPartition, req::kSaFollowsSubnet);
+  Verifies verifies(req::kPortsAreActive, req::kLidsAreUnique, req::kPortsKnowTheirSm,
+                    req::kLinkEndsAgree, req::kAllPairsReachable, req::kNoForwardingLoop,
+                    req::kDefaultPartition, req::kSaFollowsSubnet);
   verifies.requirements.insert(verifies.requirements.begin(), rules);
   return verifies;
 }
 
 SmSettings Hasty(const SmSettings& settings) {
-  return settings.With(setting::kSweepSeconds, 1).With(setting::kTimeoutMs, 20).With(setting::kRetries, 1);
+  return settings.With(setting::kSweepSeconds, 1)
+      .With(setting::kTimeoutMs, 20)
+      .With(setting::kRetries, 1);
 }
 
 }  // namespace ibconform::suites

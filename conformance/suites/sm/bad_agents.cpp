@@ -33,15 +33,18 @@ constexpr std::array<Lie, 14> kLies{{
 
 void MeetLiar(Scenario& test, const Lie& lie, uint64_t value) {
   Subnet& subnet = test.Start({Redundant(), Hasty()});
-  Port& liar = std::string_view(lie.node) == "host" ? subnet.port("newcomer") : SwitchPort(subnet, "extra", 4);
+  Port& liar = std::string_view(lie.node) == "host" ? subnet.port("newcomer")
+                                                    : SwitchPort(subnet, "extra", 4);
   bool lied = false;
-  subnet.control().Intercept(fabric::Stage::kLeavingSource, [&](const Port& source, Packet& packet) {
-    if (&source.node() == &liar.node() && packet.is_smp() && packet.mad().Get(mad::kAttribute) == lie.attribute->attribute) {
-      Write(Slice(packet.EditPayload(), smp::kData), lie.field, value);
-      lied = true;
-    }
-    return fabric::Fate{};
-  });
+  subnet.control().Intercept(fabric::Stage::kLeavingSource,
+                             [&](const Port& source, Packet& packet) {
+                               if (&source.node() == &liar.node() && packet.is_smp() &&
+                                   packet.mad().Get(mad::kAttribute) == lie.attribute->attribute) {
+                                 Write(Slice(packet.EditPayload(), smp::kData), lie.field, value);
+                                 lied = true;
+                               }
+                               return fabric::Fate{};
+                             });
   subnet.control().Connect(liar, SwitchPort(subnet, "leaf2", 8));
   Given("the SM asks the new node", subnet.WaitFor([&] { return lied; }));
   subnet.WaitFor([&] { return liar.state() == PortState::kActive; }, 2 * kQuietTime);
@@ -53,9 +56,12 @@ void MeetLiar(Scenario& test, const Lie& lie, uint64_t value) {
 
 DERIVED_TESTS(bad_agents) {
   for (const Lie& lie : kLies) {
-    for (const auto& [name, value] : {std::pair("zero", uint64_t{0}), std::pair("all_ones", ~uint64_t{0})}) {
-      DeriveTest("sm_bad_agent", fmt::format("{}_{}_{}_{}", lie.node, lie.attribute->name, lie.field.name, name),
-                 InOrderAnd({&req::kStaysAlive}), SmOnFabric(), [&lie, told = value](Scenario& test) { MeetLiar(test, lie, told); });
+    for (const auto& [name, value] :
+         {std::pair("zero", uint64_t{0}), std::pair("all_ones", ~uint64_t{0})}) {
+      DeriveTest("sm_bad_agent",
+                 fmt::format("{}_{}_{}_{}", lie.node, lie.attribute->name, lie.field.name, name),
+                 InOrderAnd({&req::kStaysAlive}), SmOnFabric(),
+                 [&lie, told = value](Scenario& test) { MeetLiar(test, lie, told); });
     }
   }
 }
@@ -64,10 +70,13 @@ DERIVED_TESTS(bad_agents) {
 CONFORMANCE_TEST(sm_bad_agent, stray_smps, InOrderAnd({&req::kStaysAlive}), SmOnFabric()) {
   Subnet& subnet = test.subnet();
   const SmpClient client = subnet.host(0).smp(subnet.sm_port().lid());
-  for (const Method method : {Method::kTrap, Method::kTrapRepress, Method::kGetResp, Method::kSend, Method::kReport}) {
-    for (const Layout* attribute : {&notice::kLayout, &sm_info::kLayout, &node_info::kLayout, &port_info::kLayout}) {
+  for (const Method method :
+       {Method::kTrap, Method::kTrapRepress, Method::kGetResp, Method::kSend, Method::kReport}) {
+    for (const Layout* attribute :
+         {&notice::kLayout, &sm_info::kLayout, &node_info::kLayout, &port_info::kLayout}) {
       subnet.host(0).Send(client.address(), client.Request(method, Record(*attribute)));
-      subnet.host(0).Send(client.address(), client.Request(method, Record(*attribute), ~0U).WithOnes(smp::kData));
+      subnet.host(0).Send(client.address(),
+                          client.Request(method, Record(*attribute), ~0U).WithOnes(smp::kData));
     }
   }
   subnet.AwaitSilence(kQuietTime);

@@ -46,28 +46,37 @@ const std::vector<std::pair<const char*, void (*)(Subnet&)>> kChanges{
     {"host_returns", [](Subnet& s) { PullAndReturn(s, {&s.port("host2")}); }},
     {"host_link_flaps", [](Subnet& s) { Flap(s, s.port("host2")); }},
     {"host_reboots", [](Subnet& s) { s.control().Reboot(s.port("host2").node()); }},
-    {"host_arrives", [](Subnet& s) { s.control().Connect(s.port("newcomer"), SwitchPort(s, "leaf2", 8)); }},
+    {"host_arrives",
+     [](Subnet& s) { s.control().Connect(s.port("newcomer"), SwitchPort(s, "leaf2", 8)); }},
     {"host_moves_on_its_switch", [](Subnet& s) { Move(s, "host2", SwitchPort(s, "leaf2", 8)); }},
-    {"host_moves_to_another_switch", [](Subnet& s) { Move(s, "host2", SwitchPort(s, "leaf0", 8)); }},
-    {"host_is_replaced", [](Subnet& s) { Unplug(s, "host2"), Move(s, "newcomer", SwitchPort(s, "leaf2", 3)); }},
+    {"host_moves_to_another_switch",
+     [](Subnet& s) { Move(s, "host2", SwitchPort(s, "leaf0", 8)); }},
+    {"host_is_replaced",
+     [](Subnet& s) { Unplug(s, "host2"), Move(s, "newcomer", SwitchPort(s, "leaf2", 3)); }},
     {"hosts_swap_places", [](Subnet& s) { SwapCables(s, s.port("host1"), s.port("host2")); }},
     {"one_of_two_ports_leaves", [](Subnet& s) { s.control().LinkDown(s.port("dual")); }},
     {"one_of_two_ports_returns", [](Subnet& s) { PullAndReturn(s, {&s.port("dual")}); }},
     {"uplink_fails", [](Subnet& s) { s.control().LinkDown(SwitchPort(s, "leaf2", 1)); }},
     {"uplink_returns", [](Subnet& s) { PullAndReturn(s, {&SwitchPort(s, "leaf0", 1)}); }},
-    {"uplinks_swap", [](Subnet& s) { SwapCables(s, SwitchPort(s, "leaf0", 1), SwitchPort(s, "leaf0", 2)); }},
-    {"link_arrives", [](Subnet& s) { s.control().Connect(SwitchPort(s, "leaf0", 8), SwitchPort(s, "leaf2", 8)); }},
+    {"uplinks_swap",
+     [](Subnet& s) { SwapCables(s, SwitchPort(s, "leaf0", 1), SwitchPort(s, "leaf0", 2)); }},
+    {"link_arrives",
+     [](Subnet& s) { s.control().Connect(SwitchPort(s, "leaf0", 8), SwitchPort(s, "leaf2", 8)); }},
     {"spine_fails", [](Subnet& s) { Unplug(s, "spine0"); }},
     {"spine_reboots", [](Subnet& s) { s.control().Reboot(s.port("spine0").node()); }},
     {"leaf_fails", [](Subnet& s) { Unplug(s, "leaf2"); }},
-    {"leaf_returns", [](Subnet& s) { PullAndReturn(s, {&SwitchPort(s, "leaf2", 1), &SwitchPort(s, "leaf2", 2)}); }},
+    {"leaf_returns",
+     [](Subnet& s) { PullAndReturn(s, {&SwitchPort(s, "leaf2", 1), &SwitchPort(s, "leaf2", 2)}); }},
     {"leaf_reboots", [](Subnet& s) { s.control().Reboot(s.port("leaf2").node()); }},
-    {"switch_arrives", [](Subnet& s) { s.control().Connect(SwitchPort(s, "extra", 4), SwitchPort(s, "leaf2", 8)); }},
+    {"switch_arrives",
+     [](Subnet& s) { s.control().Connect(SwitchPort(s, "extra", 4), SwitchPort(s, "leaf2", 8)); }},
     {"own_switch_reboots", [](Subnet& s) { s.control().Reboot(s.port("leaf0").node()); }},
     {"own_link_flaps", [](Subnet& s) { Flap(s, s.sm_port()); }},
     {"own_cable_moves", [](Subnet& s) { Move(s, "sm", SwitchPort(s, "leaf2", 8)); }},
-    {"all_others_reboot", [](Subnet& s) {
-       for (fabric::NodeIndex i = 1; i < s.truth().node_count(); ++i) s.control().Reboot(s.truth().node(i));
+    {"all_others_reboot",
+     [](Subnet& s) {
+       for (fabric::NodeIndex i = 1; i < s.truth().node_count(); ++i)
+         s.control().Reboot(s.truth().node(i));
      }},
 };
 
@@ -101,7 +110,8 @@ DERIVED_TESTS(changes) {
 
 // Routes, LID ranges and keys have code of their own, which a change must reach too.
 CONFORMANCE_TEST(sm_change, many_with_lmc_and_m_key, InOrderAnd(), SmOnFabric()) {
-  Subnet& subnet = test.Start({Redundant(), Hasty().With(setting::kLmc, 2).With(setting::kMKey, 0x5EC2E7)});
+  Subnet& subnet =
+      test.Start({Redundant(), Hasty().With(setting::kLmc, 2).With(setting::kMKey, 0x5EC2E7)});
   Move(subnet, "host2", SwitchPort(subnet, "leaf0", 8));
   Move(subnet, "newcomer", SwitchPort(subnet, "leaf1", 8));
   subnet.control().Reboot(subnet.port("spine1").node());
@@ -120,7 +130,8 @@ CONFORMANCE_TEST(sm_change, trap_starts_a_sweep, InOrderAnd(), SmOnFabric()) {
 CONFORMANCE_TEST(sm_change, found_without_a_trap, InOrderAnd(), SmOnFabric()) {
   Subnet& subnet = test.Start({Redundant(), Hasty()});
   subnet.control().Intercept(fabric::Stage::kLeavingSource, [](const Port&, Packet& packet) {
-    return fabric::Fate{.drop = packet.is_smp() && packet.mad().Get<Method>(mad::kMethod) == Method::kTrap};
+    return fabric::Fate{.drop = packet.is_smp() &&
+                                packet.mad().Get<Method>(mad::kMethod) == Method::kTrap};
   });
   Move(subnet, "newcomer", SwitchPort(subnet, "leaf2", 8));
   ExpectInOrder(subnet);
@@ -128,24 +139,33 @@ CONFORMANCE_TEST(sm_change, found_without_a_trap, InOrderAnd(), SmOnFabric()) {
   ExpectInOrder(subnet);
 }
 
-CONFORMANCE_TEST(sm_change, port_state_change_is_cleared, Verifies(req::kPortChangeIsCleared), SmOnFabric()) {
+CONFORMANCE_TEST(sm_change, port_state_change_is_cleared, Verifies(req::kPortChangeIsCleared),
+                 SmOnFabric()) {
   Subnet& subnet = test.Start({.settings = Hasty()});
   Unplug(subnet, "host1");
   const Node& changed = subnet.port("switch1").node();
-  Expect("PortStateChange is cleared", subnet.Poll([&] { return changed.switch_info().IsZero(switch_info::kPortStateChange); }));
+  Expect("PortStateChange is cleared",
+         subnet.Poll([&] { return changed.switch_info().IsZero(switch_info::kPortStateChange); }));
 }
 
-CONFORMANCE_TEST(sm_change, other_ports_stay_active, Verifies(req::kUntouchedPortsStayUp), SmOnFabric()) {
+CONFORMANCE_TEST(sm_change, other_ports_stay_active, Verifies(req::kUntouchedPortsStayUp),
+                 SmOnFabric()) {
   Subnet& subnet = test.Start({Redundant(), Hasty()});
   const std::vector<const Port*> ports = Reach(subnet.sm_port()).linked_ports;
   Move(subnet, "newcomer", SwitchPort(subnet, "leaf2", 8));
-  const auto one_fell = [&] { return std::ranges::any_of(ports, [](const Port* port) { return port->state() != PortState::kActive; }); };
-  Given("the new port comes up", subnet.WaitFor([&] { return one_fell() || subnet.port("newcomer").state() == PortState::kActive; }));
+  const auto one_fell = [&] {
+    return std::ranges::any_of(
+        ports, [](const Port* port) { return port->state() != PortState::kActive; });
+  };
+  Given("the new port comes up", subnet.WaitFor([&] {
+    return one_fell() || subnet.port("newcomer").state() == PortState::kActive;
+  }));
   Expect("no other port leaves Active", !subnet.WaitFor(one_fell, kQuietTime));
 }
 
 // A new SM finds a subnet that runs, and has no record of it.
-CONFORMANCE_TEST(sm_change, sm_restarts, InOrderAnd({&req::kLidsAreKept}), Needs(Role::kSm, Ability::kFabricControl, Ability::kSmLifeCycle)) {
+CONFORMANCE_TEST(sm_change, sm_restarts, InOrderAnd({&req::kLidsAreKept}),
+                 Needs(Role::kSm, Ability::kFabricControl, Ability::kSmLifeCycle)) {
   Subnet& subnet = test.Start({Redundant()});
   const LidsByGuid before = LidsIn(subnet);
   subnet.StopSm(subnet.sm_port());
@@ -157,21 +177,34 @@ CONFORMANCE_TEST(sm_change, sm_restarts, InOrderAnd({&req::kLidsAreKept}), Needs
   ExpectThat("ports keep their LIDs", LidsIn(subnet), Eq(before));
 }
 
-CONFORMANCE_TEST(sm_change, node_description_is_read_again, Verifies(req::kSaFollowsSubnet), SmOnFabric()) {
+CONFORMANCE_TEST(sm_change, node_description_is_read_again, Verifies(req::kSaFollowsSubnet),
+                 SmOnFabric()) {
   Subnet& subnet = test.Start({.settings = Hasty()});
   Port& port = subnet.host(0).port();
-  subnet.control().Intercept(fabric::Stage::kLeavingSource, [&](const Port& source, Packet& packet) {
-    if (&source == &port && packet.is_smp() && packet.mad().Get(mad::kAttribute) == node_description::kLayout.attribute) {
-      std::ranges::copy(Record(node_description::kLayout).SetText(node_description::kText, "renamed").bytes(), Slice(packet.EditPayload(), smp::kData).begin());
-    }
-    return fabric::Fate{};
-  });
-  const Record details = Record(trap144::kLayout).With(trap144::kLid, port.lid()).With(trap144::kOtherLocalChanges, 1)
-      .With(trap144::kCapabilityMask, port.Get(port_info::kCapabilityMask)).With(trap144::kNodeDescriptionChange, 1);
-  subnet.control().RaiseTrap(port, Record(notice::kLayout).With(notice::kIsGeneric, 1).With(notice::kType, NoticeType::kInformational)
-      .With(notice::kProducerType, Producer::kHost).With(notice::kTrapNumber, Trap::kLocalChanges).With(notice::kDetails, details));
+  subnet.control().Intercept(
+      fabric::Stage::kLeavingSource, [&](const Port& source, Packet& packet) {
+        if (&source == &port && packet.is_smp() &&
+            packet.mad().Get(mad::kAttribute) == node_description::kLayout.attribute) {
+          std::ranges::copy(
+              Record(node_description::kLayout).SetText(node_description::kText, "renamed").bytes(),
+              Slice(packet.EditPayload(), smp::kData).begin());
+        }
+        return fabric::Fate{};
+      });
+  const Record details = Record(trap144::kLayout)
+                             .With(trap144::kLid, port.lid())
+                             .With(trap144::kOtherLocalChanges, 1)
+                             .With(trap144::kCapabilityMask, port.Get(port_info::kCapabilityMask))
+                             .With(trap144::kNodeDescriptionChange, 1);
+  subnet.control().RaiseTrap(port, Record(notice::kLayout)
+                                       .With(notice::kIsGeneric, 1)
+                                       .With(notice::kType, NoticeType::kInformational)
+                                       .With(notice::kProducerType, Producer::kHost)
+                                       .With(notice::kTrapNumber, Trap::kLocalChanges)
+                                       .With(notice::kDetails, details));
   Expect("the SA shows the new description", subnet.Poll([&] {
-    const Reply reply = subnet.host(1).sa().Get(Record(node_record::kLayout).With(node_record::kLid, port.lid()));
+    const Reply reply =
+        subnet.host(1).sa().Get(Record(node_record::kLayout).With(node_record::kLid, port.lid()));
     return reply.ok() && reply.record().GetText(node_record::kDescription) == "renamed";
   }));
 }

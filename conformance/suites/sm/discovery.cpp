@@ -55,22 +55,37 @@ const std::vector<std::pair<const char*, SubnetPlan (*)()>> kShapes{
     {"long_chain", [] { return SubnetPlan{Chain(50)}; }},
     {"three_table_blocks", [] { return SubnetPlan{TwoSwitches(130)}; }},
     {"widest_switch", [] { return SubnetPlan{Star(254, {254, 1, 127, 128, 253})}; }},
-    {"ndr_switch", [] { return SubnetPlan{Star(65, {1, 32, 33, 64, 65}, {Width::k4x, Speed::kNdr})}; }},
+    {"ndr_switch",
+     [] { return SubnetPlan{Star(65, {1, 32, 33, 64, 65}, {Width::k4x, Speed::kNdr})}; }},
     {"parallel_links", [] { return WithExtraCables(false); }},
     {"switch_cabled_to_itself", [] { return WithExtraCables(true); }},
     {"sm_on_base_port_0", [] { return SmOnSwitch(false); }},
     {"sm_on_enhanced_port_0", [] { return SmOnSwitch(true); }},
     {"sm_host_with_two_cables", [] { return SmOnTwoPortHost(true); }},
     {"sm_on_second_port", [] { return SmOnTwoPortHost(false); }},
-    {"routers", [] { return WithChangedNodes([](auto& node) { if (node.type == NodeType::kHost) node.type = NodeType::kRouter; }); }},
-    {"enhanced_switches", [] { return WithChangedNodes([](auto& node) { node.enhanced_port0 = node.type == NodeType::kSwitch; }); }},
+    {"routers",
+     [] {
+       return WithChangedNodes([](auto& node) {
+         if (node.type == NodeType::kHost) node.type = NodeType::kRouter;
+       });
+     }},
+    {"enhanced_switches",
+     [] {
+       return WithChangedNodes(
+           [](auto& node) { node.enhanced_port0 = node.type == NodeType::kSwitch; });
+     }},
     {"one_pkey_entry", [] { return WithChangedNodes([](auto& node) { node.pkey_capacity = 1; }); }},
-    {"odd_descriptions", [] { return WithChangedNodes([](auto& node) { node.description = "%s%n\xff\n" + std::string(58, 'x'); }); }},
+    {"odd_descriptions",
+     [] {
+       return WithChangedNodes(
+           [](auto& node) { node.description = "%s%n\xff\n" + std::string(58, 'x'); });
+     }},
 };
 
 DERIVED_TESTS(discovery) {
   for (const auto& [name, plan] : kShapes) {
-    DeriveTest("sm_discovery", name, InOrderAnd(), SmOnFabric(), [make = plan](Scenario& test) { ExpectInOrder(test.Start(make())); });
+    DeriveTest("sm_discovery", name, InOrderAnd(), SmOnFabric(),
+               [make = plan](Scenario& test) { ExpectInOrder(test.Start(make())); });
   }
 }
 

@@ -12,18 +12,22 @@ void ExpectMaster(Subnet& subnet, const Port& master, const std::vector<const Po
   Host& asker = subnet.host(subnet.port("host3"));
   const auto settled = [&] {
     return StateOf(asker, master) == SmState::kMaster &&
-           std::ranges::all_of(standbys, [&](const Port* sm) { return StateOf(asker, *sm) == SmState::kStandby; });
+           std::ranges::all_of(
+               standbys, [&](const Port* sm) { return StateOf(asker, *sm) == SmState::kStandby; });
   };
-  if (Expect("the best SM is Master, and the others stand by", subnet.Poll(settled, 3 * kPatience))) ExpectInOrder(subnet, &master);
+  if (Expect("the best SM is Master, and the others stand by", subnet.Poll(settled, 3 * kPatience)))
+    ExpectInOrder(subnet, &master);
 }
 
-CONFORMANCE_TEST(sm_election, better_one_starts_later, InOrderAnd({&req::kBestSmIsMaster}), SeveralSms()) {
+CONFORMANCE_TEST(sm_election, better_one_starts_later, InOrderAnd({&req::kBestSmIsMaster}),
+                 SeveralSms()) {
   Subnet& subnet = test.Start({.settings = WithPriority(1)});
   subnet.StartSm(subnet.port("host1"), WithPriority(9));
   ExpectMaster(subnet, subnet.port("host1"), {&subnet.sm_port()});
 }
 
-CONFORMANCE_TEST(sm_election, three_start_at_once, InOrderAnd({&req::kBestSmIsMaster}), SeveralSms()) {
+CONFORMANCE_TEST(sm_election, three_start_at_once, InOrderAnd({&req::kBestSmIsMaster}),
+                 SeveralSms()) {
   Subnet& subnet = test.Start({.start_sm = false});
   subnet.StartSm(subnet.sm_port(), WithPriority(3));
   subnet.StartSm(subnet.port("host0"), WithPriority(14));
@@ -31,7 +35,8 @@ CONFORMANCE_TEST(sm_election, three_start_at_once, InOrderAnd({&req::kBestSmIsMa
   ExpectMaster(subnet, subnet.port("host0"), {&subnet.sm_port(), &subnet.port("host1")});
 }
 
-CONFORMANCE_TEST(sm_election, next_best_follows_a_dead_master, InOrderAnd({&req::kStandbyTakesOver}), SeveralSms()) {
+CONFORMANCE_TEST(sm_election, next_best_follows_a_dead_master,
+                 InOrderAnd({&req::kStandbyTakesOver}), SeveralSms()) {
   Subnet& subnet = test.Start({.settings = WithPriority(15)});
   subnet.StartSm(subnet.port("host0"), WithPriority(2));
   subnet.StartSm(subnet.port("host1"), WithPriority(5));
@@ -41,21 +46,26 @@ CONFORMANCE_TEST(sm_election, next_best_follows_a_dead_master, InOrderAnd({&req:
 }
 
 // Both halves have handed out the same LIDs.
-CONFORMANCE_TEST(sm_election, two_subnets_are_joined, InOrderAnd({&req::kBestSmIsMaster}), SeveralSms()) {
+CONFORMANCE_TEST(sm_election, two_subnets_are_joined, InOrderAnd({&req::kBestSmIsMaster}),
+                 SeveralSms()) {
   Subnet& subnet = test.Start({.start_sm = false});
   Port& bridge = subnet.port("switch1").node().port(1);
   subnet.control().LinkDown(bridge);
   subnet.StartSm(subnet.sm_port(), WithPriority(3));
   subnet.StartSm(subnet.port("host1"), WithPriority(9));
-  Given("both halves come up", subnet.Poll([&] {
-    return subnet.truth().IsUpAround(subnet.sm_port()) && subnet.truth().IsUpAround(subnet.port("host1"));
-  }, 2 * kPatience));
+  Given("both halves come up", subnet.Poll(
+                                   [&] {
+                                     return subnet.truth().IsUpAround(subnet.sm_port()) &&
+                                            subnet.truth().IsUpAround(subnet.port("host1"));
+                                   },
+                                   2 * kPatience));
   subnet.AwaitSilence(20ms);
   subnet.control().LinkUp(bridge);
   ExpectMaster(subnet, subnet.port("host1"), {&subnet.sm_port()});
 }
 
-CONFORMANCE_TEST(sm_election, subnet_is_cut_in_two, InOrderAnd({&req::kStandbyTakesOver}), SeveralSms()) {
+CONFORMANCE_TEST(sm_election, subnet_is_cut_in_two, InOrderAnd({&req::kStandbyTakesOver}),
+                 SeveralSms()) {
   Subnet& subnet = test.Start({.settings = WithPriority(9)});
   subnet.StartSm(subnet.port("host1"), WithPriority(3));
   ExpectMaster(subnet, subnet.sm_port(), {&subnet.port("host1")});

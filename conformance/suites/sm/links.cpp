@@ -17,23 +17,26 @@ void Limit(Port& port, const Field& capability, const Field& setting, uint64_t v
 }
 
 // Each code on a host, on the switch port that faces a host, and between switches.
-Subnet& StartUneven(Scenario& test, const Field& capability, const Field& setting, uint64_t code, const SmSettings& settings = {}) {
+Subnet& StartUneven(Scenario& test, const Field& capability, const Field& setting, uint64_t code,
+                    const SmSettings& settings = {}) {
   return test.Start({.topology = Redundant(), .settings = settings, .prepare = [&](Fabric& fabric) {
-    Limit(fabric.FindEndPort("host0"), capability, setting, code);
-    Limit(*fabric.FindEndPort("host1").peer(), capability, setting, code);
-    Limit(fabric.FindEndPort("leaf2").node().port(1), capability, setting, code);
-  }});
+                       Limit(fabric.FindEndPort("host0"), capability, setting, code);
+                       Limit(*fabric.FindEndPort("host1").peer(), capability, setting, code);
+                       Limit(fabric.FindEndPort("leaf2").node().port(1), capability, setting, code);
+                     }});
 }
 
 void ExpectLargestMtus(const Subnet& subnet) {
   for (const Port* port : Reach(subnet.sm_port()).linked_ports) {
-    ExpectEqual({req::kLinksAreUsedFully, "a link has the largest MTU of its ends"}, port->Get(port_info::kNeighborMtu),
+    ExpectEqual({req::kLinksAreUsedFully, "a link has the largest MTU of its ends"},
+                port->Get(port_info::kNeighborMtu),
                 std::min(port->Get(port_info::kMtuCap), port->peer()->Get(port_info::kMtuCap)));
   }
 }
 
 unsigned WeightOf(const Port& port, uint8_t vl, unsigned block) {
-  const std::optional<Record> table = port.node().Attribute(port, vl_arbitration::kLayout, block << 16 | port.number());
+  const std::optional<Record> table =
+      port.node().Attribute(port, vl_arbitration::kLayout, block << 16 | port.number());
   unsigned weight = 0;
   for (unsigned i = 0; table && i < vl_arbitration::kEntries.entries; ++i) {
     const uint64_t entry = table->Get(vl_arbitration::kEntries[i]);
@@ -51,43 +54,60 @@ void AuditQos(const Reach& reach, Flaws& flaws) {
       for (uint8_t sl = 0; sl < 16; ++sl) {
         const uint8_t vl = port->VlOf(sl, input->number());
         if (vl < port->operational_vls() || (sl != 0 && vl == kManagementVl)) continue;
-        flaws.push_back({"SLs map to operational VLs", fmt::format("{} has {} VLs and maps SL {} to VL {}", port->Name(), port->operational_vls(), sl, vl)});
+        flaws.push_back({"SLs map to operational VLs",
+                         fmt::format("{} has {} VLs and maps SL {} to VL {}", port->Name(),
+                                     port->operational_vls(), sl, vl)});
       }
     }
     const uint8_t vl = port->VlOf(0);
     if (port->operational_vls() == 1 || WeightOf(*port, vl, kHighBlock) > 0) continue;
-    if (WeightOf(*port, vl, kLowBlock) == 0) flaws.push_back({"arbitration serves the VL of SL 0", port->Name()});
-    if (port->Get(port_info::kVlHighLimit) == kEndlessHighLimit) flaws.push_back({{req::kHighLimitFits, "SL 0 cannot be starved"}, port->Name()});
+    if (WeightOf(*port, vl, kLowBlock) == 0)
+      flaws.push_back({"arbitration serves the VL of SL 0", port->Name()});
+    if (port->Get(port_info::kVlHighLimit) == kEndlessHighLimit)
+      flaws.push_back({{req::kHighLimitFits, "SL 0 cannot be starved"}, port->Name()});
   }
 }
 
 DERIVED_TESTS(uneven_links) {
   for (uint64_t code = 1; code <= 4; ++code) {
-    DeriveTest("sm_links", fmt::format("mtu_{}", BytesOf(static_cast<Mtu>(code))), InOrderAnd({&req::kLinksAreUsedFully}), SmOnFabric(), [code](Scenario& test) {
-      Subnet& subnet = StartUneven(test, port_info::kMtuCap, port_info::kNeighborMtu, code);
-      ExpectInOrder(subnet);
-      ExpectLargestMtus(subnet);
-    });
+    DeriveTest("sm_links", fmt::format("mtu_{}", BytesOf(static_cast<Mtu>(code))),
+               InOrderAnd({&req::kLinksAreUsedFully}), SmOnFabric(), [code](Scenario& test) {
+                 Subnet& subnet =
+                     StartUneven(test, port_info::kMtuCap, port_info::kNeighborMtu, code);
+                 ExpectInOrder(subnet);
+                 ExpectLargestMtus(subnet);
+               });
   }
-  for (const auto& [vls, code] : {std::pair(1, 1), std::pair(2, 2), std::pair(4, 3), std::pair(15, 5)}) {
-    DeriveTest("sm_links", fmt::format("vls_{}", vls), InOrderAnd(), SmOnFabric(), [cap = code](Scenario& test) {
-      ExpectInOrder(StartUneven(test, port_info::kVlCap, port_info::kOperationalVls, cap));
-    });
-    DeriveTest("sm_qos", fmt::format("vls_{}", vls), Verifies(req::kSlToVlIsUsable, req::kHighLimitFits), SmOnFabric(), [cap = code](Scenario& test) {
-      ExpectEventually(StartUneven(test, port_info::kVlCap, port_info::kOperationalVls, cap, SmSettings().With(setting::kQos, 1)), AuditQos);
-    });
+  for (const auto& [vls, code] :
+       {std::pair(1, 1), std::pair(2, 2), std::pair(4, 3), std::pair(15, 5)}) {
+    DeriveTest(
+        "sm_links", fmt::format("vls_{}", vls), InOrderAnd(), SmOnFabric(),
+        [cap = code](Scenario& test) {
+          ExpectInOrder(StartUneven(test, port_info::kVlCap, port_info::kOperationalVls, cap));
+        });
+    DeriveTest("sm_qos", fmt::format("vls_{}", vls),
+               Verifies(req::kSlToVlIsUsable, req::kHighLimitFits), SmOnFabric(),
+               [cap = code](Scenario& test) {
+                 ExpectEventually(StartUneven(test, port_info::kVlCap, port_info::kOperationalVls,
+                                              cap, SmSettings().With(setting::kQos, 1)),
+                                  AuditQos);
+               });
   }
 }
 
-CONFORMANCE_TEST(sm_qos, tables_return_after_a_reboot, Verifies(req::kSlToVlIsUsable, req::kHighLimitFits), SmOnFabric()) {
-  Subnet& subnet = StartUneven(test, port_info::kVlCap, port_info::kOperationalVls, 2, SmSettings().With(setting::kQos, 1));
+CONFORMANCE_TEST(sm_qos, tables_return_after_a_reboot,
+                 Verifies(req::kSlToVlIsUsable, req::kHighLimitFits), SmOnFabric()) {
+  Subnet& subnet = StartUneven(test, port_info::kVlCap, port_info::kOperationalVls, 2,
+                               SmSettings().With(setting::kQos, 1));
   for (const char* node : {"leaf2", "host1"}) subnet.control().Reboot(subnet.port(node).node());
-  Given("the subnet comes up again", subnet.Poll([&] { return subnet.truth().IsUpAround(subnet.sm_port()); }));
+  Given("the subnet comes up again",
+        subnet.Poll([&] { return subnet.truth().IsUpAround(subnet.sm_port()); }));
   ExpectEventually(subnet, AuditQos);
 }
 
 // The switch's port still has the MTU of the host that was there before.
-CONFORMANCE_TEST(sm_links, mtu_follows_a_new_peer, InOrderAnd({&req::kLinksAreUsedFully}), SmOnFabric()) {
+CONFORMANCE_TEST(sm_links, mtu_follows_a_new_peer, InOrderAnd({&req::kLinksAreUsedFully}),
+                 SmOnFabric()) {
   Subnet& subnet = StartUneven(test, port_info::kMtuCap, port_info::kNeighborMtu, 2);
   Port& socket = *subnet.port("host0").peer();
   subnet.control().LinkDown(socket);
@@ -108,22 +128,30 @@ void ExpectRateSurvives(Scenario& test, LinkRate rate) {
 
 DERIVED_TESTS(link_rates) {
   for (const auto& [name, rate] : std::initializer_list<std::pair<const char*, LinkRate>>{
-           {"1x_sdr", {Width::k1x, Speed::kSdr}}, {"8x_ddr", {Width::k8x, Speed::kDdr}}, {"12x_qdr", {Width::k12x, Speed::kQdr}},
-           {"4x_fdr", {Width::k4x, Speed::kFdr}}, {"4x_edr", {Width::k4x, Speed::kEdr}}, {"2x_hdr", {Width::k2x, Speed::kHdr}},
+           {"1x_sdr", {Width::k1x, Speed::kSdr}},
+           {"8x_ddr", {Width::k8x, Speed::kDdr}},
+           {"12x_qdr", {Width::k12x, Speed::kQdr}},
+           {"4x_fdr", {Width::k4x, Speed::kFdr}},
+           {"4x_edr", {Width::k4x, Speed::kEdr}},
+           {"2x_hdr", {Width::k2x, Speed::kHdr}},
            {"4x_ndr", {Width::k4x, Speed::kNdr}}}) {
-    DeriveTest("sm_links", fmt::format("rate_{}", name), InOrderAnd({&req::kLinksAreUsedFully}), SmOnFabric(),
-               [link = rate](Scenario& test) { ExpectRateSurvives(test, link); });
+    DeriveTest("sm_links", fmt::format("rate_{}", name), InOrderAnd({&req::kLinksAreUsedFully}),
+               SmOnFabric(), [link = rate](Scenario& test) { ExpectRateSurvives(test, link); });
   }
 }
 
 // Some devices hide their extended speeds from an SM that does not say that it knows of them.
-CONFORMANCE_TEST(sm_links, extended_speeds_shown_on_request, Verifies(req::kLinksAreUsedFully), SmOnFabric()) {
+CONFORMANCE_TEST(sm_links, extended_speeds_shown_on_request, Verifies(req::kLinksAreUsedFully),
+                 SmOnFabric()) {
   const LinkRate rate{Width::k4x, Speed::kEdr};
   Subnet& subnet = test.Start({.topology = Star(4, {1, 2, 3}, rate), .start_sm = false});
   subnet.control().Intercept(fabric::Stage::kLeavingSource, [](const Port&, Packet& packet) {
     const Record smp = packet.mad();
-    if (!packet.is_smp() || smp.Get(mad::kAttribute) != port_info::kLayout.attribute || smp.Get<Method>(mad::kMethod) != Method::kGetResp || smp.Get(mad::kModifier) >> 31) return fabric::Fate{};
-    for (const Field& field : {port_info::kLinkSpeedExtActive, port_info::kLinkSpeedExtSupported, port_info::kLinkSpeedExtEnabled}) {
+    if (!packet.is_smp() || smp.Get(mad::kAttribute) != port_info::kLayout.attribute ||
+        smp.Get<Method>(mad::kMethod) != Method::kGetResp || smp.Get(mad::kModifier) >> 31)
+      return fabric::Fate{};
+    for (const Field& field : {port_info::kLinkSpeedExtActive, port_info::kLinkSpeedExtSupported,
+                               port_info::kLinkSpeedExtEnabled}) {
       Write(Slice(packet.EditPayload(), smp::kData), field, 0);
     }
     return fabric::Fate{};
@@ -131,9 +159,15 @@ CONFORMANCE_TEST(sm_links, extended_speeds_shown_on_request, Verifies(req::kLink
   subnet.StartSm(subnet.sm_port());
   subnet.AwaitUp();
   for (Port* port : {&subnet.host(0).port(), subnet.host(0).port().peer()}) {
-    const Reply reply = Given("the SA has the port", subnet.host(1).sa().Get(Record(port_record::kLayout).With(port_record::kLid, port->lid()).With(port_record::kPort, port->number()).With(port_record::kOptions, 0x80)));
-    ExpectFields(port->node().is_switch() ? "the SM knows a switch port's true speed" : "the SM knows a host's true speed",
-                 reply.record().Part(port_record::kInfo), port->info(), {port_info::kLinkSpeedExtActive});
+    const Reply reply = Given("the SA has the port",
+                              subnet.host(1).sa().Get(Record(port_record::kLayout)
+                                                          .With(port_record::kLid, port->lid())
+                                                          .With(port_record::kPort, port->number())
+                                                          .With(port_record::kOptions, 0x80)));
+    ExpectFields(port->node().is_switch() ? "the SM knows a switch port's true speed"
+                                          : "the SM knows a host's true speed",
+                 reply.record().Part(port_record::kInfo), port->info(),
+                 {port_info::kLinkSpeedExtActive});
   }
 }
 

@@ -1,10 +1,11 @@
 // Multicast forwarding tables, as groups and the subnet change.
+#include "conformance/spec/requirements/multicast_trees.h"
+
 #include <fmt/format.h>
 
 #include <map>
 #include <set>
 
-#include "conformance/spec/requirements/multicast_trees.h"
 #include "conformance/suites/sm/audit.h"
 #include "conformance/suites/sm/shapes.h"
 #include "conformance/suites/support/groups.h"
@@ -19,7 +20,8 @@ std::map<std::string, unsigned> Flood(const Port& source, Lid mlid) {
   std::map<std::string, unsigned> copies;
   std::set<const Port*> entered;
   for (std::vector<const Port*> exits{&source}; !exits.empty();) {
-    const Port* entry = exits.back()->state() == PortState::kActive ? exits.back()->peer() : nullptr;
+    const Port* entry =
+        exits.back()->state() == PortState::kActive ? exits.back()->peer() : nullptr;
     exits.pop_back();
     if (!entry) continue;
     const Node& node = entry->node();
@@ -29,7 +31,8 @@ std::map<std::string, unsigned> Flood(const Port& source, Lid mlid) {
       copies["a loop"] = 1;
     } else {
       for (const uint8_t number : node.MulticastPortsOf(mlid)) {
-        if (number != 0 && number != entry->number() && number <= node.port_count()) exits.push_back(&node.port(number));
+        if (number != 0 && number != entry->number() && number <= node.port_count())
+          exits.push_back(&node.port(number));
       }
     }
   }
@@ -43,7 +46,10 @@ bool ExpectTree(Subnet& subnet, Lid mlid, const Members& members) {
       for (const std::string& member : members) wanted[member] = 1;
       wanted.erase(sender);
       const auto copies = Flood(subnet.port(sender), mlid);
-      if (copies != wanted) flaws.push_back({{req::kTreeSpansMembers, "a packet reaches each other member once, and nobody else"}, fmt::format("from {} it reaches {}", sender, testing::PrintToString(copies))});
+      if (copies != wanted)
+        flaws.push_back(
+            {{req::kTreeSpansMembers, "a packet reaches each other member once, and nobody else"},
+             fmt::format("from {} it reaches {}", sender, testing::PrintToString(copies))});
     }
   });
 }
@@ -62,19 +68,21 @@ const std::vector<std::pair<const char*, void (*)(Subnet&)>> kUpsets{
     {"uplink_fails", [](Subnet& s) { s.control().LinkDown(SwitchPort(s, "leaf2", 1)); }},
     {"other_uplink_fails", [](Subnet& s) { s.control().LinkDown(SwitchPort(s, "leaf2", 2)); }},
     {"spine_reboots", [](Subnet& s) { s.control().Reboot(s.port("spine0").node()); }},
-    {"link_arrives", [](Subnet& s) { s.control().Connect(SwitchPort(s, "leaf0", 8), SwitchPort(s, "leaf2", 8)); }},
+    {"link_arrives",
+     [](Subnet& s) { s.control().Connect(SwitchPort(s, "leaf0", 8), SwitchPort(s, "leaf2", 8)); }},
 };
 
 DERIVED_TESTS(trees) {
   for (const auto& [name, upset] : kUpsets) {
-    DeriveTest("sm_multicast", name, Verifies(req::kTreeSpansMembers), MulticastNeeds(), [change = upset](Scenario& test) {
-      Subnet& subnet = test.Start({Redundant(), Hasty()});
-      const Lid mlid = Gather(subnet, kOnEachLeaf);
-      ExpectTree(subnet, mlid, kOnEachLeaf);
-      change(subnet);
-      subnet.AwaitUp();
-      ExpectTree(subnet, mlid, kOnEachLeaf);
-    });
+    DeriveTest("sm_multicast", name, Verifies(req::kTreeSpansMembers), MulticastNeeds(),
+               [change = upset](Scenario& test) {
+                 Subnet& subnet = test.Start({Redundant(), Hasty()});
+                 const Lid mlid = Gather(subnet, kOnEachLeaf);
+                 ExpectTree(subnet, mlid, kOnEachLeaf);
+                 change(subnet);
+                 subnet.AwaitUp();
+                 ExpectTree(subnet, mlid, kOnEachLeaf);
+               });
   }
 }
 
@@ -90,7 +98,8 @@ CONFORMANCE_TEST(sm_multicast, many_groups, Verifies(req::kTreeSpansMembers), Mu
   Subnet& subnet = test.Start({Redundant()});
   std::vector<std::pair<Lid, Members>> groups;
   for (unsigned i = 0; i < 70; ++i) {
-    const Members members{fmt::format("host{}", i % 4), fmt::format("host{}", (i + 1 + i / 4 % 3) % 4)};
+    const Members members{fmt::format("host{}", i % 4),
+                          fmt::format("host{}", (i + 1 + i / 4 % 3) % 4)};
     groups.emplace_back(Gather(subnet, members, TestMgid(i + 1)), members);
   }
   for (const auto& [mlid, members] : groups) {
@@ -104,7 +113,8 @@ CONFORMANCE_TEST(sm_multicast, on_a_torus, Verifies(req::kTreeSpansMembers), Mul
   ExpectTree(subnet, Gather(subnet, members), members);
 }
 
-CONFORMANCE_TEST(sm_multicast, branch_of_a_lost_member_is_cut, Verifies(req::kTreeSpansMembers), MulticastNeeds()) {
+CONFORMANCE_TEST(sm_multicast, branch_of_a_lost_member_is_cut, Verifies(req::kTreeSpansMembers),
+                 MulticastNeeds()) {
   Subnet& subnet = test.Start({Redundant()});
   const Lid mlid = Gather(subnet, kOnEachLeaf);
   ExpectTree(subnet, mlid, kOnEachLeaf);
@@ -116,7 +126,8 @@ CONFORMANCE_TEST(sm_multicast, branch_of_a_lost_member_is_cut, Verifies(req::kTr
 }
 
 // The new SM's groups may get the same MLIDs.
-CONFORMANCE_TEST(sm_multicast, new_sm_clears_old_trees, Verifies(req::kTreeSpansMembers), Needs(Role::kSm, Role::kSa, Ability::kFabricControl, Ability::kSmLifeCycle)) {
+CONFORMANCE_TEST(sm_multicast, new_sm_clears_old_trees, Verifies(req::kTreeSpansMembers),
+                 Needs(Role::kSm, Role::kSa, Ability::kFabricControl, Ability::kSmLifeCycle)) {
   Subnet& subnet = test.Start({Redundant()});
   ExpectTree(subnet, Gather(subnet, kOnEachLeaf), kOnEachLeaf);
   subnet.StopSm(subnet.sm_port());
@@ -128,16 +139,19 @@ CONFORMANCE_TEST(sm_multicast, new_sm_clears_old_trees, Verifies(req::kTreeSpans
 }
 
 // Members come and go round a ring, which moves the tree's gap.
-CONFORMANCE_TEST(sm_multicast, no_loop_while_changing, Verifies(req::kTreeNeverLoops, req::kTreeSpansMembers), MulticastNeeds()) {
+CONFORMANCE_TEST(sm_multicast, no_loop_while_changing,
+                 Verifies(req::kTreeNeverLoops, req::kTreeSpansMembers), MulticastNeeds()) {
   Subnet& subnet = test.Start({fabric::LoadTopology("ring:6")});
   Members members{"host1", "host2", "host3", "host4", "host5"};
   const Lid mlid = Gather(subnet, members);
   bool looped = false;
-  subnet.control().Intercept(fabric::Stage::kLeavingSource, [&](const Port& /*port*/, Packet& packet) {
-    const bool table_was_set = packet.is_smp() && packet.mad().Get(mad::kAttribute) == mft::kLayout.attribute;
-    if (table_was_set) looped |= Flood(subnet.port("host1"), mlid).contains("a loop");
-    return fabric::Fate{};
-  });
+  subnet.control().Intercept(
+      fabric::Stage::kLeavingSource, [&](const Port& /*port*/, Packet& packet) {
+        const bool table_was_set =
+            packet.is_smp() && packet.mad().Get(mad::kAttribute) == mft::kLayout.attribute;
+        if (table_was_set) looped |= Flood(subnet.port("host1"), mlid).contains("a loop");
+        return fabric::Fate{};
+      });
   for (unsigned i = 0; i < 6; ++i) {
     Port& link = SwitchPort(subnet, fmt::format("switch{}", i), 2);
     subnet.control().LinkDown(link);
@@ -149,10 +163,13 @@ CONFORMANCE_TEST(sm_multicast, no_loop_while_changing, Verifies(req::kTreeNeverL
   Expect("no Set of a table closes a loop", !looped);
 }
 
-CONFORMANCE_TEST(sm_multicast, switch_without_a_table, Verifies(req::kSmallSwitchSparesGroups, req::kTreeSpansMembers), MulticastNeeds()) {
+CONFORMANCE_TEST(sm_multicast, switch_without_a_table,
+                 Verifies(req::kSmallSwitchSparesGroups, req::kTreeSpansMembers),
+                 MulticastNeeds()) {
   Subnet& subnet = test.Start({.topology = TwoSwitches(4), .prepare = [](Fabric& fabric) {
-    fabric.FindEndPort("switch1").node().SetSwitchInfo(switch_info::kMulticastFdbCap, 0);
-  }});
+                                 fabric.FindEndPort("switch1").node().SetSwitchInfo(
+                                     switch_info::kMulticastFdbCap, 0);
+                               }});
   const Reply created = subnet.host(0).sa().Set(Creation(TestMgid(), subnet.host(0).gid()));
   if (!ExpectOk("a group can be created", created)) return;
   JoinGroup(subnet.host(2));

@@ -12,18 +12,26 @@ SmpClient ClientOf(Host& host, const Port& sm) {
 }  // namespace
 
 SmSettings Sociable(const SmSettings& settings) {
-  return Hasty(settings).With(setting::kSmKey, kSharedSmKey).With(setting::kPriority, kTestedPriority)
-      .With(setting::kPollMs, 100).With(setting::kPollRetries, 6);
+  return Hasty(settings)
+      .With(setting::kSmKey, kSharedSmKey)
+      .With(setting::kPriority, kTestedPriority)
+      .With(setting::kPollMs, 100)
+      .With(setting::kPollRetries, 6);
 }
 
-OtherSm::OtherSm(Host& host, unsigned its_priority, SmState its_state) : priority(its_priority), state(its_state), host_(host) {
+OtherSm::OtherSm(Host& host, unsigned its_priority, SmState its_state)
+    : priority(its_priority), state(its_state), host_(host) {
   host.OnArrival([this](const Arrival& arrival) { OnArrival(arrival); });
   host.subnet().control().SetCapability(host.port(), capability::kIsSm, true);
 }
 
 Record OtherSm::Info() const {
-  return Record(sm_info::kLayout).With(sm_info::kGuid, host_.guid()).With(sm_info::kSmKey, key)
-      .With(sm_info::kActCount, 1 + polls).With(sm_info::kPriority, priority).With(sm_info::kState, state);
+  return Record(sm_info::kLayout)
+      .With(sm_info::kGuid, host_.guid())
+      .With(sm_info::kSmKey, key)
+      .With(sm_info::kActCount, 1 + polls)
+      .With(sm_info::kPriority, priority)
+      .With(sm_info::kState, state);
 }
 
 Reply OtherSm::Command(const Port& sm, SmCommand command) const {
@@ -31,7 +39,8 @@ Reply OtherSm::Command(const Port& sm, SmCommand command) const {
 }
 
 void OtherSm::ClaimPorts() const {
-  for (Port* port : host_.subnet().control().EndPorts()) port->Set(port_info::kMasterSmLid, host_.lid());
+  for (Port* port : host_.subnet().control().EndPorts())
+    port->Set(port_info::kMasterSmLid, host_.lid());
 }
 
 void OtherSm::OnArrival(const Arrival& arrival) {
@@ -43,7 +52,8 @@ void OtherSm::OnArrival(const Arrival& arrival) {
     return;
   }
   polls += method == Method::kGet;
-  if (method == Method::kSet && arrival.mad.Get<SmCommand>(mad::kModifier) == SmCommand::kHandover) {
+  if (method == Method::kSet &&
+      arrival.mad.Get<SmCommand>(mad::kModifier) == SmCommand::kHandover) {
     handovers.push_back(arrival.mad.Part(smp::kData, sm_info::kLayout));
     state = SmState::kMaster;
   }
@@ -76,19 +86,26 @@ bool Becomes(Host& asker, const Port& sm, SmState state) {
 
 void GivenHandedOver(OtherSm& master) {
   Subnet& subnet = master.host().subnet();
-  Given("the SM hands over to a better one", subnet.WaitFor([&] { return !master.handovers.empty(); }));
+  Given("the SM hands over to a better one",
+        subnet.WaitFor([&] { return !master.handovers.empty(); }));
   master.ClaimPorts();
   master.state = SmState::kStandby;  // As it still is when it acknowledges.
   const Record acknowledgement = master.Info();
   master.state = SmState::kMaster;
-  ClientOf(master.host(), subnet.sm_port()).Set(acknowledgement, static_cast<uint32_t>(SmCommand::kAcknowledge));
+  ClientOf(master.host(), subnet.sm_port())
+      .Set(acknowledgement, static_cast<uint32_t>(SmCommand::kAcknowledge));
   Given("the SM goes to Standby", Becomes(master.host(), subnet.sm_port(), SmState::kStandby));
 }
 
 size_t SetsSentBy(const Subnet& subnet, const Port& sm, Instant since) {
-  return subnet.wire().Sent([&](const Frame& frame) {
-    return frame.port == &sm && frame.packet.is_smp() && frame.Is(Method::kSet) && !frame.Is(Method::kSet, sm_info::kLayout);
-  }, since).size();
+  return subnet.wire()
+      .Sent(
+          [&](const Frame& frame) {
+            return frame.port == &sm && frame.packet.is_smp() && frame.Is(Method::kSet) &&
+                   !frame.Is(Method::kSet, sm_info::kLayout);
+          },
+          since)
+      .size();
 }
 
 }  // namespace ibconform::suites

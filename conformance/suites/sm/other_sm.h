@@ -6,7 +6,13 @@
 namespace ibconform::suites {
 
 // The attribute modifier of a Set(SMInfo).
-enum class SmCommand : uint8_t { kHandover = 1, kAcknowledge = 2, kDisable = 3, kStandby = 4, kDiscover = 5 };
+enum class SmCommand : uint8_t {
+  kHandover = 1,
+  kAcknowledge = 2,
+  kDisable = 3,
+  kStandby = 4,
+  kDiscover = 5
+};
 
 inline constexpr uint64_t kSharedSmKey = 0x5A11'0000'0000'0001;
 inline constexpr unsigned kTestedPriority = 7;
@@ -14,7 +20,9 @@ inline constexpr unsigned kTestedPriority = 7;
 // Gives the SM under test that key and that priority, and makes it poll often.
 SmSettings Sociable(const SmSettings& settings = {});
 
-inline Needs SeveralSms() { return Needs(Role::kSm, Ability::kFabricControl, Ability::kSmLifeCycle, Hosts(4)); }
+inline Needs SeveralSms() {
+  return Needs(Role::kSm, Ability::kFabricControl, Ability::kSmLifeCycle, Hosts(4));
+}
 
 // It answers polls, represses traps and accepts a handover, but configures nothing.
 class OtherSm {

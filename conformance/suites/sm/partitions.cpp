@@ -27,21 +27,32 @@ SubnetPlan PlanWith(const KeysByHost& wanted, SmSettings settings = {}) {
   const fabric::Topology topology = Redundant();
   std::map<unsigned, std::vector<std::string>> members{{0x7FFF, {"ALL=limited", "SELF=full"}}};
   for (const auto& [host, keys] : wanted) {
-    const Guid guid = std::ranges::find(topology.nodes, host, &fabric::NodePlan::description)->end_ports.at(0).guid;
+    const Guid guid = std::ranges::find(topology.nodes, host, &fabric::NodePlan::description)
+                          ->end_ports.at(0)
+                          .guid;
     for (const unsigned key : keys) {
       const bool both = keys.contains(key ^ 0x8000);
-      if (key != 0x7FFF) members[key & 0x7FFF].push_back(fmt::format("{:#x}={}", guid.value(), both ? "both" : key & 0x8000 ? "full" : "limited"));
+      if (key != 0x7FFF)
+        members[key & 0x7FFF].push_back(fmt::format("{:#x}={}", guid.value(),
+                                                    both           ? "both"
+                                                    : key & 0x8000 ? "full"
+                                                                   : "limited"));
     }
   }
   std::string text;
-  for (const auto& [key, list] : members) text += fmt::format("{}={:#x}: {};\n", key == 0x7FFF ? "Default" : fmt::format("p{}", key), key, fmt::join(list, ", "));
+  for (const auto& [key, list] : members)
+    text += fmt::format("{}={:#x}: {};\n", key == 0x7FFF ? "Default" : fmt::format("p{}", key), key,
+                        fmt::join(list, ", "));
   return {topology, settings.With(setting::kPartitions, text)};
 }
 
 void AuditEnforcement(const Port& host, Flaws& flaws) {
   const Port& guard = *host.peer();
-  const auto flaw = [&](const char* check) { flaws.push_back({{req::kSwitchesEnforcePartitions, check}, guard.Name()}); };
-  if (!guard.Get(port_info::kPartitionEnforcementInbound) || !guard.Get(port_info::kPartitionEnforcementOutbound)) {
+  const auto flaw = [&](const char* check) {
+    flaws.push_back({{req::kSwitchesEnforcePartitions, check}, guard.Name()});
+  };
+  if (!guard.Get(port_info::kPartitionEnforcementInbound) ||
+      !guard.Get(port_info::kPartitionEnforcementOutbound)) {
     flaw("the switch port enforces partitions");
   }
   // A full member's key also lets the limited one pass.
@@ -58,18 +69,26 @@ void ExpectKeys(Subnet& subnet, const KeysByHost& wanted) {
     for (const auto& [name, keys] : wanted) {
       const Port& port = subnet.port(name);
       if (KeysOf(port) != keys) {
-        flaws.push_back({"a host has just its configured keys", fmt::format("{} has {:#x}, not {:#x}", name, fmt::join(KeysOf(port), " "), fmt::join(keys, " "))});
+        flaws.push_back({"a host has just its configured keys",
+                         fmt::format("{} has {:#x}, not {:#x}", name, fmt::join(KeysOf(port), " "),
+                                     fmt::join(keys, " "))});
       }
       AuditEnforcement(port, flaws);
     }
   });
 }
 
-const KeysByHost kMixedKeys{{"host0", {0x7FFF, 0x8011}}, {"host1", {0x7FFF, 0x0011, 0x8122}}, {"host2", {0x7FFF, 0x0122}}, {"host3", {0x7FFF}}};
+const KeysByHost kMixedKeys{{"host0", {0x7FFF, 0x8011}},
+                            {"host1", {0x7FFF, 0x0011, 0x8122}},
+                            {"host2", {0x7FFF, 0x0122}},
+                            {"host3", {0x7FFF}}};
 
-Verifies PartitionRules() { return Verifies(req::kPartitionsAreApplied, req::kSwitchesEnforcePartitions); }
+Verifies PartitionRules() {
+  return Verifies(req::kPartitionsAreApplied, req::kSwitchesEnforcePartitions);
+}
 
-CONFORMANCE_TEST(sm_partitions, default_is_enforced, Verifies(req::kSwitchesEnforcePartitions), SmOnFabric()) {
+CONFORMANCE_TEST(sm_partitions, default_is_enforced, Verifies(req::kSwitchesEnforcePartitions),
+                 SmOnFabric()) {
   ExpectEventually(test.subnet(), [](const Reach& reach, Flaws& flaws) {
     for (const Port* port : reach.end_ports) {
       if (!port->node().is_switch()) AuditEnforcement(*port, flaws);
@@ -90,7 +109,9 @@ CONFORMANCE_TEST(sm_partitions, more_than_one_block, PartitionRules(), SmOnFabri
   KeysByHost keys{{"host0", {0x7FFF}}};
   for (unsigned i = 1; i < 64; ++i) keys["host0"].insert(i % 2 ? 0x8100 + i : 0x100 + i);
   SubnetPlan plan = PlanWith(keys);
-  plan.prepare = [](Fabric& fabric) { fabric.FindEndPort("leaf0").node().SetSwitchInfo(switch_info::kPartitionEnforcementCap, 64); };
+  plan.prepare = [](Fabric& fabric) {
+    fabric.FindEndPort("leaf0").node().SetSwitchInfo(switch_info::kPartitionEnforcementCap, 64);
+  };
   ExpectKeys(test.Start(plan), keys);
 }
 
@@ -102,20 +123,23 @@ CONFORMANCE_TEST(sm_partitions, more_than_a_port_can_hold, InOrderAnd(), SmOnFab
 
 // Without it, a port could not reach the SA.
 CONFORMANCE_TEST(sm_partitions, default_is_given_unasked, InOrderAnd(), SmOnFabric()) {
-  ExpectInOrder(test.Start({.settings = SmSettings().With(setting::kPartitions, "other=0x0011: ALL=full;")}));
+  ExpectInOrder(
+      test.Start({.settings = SmSettings().With(setting::kPartitions, "other=0x0011: ALL=full;")}));
 }
 
 CONFORMANCE_TEST(sm_partitions, stale_keys_are_removed, PartitionRules(), SmOnFabric()) {
   SubnetPlan plan = PlanWith(kMixedKeys);
   plan.prepare = [](Fabric& fabric) {
-    for (const unsigned index : {1, 31, 32, 63}) fabric.FindEndPort("host0").SetPKey(index, PKey(0x8700 + index));
+    for (const unsigned index : {1, 31, 32, 63})
+      fabric.FindEndPort("host0").SetPKey(index, PKey(0x8700 + index));
     fabric.FindEndPort("host2").SetPKey(3, PKey(0x8122));
     fabric.FindEndPort("host3").peer()->SetPKey(5, PKey(0x8011));
   };
   ExpectKeys(test.Start(plan), kMixedKeys);
 }
 
-CONFORMANCE_TEST(sm_partitions, key_stays_at_its_index, Verifies(req::kPKeyIndexIsKept), SmOnFabric()) {
+CONFORMANCE_TEST(sm_partitions, key_stays_at_its_index, Verifies(req::kPKeyIndexIsKept),
+                 SmOnFabric()) {
   SubnetPlan plan = PlanWith(kMixedKeys);
   plan.prepare = [](Fabric& fabric) { fabric.FindEndPort("host1").SetPKey(40, PKey(0x8122)); };
   ExpectEqual("the key is where it was", test.Start(plan).port("host1").pkey(40), 0x8122);
@@ -137,9 +161,12 @@ CONFORMANCE_TEST(sm_partitions, switch_port_follows_its_host, PartitionRules(), 
 }
 
 // The host's key must not be cut off by a switch port with too few entries for it.
-CONFORMANCE_TEST(sm_partitions, small_switch_table_blocks_nothing, Verifies(req::kPartitionsAreApplied), SmOnFabric()) {
+CONFORMANCE_TEST(sm_partitions, small_switch_table_blocks_nothing,
+                 Verifies(req::kPartitionsAreApplied), SmOnFabric()) {
   SubnetPlan plan = PlanWith({{"host0", {0x7FFF, 0x8001, 0x8002, 0x8003}}});
-  plan.prepare = [](Fabric& fabric) { fabric.FindEndPort("leaf0").node().SetSwitchInfo(switch_info::kPartitionEnforcementCap, 2); };
+  plan.prepare = [](Fabric& fabric) {
+    fabric.FindEndPort("leaf0").node().SetSwitchInfo(switch_info::kPartitionEnforcementCap, 2);
+  };
   Subnet& subnet = test.Start(plan);
   ExpectOk("the host reaches the SA", subnet.host(0).sa().Get(Record(class_port_info::kLayout)));
 }

@@ -18,7 +18,9 @@ std::vector<const Port*> HostsIn(const Reach& reach) {
 }
 
 Subnet& StartRouted(Scenario& test, const char* shape, const char* engine, unsigned lmc = 0) {
-  Subnet& subnet = test.Start({fabric::LoadTopology(shape), SmSettings().With(setting::kRouting, engine).With(setting::kLmc, lmc)});
+  Subnet& subnet =
+      test.Start({fabric::LoadTopology(shape),
+                  SmSettings().With(setting::kRouting, engine).With(setting::kLmc, lmc)});
   ExpectInOrder(subnet);
   return subnet;
 }
@@ -36,17 +38,22 @@ void AuditCreditLoops(const Reach& reach, Flaws& flaws) {
     }
   }
   const auto can_drain = [&](const auto& link) {
-    return std::ranges::none_of(link.second, [&](const Port* next) { return waits_for.contains(next); });
+    return std::ranges::none_of(link.second,
+                                [&](const Port* next) { return waits_for.contains(next); });
   };
-  while (std::erase_if(waits_for, can_drain) > 0) {}
-  if (!waits_for.empty()) flaws.push_back({"no links wait for each other in a circle", fmt::format("{} links can be stuck", waits_for.size())});
+  while (std::erase_if(waits_for, can_drain) > 0) {
+  }
+  if (!waits_for.empty())
+    flaws.push_back({"no links wait for each other in a circle",
+                     fmt::format("{} links can be stuck", waits_for.size())});
 }
 
 void ExpectShortest(const Subnet& subnet) {
   const Reach reach(subnet.sm_port());
   for (const Port* from : reach.end_ports) {
     for (const Port* to : reach.end_ports) {
-      ExpectEqual("each route is a shortest one", Trace(*from, to->lid()).exits.size(), DirectedRoute::Between(*from, *to).ports().size());
+      ExpectEqual("each route is a shortest one", Trace(*from, to->lid()).exits.size(),
+                  DirectedRoute::Between(*from, *to).ports().size());
     }
   }
 }
@@ -54,30 +61,36 @@ void ExpectShortest(const Subnet& subnet) {
 DERIVED_TESTS(routes) {
   for (const char* shape : {"ring:6", "torus:3,4", "fat-tree:4,3"}) {
     const std::string name(shape, std::string_view(shape).find(':'));
-    DeriveTest("sm_routes", "shortest_on_" + name, InOrderAnd({&req::kRoutesAreShortAndSpread}), SmOnFabric(),
+    DeriveTest("sm_routes", "shortest_on_" + name, InOrderAnd({&req::kRoutesAreShortAndSpread}),
+               SmOnFabric(),
                [shape](Scenario& test) { ExpectShortest(StartRouted(test, shape, "minhop")); });
   }
 }
 
 // Up/down routing promises no credit loop where it can find the roots, as it can on a tree.
-CONFORMANCE_TEST(sm_routes, up_down_has_no_credit_loop, InOrderAnd({&req::kNoCreditLoop}), SmOnFabric()) {
+CONFORMANCE_TEST(sm_routes, up_down_has_no_credit_loop, InOrderAnd({&req::kNoCreditLoop}),
+                 SmOnFabric()) {
   ExpectEventually(StartRouted(test, "fat-tree:4,3", "updn", 1), AuditCreditLoops);
 }
 
 // With a cable between neighbouring leaves, the shortest routes go round in a ring.
-CONFORMANCE_TEST(sm_routes, up_down_shuns_a_ring_of_leaves, Verifies(req::kNoCreditLoop, req::kAllPairsReachable), SmOnFabric()) {
+CONFORMANCE_TEST(sm_routes, up_down_shuns_a_ring_of_leaves,
+                 Verifies(req::kNoCreditLoop, req::kAllPairsReachable), SmOnFabric()) {
   constexpr unsigned kLeaves = 6;
   fabric::Topology topology;
   for (unsigned i = 0; i < 2 * kLeaves; ++i) topology.AddHost(fmt::format("host{}", i));
   const auto root = topology.AddSwitch("root");
-  for (unsigned i = 0; i < kLeaves; ++i) topology.Connect(root, topology.AddSwitch(fmt::format("leaf{}", i)));
+  for (unsigned i = 0; i < kLeaves; ++i)
+    topology.Connect(root, topology.AddSwitch(fmt::format("leaf{}", i)));
   for (unsigned i = 0; i < 2 * kLeaves; ++i) topology.Connect(i, root + 1 + i / 2);
-  for (unsigned i = 0; i < kLeaves; ++i) topology.Connect(root + 1 + i, root + 1 + (i + 1) % kLeaves);
+  for (unsigned i = 0; i < kLeaves; ++i)
+    topology.Connect(root + 1 + i, root + 1 + (i + 1) % kLeaves);
   Subnet& subnet = test.Start({topology, SmSettings().With(setting::kRouting, "updn")});
   ExpectEventually(subnet, AuditCreditLoops);
 }
 
-CONFORMANCE_TEST(sm_routes, hosts_are_spread_over_uplinks, InOrderAnd({&req::kRoutesAreShortAndSpread}), SmOnFabric()) {
+CONFORMANCE_TEST(sm_routes, hosts_are_spread_over_uplinks,
+                 InOrderAnd({&req::kRoutesAreShortAndSpread}), SmOnFabric()) {
   const Subnet& subnet = StartRouted(test, "fat-tree:8,2", "minhop");
   const Reach reach(subnet.sm_port());
   const Node& leaf = subnet.port("leaf1").node();
@@ -85,33 +98,42 @@ CONFORMANCE_TEST(sm_routes, hosts_are_spread_over_uplinks, InOrderAnd({&req::kRo
   for (const Port* host : HostsIn(reach)) {
     if (&host->peer()->node() != &leaf) ++load[leaf.RouteOf(host->lid()).value_or(0)];
   }
-  for (const auto& [uplink, hosts] : load) ExpectThat("each uplink has about its share of 28 hosts", hosts, AllOf(Ge(4U), Le(10U)));
+  for (const auto& [uplink, hosts] : load)
+    ExpectThat("each uplink has about its share of 28 hosts", hosts, AllOf(Ge(4U), Le(10U)));
 }
 
 // A port has several LIDs so that it can be reached in several ways.
-CONFORMANCE_TEST(sm_routes, lids_of_a_port_take_different_ways, InOrderAnd({&req::kRoutesAreShortAndSpread}), SmOnFabric()) {
+CONFORMANCE_TEST(sm_routes, lids_of_a_port_take_different_ways,
+                 InOrderAnd({&req::kRoutesAreShortAndSpread}), SmOnFabric()) {
   const Subnet& subnet = StartRouted(test, "fat-tree:4,2", "minhop", 1);
   const Node& leaf = subnet.port("leaf1").node();
   for (const Port* host : HostsIn(Reach(subnet.sm_port()))) {
     if (&host->peer()->node() == &leaf) continue;
-    Expect("the two LIDs of a port leave by different uplinks", leaf.RouteOf(host->lid()) != leaf.RouteOf(Lid(host->lid() + 1)));
+    Expect("the two LIDs of a port leave by different uplinks",
+           leaf.RouteOf(host->lid()) != leaf.RouteOf(Lid(host->lid() + 1)));
   }
 }
 
 // Entries that an earlier SM left behind must not send packets for unused LIDs round in a circle.
-CONFORMANCE_TEST(sm_routes, unused_lids_do_not_loop, Verifies(req::kNoForwardingLoop), SmOnFabric()) {
+CONFORMANCE_TEST(sm_routes, unused_lids_do_not_loop, Verifies(req::kNoForwardingLoop),
+                 SmOnFabric()) {
   constexpr std::array<uint8_t, 2> kLinkBetweenSwitches{2, 1};
-  Subnet& subnet = test.Start({.prepare = [](Fabric& fabric) { fabric.FindEndPort("host1").Set(port_info::kLid, 150); }, .start_sm = false});
+  Subnet& subnet = test.Start(
+      {.prepare = [](Fabric& fabric) { fabric.FindEndPort("host1").Set(port_info::kLid, 150); },
+       .start_sm = false});
   for (unsigned i = 0; i < 2; ++i) {
-    const SmpClient agent = subnet.host(0).smp(DirectedRoute::Between(subnet.port("host0"), subnet.port(fmt::format("switch{}", i))));
+    const SmpClient agent = subnet.host(0).smp(
+        DirectedRoute::Between(subnet.port("host0"), subnet.port(fmt::format("switch{}", i))));
     for (unsigned block = 0; block < 3; ++block) {
-      Given("the switch takes old routes", agent.Set(Record(lft::kLayout, Bytes(64, kLinkBetweenSwitches[i])), block));
+      Given("the switch takes old routes",
+            agent.Set(Record(lft::kLayout, Bytes(64, kLinkBetweenSwitches[i])), block));
     }
   }
   subnet.StartSm(subnet.sm_port());
   subnet.AwaitUp();
   for (unsigned lid = 1; lid < 192; ++lid) {
-    Expect("no LID is routed in a circle", !Trace(subnet.port("host0"), Lid(lid)).loops, fmt::format("LID {} is", lid));
+    Expect("no LID is routed in a circle", !Trace(subnet.port("host0"), Lid(lid)).loops,
+           fmt::format("LID {} is", lid));
   }
 }
 
@@ -121,22 +143,31 @@ void ExpectPacketsArrive(Subnet& subnet) {
   for (const Port* from : hosts) {
     for (const Port* to : hosts) {
       const size_t before = subnet.wire().arrived().size();
-      const Envelope envelope{.source = from->lid(), .destination = Lid(to->lid() + (1U << to->lmc()) - 1), .destination_qp = Qpn(0x42), .source_qp = Qpn(0x42)};
-      subnet.control().Send(from->node().port(from->number()), Packet(envelope, Bytes(BytesOf(Mtu::k4096))));
+      const Envelope envelope{.source = from->lid(),
+                              .destination = Lid(to->lid() + (1U << to->lmc()) - 1),
+                              .destination_qp = Qpn(0x42),
+                              .source_qp = Qpn(0x42)};
+      subnet.control().Send(from->node().port(from->number()),
+                            Packet(envelope, Bytes(BytesOf(Mtu::k4096))));
       const auto arrived = [&] {
-        return std::any_of(subnet.wire().arrived().begin() + static_cast<long>(before), subnet.wire().arrived().end(),
-                           [&](const Frame& frame) { return frame.port == to && !frame.packet.is_mad(); });
+        return std::any_of(subnet.wire().arrived().begin() + static_cast<long>(before),
+                           subnet.wire().arrived().end(), [&](const Frame& frame) {
+                             return frame.port == to && !frame.packet.is_mad();
+                           });
       };
-      Expect("a packet of full size arrives", subnet.WaitFor(arrived, 1ms), from->Name() + " to " + to->Name());
+      Expect("a packet of full size arrives", subnet.WaitFor(arrived, 1ms),
+             from->Name() + " to " + to->Name());
     }
   }
 }
 
-CONFORMANCE_TEST(sm_routes, packets_pass_between_all_hosts, Verifies(req::kAllPairsReachable), SmOnFabric()) {
+CONFORMANCE_TEST(sm_routes, packets_pass_between_all_hosts, Verifies(req::kAllPairsReachable),
+                 SmOnFabric()) {
   ExpectPacketsArrive(test.Start({Redundant(), SmSettings().With(setting::kLmc, 2)}));
 }
 
-CONFORMANCE_TEST(sm_routes, packets_pass_an_ndr_switch, Verifies(req::kAllPairsReachable), SmOnFabric()) {
+CONFORMANCE_TEST(sm_routes, packets_pass_an_ndr_switch, Verifies(req::kAllPairsReachable),
+                 SmOnFabric()) {
   ExpectPacketsArrive(test.Start({Star(65, {1, 32, 33, 64, 65}, {Width::k4x, Speed::kNdr})}));
 }
 

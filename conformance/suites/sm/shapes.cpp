@@ -7,12 +7,14 @@ namespace ibconform::suites {
 fabric::Topology Redundant() {
   fabric::Topology topology;
   const auto sm = topology.AddHost("sm");
-  const std::array hosts{topology.AddHost("host0"), topology.AddHost("host1"), topology.AddHost("host2"), topology.AddHost("host3")};
+  const std::array hosts{topology.AddHost("host0"), topology.AddHost("host1"),
+                         topology.AddHost("host2"), topology.AddHost("host3")};
   const auto dual = topology.AddHost("dual", 2);
   topology.AddHost("newcomer");
   const auto outpost = topology.AddHost("outpost");
   const std::array spines{topology.AddSwitch("spine0", 4), topology.AddSwitch("spine1", 4)};
-  const std::array leaves{topology.AddSwitch("leaf0"), topology.AddSwitch("leaf1"), topology.AddSwitch("leaf2")};
+  const std::array leaves{topology.AddSwitch("leaf0"), topology.AddSwitch("leaf1"),
+                          topology.AddSwitch("leaf2")};
   for (const auto leaf : leaves) {
     for (const auto spine : spines) topology.Connect(leaf, spine);
   }
@@ -38,9 +40,11 @@ fabric::Topology Chain(unsigned switches) {
 
 fabric::Topology Star(uint8_t ports, const std::vector<uint8_t>& used, LinkRate rate) {
   fabric::Topology topology;
-  for (size_t i = 0; i < used.size(); ++i) topology.AddHost(i == 0 ? "sm" : fmt::format("host{}", i - 1));
+  for (size_t i = 0; i < used.size(); ++i)
+    topology.AddHost(i == 0 ? "sm" : fmt::format("host{}", i - 1));
   const auto hub = topology.AddSwitch("switch0", ports);
-  for (fabric::NodeIndex i = 0; i < used.size(); ++i) topology.Connect(fabric::PortRef{i, 1}, {hub, used[i]}, rate);
+  for (fabric::NodeIndex i = 0; i < used.size(); ++i)
+    topology.Connect(fabric::PortRef{i, 1}, {hub, used[i]}, rate);
   return topology;
 }
 

@@ -10,36 +10,47 @@ namespace {
 
 void ExpectIntroduction(Subnet& subnet, const Reply& reply, SmState state) {
   if (!ExpectOk("Get(SMInfo) is answered", reply)) return;
-  const Record expected = Record(sm_info::kLayout).With(sm_info::kGuid, subnet.sm_port().guid())
-      .With(sm_info::kPriority, kTestedPriority).With(sm_info::kState, state);
-  ExpectFields("SMInfo has the SM's GUID, priority and state", reply.record(), expected, {sm_info::kGuid, sm_info::kPriority, sm_info::kState});
+  const Record expected = Record(sm_info::kLayout)
+                              .With(sm_info::kGuid, subnet.sm_port().guid())
+                              .With(sm_info::kPriority, kTestedPriority)
+                              .With(sm_info::kState, state);
+  ExpectFields("SMInfo has the SM's GUID, priority and state", reply.record(), expected,
+               {sm_info::kGuid, sm_info::kPriority, sm_info::kState});
   Expect("IsSM is set", subnet.sm_port().Can(capability::kIsSm));
 }
 
 CONFORMANCE_TEST(sm_info, by_lid, Verifies(req::kSmInfoIsTrue), SmOnFabric()) {
   Subnet& subnet = test.Start({.settings = Sociable()});
-  ExpectIntroduction(subnet, subnet.host(1).smp(subnet.sm_port().lid()).Get(sm_info::kLayout), SmState::kMaster);
+  ExpectIntroduction(subnet, subnet.host(1).smp(subnet.sm_port().lid()).Get(sm_info::kLayout),
+                     SmState::kMaster);
 }
 
-CONFORMANCE_TEST(sm_info, by_directed_route, Verifies(req::kSmInfoIsTrue, req::kSmAnswersOnReturnPath), SmOnFabric()) {
+CONFORMANCE_TEST(sm_info, by_directed_route,
+                 Verifies(req::kSmInfoIsTrue, req::kSmAnswersOnReturnPath), SmOnFabric()) {
   Subnet& subnet = test.Start({.settings = Sociable()});
-  const SmpClient sm = subnet.host(1).smp(DirectedRoute::Between(subnet.host(1).port(), subnet.sm_port()));
+  const SmpClient sm =
+      subnet.host(1).smp(DirectedRoute::Between(subnet.host(1).port(), subnet.sm_port()));
   const Record request = sm.Request(Method::kGet, Record(sm_info::kLayout));
   const Reply reply = sm.Call(request, sm_info::kLayout);
   ExpectIntroduction(subnet, reply, SmState::kMaster);
   ExpectFields({req::kSmAnswersOnReturnPath, "the answer has the request's route"}, reply.mad(),
                request.With(mad::kMethod, Method::kGetResp).With(dr_smp::kReturning, 1),
-               {mad::kMethod, mad::kAttribute, dr_smp::kReturning, dr_smp::kHopCount, dr_smp::kDrSlid, dr_smp::kDrDlid, dr_smp::kInitialPath});
+               {mad::kMethod, mad::kAttribute, dr_smp::kReturning, dr_smp::kHopCount,
+                dr_smp::kDrSlid, dr_smp::kDrDlid, dr_smp::kInitialPath});
 }
 
 // The route starts with a LID-routed part, so DrSLID and DrDLID differ.
 CONFORMANCE_TEST(sm_info, by_combined_route, Verifies(req::kSmAnswersOnReturnPath), SmOnFabric()) {
   Subnet& subnet = test.subnet();
   Host& host = subnet.host(1);
-  const Record request = host.smp(DirectedRoute({subnet.sm_port().peer()->number()})).Request(Method::kGet, Record(sm_info::kLayout)).With(dr_smp::kDrSlid, host.lid());
-  const std::optional<Arrival> answer = host.Call({.lid = subnet.port("switch0").lid()}, request.bytes(), kPatience);
+  const Record request = host.smp(DirectedRoute({subnet.sm_port().peer()->number()}))
+                             .Request(Method::kGet, Record(sm_info::kLayout))
+                             .With(dr_smp::kDrSlid, host.lid());
+  const std::optional<Arrival> answer =
+      host.Call({.lid = subnet.port("switch0").lid()}, request.bytes(), kPatience);
   if (!Expect("the answer finds its way back", answer.has_value())) return;
-  ExpectFields("DrSLID and DrDLID are not swapped", answer->mad, request, {dr_smp::kDrSlid, dr_smp::kDrDlid});
+  ExpectFields("DrSLID and DrDLID are not swapped", answer->mad, request,
+               {dr_smp::kDrSlid, dr_smp::kDrDlid});
 }
 
 CONFORMANCE_TEST(sm_info, act_count_rises, Verifies(req::kActCountRises), SmOnFabric()) {
@@ -48,8 +59,10 @@ CONFORMANCE_TEST(sm_info, act_count_rises, Verifies(req::kActCountRises), SmOnFa
   const auto count = [&] { return sm.Get(sm_info::kLayout).record().Get(sm_info::kActCount); };
   const uint64_t first = count();
   subnet.control().Reboot(subnet.host(1).port().node());
-  Given("the SM sweeps", subnet.WaitFor([&] { return subnet.host(1).port().state() == PortState::kActive; }));
-  ExpectThat("ActCount has risen, by a believable amount", static_cast<uint32_t>(count() - first), AllOf(Gt(0U), Lt(100000U)));
+  Given("the SM sweeps",
+        subnet.WaitFor([&] { return subnet.host(1).port().state() == PortState::kActive; }));
+  ExpectThat("ActCount has risen, by a believable amount", static_cast<uint32_t>(count() - first),
+             AllOf(Gt(0U), Lt(100000U)));
 }
 
 struct Transition {
@@ -90,9 +103,11 @@ void TryTransition(Scenario& test, const Transition& row) {
   const Record as_master = other.Info().With(sm_info::kState, SmState::kMaster);
   if (row.to == SmState::kMaster) other.priority = 0, other.state = SmState::kStandby;
   const Reply reply = other.host().smp(sm.lid()).Set(as_master, static_cast<uint32_t>(row.command));
-  row.to ? ExpectOk("the command is accepted", reply) : ExpectRefused("the command is refused", reply);
+  row.to ? ExpectOk("the command is accepted", reply)
+         : ExpectRefused("the command is refused", reply);
   if (!row.to) subnet.AwaitSilence(50ms);
-  if (Expect("the SM is in the right state", Becomes(other.host(), sm, row.to.value_or(row.from)))) {
+  if (Expect("the SM is in the right state",
+             Becomes(other.host(), sm, row.to.value_or(row.from)))) {
     subnet.AwaitSilence(20ms);
     Expect({req::kSmInfoIsTrue, "IsSM stays set"}, sm.Can(capability::kIsSm));
   }
@@ -100,8 +115,8 @@ void TryTransition(Scenario& test, const Transition& row) {
 
 DERIVED_TESTS(transitions) {
   for (const auto& [name, transition] : kTransitions) {
-    DeriveTest("sm_transition", name, Verifies(req::kSmTransitions, req::kSmInfoIsTrue), SeveralSms(),
-               [row = transition](Scenario& test) { TryTransition(test, row); });
+    DeriveTest("sm_transition", name, Verifies(req::kSmTransitions, req::kSmInfoIsTrue),
+               SeveralSms(), [row = transition](Scenario& test) { TryTransition(test, row); });
   }
 }
 
@@ -113,27 +128,39 @@ CONFORMANCE_TEST(sm_transition, standby_discover, Verifies(req::kSmTransitions),
   subnet.AwaitSilence(20ms);
   const Instant start = subnet.now();
   ExpectOk("the command is accepted", master.Command(subnet.sm_port(), SmCommand::kDiscover));
-  const auto is_discovery = [](const Frame& frame) { return frame.Is(Method::kGet, node_info::kLayout); };
-  Expect("the SM discovers the subnet", subnet.Poll([&] { return !subnet.wire().Sent(is_discovery, start).empty(); }));
+  const auto is_discovery = [](const Frame& frame) {
+    return frame.Is(Method::kGet, node_info::kLayout);
+  };
+  Expect("the SM discovers the subnet",
+         subnet.Poll([&] { return !subnet.wire().Sent(is_discovery, start).empty(); }));
   Expect("it returns to Standby", Becomes(master.host(), subnet.sm_port(), SmState::kStandby));
 }
 
-CONFORMANCE_TEST(sm_transition, only_a_master_commands, Verifies(req::kSmTransitions), SeveralSms()) {
+CONFORMANCE_TEST(sm_transition, only_a_master_commands, Verifies(req::kSmTransitions),
+                 SeveralSms()) {
   Subnet& subnet = test.Start({.settings = Sociable()});
   OtherSm master(subnet.host(0), 15, SmState::kStandby);
   GivenHandedOver(master);
   const OtherSm bystander(subnet.host(1), 0, SmState::kStandby);
-  for (const SmCommand command : {SmCommand::kHandover, SmCommand::kDisable, SmCommand::kDiscover}) {
+  for (const SmCommand command :
+       {SmCommand::kHandover, SmCommand::kDisable, SmCommand::kDiscover}) {
     ExpectRefused("a standby's command is refused", bystander.Command(subnet.sm_port(), command));
   }
   Expect("the SM stays in Standby", StateOf(master.host(), subnet.sm_port()) == SmState::kStandby);
 }
 
-CONFORMANCE_TEST(sm_transition, invalid_one_has_status_7, Verifies(req::kBadTransitionStatus), SeveralSms()) {
+CONFORMANCE_TEST(sm_transition, invalid_one_has_status_7, Verifies(req::kBadTransitionStatus),
+                 SeveralSms()) {
   Subnet& subnet = test.Start({.settings = Sociable()});
-  const Record master = Record(sm_info::kLayout).With(sm_info::kGuid, subnet.host(0).guid()).With(sm_info::kSmKey, kSharedSmKey).With(sm_info::kState, SmState::kMaster);
+  const Record master = Record(sm_info::kLayout)
+                            .With(sm_info::kGuid, subnet.host(0).guid())
+                            .With(sm_info::kSmKey, kSharedSmKey)
+                            .With(sm_info::kState, SmState::kMaster);
   ExpectStatus("STANDBY to a master gets the invalid-field status",
-               subnet.host(0).smp(subnet.sm_port().lid()).Set(master, static_cast<uint32_t>(SmCommand::kStandby)), Status::kInvalidField);
+               subnet.host(0)
+                   .smp(subnet.sm_port().lid())
+                   .Set(master, static_cast<uint32_t>(SmCommand::kStandby)),
+               Status::kInvalidField);
 }
 
 }  // namespace
