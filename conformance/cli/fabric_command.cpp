@@ -70,7 +70,7 @@ class Site {
       sm_ = targets::StartReferenceSm(stations_.At(sm_port_), settings);
     } else {
       const targets::SmProgram program = targets::SmProgram::Find(options.sm, options.profile);
-      sm_ = StartExternalSm(program, settings, bridge_, fabric_, sm_port_, scratch_.path());
+      sm_ = StartExternalSm(program, settings, bridge_, fabric_, sm_port_, scratch_.path() / "sm");
     }
     const std::optional<std::string> trouble = AwaitSubnetUp(
         stations_.At(sm_port_), fabric_, *sm_, [this] { return stop_request_.has_value(); });

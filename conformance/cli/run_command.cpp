@@ -70,15 +70,17 @@ void PrepareFolder(const fs::path& out) {
   report::RequireWritable(out / "report.json");
 }
 
-// Moves a capture beside the report, and removes one that an earlier run left under that name.
-void FileCapture(const RunOptions& options, const fs::path& capture, TestResult& test) {
-  const fs::path name = fs::path("captures") / (test.id + ".pcap");
-  fs::remove(options.out / name);
-  if (!fs::exists(capture) || !(options.all_captures || NeedsAttention(test.outcome.verdict)))
-    return;
-  fs::create_directories(options.out / name.parent_path());
-  report::WriteWhole(options.out / name, report::ReadWhole(capture));
-  test.capture = name;
+// Keeps a test's capture and logs beside the report, and removes those of an earlier run.
+void FileEvidence(const RunOptions& options, const fs::path& folder, TestResult& test) {
+  const bool wanted = options.all_captures || NeedsAttention(test.outcome.verdict);
+  for (const char* file : {kCaptureFile, kLogFile}) {
+    const fs::path name = fs::path("captures") / (test.id + fs::path(file).extension().string());
+    fs::remove(options.out / name);
+    if (!wanted || folder.empty() || !fs::exists(folder / file)) continue;
+    fs::create_directories(options.out / name.parent_path());
+    report::WriteWhole(options.out / name, report::ReadWhole(folder / file));
+    if (name.extension() == ".pcap") test.capture = name;
+  }
 }
 
 // Why the SM cannot bring up the simplest subnet, if it cannot.
@@ -90,7 +92,7 @@ std::string TroubleStarting(Supervisor& supervisor) {
                                                   subnet.sm_port().lid() != 0);
                                 }};
   std::string trouble;
-  supervisor.Run({&probe}, 1, [&](const TestResult& result, const fs::path& /*capture*/) {
+  supervisor.Run({&probe}, 1, [&](const TestResult& result, const fs::path& /*folder*/) {
     const harness::Outcome& outcome = result.outcome;
     const bool lost =
         outcome.verdict == Verdict::kError || (outcome.checks == outcome.findings.size());
@@ -105,9 +107,9 @@ std::string TroubleStarting(Supervisor& supervisor) {
 void RunTests(const RunOptions& options, const std::vector<const harness::TestCase*>& tests,
               unsigned jobs, Supervisor& supervisor, Progress& progress, report::Report& report) {
   unsigned losses_in_a_row = 0;
-  supervisor.Run(tests, jobs, [&](TestResult test, const fs::path& capture) {
+  supervisor.Run(tests, jobs, [&](TestResult test, const fs::path& folder) {
     if (NeedsAttention(test.outcome.verdict)) test.replay = ReplayCommand(options, test.id);
-    if (!options.out.empty()) FileCapture(options, capture, test);
+    if (!options.out.empty()) FileEvidence(options, folder, test);
     if (test.outcome.verdict != Verdict::kNotApplicable)
       losses_in_a_row = LostTheSm(test) ? losses_in_a_row + 1 : 0;
     progress.Show(test);

@@ -17,7 +17,7 @@ namespace {
 using harness::Verdict;
 
 constexpr const char* kResultFile = "result.json";
-constexpr const char* kCaptureFile = "capture.pcap";
+
 // An overdue worker first gets SIGALRM, and this long to save its capture.
 constexpr Duration kTimeToDie = 1s;
 
@@ -118,7 +118,7 @@ bool Supervisor::Collect(const Sink& sink) {
     const Worker& worker = ended.mapped();
     report::TestResult result = ResultOf(*worker.test, OutcomeOf(worker, status));
     result.seconds = std::chrono::duration<double>(WallClock() - worker.started).count();
-    const bool going = sink(std::move(result), worker.folder / kCaptureFile);
+    const bool going = sink(std::move(result), worker.folder);
     std::filesystem::remove_all(worker.folder);
     if (!going) return false;
   }

@@ -11,11 +11,15 @@
 
 namespace ibconform::cli {
 
+// In a worker's folder: all packets, and what the programs under test have printed.
+inline constexpr const char* kCaptureFile = "capture.pcap";
+inline constexpr const char* kLogFile = "output.log";
+
 class Supervisor {
  public:
-  // Gets each result, and its capture, which is there only during the call. Returns whether to go
+  // Gets each result, and its folder, which is there only during the call. Returns whether to go
   // on.
-  using Sink = std::function<bool(report::TestResult result, const std::filesystem::path& capture)>;
+  using Sink = std::function<bool(report::TestResult result, const std::filesystem::path& folder)>;
 
   Supervisor(const harness::Target& target, uint64_t seed, bool capturing)
       : target_(target), seed_(seed), capturing_(capturing) {}

@@ -102,7 +102,7 @@ class Subnet {
   // Removes handlers and interceptors, which may refer to the locals of a body that is over.
   void EndScenario();
   void RunTeardownChecks();
-  // Fails the test if an SM has ended, or no longer answers.
+  // Ends the test with a failure if an SM has ended, or no longer answers.
   void RequireSmsAnswer();
 
  private:

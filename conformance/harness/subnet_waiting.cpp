@@ -8,6 +8,7 @@
 #include "conformance/harness/smp_client.h"
 #include "conformance/harness/subnet.h"
 #include "conformance/spec/layouts/mad.h"
+#include "conformance/spec/layouts/topology_records.h"
 #include "conformance/spec/requirements/liveness.h"
 
 namespace ibconform::harness {
@@ -102,15 +103,24 @@ Host* Subnet::Witness(const fabric::Port& sm, bool active) {
   return nullptr;
 }
 
-// An SA drops requests until its SM is master, so this asks again and again.
+// An SA drops requests until its SM is master, so this asks again and again. Before the SA has
+// started, its host refuses them. An SA that refuses one kind of sentinel is asked with the other.
 bool Subnet::SaAnswers(Duration patience) {
   Host* witness = sms_.empty() ? nullptr : Witness(PortAt(sms_.begin()->first), /*active=*/true);
   if (!witness) return true;
-  const spec::Record sentinel =
-      witness->sa().Request(spec::Method::kGet, spec::Record(spec::class_port_info::kLayout));
+  std::array sentinels{
+      spec::Record(spec::class_port_info::kLayout),
+      spec::Record(spec::node_record::kLayout).With(spec::node_record::kLid, witness->lid())};
   const Instant start = now();
-  for (Duration wait = 20ms; now() - start < patience; wait = std::min<Duration>(2 * wait, 500ms)) {
-    if (witness->Call(witness->sa().address(), sentinel.bytes(), wait)) return true;
+  for (Duration wait = 20ms; now() - start < patience; wait = std::min<Duration>(2 * wait, 1s)) {
+    const spec::Record request = witness->sa().Request(spec::Method::kGet, sentinels[0]);
+    const std::optional<Arrival> answer =
+        witness->Call(witness->sa().address(), request.bytes(), wait);
+    if (answer &&
+        answer->mad.Get<spec::Status>(spec::mad::kStatus) != spec::Status::kUnsupportedAttribute)
+      return true;
+    if (answer) Watch(wait);
+    std::swap(sentinels[0], sentinels[1]);
   }
   return false;
 }
@@ -150,6 +160,7 @@ void Subnet::RequireSmsAnswer() {
     Fail({req::kStaysAlive, "the SM keeps answering"},
          {{.actual = fmt::format("it has hung: no answer within {} s", kPatience / 1s)}},
          "it hung");
+    StopAfterFailure();
   }
 }
 

@@ -15,7 +15,8 @@ struct SmProgram {
   static SmProgram Find(const std::string& program, const std::string& profile);
 };
 
-// `folder` is made for it, and holds its configuration, cache and output.
+// `folder` is made for it, and holds its configuration and cache. Its output goes to output.log
+// beside that folder.
 std::unique_ptr<harness::RunningSm> StartExternalSm(
     const SmProgram& program, const harness::SmSettings& settings, const bridge::Bridge& bridge,
     fabric::Fabric& fabric, const fabric::Port& port, const std::filesystem::path& folder);

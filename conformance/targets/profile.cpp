@@ -144,7 +144,7 @@ Command Profile::Prepare(const std::filesystem::path& program, const harness::Sm
   // An OpenSM under any name must leave the machine's own cache of LIDs alone.
   Command command{.arguments = {program},
                   .environment = {{"OSM_CACHE_DIR", folder}, {"OSM_TMP_DIR", folder}},
-                  .log = folder / "output"};
+                  .log = folder.parent_path() / "output.log"};
   Apply(start_, "", folder, command);
   for (const auto& [name, value] : settings.values()) {
     if (!Takes(name)) throw std::runtime_error("the SM's profile has no setting " + name);

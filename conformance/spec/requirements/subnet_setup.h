@@ -85,11 +85,23 @@ inline Rule kAllPairsReachable = Define({
     .id = "sm.all-pairs-reachable",
     .role = Role::kSm,
     .level = Level::kMust,
-    .text = "The forwarding tables lead from each end port to each LID of each other, and "
-            "LinearFDBTop covers them.",
+    .text = "The forwarding tables lead from each host to each LID and from each switch to each "
+            "host, and LinearFDBTop covers them.",
     .section = "14.2.5.10",
     .basis = Basis::kTwoSources,
     .evidence = "OpenSM opensm/osm_ucast_mgr.c; opa-fm sm_routing.c.",
+});
+
+inline Rule kSwitchesReachEachOther = Define({
+    .id = "sm.switches-reach-each-other",
+    .role = Role::kSm,
+    .level = Level::kShould,
+    .text = "Switches without hosts can reach each other too, though only management traffic "
+            "needs it.",
+    .section = "14.2.5.10",
+    .basis = Basis::kQuoted,
+    .evidence = "OpenSM's manual calls this fully IBA compliant, and makes it optional for "
+                "up/down routing (connect_roots).",
 });
 
 inline Rule kNoForwardingLoop = Define({

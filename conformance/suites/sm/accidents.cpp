@@ -108,6 +108,12 @@ void Survive(Scenario& test, const SweepStep& step, Accident accident) {
         subnet.WaitFor([&] { return saboteur.struck() || all_done(); }, 2 * kPatience));
   if (!saboteur.struck()) NotApplicable("this SM's sweep has no such step");
   subnet.Watch(1ms);
+  // An SM may take an error for final. Its next sweep must then see that the work is not done.
+  if (accident == Accident::kBusy) {
+    subnet.AwaitSilence(20ms);
+
+    subnet.control().Reboot(subnet.port("leaf0").node());
+  }
   ExpectInOrder(subnet);
 }
 

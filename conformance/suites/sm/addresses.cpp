@@ -78,7 +78,7 @@ CONFORMANCE_TEST(sm_lids, overlapping_ranges_are_resolved, InOrderAnd(), SmOnFab
 
 CONFORMANCE_TEST(sm_lids, invalid_ones_are_replaced, InOrderAnd(), SmOnFabric()) {
   ExpectInOrder(StartWithLids(
-      test, {{"host0", {0xC000, 0}}, {"host1", {0xFFFF, 0}}, {"leaf1", {0xFFFE, 0}}}, 0));
+      test, {{"host0", {0xC000, 0}}, {"host1", {0xD123, 0}}, {"leaf1", {0xFFFE, 0}}}, 0));
 }
 
 CONFORMANCE_TEST(sm_lids, old_lmc_is_replaced, InOrderAnd(), SmOnFabric()) {

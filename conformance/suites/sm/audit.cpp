@@ -71,15 +71,26 @@ void AuditLinks(const Reach& reach, Flaws& flaws) {
   }
 }
 
+bool HasHostsOrSm(const Node& node, const Reach& reach) {
+  return &node == &reach.master.node() ||
+         std::ranges::any_of(reach.linked_ports, [&](const Port* port) {
+           return &port->node() == &node && !port->peer()->node().is_switch();
+         });
+}
+
 void AuditRoutes(const Reach& reach, Flaws& flaws) {
   for (const Node* node : reach.switches) {
     for (const Port* target : reach.end_ports) {
       for (unsigned offset = 0; target->lid() != 0 && offset < LidCount(*target); ++offset) {
         const Way way = Trace(node->port(0), Lid(target->lid() + offset));
         if (way.end == target) continue;
+        const bool between_switches =
+            target->node().is_switch() && target != &reach.master && !HasHostsOrSm(*node, reach);
         flaws.push_back(
             {way.loops ? Check(req::kNoForwardingLoop, "no route has a loop")
-                       : Check(req::kAllPairsReachable, "each switch has a route to each LID"),
+             : between_switches
+                 ? Check(req::kSwitchesReachEachOther, "each switch has a route to each other")
+                 : Check(req::kAllPairsReachable, "each switch has a route to each LID"),
              fmt::format("from {} to LID {:#x} of {}", node->description(), target->lid() + offset,
                          target->Name())});
       }
@@ -202,8 +213,8 @@ void ExpectInOrder(Subnet& subnet, const Port* master) {
 
 Verifies InOrderAnd(std::initializer_list<const Requirement*> rules) {
   Verifies verifies(req::kPortsAreActive, req::kLidsAreUnique, req::kPortsKnowTheirSm,
-                    req::kLinkEndsAgree, req::kAllPairsReachable, req::kNoForwardingLoop,
-                    req::kDefaultPartition, req::kSaFollowsSubnet);
+                    req::kLinkEndsAgree, req::kAllPairsReachable, req::kSwitchesReachEachOther,
+                    req::kNoForwardingLoop, req::kDefaultPartition, req::kSaFollowsSubnet);
   verifies.requirements.insert(verifies.requirements.begin(), rules);
   return verifies;
 }

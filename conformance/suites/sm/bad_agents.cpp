@@ -12,13 +12,14 @@ struct Lie {
   const char* node;
   const Layout* attribute;
   Field field;
+  uint64_t most = ~uint64_t{0};  // Less for a table, which an SM may read to its end.
 };
 
 constexpr std::array<Lie, 14> kLies{{
     {"host", &node_info::kLayout, node_info::kNumPorts},
     {"host", &node_info::kLayout, node_info::kLocalPortNum},
     {"host", &node_info::kLayout, node_info::kNodeType},
-    {"host", &node_info::kLayout, node_info::kPartitionCap},
+    {"host", &node_info::kLayout, node_info::kPartitionCap, 1000},
     {"host", &port_info::kLayout, port_info::kLocalPortNum},
     {"host", &port_info::kLayout, port_info::kLid},
     {"host", &port_info::kLayout, port_info::kMtuCap},
@@ -28,7 +29,7 @@ constexpr std::array<Lie, 14> kLies{{
     {"switch", &node_info::kLayout, node_info::kLocalPortNum},
     {"switch", &switch_info::kLayout, switch_info::kLinearFdbTop},
     {"switch", &switch_info::kLayout, switch_info::kMulticastFdbCap},
-    {"switch", &switch_info::kLayout, switch_info::kPartitionEnforcementCap},
+    {"switch", &switch_info::kLayout, switch_info::kPartitionEnforcementCap, 1000},
 }};
 
 void MeetLiar(Scenario& test, const Lie& lie, uint64_t value) {
@@ -50,6 +51,7 @@ void MeetLiar(Scenario& test, const Lie& lie, uint64_t value) {
   subnet.WaitFor([&] { return liar.state() == PortState::kActive; }, 2 * kQuietTime);
 
   subnet.control().LinkDown(liar);
+  subnet.RequireSmsAnswer();
   subnet.control().Reboot(subnet.port("host1").node());
   ExpectInOrder(subnet);
 }
@@ -57,7 +59,7 @@ void MeetLiar(Scenario& test, const Lie& lie, uint64_t value) {
 DERIVED_TESTS(bad_agents) {
   for (const Lie& lie : kLies) {
     for (const auto& [name, value] :
-         {std::pair("zero", uint64_t{0}), std::pair("all_ones", ~uint64_t{0})}) {
+         {std::pair("zero", uint64_t{0}), std::pair("huge", lie.most)}) {
       DeriveTest("sm_bad_agent",
                  fmt::format("{}_{}_{}_{}", lie.node, lie.attribute->name, lie.field.name, name),
                  InOrderAnd({&req::kStaysAlive}), SmOnFabric(),

@@ -102,7 +102,8 @@ size_t SetsSentBy(const Subnet& subnet, const Port& sm, Instant since) {
       .Sent(
           [&](const Frame& frame) {
             return frame.port == &sm && frame.packet.is_smp() && frame.Is(Method::kSet) &&
-                   !frame.Is(Method::kSet, sm_info::kLayout);
+                   !frame.Is(Method::kSet, sm_info::kLayout) &&
+                   !frame.Is(Method::kSet, switch_info::kLayout);
           },
           since)
       .size();

@@ -62,7 +62,8 @@ bool Becomes(Host& asker, const Port& sm, SmState state);
 // As a precondition: the SM under test hands its subnet over to `master`, which outranks it.
 void GivenHandedOver(OtherSm& master);
 
-// How many Sets of anything but SMInfo the SM on this port has sent since then.
+// How many Sets the SM on this port has sent since then. Those of SMInfo and SwitchInfo, which
+// discovery may need, do not count.
 size_t SetsSentBy(const Subnet& subnet, const Port& sm, Instant since = {});
 
 }  // namespace ibconform::suites

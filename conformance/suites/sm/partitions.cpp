@@ -105,14 +105,23 @@ CONFORMANCE_TEST(sm_partitions, both_keys_of_one_partition, PartitionRules(), Sm
   ExpectKeys(test.Start(PlanWith(keys, SmSettings().With(setting::kBothPKeys, 1))), keys);
 }
 
-CONFORMANCE_TEST(sm_partitions, more_than_one_block, PartitionRules(), SmOnFabric()) {
+// The host's table and that of its switch port have 64 entries.
+void ExpectManyKeys(Scenario& test, unsigned count) {
   KeysByHost keys{{"host0", {0x7FFF}}};
-  for (unsigned i = 1; i < 64; ++i) keys["host0"].insert(i % 2 ? 0x8100 + i : 0x100 + i);
+  for (unsigned i = 1; i < count; ++i) keys["host0"].insert(i % 2 ? 0x8100 + i : 0x100 + i);
   SubnetPlan plan = PlanWith(keys);
   plan.prepare = [](Fabric& fabric) {
     fabric.FindEndPort("leaf0").node().SetSwitchInfo(switch_info::kPartitionEnforcementCap, 64);
   };
   ExpectKeys(test.Start(plan), keys);
+}
+
+CONFORMANCE_TEST(sm_partitions, more_than_one_block, PartitionRules(), SmOnFabric()) {
+  ExpectManyKeys(test, 50);
+}
+
+CONFORMANCE_TEST(sm_partitions, table_exactly_full, PartitionRules(), SmOnFabric()) {
+  ExpectManyKeys(test, 64);
 }
 
 CONFORMANCE_TEST(sm_partitions, more_than_a_port_can_hold, InOrderAnd(), SmOnFabric()) {

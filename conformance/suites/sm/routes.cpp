@@ -32,7 +32,10 @@ void AuditCreditLoops(const Reach& reach, Flaws& flaws) {
   for (const Port* from : HostsIn(reach)) {
     for (const Port* to : HostsIn(reach)) {
       for (unsigned offset = 0; offset < 1U << to->lmc(); ++offset) {
-        const std::vector<const Port*> exits = Trace(*from, Lid(to->lid() + offset)).exits;
+        const auto [exits, end, loops] = Trace(*from, Lid(to->lid() + offset));
+        if (end != to)
+          flaws.push_back({{req::kAllPairsReachable, "each host reaches each other"},
+                           from->Name() + " to " + to->Name()});
         for (size_t i = 1; i < exits.size(); ++i) waits_for[exits[i - 1]].insert(exits[i]);
       }
     }
@@ -68,9 +71,10 @@ DERIVED_TESTS(routes) {
 }
 
 // Up/down routing promises no credit loop where it can find the roots, as it can on a tree.
-CONFORMANCE_TEST(sm_routes, up_down_has_no_credit_loop, InOrderAnd({&req::kNoCreditLoop}),
-                 SmOnFabric()) {
-  ExpectEventually(StartRouted(test, "fat-tree:4,3", "updn", 1), AuditCreditLoops);
+CONFORMANCE_TEST(sm_routes, up_down_has_no_credit_loop,
+                 Verifies(req::kNoCreditLoop, req::kAllPairsReachable), SmOnFabric()) {
+  const SmSettings settings = SmSettings().With(setting::kRouting, "updn").With(setting::kLmc, 1);
+  ExpectEventually(test.Start({fabric::LoadTopology("fat-tree:4,3"), settings}), AuditCreditLoops);
 }
 
 // With a cable between neighbouring leaves, the shortest routes go round in a ring.

@@ -27,7 +27,8 @@ struct OpenRequest {
 
 enum class FileKind : uint32_t { kText, kFolder, kMadDevice, kSmDevice };
 
-// Followed by a file's text, by a folder's names each with a newline, or by an error message.
+// Followed by a file's text, by a folder's entries, or by an error message. An entry is a line with
+// a name. In a table it goes on with a space and the file's text, which saves asking for each.
 struct OpenReply {
   int32_t error = 0;
   FileKind kind = FileKind::kText;

@@ -17,6 +17,7 @@ using Folder = std::map<std::string, std::function<Entry()>>;
 struct Entry {
   File file;
   Folder children{};
+  bool is_table = false;
 };
 
 constexpr const char* kDeviceName = "ibconform0";
@@ -51,7 +52,7 @@ Entry Table(uint64_t size, const std::function<std::string(unsigned)>& text) {
   Folder entries;
   for (unsigned i = 0; i < size; ++i)
     entries[std::to_string(i)] = [text, i] { return Text(text(i))(); };
-  return FolderOf(std::move(entries));
+  return {{.kind = FileKind::kFolder}, std::move(entries), true};
 }
 
 Entry PortFolder(const fabric::Port& port) {
@@ -138,7 +139,9 @@ std::optional<File> LookUp(fabric::Port& home, std::string_view path) {
     if (child == entry.children.end()) return std::nullopt;
     entry = child->second();
   }
-  for (const auto& [name, make] : entry.children) entry.file.text += name + "\n";
+  for (const auto& [name, make] : entry.children) {
+    entry.file.text += name + (entry.is_table ? " " + make().file.text : "\n");
+  }
   return entry.file;
 }
 

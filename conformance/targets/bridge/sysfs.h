@@ -12,7 +12,7 @@ namespace ibconform::bridge {
 
 struct File {
   FileKind kind = FileKind::kText;
-  std::string text{};            // A folder's names each end in a newline.
+  std::string text{};            // For a folder, as an OpenReply has it.
   fabric::Port* port = nullptr;  // Of a device.
 };
 

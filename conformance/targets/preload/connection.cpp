@@ -5,8 +5,10 @@
 
 #include <atomic>
 #include <cerrno>
+#include <chrono>
 #include <cstdio>
 #include <cstdlib>
+#include <map>
 
 #include "conformance/targets/bridge/socket_io.h"
 #include "conformance/targets/preload/real.h"
@@ -26,6 +28,37 @@ const char* ChosenHost() {
   }
   return "";
 }
+
+// libibumad lists a port's P_Keys and then reads each, many times as a program starts. The texts
+// that came with the listing serve those reads, once each and only for a moment.
+class TableCache {
+ public:
+  std::vector<std::string> Fill(const std::string& folder, std::string_view entries) {
+    std::vector<std::string> names;
+    texts_.clear();
+    filled_ = std::chrono::steady_clock::now();
+    for (size_t end = 0; (end = entries.find('\n')) != std::string_view::npos;
+         entries.remove_prefix(end + 1)) {
+      const size_t name_size = entries.find_first_of(" \n");
+      names.emplace_back(entries.substr(0, name_size));
+      if (name_size < end)
+        texts_[folder + "/" + names.back()] = entries.substr(name_size + 1, end - name_size);
+    }
+    return names;
+  }
+
+  std::optional<std::string> Take(const char* path) {
+    if (std::chrono::steady_clock::now() - filled_ > std::chrono::milliseconds(50)) texts_.clear();
+    const auto entry = texts_.extract(path);
+    return entry ? std::optional(entry.mapped()) : std::nullopt;
+  }
+
+ private:
+  std::map<std::string, std::string> texts_;
+  std::chrono::steady_clock::time_point filled_;
+};
+
+thread_local TableCache table_cache;
 
 int Connect(int flags) {
   const char* name = getenv(bridge::kSocketVariable);
@@ -51,6 +84,8 @@ bool IsInfinibandPath(const char* path) {
 }
 
 std::optional<Opened> OpenOnBridge(const char* path, int flags) {
+  if (const auto text = table_cache.Take(path))
+    return Opened{bridge::FileKind::kText, *text, {}, -1};
   const int fd = Connect(flags);
   if (fd < 0) return std::nullopt;
   bridge::OpenRequest request{.nonblocking = (flags & O_NONBLOCK) != 0};
@@ -68,7 +103,9 @@ std::optional<Opened> OpenOnBridge(const char* path, int flags) {
   const bool is_device =
       reply.kind == bridge::FileKind::kMadDevice || reply.kind == bridge::FileKind::kSmDevice;
   if (!is_device) RealClose(fd);
-  if (reply.error == 0) return Opened{reply.kind, std::move(text), is_device ? fd : -1};
+  if (reply.kind == bridge::FileKind::kFolder)
+    return Opened{reply.kind, "", table_cache.Fill(path, text), -1};
+  if (reply.error == 0) return Opened{reply.kind, std::move(text), {}, is_device ? fd : -1};
   if (!text.empty()) Complain(text.c_str());
   errno = reply.error;
   return std::nullopt;

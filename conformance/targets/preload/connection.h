@@ -3,6 +3,7 @@
 
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "conformance/targets/bridge/protocol.h"
 
@@ -15,7 +16,8 @@ bool IsInfinibandPath(const char* path);
 struct Opened {
   bridge::FileKind kind;
   std::string text;
-  int socket;  // For a device. Otherwise -1.
+  std::vector<std::string> names;  // Of a folder.
+  int socket;                      // For a device. Otherwise -1.
 };
 
 // Sets errno if it fails.

@@ -40,10 +40,9 @@ std::unique_ptr<Listing> List(const char* path) {
     return nullptr;
   }
   auto listing = std::make_unique<Listing>();
-  for (std::string_view names = opened->text; !names.empty();) {
+  for (const std::string& name : opened->names) {
     dirent entry{.d_ino = 1, .d_reclen = sizeof(dirent), .d_type = DT_UNKNOWN};
-    names.remove_prefix(
-        names.substr(0, names.find('\n')).copy(entry.d_name, sizeof entry.d_name - 1) + 1);
+    name.copy(entry.d_name, sizeof entry.d_name - 1);
     listing->entries.push_back(entry);
   }
   return listing;
