@@ -97,6 +97,9 @@ class Subnet {
   void StartSm(fabric::Port& port, const SmSettings& settings = {});
   void StopSm(const fabric::Port& port);
 
+  // The parts of the target that are not its SM. They must end before the subnet does.
+  Bench& bench() { return *bench_; }
+
   // --- For the runner ---
 
   // Removes handlers and interceptors, which may refer to the locals of a body that is over.

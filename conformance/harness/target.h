@@ -7,6 +7,7 @@
 #include <string>
 
 #include "conformance/fabric/fabric.h"
+#include "conformance/harness/mad_agent.h"
 #include "conformance/harness/registry.h"
 #include "conformance/harness/settings.h"
 
@@ -31,6 +32,10 @@ class Bench {
  public:
   virtual ~Bench() = default;
   virtual std::unique_ptr<RunningSm> StartSm(fabric::Port& port, const SmSettings& settings) = 0;
+  // For a target whose MAD layer is under test. Null if the layer refuses the registration.
+  virtual std::unique_ptr<MadAgent> OpenAgent(fabric::Port& /*port*/, const AgentPlan& /*plan*/) {
+    return nullptr;
+  }
 };
 
 class Target {

@@ -1,5 +1,6 @@
 #include "conformance/targets/reference.h"
 
+#include "conformance/targets/station/hosted_agent.h"
 #include "reference/manager/manager.h"
 
 namespace ibconform::targets {
@@ -29,6 +30,10 @@ class ReferenceBench : public harness::Bench {
   std::unique_ptr<harness::RunningSm> StartSm(fabric::Port& port,
                                               const harness::SmSettings& settings) override {
     return StartReferenceSm(stations_.At(port), settings);
+  }
+  std::unique_ptr<harness::MadAgent> OpenAgent(fabric::Port& port,
+                                               const harness::AgentPlan& plan) override {
+    return OpenAgentOn(stations_.At(port), plan);
   }
 
  private:

@@ -1,0 +1,1 @@
+ibconform_library(mad_peer DEPENDS harness)

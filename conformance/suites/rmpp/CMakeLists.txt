@@ -1,0 +1,1 @@
+ibconform_suite(rmpp DEPENDS mad_peer)
