@@ -60,6 +60,7 @@ spec::Packet MadPacket(const fabric::Port& port, const Address& to, ByteView mad
 
 WireMadPort::WireMadPort(fabric::Fabric& fabric, fabric::Port& port)
     : fabric_(fabric), port_(port) {
+  fabric.Detach(port);  // An SM that has ended may have left its access layer there.
   fabric.Attach(port, *this, fabric::Management::kByFabric);
 }
 

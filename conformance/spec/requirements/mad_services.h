@@ -55,7 +55,7 @@ inline Rule kMalformedIsDropped = Define({
     .text = "A MAD with another base version, or on the wrong QP for its class, reaches no "
             "agent.",
     .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/core/mad.c; WinOFED core/al/al_mad.c.",
+    .evidence = "Linux drivers/infiniband/core/mad.c; opa-fm IbAccess/Common/Ibt/Sma/smacallb.c.",
 });
 
 inline Rule kMadReservedIgnored = Define({

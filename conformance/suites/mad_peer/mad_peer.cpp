@@ -42,6 +42,7 @@ MadPeer::MadPeer(Scenario& test)
       own_(subnet_.port("peer")) {
   Agent({.mad_class = kPlainClass});  // The layer is there from its first agent on.
   BringUp(subnet_.host(own_));
+  subnet_.control().Detach(own_);
   subnet_.control().Attach(own_, *this, fabric::Management::kByReceiver);
 }
 
