@@ -19,13 +19,12 @@ bool MayName(const wire::InformInfo& filter, const Request& request, const View&
   if (wire::IsMulticast(filter.gid)) return true;  // Checked against each event's group.
   if (filter.gid != Gid{}) {
     const sm::Port* port = view.FindPort(filter.gid);
-    return port && (port == &request.requester || request.MaySee(*port));
+    return port && request.MaySee(*port);
   }
   if (filter.first_lid == kPermissiveLid) return true;
   if (filter.last_lid != kNoLid && filter.last_lid < filter.first_lid) return false;
   return std::ranges::all_of(view.subnet.end_ports(), [&](const sm::Port* port) {
-    return !Covers(filter, SubjectOf({}, port->lids)) || port == &request.requester ||
-           request.MaySee(*port);
+    return !Covers(filter, SubjectOf({}, port->lids)) || request.MaySee(*port);
   });
 }
 
@@ -64,7 +63,7 @@ Answer Forwarding::Find(const Request& request, const View& view) const {
   Query<wire::InformInfoRecord> query(request);
   for (Subscription& one : subscriptions_.All()) {
     const sm::Port* port = view.subnet.FindPort(one.subscriber);
-    if (!port || (port != &request.requester && !request.MaySee(*port))) continue;
+    if (!port || !request.MaySee(*port)) continue;
     if (!request.trusted) one.filter.qpn = Qpn{0};  // C15-0.1.23.4
     query.Offer({view.GidOf(one.subscriber), one.number, one.filter});
   }

@@ -1,4 +1,6 @@
 // Creating, joining and leaving multicast groups.
+#include <tuple>
+
 #include "reference/sa/groups.h"
 
 namespace ib::sa {
@@ -38,6 +40,18 @@ bool Describes(Query<McMemberRecord>& query, const Group& group) {
   return query.Matches(group.record);
 }
 
+// An IP group takes its keys and its route from its link's broadcast group (RFC 4391, section 10).
+bool SuitsItsLink(const McMemberRecord& group, const Groups& groups) {
+  const Gid broadcast_mgid = wire::IpBroadcastGroup(wire::PKeyOf(group.mgid), group.scope);
+  if (!wire::IsIpGroup(group.mgid) || group.mgid == broadcast_mgid) return true;
+  const Group* broadcast = groups.FindGroup(broadcast_mgid);
+  const auto traits = [](const McMemberRecord& record) {
+    return std::tuple(record.qkey, AsFullMember(record.pkey), record.sl, record.flow_label,
+                      record.traffic_class);
+  };
+  return broadcast && traits(broadcast->record) == traits(group);
+}
+
 // The answer has the member's own JoinState, and its GID as the request spelt it.
 Answer Confirm(McMemberRecord record, const Gid& port_gid, const Member& member) {
   record.port_gid = port_gid;
@@ -62,9 +76,8 @@ Answer Groups::Join(const Request& request, const View& view) {
   const Status status = CheckMembership(query, wishes, view);
   if (status != Status::kOk) return status;
   const sm::Port* port = view.FindPort(query->port_gid);
-  const bool by_proxy = port != &request.requester;
-  if (!port || (by_proxy && !request.MaySee(*port))) return Status::kRequestInvalid;
-  const Member newcomer{port->guid, query->join_state, by_proxy};
+  if (!port || !request.MaySee(*port)) return Status::kRequestInvalid;
+  const Member newcomer{port->guid, query->join_state, port != &request.requester};
 
   const auto entry = groups_.find(query->mgid);
   if (entry == groups_.end()) return Create(query, wishes, newcomer, view);
@@ -101,18 +114,21 @@ Answer Groups::Create(const McQuery& query, const Wishes& wishes, const Member& 
 
   const uint8_t scope = query.Names(query->scope) ? query->scope : wire::kLinkLocalScope;
   const Gid mgid = sa_picks_mgid ? NewMgid(scope, *mlid, view) : query->mgid;
-  Group& group = Add({.mgid = mgid,
-                      .qkey = query->qkey,
-                      .mlid = *mlid,
-                      .mtu = quality->mtu,
-                      .traffic_class = query->traffic_class,
-                      .pkey = query->pkey,
-                      .rate = quality->rate,
-                      .life = quality->life,
-                      .sl = query->sl,
-                      .flow_label = query->flow_label,
-                      .hop_limit = query.Names(query->hop_limit) ? query->hop_limit : uint8_t{0},
-                      .scope = wire::ScopeOf(mgid)});
+  const McMemberRecord record{
+      .mgid = mgid,
+      .qkey = query->qkey,
+      .mlid = *mlid,
+      .mtu = quality->mtu,
+      .traffic_class = query->traffic_class,
+      .pkey = query->pkey,
+      .rate = quality->rate,
+      .life = quality->life,
+      .sl = query->sl,
+      .flow_label = query->flow_label,
+      .hop_limit = query.Names(query->hop_limit) ? query->hop_limit : uint8_t{0},
+      .scope = wire::ScopeOf(mgid)};
+  if (!SuitsItsLink(record, *this)) return Status::kRequestInvalid;
+  Group& group = Add(record);
   group.members[query->port_gid.guid] = member;
   return Confirm(group.record, query->port_gid, member);
 }

@@ -43,6 +43,12 @@ uint64_t ComponentMask::BitOf(const void* member) const {
   return uint64_t{1} << (component - components_.begin());
 }
 
+void ComponentMask::JoinComponentsFrom(const void* member) {
+  const unsigned end = components_.back().offset + components_.back().width;
+  components_.resize(std::countr_zero(BitOf(member)) + 1);
+  components_.back().width = end - components_.back().offset;
+}
+
 std::vector<const sm::Port*> SelectPorts(ComponentMask& query, const Lid& lid,
                                          const Request& request, const sm::Subnet& subnet) {
   query.Waive(lid);

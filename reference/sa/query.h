@@ -23,7 +23,10 @@ struct Request {
   Instant now;
 
   wire::Method method() const { return header.rmpp.mad.method; }
-  bool MaySee(const sm::Port& port) const { return ShareAPartition(requester, port); }
+  // A port may always see itself, even as a limited member, which cannot talk to its like.
+  bool MaySee(const sm::Port& port) const {
+    return &port == &requester || ShareAPartition(requester, port);
+  }
 };
 
 struct Answer {
@@ -63,6 +66,12 @@ class ComponentMask {
     ((waived_ |= BitOf(&members)), ...);
   }
 
+  // Makes the table that ends the record one component, with the mask bit of its first entry.
+  template <class Block>
+  void MatchAsAWhole(const Block& table) {
+    JoinComponentsFrom(table.entries.data());
+  }
+
  protected:
   ComponentMask(uint64_t mask, ByteView wanted) : mask_(mask), wanted_(wanted) {}
   void Describe(std::vector<wire::Component> components) { components_ = std::move(components); }
@@ -71,6 +80,7 @@ class ComponentMask {
 
  private:
   uint64_t BitOf(const void* member) const;
+  void JoinComponentsFrom(const void* member);
 
   uint64_t mask_;
   uint64_t waived_ = 0;

@@ -29,6 +29,7 @@ Answer WaitForLanes(std::span<const sm::Port* const> ports) {
 
 Answer FindLinearBlocks(const Request& request, const sm::Subnet& subnet) {
   Query<wire::LinearRecord> query(request);
+  query.MatchAsAWhole(query->table);
   for (const sm::Port* port : SelectPorts(query, query->lid, request, subnet)) {
     if (!port->node->is_switch()) continue;
     const std::vector<uint8_t>& routes = port->node->as_switch->routes;
@@ -42,6 +43,7 @@ Answer FindLinearBlocks(const Request& request, const sm::Subnet& subnet) {
 
 Answer FindMulticastBlocks(const Request& request, const sm::Subnet& subnet) {
   Query<wire::MulticastRecord> query(request);
+  query.MatchAsAWhole(query->table);
   for (const sm::Port* port : SelectPorts(query, query->lid, request, subnet)) {
     if (!port->node->is_switch()) continue;
     for (const auto& [modifier, block] : port->node->as_switch->multicast) {
@@ -54,6 +56,7 @@ Answer FindMulticastBlocks(const Request& request, const sm::Subnet& subnet) {
 Answer FindPKeyBlocks(const Request& request, const sm::Subnet& subnet) {
   if (!request.trusted) return wire::Status::kRequestInvalid;  // C15-0.1.23.2
   Query<wire::PKeyRecord> query(request);
+  query.MatchAsAWhole(query->table);
   for (const sm::Port* end_port : SelectPorts(query, query->lid, request, subnet)) {
     for (const sm::Port& port : PortsBehind(*end_port)) {
       for (size_t block = 0; block * wire::PKeyBlock::kEntries < port.pkey_table.size(); ++block) {
@@ -67,17 +70,20 @@ Answer FindPKeyBlocks(const Request& request, const sm::Subnet& subnet) {
 
 Answer FindSlToVlTables(const Request& request, const sm::Subnet& subnet) {
   Query<wire::SlToVlRecord> query(request);
+  query.MatchAsAWhole(query->table);
   const auto ports = SelectPorts(query, query->lid, request, subnet);
   if (Answer wait = WaitForLanes(ports); !wait.needs_lanes_of.empty()) return wait;
   for (const sm::Port* port : ports) {
     const bool on_host = !port->node->is_switch();
     for (const auto& [key, table] : port->node->lane_readings->by_input_port) {
       if (on_host && key.first != port->number) continue;
-      // A host's port is known by its LID alone, so any port numbers match it.
-      const wire::SlToVlRecord record{port->lid(), key.second, key.first, table};
-      query.Offer(record, on_host ? wire::SlToVlRecord{record.lid, query->input_port,
-                                                       query->output_port, table}
-                                  : record);
+      if (on_host) {
+        // A host's port is known by its LID alone, so any port numbers match it.
+        query.Offer({port->lid(), 0, 0, table},
+                    {port->lid(), query->input_port, query->output_port, table});
+      } else {
+        query.Offer({port->lid(), key.second, key.first, table});
+      }
     }
   }
   return query.TakeAnswer();
@@ -85,6 +91,7 @@ Answer FindSlToVlTables(const Request& request, const sm::Subnet& subnet) {
 
 Answer FindArbitrationBlocks(const Request& request, const sm::Subnet& subnet) {
   Query<wire::ArbitrationRecord> query(request);
+  query.MatchAsAWhole(query->table);
   const auto ports = SelectPorts(query, query->lid, request, subnet);
   if (Answer wait = WaitForLanes(ports); !wait.needs_lanes_of.empty()) return wait;
   for (const sm::Port* port : ports) {
