@@ -46,9 +46,7 @@ class Reference : public harness::Target {
   bool Tests(spec::Role /*role*/) const override { return true; }
   bool Has(harness::Ability /*ability*/) const override { return true; }
   bool Takes(std::string_view name) const override {
-    namespace setting = harness::setting;
-    return name != setting::kSlToVl.name && name != setting::kRoutedPrefix.name &&
-           name != setting::kKeepState.name;
+    return name != harness::setting::kKeepState.name;
   }
   std::optional<uint64_t> DefaultSaKey() const override { return 1; }
   bool RunsInProcess() const override { return true; }

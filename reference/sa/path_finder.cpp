@@ -55,8 +55,9 @@ PathFinder::PathFinder(ComponentMask& query, const wire::PathTraits& wanted, con
 // Paths that share no LID take different links where the fabric has them, so they come first.
 std::vector<wire::PathRecord> PathFinder::Between(const PathEnd& source, const PathEnd& destination,
                                                   size_t most) const {
-  const std::optional<wire::PathTraits> traits = TraitsBetween(*source.port, *destination.port);
+  std::optional<wire::PathTraits> traits = TraitsBetween(*source.port, *destination.port);
   if (!traits) return {};
+  if (!view_.IsLocal(destination.gid)) traits->hop_limit = 0xFF;  // It goes on beyond a router.
   const unsigned sources = source.lids.size();
   const unsigned destinations = destination.lids.size();
   std::vector<wire::PathRecord> paths;
@@ -90,6 +91,7 @@ std::optional<wire::PathTraits> PathFinder::TraitsBetween(const sm::Port& from,
   take_if_named(&wire::PathTraits::traffic_class);
   take_if_named(&wire::PathTraits::qos_class);
   take_if_named(&wire::PathTraits::sl);
+  if (view_.config.qos && view_.config.sl_to_vl[traits.sl] == sm::kDroppingVl) return std::nullopt;
   if (traits.raw_traffic) traits.pkey = PKey{0};  // Raw packets carry none.
   return traits;
 }

@@ -32,6 +32,15 @@ bool NamesTwoPorts(const PathQuery& query, const Gid& gid, const Lid& lid, const
   return by_gid && by_lid && by_gid != by_lid;
 }
 
+// A GID in another subnet is reached through a router's port.
+const sm::Port* RouterTo(const Gid& gid, const View& view) {
+  if (view.IsLocal(gid) || gid.prefix != view.config.routed_prefix) return nullptr;
+  const std::vector<sm::Port*>& ports = view.subnet.end_ports();
+  const auto router = std::ranges::find(ports, wire::NodeType::kRouter,
+                                        [](const sm::Port* port) { return port->node->info.type; });
+  return router == ports.end() ? nullptr : *router;
+}
+
 // All ends that fit what the query says of one end's GID and LID.
 std::vector<PathEnd> EndsFor(const PathQuery& query, const Gid& gid, const Lid& lid,
                              const View& view) {
@@ -48,6 +57,7 @@ std::vector<PathEnd> EndsFor(const PathQuery& query, const Gid& gid, const Lid& 
   };
   if (query.Names(gid)) {
     add(view.FindPort(gid));
+    if (&gid == &query->dgid) add(RouterTo(gid, view));
   } else if (query.Names(lid)) {
     add(view.subnet.FindPort(lid));
   } else {

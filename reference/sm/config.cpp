@@ -31,6 +31,17 @@ void SetPartitions(Config& config, std::string_view value) {
   config.partitions = ParsePartitions(value);
 }
 
+void SetSlToVl(Config& config, std::string_view value) {
+  if (std::ranges::count(value, ',') != 15) {
+    throw std::invalid_argument(fmt::format("'{}' is not 16 VLs with commas between", value));
+  }
+  for (uint8_t& vl : config.sl_to_vl) {
+    const size_t comma = value.find(',');
+    vl = ParseNumber(value.substr(0, comma), 0, kDroppingVl);
+    if (comma != std::string_view::npos) value.remove_prefix(comma + 1);
+  }
+}
+
 constexpr auto kSettings = std::to_array<Setting>({
     {"sa_key", "The SM_Key that makes an SA request trusted (1)",
      SetNumber<&Config::sa_key, 0, kAnyKey>},
@@ -53,6 +64,9 @@ constexpr auto kSettings = std::to_array<Setting>({
      SetNumber<&Config::both_pkeys, 0, 1>},
     {"routing", "minhop, or updn for routes with no credit loop (minhop)", SetRouting},
     {"qos", "1 programs the SL-to-VL and arbitration tables (0)", SetNumber<&Config::qos, 0, 1>},
+    {"sl_to_vl", "With qos, the VL of each SL; 15 drops it (0,1,...,14,7)", SetSlToVl},
+    {"routed_prefix", "A GID prefix whose paths lead to the subnet's first router (none)",
+     SetNumber<&Config::routed_prefix, 0, kAnyKey>},
     {"sweep_seconds", "The time between periodic sweeps; 0 for none (10)",
      SetNumber<&Config::sweep_interval, 0, kDayInSeconds>},
     {"timeout_ms", "How long to wait for a response (200)", SetNumber<&Config::timeout, 1, 60'000>},

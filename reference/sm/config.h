@@ -1,8 +1,10 @@
 // What an operator can decide. The defaults are those that users of OpenSM know.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <functional>
+#include <optional>
 #include <span>
 #include <string_view>
 
@@ -10,6 +12,9 @@
 #include "reference/sm/partitions.h"
 
 namespace ib::sm {
+
+// A data packet whose SL maps to the management VL is dropped.
+inline constexpr uint8_t kDroppingVl = 15;
 
 enum class Routing : uint8_t { kMinHop, kUpDown };
 
@@ -28,6 +33,9 @@ struct Config {
   bool both_pkeys = false;
   Routing routing = Routing::kMinHop;
   bool qos = false;
+  // With `qos`, the VL of each SL. A link with fewer VLs folds them.
+  std::array<uint8_t, 16> sl_to_vl{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 7};
+  std::optional<uint64_t> routed_prefix{};
   std::chrono::seconds sweep_interval{10};  // Zero for no periodic sweeps.
   std::chrono::milliseconds timeout{200};
   unsigned retries = 3;

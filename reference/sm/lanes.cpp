@@ -53,11 +53,12 @@ void ReadLanesOf(const Port& port, LaneReadings& readings, SmpQueue& smps) {
 
 }  // namespace
 
-LaneTables PlannedLanes(const Port& port) {
+LaneTables PlannedLanes(const Port& port, const Config& config) {
   const unsigned vl_count = UsableVls(port);
   LaneTables lanes;
   for (unsigned sl = 0; sl < wire::SlToVlTable::kEntries; ++sl) {
-    lanes.sl_to_vl.entries[sl] = sl % vl_count;
+    const uint8_t vl = config.sl_to_vl[sl];
+    lanes.sl_to_vl.entries[sl] = vl == kDroppingVl ? vl : vl % vl_count;
   }
   for (uint8_t block = kFirstLowBlock; block <= kLastHighBlock; ++block) {
     if (HasArbitrationBlock(port, block)) lanes.arbitration[block] = {};

@@ -9,7 +9,7 @@
 namespace ib::sm {
 
 // Spreads the SLs over the VLs that the link runs, and gives each VL the same share.
-LaneTables PlannedLanes(const Port& port);
+LaneTables PlannedLanes(const Port& port, const Config& config);
 
 // A switch has a table for each pair of ports, too many to read in each sweep. A table that a port
 // does not have reads as zero, and one that it does not tell us is left out.

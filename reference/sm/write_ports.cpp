@@ -57,7 +57,7 @@ void Writer::WritePortInfoOf(Port& port) {
 
 void Writer::WriteLanesOf(Port& port) {
   if (!port.peer) return;
-  const auto lanes = std::make_shared<const LaneTables>(PlannedLanes(port));
+  const auto lanes = std::make_shared<const LaneTables>(PlannedLanes(port, config_));
   if (port.lanes && *port.lanes == *lanes) return;
 
   // The tables count as set when the last of their Sets has been confirmed.
