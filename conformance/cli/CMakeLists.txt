@@ -7,3 +7,18 @@ target_compile_definitions(ibconform PRIVATE IBCONFORM_VERSION="${PROJECT_VERSIO
 # Of an inline function the linker keeps the first copy, so optimised code goes before the suites.
 target_link_libraries(ibconform PRIVATE cli harness fabric spec CLI11::CLI11 suites)
 add_dependencies(ibconform ibconform-bridge)
+
+file(GLOB scripts CONFIGURE_DEPENDS *.bats)
+foreach(script ${scripts})
+  cmake_path(GET script STEM name)
+  add_test(NAME ${name} COMMAND bats ${script})
+  set_tests_properties(${name} PROPERTIES LABELS end-to-end TIMEOUT 600
+                       ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
+endforeach()
+
+add_test(NAME reference_conforms COMMAND ibconform run)
+add_test(NAME opensm_gate
+         COMMAND ibconform run --sm ${PROJECT_SOURCE_DIR}/build/tools/usr/sbin/opensm
+                 --baseline ${PROJECT_SOURCE_DIR}/ci/baselines/opensm.json
+                 --out ${PROJECT_BINARY_DIR}/opensm-results)
+set_tests_properties(opensm_gate PROPERTIES LABELS end-to-end RUN_SERIAL ON)

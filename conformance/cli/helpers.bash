@@ -1,0 +1,42 @@
+# What the tests of the command line share. Each runs in an empty folder with a TMPDIR of its own.
+# shellcheck shell=bash disable=SC2154  # bats sets `status` and `output`
+
+export OPENSM=$BATS_TEST_DIRNAME/../../build/tools/usr/sbin/opensm
+export PASSING=events.subscribe.*
+export BROKEN_BY_OPENSM=sm.transition.invalid_one_has_status_7
+
+setup() {
+  cd "$BATS_TEST_TMPDIR" || return
+  mkdir tmp
+  export TMPDIR=$PWD/tmp
+}
+
+# Every process that a test starts inherits its TMPDIR, which is how one that is left is found.
+teardown() {
+  local environ left=()
+  for environ in /proc/[0-9]*/environ; do
+    grep -qz "^IBCONFORM_BRIDGE=" "$environ" 2>/dev/null &&
+      grep -qzx "TMPDIR=$TMPDIR" "$environ" 2>/dev/null && left+=("$environ")
+  done
+  echo "left behind: ${left[*]} $(ls -A "$TMPDIR")"
+  ((${#left[@]} == 0)) && [[ -z $(ls -A "$TMPDIR") ]]
+}
+
+# fake_sm NAME BODY writes a shell script that stands for a subnet manager.
+fake_sm() {
+  printf '#!/bin/sh\n%s\n' "$2" >"$1"
+  chmod +x "$1"
+}
+
+# expect STATUS TEXT checks the last `run`.
+expect() {
+  echo "exit status $status; output: $output"
+  [[ $status == "$1" && $output == *"$2"* ]]
+}
+
+# The last `run` was refused with one line.
+expect_refusal() {
+  expect 2 "$1" && [[ $output != *$'\n'* ]]
+}
+
+verdicts() { jq -r '.tests[] | .id + " " + .verdict' "$1/report.json"; }

@@ -1,0 +1,104 @@
+// What the conformance suites cannot see from a host's cable: switches, refusals and limits.
+#include "reference/access/mad_layer.h"
+
+#include <gmock/gmock.h>
+
+#include "reference/wire/smp.h"
+
+namespace ib::access {
+namespace {
+
+class FakeChannel : public Channel {
+ public:
+  PortFacts Facts() const override { return facts; }
+  bool Send(const Message& mad) override {
+    sent.push_back(mad);
+    return works;
+  }
+  LocalResult ProcessLocally(const Message& /*mad*/) override { return {}; }
+  void AdvertiseSm(bool /*present*/) override {}
+
+  PortFacts facts{.number = 1, .port_count = 1, .lid = Lid{5}};
+  bool works = true;
+  std::vector<Message> sent;
+};
+
+class CountingAgent : public Agent {
+ public:
+  void OnMessage(AgentId /*id*/, const Message& /*message*/, Instant /*now*/) override { ++calls; }
+  void OnNoResponse(AgentId /*id*/, const Message& /*request*/, Instant /*now*/) override {
+    ++calls;
+  }
+
+  int calls = 0;
+};
+
+class MadLayerTest : public testing::Test {
+ protected:
+  wire::DirectedSmp RelayedBySwitch(const wire::DirectedSmp& smp) {
+    channel.facts = {.is_switch = true, .port_count = 8, .lid = Lid{5}};
+    layer.OnReceive({{.lid = kPermissiveLid, .switch_port = 3}, wire::Encode(smp)}, kSmiQp, {});
+    return wire::Decode<wire::DirectedSmp>(channel.sent.at(0).bytes);
+  }
+
+  FakeChannel channel;
+  MadLayer layer{channel};
+  CountingAgent agent;
+};
+
+TEST_F(MadLayerTest, SwitchRelaysAnOutboundSmp) {
+  const auto relayed = RelayedBySwitch(
+      {.method = wire::Method::kGet, .hop_pointer = 1, .hop_count = 2, .initial_path = {0, 1, 7}});
+  EXPECT_EQ(relayed.hop_pointer, 2);
+  EXPECT_EQ(relayed.return_path[1], 3);
+  EXPECT_EQ(channel.sent[0].peer.switch_port, 7);
+}
+
+TEST_F(MadLayerTest, SwitchEndsADirectedPartByLid) {
+  const auto relayed = RelayedBySwitch({.method = wire::Method::kGetResp,
+                                        .returning = true,
+                                        .hop_pointer = 1,
+                                        .hop_count = 1,
+                                        .dr_slid = Lid{9}});
+  EXPECT_EQ(relayed.hop_pointer, 0);
+  EXPECT_EQ(channel.sent[0].peer.lid, Lid{9});
+  EXPECT_EQ(channel.sent[0].peer.switch_port, 0);
+}
+
+TEST_F(MadLayerTest, RequestThatTheDeviceRefusesLeavesNoTrace) {
+  channel.works = false;
+  const AgentId id = *layer.Register({.mad_class = wire::MadClass::kPerformance}, agent);
+  const wire::MadHeader request{.mad_class = wire::MadClass::kPerformance,
+                                .method = wire::Method::kGet};
+  EXPECT_FALSE(
+      layer.Send(id, {{}, wire::Encode(request)}, {.timeout = std::chrono::seconds(1)}, {}));
+  EXPECT_EQ(layer.NextDeadline(), std::nullopt);
+}
+
+TEST_F(MadLayerTest, TransferPastTheLimitIsStopped) {
+  Registration server{.mad_class = wire::MadClass::kSubnAdm, .class_version = 2, .rmpp = true};
+  server.methods.set(Raw(wire::Method::kGetMulti));
+  layer.Register(server, agent);
+  for (uint64_t tid = 0; tid <= Reassembly::kMaxUnfinished; ++tid) {
+    Bytes first = wire::Encode(wire::RmppHeader{.mad = {.mad_class = server.mad_class,
+                                                        .class_version = 2,
+                                                        .method = wire::Method::kGetMulti,
+                                                        .tid = tid},
+                                                .version = 1,
+                                                .type = wire::RmppType::kData,
+                                                .first = true,
+                                                .active = true,
+                                                .segment = 1});
+    first.resize(wire::kMadSize);
+    layer.OnReceive({{.lid = Lid{9}}, first}, kGsiQp, {});
+    const auto answer = wire::Decode<wire::RmppHeader>(channel.sent.back().bytes);
+    EXPECT_EQ(answer.type,
+              tid < Reassembly::kMaxUnfinished ? wire::RmppType::kAck : wire::RmppType::kStop);
+  }
+  layer.OnTimer(Instant(std::chrono::minutes(1)));
+  EXPECT_EQ(layer.NextDeadline(), std::nullopt);
+  EXPECT_EQ(agent.calls, 0);
+}
+
+}  // namespace
+}  // namespace ib::access
