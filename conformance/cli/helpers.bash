@@ -2,7 +2,7 @@
 # shellcheck shell=bash disable=SC2154  # bats sets `status` and `output`
 
 export OPENSM=$BATS_TEST_DIRNAME/../../build/tools/usr/sbin/opensm
-export PASSING=events.subscribe.*
+export PASSING='events.subscribe.*'
 export BROKEN_BY_OPENSM=sm.transition.invalid_one_has_status_7
 
 setup() {

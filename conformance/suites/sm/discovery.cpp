@@ -1,7 +1,7 @@
 // Any subnet comes up, whatever its shape and wherever the SM is.
 #include <fmt/format.h>
 
-#include "conformance/spec/requirements/subnet_setup.h"
+#include "conformance/spec/requirements/liveness.h"
 #include "conformance/suites/sm/audit.h"
 #include "conformance/suites/sm/shapes.h"
 
@@ -84,7 +84,7 @@ const std::vector<std::pair<const char*, SubnetPlan (*)()>> kShapes{
 
 DERIVED_TESTS(discovery) {
   for (const auto& [name, plan] : kShapes) {
-    DeriveTest("sm_discovery", name, InOrderAnd(), SmOnFabric(),
+    DeriveTest("sm_discovery", name, InOrderAnd({&req::kBringsSubnetUp}), SmOnFabric(),
                [make = plan](Scenario& test) { ExpectInOrder(test.Start(make())); });
   }
 }
