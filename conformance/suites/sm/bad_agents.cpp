@@ -48,7 +48,7 @@ void MeetLiar(Scenario& test, const Lie& lie, uint64_t value) {
                              });
   subnet.control().Connect(liar, SwitchPort(subnet, "leaf2", 8));
   Given("the SM asks the new node", subnet.WaitFor([&] { return lied; }));
-  subnet.WaitFor([&] { return liar.state() == PortState::kActive; }, 2 * kQuietTime);
+  subnet.AwaitSilence(kQuietTime);
 
   subnet.control().LinkDown(liar);
   subnet.RequireSmsAnswer();
