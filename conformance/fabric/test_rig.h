@@ -6,6 +6,7 @@
 
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <optional>
 #include <vector>
 
@@ -88,7 +89,7 @@ struct Rig : testing::Test {
 
   void SetRoutes(const Path& path, const Bytes& ports) {
     Bytes block(spec::lft::kLayout.bytes, 0xFF);
-    std::copy(ports.begin(), ports.end(), block.begin() + 1);
+    std::ranges::copy(ports, block.begin() + 1);
     ASSERT_TRUE(Set(path, spec::Record(spec::lft::kLayout, block)));
   }
 
