@@ -1,9 +1,10 @@
 #include "conformance/fabric/topology/scanner.h"
 
 #include <fmt/format.h>
-#include <strings.h>
 
+#include <algorithm>
 #include <array>
+#include <cctype>
 #include <charconv>
 
 namespace ibconform::fabric {
@@ -67,7 +68,7 @@ uint64_t Scanner::Number(int base, std::string_view what, uint64_t most) {
   uint64_t value = 0;
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value, base);
   if (error == std::errc::invalid_argument) Fail(what);
-  const std::string_view digits(text.data(), end);
+  const std::string_view digits = text.substr(0, end - text.data());
   if (error != std::errc() || value > most) {
     throw LineError(base == 10
                         ? fmt::format("{} is too large for {}; the most is {}", digits, what, most)
@@ -94,7 +95,8 @@ void Scanner::Fail(std::string_view expected) {
 }
 
 bool SameWord(std::string_view a, std::string_view b) {
-  return a.size() == b.size() && (a.empty() || strncasecmp(a.data(), b.data(), a.size()) == 0);
+  return std::ranges::equal(
+      a, b, [](unsigned char x, unsigned char y) { return std::tolower(x) == std::tolower(y); });
 }
 
 std::optional<spec::Width> ParseWidth(std::string_view text) {
