@@ -133,6 +133,7 @@ CONFORMANCE_TEST(events_report, in_subscribing_partition, Verifies(req::kReportA
 CONFORMANCE_TEST(events_report, to_each_subscriber, Verifies(req::kNoticeForwarded),
                  Needs(Role::kSa, Hosts(4))) {
   std::vector<Subscriber> subscribers;
+  subscribers.reserve(4);
   for (size_t host = 0; host < 4; ++host) {
     subscribers.emplace_back(test.host(host), Subscription(Trap::kGroupCreated));
   }

@@ -13,7 +13,7 @@
 namespace ibconform::suites {
 namespace {
 
-const Verifies kAdvertising(req::kSaClassPortInfo, req::kSaAdvertises);
+Verifies Advertising() { return Verifies(req::kSaClassPortInfo, req::kSaAdvertises); }
 
 void ExpectAdvertisedIf(bool works, Host& host, const SaFeature& feature) {
   const bool advertised = Advertises(host, feature);
@@ -59,12 +59,12 @@ bool MatchesBitwise(Scenario& test, const Field& mask) {
   });
 }
 
-CONFORMANCE_TEST(sa_features, capability_mask_match, kAdvertising, Needs(Role::kSa)) {
+CONFORMANCE_TEST(sa_features, capability_mask_match, Advertising(), Needs(Role::kSa)) {
   ExpectAdvertisedIf(MatchesBitwise(test, port_info::kCapabilityMask), test.host(0),
                      sa_feature::kCapabilityMatch);
 }
 
-CONFORMANCE_TEST(sa_features, capability_mask2_match, kAdvertising, kOwnSubnet) {
+CONFORMANCE_TEST(sa_features, capability_mask2_match, Advertising(), kOwnSubnet) {
   test.Start({.prepare = [](Fabric& fabric) {
     for (const auto& [name, bits] : {std::pair{"host0", 0x0030}, std::pair{"host1", 0x0420}}) {
       Port& port = fabric.FindEndPort(name);
@@ -77,26 +77,26 @@ CONFORMANCE_TEST(sa_features, capability_mask2_match, kAdvertising, kOwnSubnet) 
                      sa_feature::kCapability2Match);
 }
 
-CONFORMANCE_TEST(sa_features, multicast, kAdvertising, Needs(Role::kSa)) {
+CONFORMANCE_TEST(sa_features, multicast, Advertising(), Needs(Role::kSa)) {
   Host& host = test.host(0);
   ExpectAdvertisedIf(host.sa().Set(Creation(TestMgid(), host.gid())).ok(), host,
                      sa_feature::kMulticast);
 }
 
-CONFORMANCE_TEST(sa_features, send_only_full_member, kAdvertising, Needs(Role::kSa)) {
+CONFORMANCE_TEST(sa_features, send_only_full_member, Advertising(), Needs(Role::kSa)) {
   Host& host = test.host(0);
   const Record creation =
       Creation(TestMgid(), host.gid()).With(mc_member::kJoinState, kSendOnlyFullMember);
   ExpectAdvertisedIf(host.sa().Set(creation).ok(), host, sa_feature::kSendOnlyFullMember);
 }
 
-CONFORMANCE_TEST(sa_features, multipath, kAdvertising, Needs(Role::kSa)) {
+CONFORMANCE_TEST(sa_features, multipath, Advertising(), Needs(Role::kSa)) {
   Host& host = test.host(0);
   const Reply reply = AskByMultiPath(host.sa(), PathQuery(host.port(), test.host(1).port()));
   ExpectAdvertisedIf(!reply.records().empty(), host, sa_feature::kMultiPath);
 }
 
-CONFORMANCE_TEST(sa_features, alias_guids, kAdvertising, Needs(Role::kSa)) {
+CONFORMANCE_TEST(sa_features, alias_guids, Advertising(), Needs(Role::kSa)) {
   Host& host = test.host(0);
   if (host.port().Get(port_info::kGuidCap) < 2) NotApplicable("the port has no room for an alias");
   const Record alias = Record(guid_record::kLayout)
@@ -106,13 +106,13 @@ CONFORMANCE_TEST(sa_features, alias_guids, kAdvertising, Needs(Role::kSa)) {
   ExpectAdvertisedIf(host.sa().Set(alias).ok(), host, sa_feature::kAliasGuids);
 }
 
-CONFORMANCE_TEST(sa_features, multicast_services, kAdvertising, Needs(Role::kSa)) {
+CONFORMANCE_TEST(sa_features, multicast_services, Advertising(), Needs(Role::kSa)) {
   Host& host = test.host(0);
   CreateGroup(host);
   ExpectAdvertisedIf(host.sa().Set(Service(TestMgid())).ok(), host, sa_feature::kMulticastServices);
 }
 
-CONFORMANCE_TEST(sa_features, extended_speeds, kAdvertising, kOwnSubnet) {
+CONFORMANCE_TEST(sa_features, extended_speeds, Advertising(), kOwnSubnet) {
   Subnet& subnet = test.Start(Varied());
   const Reply reply = test.host(0).sa().Get(PathQuery(subnet.port("edr0"), subnet.port("edr1")));
   const uint64_t rate = Given("a path is given", reply).record().Get(path_record::kRate);

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "conformance/harness/conformance.h"
 #include "conformance/spec/requirements/multicast.h"
@@ -18,8 +19,8 @@ namespace {
 Subnet& StartRing(Scenario& test) {
   fabric::Topology topology;
   const auto sm = topology.AddHost("sm");
-  std::vector<fabric::NodeIndex> ring;
-  for (int i = 0; i < 4; ++i) ring.push_back(topology.AddSwitch(fmt::format("switch{}", i), 36));
+  std::array<fabric::NodeIndex, 4> ring{};
+  for (size_t i = 0; i < 4; ++i) ring[i] = topology.AddSwitch(fmt::format("switch{}", i), 36);
   for (size_t i = 0; i < 4; ++i) topology.Connect({ring[i], 15}, {ring[(i + 1) % 4], 16});
   for (size_t host = 0; host < 8; ++host) {
     topology.Connect({topology.AddHost(fmt::format("host{}", host)), 1},

@@ -81,9 +81,11 @@ PATH_TEST(by_pkey_of_limited_members, Verifies(req::kPathsStayInPartition), kOwn
                      ask(test.host(kRed0).sa(), query.With(path_record::kPKey, kDefaultPKey)));
 }
 
-// A host for each way of being in three partitions, whose keys differ in both bytes. Each has a
-// partition of its own too, so that it reaches itself.
-SubnetPlan EveryMembership(const std::vector<std::string>& ways) {
+using ThreeKeys = std::array<uint16_t, 3>;
+
+// A host for each way of being in three partitions. Each has a partition of its own too, so that it
+// reaches itself.
+SubnetPlan EveryMembership(const std::vector<std::string>& ways, const ThreeKeys& keys) {
   const size_t hosts = ways.size() * ways.size() * ways.size();
   fabric::Topology topology;
   const auto sm = topology.AddHost("sm");
@@ -103,9 +105,9 @@ SubnetPlan EveryMembership(const std::vector<std::string>& ways) {
       digits /= ways.size();
     }
   }
-  text +=
-      fmt::format("A=0x0103 : SELF=full{} ;\nB=0x0202 : SELF=full{} ;\nC=0x0301 : SELF=full{} ;\n",
-                  members[0], members[1], members[2]);
+  for (size_t i = 0; i < keys.size(); ++i) {
+    text += fmt::format("Shared{}={:#x} : SELF=full{} ;\n", i, keys[i], members[i]);
+  }
   return {.topology = topology, .settings = SmSettings().With(setting::kPartitions, text)};
 }
 
@@ -134,24 +136,31 @@ bool ExpectReachOf(Scenario& test, Host& host, size_t hosts) {
   return true;
 }
 
-void ExpectEveryReach(Scenario& test, size_t hosts) {
+void ExpectEveryReach(const ThreeKeys& keys, bool both_keys, Scenario& test) {
+  std::vector<std::string> ways{"", "limited", "full"};
+  if (both_keys) ways.emplace_back("both");
+  SubnetPlan plan = EveryMembership(ways, keys);
+  if (both_keys) plan.settings = plan.settings.With(setting::kBothPKeys, 1);
+  test.Start(plan);
+  const size_t hosts = ways.size() * ways.size() * ways.size();
   for (size_t host = 0; host < hosts; ++host) {
     if (!ExpectReachOf(test, test.host(host), hosts)) return;
   }
 }
 
-CONFORMANCE_TEST(sa_path, every_membership,
-                 Verifies(req::kPathsStayInPartition, req::kRecordsStayInPartition), kOwnSubnet) {
-  test.Start(EveryMembership({"", "limited", "full"}));
-  ExpectEveryReach(test, 27);
-}
-
-CONFORMANCE_TEST(sa_path, every_membership_with_both_keys,
-                 Verifies(req::kPathsStayInPartition, req::kRecordsStayInPartition), kOwnSubnet) {
-  SubnetPlan plan = EveryMembership({"", "limited", "full", "both"});
-  plan.settings = plan.settings.With(setting::kBothPKeys, 1);
-  test.Start(plan);
-  ExpectEveryReach(test, 64);
+// A search through sorted keys goes wrong in different ways, by which byte decides their order.
+DERIVED_TESTS(sa_membership) {
+  const std::vector<std::pair<std::string, ThreeKeys>> orders{
+      {"low_byte", {0x0001, 0x0002, 0x0003}},
+      {"high_byte", {0x0100, 0x0200, 0x0300}},
+      {"both_bytes", {0x0103, 0x0202, 0x0301}}};
+  for (const auto& [name, keys] : orders) {
+    for (const bool both_keys : {false, true}) {
+      DeriveTest("sa_membership", name + (both_keys ? "_with_both_keys" : ""),
+                 Verifies(req::kPathsStayInPartition, req::kRecordsStayInPartition), kOwnSubnet,
+                 std::bind_front(ExpectEveryReach, keys, both_keys));
+    }
+  }
 }
 
 }  // namespace

@@ -10,18 +10,32 @@
 namespace ibconform::suites {
 namespace {
 
-PATH_TEST(dropped_sls, Verifies(req::kPathHasLane), kOwnSubnet) {
-  test.Start({.settings = SmSettings()
+void ExpectDroppedSlsAvoided(Scenario& test, PathAsker ask, const fabric::Topology& topology,
+                             const char* to) {
+  test.Start({.topology = topology,
+              .settings = SmSettings()
                               .With(setting::kQos, 1)
                               .With(setting::kSlToVl, "0,15,1,1,0,0,0,0,15,0,0,0,0,0,0,15")});
   Host& host = test.host(0);
   Given("the port drops SL 1", host.port().VlOf(1) == kManagementVl);
-  const Record query = PathQuery(host.port(), test.host(1).port());
+  const Record query = PathQuery(host.port(), test.subnet().port(to));
   for (uint8_t sl = 0; sl < 16; ++sl) {
     const bool dropped = host.port().VlOf(sl) == kManagementVl;
     Expect(fmt::format("SL {} has {} path", sl, dropped ? "no" : "a"),
            ask(host.sa(), query.With(path_record::kSl, sl)).records().empty() == dropped);
   }
+}
+
+PATH_TEST(dropped_sls, Verifies(req::kPathHasLane), kOwnSubnet) {
+  ExpectDroppedSlsAvoided(test, ask, TwoSwitches(2), "host1");
+}
+
+// Only the source's own map can drop them here.
+PATH_TEST(dropped_sls_without_a_switch, Verifies(req::kPathHasLane), kOwnSubnet) {
+  fabric::Topology topology;
+  const auto sm = topology.AddHost("sm");
+  topology.Connect(sm, topology.AddHost("host"));
+  ExpectDroppedSlsAvoided(test, ask, topology, "sm");
 }
 
 CONFORMANCE_TEST(sa_path, through_a_router, Verifies(req::kPathThroughRouter), kOwnSubnet) {

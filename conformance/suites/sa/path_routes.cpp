@@ -14,7 +14,7 @@
 namespace ibconform::suites {
 namespace {
 
-const Verifies kGoodPaths(req::kPathHolds, req::kPathIsBest);
+Verifies GoodPaths() { return Verifies(req::kPathHolds, req::kPathIsBest); }
 
 bool ExpectPathsBetween(Scenario& test, PathAsker ask, const Port& from, const Port& to,
                         unsigned count = 1) {
@@ -42,27 +42,27 @@ void ExpectAllPairs(Scenario& test, PathAsker ask, unsigned count = 1, bool from
   }
 }
 
-PATH_TEST(all_pairs, kGoodPaths, Needs(Role::kSa)) { ExpectAllPairs(test, ask); }
+PATH_TEST(all_pairs, GoodPaths(), Needs(Role::kSa)) { ExpectAllPairs(test, ask); }
 
-PATH_TEST(from_switches, kGoodPaths, kOwnSubnet) { ExpectAllPairs(test, ask, 1, true); }
+PATH_TEST(from_switches, GoodPaths(), kOwnSubnet) { ExpectAllPairs(test, ask, 1, true); }
 
 // The first link of such a path starts at another port than the path does.
-PATH_TEST(from_switches_varied, kGoodPaths, kOwnSubnet) {
+PATH_TEST(from_switches_varied, GoodPaths(), kOwnSubnet) {
   test.Start(Varied());
   ExpectAllPairs(test, ask, 1, true);
 }
 
-PATH_TEST(all_pairs_varied, kGoodPaths, kOwnSubnet) {
+PATH_TEST(all_pairs_varied, GoodPaths(), kOwnSubnet) {
   test.Start(Varied(SmSettings().With(setting::kSubnetPrefix, 0xFEC0'0000'0000'1234)));
   ExpectAllPairs(test, ask);
 }
 
-PATH_TEST(all_pairs_with_qos, kGoodPaths, kOwnSubnet) {
+PATH_TEST(all_pairs_with_qos, GoodPaths(), kOwnSubnet) {
   test.Start(Varied(SmSettings().With(setting::kQos, 1)));
   ExpectAllPairs(test, ask);
 }
 
-PATH_TEST(without_a_switch, kGoodPaths, kOwnSubnet) {
+PATH_TEST(without_a_switch, GoodPaths(), kOwnSubnet) {
   fabric::Topology topology;
   const auto sm = topology.AddHost("sm");
   topology.Connect(sm, topology.AddHost("host"), {Width::k4x, Speed::kFdr});
@@ -88,12 +88,12 @@ SubnetPlan UnequalTrunks(const SmSettings& settings) {
 }
 
 // Each LID of a port may have a route of its own.
-PATH_TEST(each_lid_has_its_route, kGoodPaths, kOwnSubnet) {
+PATH_TEST(each_lid_has_its_route, GoodPaths(), kOwnSubnet) {
   test.Start(UnequalTrunks(SmSettings().With(setting::kLmc, 2)));
   ExpectAllPairs(test, ask, 16);
 }
 
-PATH_TEST(follows_a_new_route, kGoodPaths, kOwnSubnet) {
+PATH_TEST(follows_a_new_route, GoodPaths(), kOwnSubnet) {
   Subnet& subnet = test.Start(UnequalTrunks({}));
   const Port& a = subnet.port("a");
   const Port& b = subnet.port("b");
@@ -168,7 +168,7 @@ DERIVED_TESTS(sa_path_rates) {
       {"sdr", Speed::kSdr}, {"ddr", Speed::kDdr}, {"qdr", Speed::kQdr}, {"fdr", Speed::kFdr},
       {"edr", Speed::kEdr}, {"hdr", Speed::kHdr}, {"ndr", Speed::kNdr}};
   for (const auto& [name, speed] : speeds) {
-    RegisterPathTests(fmt::format("rate_at_{}", name), kGoodPaths, kOwnSubnet,
+    RegisterPathTests(fmt::format("rate_at_{}", name), GoodPaths(), kOwnSubnet,
                       std::bind_front(ExpectRatesOf, speed));
   }
 }

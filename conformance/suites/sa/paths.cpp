@@ -104,13 +104,12 @@ Record MultiPathOf(const Record& path_query, size_t sources, size_t destinations
       .Set(multipath_record::kDgidCount, destinations);
 }
 
-bool RegisterPathTests(std::string_view name, const Verifies& verifies, const Needs& needs,
+void RegisterPathTests(std::string_view name, const Verifies& verifies, const Needs& needs,
                        std::function<void(Scenario&, PathAsker)> body) {
   DeriveTest("sa_path", name, verifies, needs,
              [body](Scenario& test) { body(test, AskByPathRecord); });
   DeriveTest("sa_multipath", name, verifies, needs,
              [body = std::move(body)](Scenario& test) { body(test, AskByMultiPathIfAny); });
-  return true;
 }
 
 std::optional<Bottleneck> BottleneckOf(const Port& from, Lid to) {

@@ -21,14 +21,13 @@ Reply AskByMultiPath(const SaClient& sa, const Record& path_query);
 Record MultiPathOf(const Record& path_query, size_t sources, size_t destinations);
 
 // Registers "sa.path.NAME" and "sa.multipath.NAME".
-bool RegisterPathTests(std::string_view name, const Verifies& verifies, const Needs& needs,
+void RegisterPathTests(std::string_view name, const Verifies& verifies, const Needs& needs,
                        std::function<void(Scenario&, PathAsker)> body);
 
 // Defines both tests. The body asks through `ask`.
-#define PATH_TEST(name, verifies, needs)                           \
-  void path_test_##name(Scenario& test, PathAsker ask);            \
-  const bool path_test_##name##_registered =                       \
-      RegisterPathTests(#name, verifies, needs, path_test_##name); \
+#define PATH_TEST(name, verifies, needs)                                                           \
+  void path_test_##name(Scenario& test, PathAsker ask);                                            \
+  DERIVED_TESTS(path_test_##name) { RegisterPathTests(#name, verifies, needs, path_test_##name); } \
   void path_test_##name(Scenario& test, PathAsker ask)
 
 // What the narrowest link of a route can carry.

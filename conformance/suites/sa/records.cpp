@@ -14,7 +14,7 @@
 namespace ibconform::suites {
 namespace {
 
-const Verifies kTrueRecords(req::kRecordsAreTrue, req::kRecordsReserveZeros);
+Verifies TrueRecords() { return Verifies(req::kRecordsAreTrue, req::kRecordsReserveZeros); }
 
 // What is wrong with a table, by the name of the check, with one example of each.
 using Flaws = std::map<std::string, std::string>;
@@ -89,14 +89,15 @@ void ExpectTrueTable(Scenario& test, const Layout& layout) {
 DERIVED_TESTS(sa_records) {
   for (const Layout* layout : kSubnetRecords) {
     const std::string topic = TopicOf(*layout);
-    DeriveTest("sa_records", topic, kTrueRecords, Needs(Role::kSa), [layout](Scenario& test) {
+    DeriveTest("sa_records", topic, TrueRecords(), Needs(Role::kSa), [layout](Scenario& test) {
       RequireRecords(test.host(0), *layout);
       ExpectTrueTable(test, *layout);
     });
-    DeriveTest("sa_records", topic + "_varied", kTrueRecords, kOwnSubnet, [layout](Scenario& test) {
-      StartFor(test, *layout, SmSettings().With(setting::kLmc, 2).With(setting::kPriority, 5));
-      ExpectTrueTable(test, *layout);
-    });
+    DeriveTest(
+        "sa_records", topic + "_varied", TrueRecords(), kOwnSubnet, [layout](Scenario& test) {
+          StartFor(test, *layout, SmSettings().With(setting::kLmc, 2).With(setting::kPriority, 5));
+          ExpectTrueTable(test, *layout);
+        });
   }
 }
 
@@ -165,7 +166,7 @@ CONFORMANCE_TEST(sa_records, longest_description, Verifies(req::kRecordsAreTrue)
   ExpectFields("it is given whole", reply.record(), query, {node_record::kDescription});
 }
 
-CONFORMANCE_TEST(sa_records, second_pkey_block, kTrueRecords, kOwnSubnet) {
+CONFORMANCE_TEST(sa_records, second_pkey_block, TrueRecords(), kOwnSubnet) {
   std::string partitions = "Default=0x7fff : ALL=full ;\n";
   for (int key = 1; key <= 40; ++key)
     partitions += fmt::format("P{0}={0:#x} : ALL_CAS=full ;\n", key);

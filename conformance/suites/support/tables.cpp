@@ -112,9 +112,9 @@ bool ExpectTable(const Check& check, const Reply& reply, const Records& expected
   const Records missing = Without(expected, reply.records());
   const Records extra = Without(reply.records(), expected);
   if (missing.empty() && extra.empty()) return Expect(check, true);
-  const char* how = missing.empty() ? "extra records"
-                    : extra.empty() ? "missing records"
-                                    : "other records";
+  const char* how = "other records";
+  if (missing.empty()) how = "extra records";
+  if (extra.empty()) how = "missing records";
   return Fail(check, {{"missing", "none", Some(missing)}, {"extra", "none", Some(extra)}}, how);
 }
 
