@@ -11,7 +11,13 @@
 #include "conformance/harness/registry.h"
 #include "conformance/harness/settings.h"
 
+namespace ibconform::verbs {
+class Device;
+}
+
 namespace ibconform::harness {
+
+class Infinihost;
 
 // A subnet manager on a port. Destroying this ends it at once, as a power cut would.
 class RunningSm {
@@ -36,6 +42,11 @@ class Bench {
   virtual std::unique_ptr<MadAgent> OpenAgent(fabric::Port& /*port*/, const AgentPlan& /*plan*/) {
     return nullptr;
   }
+  // For a target whose verbs or transport are under test: makes this channel adapter the device
+  // under test, which no Host may use. Call it before the SM starts or after. The bench owns it.
+  virtual verbs::Device* OpenVerbs(fabric::Node& /*node*/) { return nullptr; }
+  // The same, for tests of what lies between an InfiniHost and its driver.
+  virtual Infinihost* OpenInfinihost(fabric::Node& /*node*/) { return nullptr; }
 };
 
 class Target {
