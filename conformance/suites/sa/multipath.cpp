@@ -90,6 +90,14 @@ CONFORMANCE_TEST(sa_multipath, request_of_two_segments, Verifies(req::kPathsAsMa
   ExpectEqual("each destination of a longer request has a path", reached(13), 13);
 }
 
+// An SA may have room for fewer.
+CONFORMANCE_TEST(sa_multipath, longest_lists, Verifies(req::kSaAlwaysAnswers), Needs(Role::kSa)) {
+  const Gids one{test.host(0).gid()};
+  const Gids many(255, test.host(1).gid());
+  Expect("255 sources are answered", AskBetween(test.host(0), UpTo(1), many, one).answered());
+  Expect("255 destinations are answered", AskBetween(test.host(0), UpTo(1), one, many).answered());
+}
+
 CONFORMANCE_TEST(sa_multipath, two_independent_paths,
                  Verifies(req::kMultiPathIndependent, req::kPathHolds, req::kPathIsBest),
                  kOwnSubnet) {
