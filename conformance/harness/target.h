@@ -7,6 +7,7 @@
 #include <string>
 
 #include "conformance/fabric/fabric.h"
+#include "conformance/harness/cm_user.h"
 #include "conformance/harness/mad_agent.h"
 #include "conformance/harness/registry.h"
 #include "conformance/harness/settings.h"
@@ -47,6 +48,8 @@ class Bench {
   virtual verbs::Device* OpenVerbs(fabric::Node& /*node*/) { return nullptr; }
   // The same, for tests of what lies between an InfiniHost and its driver.
   virtual Infinihost* OpenInfinihost(fabric::Node& /*node*/) { return nullptr; }
+  // For a target whose CM is under test.
+  virtual std::unique_ptr<CmUser> OpenCm(fabric::Port& /*port*/) { return nullptr; }
 };
 
 class Target {

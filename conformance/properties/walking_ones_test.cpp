@@ -9,6 +9,8 @@
 #include <vector>
 
 #include "conformance/spec/layouts.h"
+#include "conformance/spec/layouts/cm.h"
+#include "reference/wire/cm.h"
 #include "reference/wire/mc_member_record.h"
 #include "reference/wire/notice.h"
 #include "reference/wire/path_record.h"
@@ -87,7 +89,17 @@ std::vector<Pairing> Pairings() {
           Pair<wire::PathRecord>(spec::path_record::kLayout),
           Pair<wire::MultiPathRecord>(spec::multipath_record::kLayout),
           Pair<wire::McMemberRecord>(spec::mc_member::kLayout),
-          Pair<wire::ServiceRecord>(spec::service_record::kLayout)};
+          Pair<wire::ServiceRecord>(spec::service_record::kLayout),
+          Pair<wire::CmPath>(spec::cm_path::kLayout),
+          Pair<wire::ConnectRequest>(spec::cm_req::kLayout),
+          Pair<wire::ReceiptAck>(spec::cm_mra::kLayout),
+          Pair<wire::ConnectReject>(spec::cm_rej::kLayout),
+          Pair<wire::ConnectReply>(spec::cm_rep::kLayout),
+          Pair<wire::ReadyToUse>(spec::cm_rtu::kLayout),
+          Pair<wire::DisconnectRequest>(spec::cm_dreq::kLayout),
+          Pair<wire::DisconnectReply>(spec::cm_drep::kLayout),
+          Pair<wire::SidrRequest>(spec::sidr_req::kLayout),
+          Pair<wire::SidrReply>(spec::sidr_rep::kLayout)};
 }
 
 template <class Number>

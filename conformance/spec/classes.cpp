@@ -5,6 +5,7 @@
 #include <array>
 
 #include "conformance/spec/layouts.h"
+#include "conformance/spec/layouts/cm.h"
 
 namespace ibconform::spec {
 namespace {
@@ -36,6 +37,11 @@ constexpr std::array kSaAttributes{&class_port_info::kLayout, &notice::kLayout,
 
 constexpr std::array kPmaAttributes{&class_port_info::kLayout, &port_counters::kLayout,
                                     &extended_counters::kLayout};
+
+constexpr std::array kCmAttributes{&class_port_info::kLayout, &cm_req::kLayout,  &cm_mra::kLayout,
+                                   &cm_rej::kLayout,          &cm_rep::kLayout,  &cm_rtu::kLayout,
+                                   &cm_dreq::kLayout,         &cm_drep::kLayout, &sidr_req::kLayout,
+                                   &sidr_rep::kLayout};
 
 std::string NameOfClass(MadClass mad_class) {
   switch (mad_class) {
@@ -71,6 +77,8 @@ std::span<const Layout* const> AttributesOf(MadClass mad_class) {
       return kSaAttributes;
     case MadClass::kPerformance:
       return kPmaAttributes;
+    case MadClass::kCommunication:
+      return kCmAttributes;
     default:
       return {};
   }

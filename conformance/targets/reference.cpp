@@ -1,6 +1,7 @@
 #include "conformance/targets/reference.h"
 
 #include "conformance/targets/station/hosted_agent.h"
+#include "conformance/targets/station/hosted_cm.h"
 #include "reference/manager/manager.h"
 
 namespace ibconform::targets {
@@ -34,6 +35,9 @@ class ReferenceBench : public harness::Bench {
   std::unique_ptr<harness::MadAgent> OpenAgent(fabric::Port& port,
                                                const harness::AgentPlan& plan) override {
     return OpenAgentOn(stations_.At(port), plan);
+  }
+  std::unique_ptr<harness::CmUser> OpenCm(fabric::Port& port) override {
+    return OpenCmOn(stations_.At(port));
   }
 
  private:

@@ -18,7 +18,7 @@ bool MadLayer::Send(AgentId id, Message message, RetryPolicy retry, Instant now)
                               : size >= wire::MadHeader::kSize && size <= wire::kMadSize;
   if (!fits) return false;
 
-  if (!wire::IsResponse(header.method)) {
+  if (!wire::IsResponse(header.method) && !sender->registration.own_tids) {
     header.tid = uint64_t{Raw(id)} << 32 | static_cast<uint32_t>(header.tid);
     wire::EncodeInto(message.bytes, header);
   }

@@ -53,7 +53,8 @@ struct Registration {
   uint8_t class_version = 1;
   std::bitset<128> methods{};  // None for an agent that only asks.
   uint32_t oui = 0;
-  bool rmpp = false;  // Whether the access layer segments and reassembles for it.
+  bool rmpp = false;      // Whether the access layer segments and reassembles for it.
+  bool own_tids = false;  // For an agent whose answers are Sends, which must keep their TID.
 };
 
 }  // namespace ib::access

@@ -1,1 +1,1 @@
-ibconform_library(station DEPENDS access fabric)
+ibconform_library(station DEPENDS cm fabric)

@@ -1,0 +1,1 @@
+ibconform_suite(cm DEPENDS mad_peer)

@@ -1,0 +1,158 @@
+#include "conformance/suites/cm/dialogue.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+
+namespace ibconform::suites {
+namespace {
+
+Record PathBetween(const Port& from, const Port& to) {
+  return Record(cm_path::kLayout)
+      .Set(cm_path::kLocalLid, from.lid())
+      .Set(cm_path::kRemoteLid, to.lid())
+      .Set(cm_path::kLocalGid, from.gid())
+      .Set(cm_path::kRemoteGid, to.gid())
+      .Set(cm_path::kPacketRate, 3)
+      .Set(cm_path::kSubnetLocal, 1)
+      .Set(cm_path::kAckTimeout, 17);
+}
+
+}  // namespace
+
+Dialogue::Dialogue(Scenario& test)
+    : peer(test), user(peer.subnet().bench().OpenCm(peer.tested())) {}
+
+Record Dialogue::Message(const Layout& layout, const Port& from, const Port& to, Qpn own_qp,
+                         Qpn other_qp) {
+  Bytes pattern(kMadSize);
+  std::iota(pattern.begin(), pattern.end(), static_cast<uint8_t>(own_qp));
+  Record message =
+      Record(layout).SetBytes(layout.fields.back(), pattern);  // Private data comes last.
+  if (&layout == &cm_req::kLayout) {
+    message.Set(cm_req::kServiceId, kService)
+        .Set(cm_req::kCaGuid, from.node().guid())
+        .Set(cm_req::kQpn, own_qp)
+        .Set(cm_req::kResponderResources, 3)
+        .Set(cm_req::kInitiatorDepth, 2)
+        .Set(cm_req::kPsn, own_qp + 9)
+        .Set(cm_req::kRemoteTimeout, kCmTimeoutCode)
+        .Set(cm_req::kLocalTimeout, kCmTimeoutCode)
+        .Set(cm_req::kMaxRetries, kCmRetryCount)
+        .Set(cm_req::kFlowControl, 1)
+        .Set(cm_req::kRetryCount, 6)
+        .Set(cm_req::kRnrRetryCount, 5)
+        .Set(cm_req::kSrq, 1)
+        .Set(cm_req::kPKey, kDefaultPKey)
+        .Set(cm_req::kMtu, Mtu::k1024)
+        .Set(cm_req::kPrimary, PathBetween(from, to));
+  } else if (&layout == &cm_rep::kLayout) {
+    message.Set(cm_rep::kQpn, own_qp)
+        .Set(cm_rep::kPsn, own_qp + 7)
+        .Set(cm_rep::kResponderResources, 2)
+        .Set(cm_rep::kInitiatorDepth, 3)
+        .Set(cm_rep::kFlowControl, 1)
+        .Set(cm_rep::kRnrRetryCount, 4)
+        .Set(cm_rep::kCaGuid, from.node().guid());
+  } else if (&layout == &cm_dreq::kLayout) {
+    message.Set(cm_dreq::kQpn, other_qp);
+  } else if (&layout == &cm_mra::kLayout) {
+    message.Set(cm_mra::kServiceTimeout, kCmTimeoutCode + 2);
+  } else if (&layout == &cm_rej::kLayout) {
+    message.Set(cm_rej::kReason, 28);
+  } else if (&layout == &sidr_req::kLayout) {
+    message.Set(sidr_req::kServiceId, kService).Set(sidr_req::kPKey, kDefaultPKey);
+  } else if (&layout == &sidr_rep::kLayout) {
+    message.Set(sidr_rep::kServiceId, kService)
+        .Set(sidr_rep::kQpn, own_qp)
+        .Set(sidr_rep::kQKey, 0x1234ABCD);
+  }
+  return message;
+}
+
+Record Dialogue::FromPeer(const Layout& layout) const {
+  Record message = Message(layout, peer.own(), peer.tested(), kPeersQp, kTestedQp)
+                       .Set(cm_rtu::kLocalId, peers_id);
+  if (layout.fields[1].name == cm_rtu::kRemoteId.name) message.Set(cm_rtu::kRemoteId, tested_id);
+  return message;
+}
+
+void Dialogue::Connect() { connection = user->Begin(FromUser(cm_req::kLayout), peer.address()); }
+
+void Dialogue::UserSends(const Layout& layout) {
+  Given(fmt::format("the user may send a {}", layout.name),
+        user->Continue(connection, FromUser(layout)));
+}
+
+void Dialogue::PeerSends(const Record& message, uint64_t with_tid) {
+  peer.Send(peer.Request(MadClass::kCommunication, Method::kSend)
+                .Set(mad::kTid, with_tid ? with_tid : tid)
+                .Set(mad::kAttribute, message.layout().attribute)
+                .Set(gmp::kData, message));
+}
+
+Record Dialogue::Await(const Layout& layout) {
+  const Check check = fmt::format("a {} is sent", layout.name);
+  last = peer.Await(check);
+  if (!Expect(check, AttributeIn(*last) == layout.attribute, Summary(last->packet)))
+    StopAfterFailure();
+  Record message = last->packet.mad().Part(gmp::kData, layout);
+  if (&layout == &cm_req::kLayout || &layout == &cm_dreq::kLayout)
+    tid = last->packet.mad().Get(mad::kTid);
+  if (&layout != &cm_rej::kLayout && &layout != &cm_drep::kLayout)
+    tested_id = message.Get(cm_rtu::kLocalId);
+  return message;
+}
+
+CmEvent Dialogue::Await(CmNews news) {
+  const bool came =
+      peer.subnet().WaitFor([&] { return user->events().size() > events_seen_; }, 2 * kPatience);
+  if (!Expect("the user is told", came && user->events()[events_seen_].news == news))
+    StopAfterFailure();
+  connection = user->events()[events_seen_].connection;
+  return user->events()[events_seen_++];
+}
+
+std::vector<CmNews> Dialogue::OtherNews() {
+  peer.subnet().Watch(kQuietTime);
+  std::vector<CmNews> news;
+  while (events_seen_ < user->events().size()) news.push_back(user->events()[events_seen_++].news);
+  return news;
+}
+
+void Dialogue::Reach(CmState state) {
+  state <= CmState::kEstablishedActive ? ReachAsActive(state) : ReachAsPassive(state);
+}
+
+void Dialogue::ReachAsActive(CmState state) {
+  Connect();
+  Await(cm_req::kLayout);
+  if (state == CmState::kReqSent) return;
+  PeerSends(FromPeer(cm_rep::kLayout));
+  Await(CmNews::kReplied);
+  if (state == CmState::kRepReceived) return;
+  const Layout& next = state == CmState::kRepDelayed ? cm_mra::kLayout : cm_rtu::kLayout;
+  UserSends(next);
+  Await(next);
+}
+
+void Dialogue::ReachAsPassive(CmState state) {
+  user->Listen(kService);
+  PeerSends(FromPeer(cm_req::kLayout));
+  Await(CmNews::kRequested);
+  if (state == CmState::kReqReceived) return;
+  const Layout& next = state == CmState::kReqDelayed ? cm_mra::kLayout : cm_rep::kLayout;
+  UserSends(next);
+  Await(next);
+  if (state <= CmState::kRepSent) return;
+  PeerSends(FromPeer(cm_rtu::kLayout));
+  Await(CmNews::kEstablished);
+  if (state == CmState::kEstablishedPassive) return;
+  UserSends(cm_dreq::kLayout);
+  Await(cm_dreq::kLayout);
+  if (state == CmState::kDreqSent) return;
+  PeerSends(FromPeer(cm_drep::kLayout));
+  Await(CmNews::kDisconnected);
+}
+
+}  // namespace ibconform::suites

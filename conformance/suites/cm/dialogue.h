@@ -1,0 +1,59 @@
+// One connection between the CM under test and a peer that a test speaks for.
+#pragma once
+
+#include "conformance/harness/cm_user.h"
+#include "conformance/suites/mad_peer/mad_peer.h"
+
+namespace ibconform::suites {
+
+inline constexpr uint64_t kService = 0x1122'3344'5566'7788;
+inline constexpr Qpn kTestedQp{0xABC123};
+inline constexpr Qpn kPeersQp{0x654DEF};
+inline constexpr unsigned kCmTimeoutCode = 18;  // About a second.
+inline constexpr unsigned kCmRetryCount = 2;
+
+inline Needs CmNeeds() { return Needs(Role::kCm, Ability::kFabricControl); }
+
+class Dialogue {
+ public:
+  explicit Dialogue(Scenario& test);
+
+  // A message with the same values each time, and no field zero that need not be.
+  Record FromUser(const Layout& layout) const {
+    return Message(layout, peer.tested(), peer.own(), kTestedQp, kPeersQp);
+  }
+  Record FromPeer(const Layout& layout) const;
+
+  void Connect();
+  // As a precondition, the CM must allow it.
+  void UserSends(const Layout& layout);
+  void PeerSends(const Record& message, uint64_t with_tid = 0);
+
+  // The next message must be of this kind. It shows the CM's id and the exchange's TID.
+  Record Await(const Layout& layout);
+  // The next event must be this one.
+  CmEvent Await(CmNews news);
+  // Those that have not been awaited, once all is quiet.
+  std::vector<CmNews> OtherNews();
+  void Reach(CmState state);
+
+  MadPeer peer;
+  std::unique_ptr<CmUser> user;
+  uint32_t connection = 0;
+  uint64_t tested_id = 0;
+  uint64_t peers_id = 0x7E57'0001;
+  uint64_t tid = 0xFEED'0000'0000'0001;
+  std::optional<Frame> last;
+
+ private:
+  static Record Message(const Layout& layout, const Port& from, const Port& to, Qpn own_qp,
+                        Qpn other_qp);
+  void ReachAsActive(CmState state);
+  void ReachAsPassive(CmState state);
+
+  size_t events_seen_ = 0;
+};
+
+inline uint64_t AttributeIn(const Frame& frame) { return frame.packet.mad().Get(mad::kAttribute); }
+
+}  // namespace ibconform::suites

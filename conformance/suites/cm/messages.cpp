@@ -1,0 +1,151 @@
+// What the messages of a connection's life contain.
+#include "conformance/spec/requirements/connections.h"
+#include "conformance/suites/cm/dialogue.h"
+
+namespace ibconform::suites {
+namespace {
+
+Verifies Contents() { return Verifies(req::kCmMessages, req::kCmTids); }
+
+// The CM sends what its user gave, with the ids of both sides.
+void ExpectAsGiven(Dialogue& dialogue, const Record& given, const std::vector<Field>& except = {}) {
+  const Layout& layout = given.layout();
+  const uint64_t known_id = dialogue.tested_id;
+  const Record sent = dialogue.Await(layout);
+  Record expected = given.With(cm_rtu::kLocalId, known_id ? known_id : sent.Get(cm_rtu::kLocalId));
+  if (&layout != &cm_req::kLayout) expected.Set(cm_rtu::kRemoteId, dialogue.peers_id);
+  ExpectRecord("the message is as the user gave it", sent, expected, except);
+
+  const Record header = dialogue.last->packet.mad();
+  ExpectFields(
+      "it is a Send of version 2", header,
+      header.With(mad::kMethod, Method::kSend).With(mad::kClassVersion, 2).With(mad::kStatus, 0),
+      {mad::kMethod, mad::kClassVersion, mad::kStatus});
+  ExpectField({req::kCmTids, "it has the TID of its exchange"}, header, mad::kTid, dialogue.tid);
+}
+
+void ExpectPassedOn(Dialogue& dialogue, const Record& message, CmNews news) {
+  dialogue.PeerSends(message.WithReservedBitsSet());
+  const CmEvent event = dialogue.Await(news);
+  if (Expect("the user gets the message", event.message.has_value()))
+    ExpectRecord("it is as the peer sent it", *event.message, message);
+}
+
+CONFORMANCE_TEST(cm_connect, as_the_active_side, Contents(), CmNeeds()) {
+  Dialogue dialogue(test);
+  dialogue.Connect();
+  ExpectAsGiven(dialogue, dialogue.FromUser(cm_req::kLayout));
+  ExpectPassedOn(dialogue, dialogue.FromPeer(cm_rep::kLayout), CmNews::kReplied);
+  dialogue.UserSends(cm_rtu::kLayout);
+  ExpectAsGiven(dialogue, dialogue.FromUser(cm_rtu::kLayout));
+  dialogue.UserSends(cm_dreq::kLayout);
+  ExpectAsGiven(dialogue, dialogue.FromUser(cm_dreq::kLayout));
+}
+
+CONFORMANCE_TEST(cm_connect, as_the_passive_side, Contents(), CmNeeds()) {
+  Dialogue dialogue(test);
+  dialogue.user->Listen(kService);
+  ExpectPassedOn(dialogue, dialogue.FromPeer(cm_req::kLayout), CmNews::kRequested);
+  dialogue.UserSends(cm_mra::kLayout);
+  ExpectAsGiven(dialogue, dialogue.FromUser(cm_mra::kLayout), {cm_mra::kPrivateData});
+  dialogue.UserSends(cm_rep::kLayout);
+  ExpectAsGiven(dialogue, dialogue.FromUser(cm_rep::kLayout), {cm_rep::kAckDelay});
+  ExpectPassedOn(dialogue, dialogue.FromPeer(cm_rtu::kLayout), CmNews::kEstablished);
+  ++dialogue.tid;
+  ExpectPassedOn(dialogue, dialogue.FromPeer(cm_dreq::kLayout), CmNews::kDisconnected);
+  ExpectAsGiven(dialogue, Record(cm_drep::kLayout));
+}
+
+CONFORMANCE_TEST(cm_reject, of_a_request, Contents(), CmNeeds()) {
+  Dialogue dialogue(test);
+  dialogue.Reach(CmState::kReqReceived);
+  dialogue.UserSends(cm_rej::kLayout);
+  ExpectAsGiven(dialogue, dialogue.FromUser(cm_rej::kLayout).With(cm_rej::kSubject, 0));
+}
+
+CONFORMANCE_TEST(cm_reject, of_a_reply, Contents(), CmNeeds()) {
+  Dialogue dialogue(test);
+  dialogue.Reach(CmState::kRepReceived);
+  dialogue.UserSends(cm_rej::kLayout);
+  ExpectAsGiven(dialogue, dialogue.FromUser(cm_rej::kLayout).With(cm_rej::kSubject, 1));
+}
+
+CONFORMANCE_TEST(cm_reject, by_the_peer, Contents(), CmNeeds()) {
+  Dialogue dialogue(test);
+  dialogue.Reach(CmState::kReqSent);
+  ExpectPassedOn(dialogue, dialogue.FromPeer(cm_rej::kLayout), CmNews::kRejected);
+  Expect("the REQ is not repeated", !dialogue.peer.Next(3 * TimeoutOf(kCmTimeoutCode)));
+}
+
+void ExpectRequestRejected(Scenario& test, const Field& field, uint64_t value, unsigned reason) {
+  Dialogue dialogue(test);
+  dialogue.user->Listen(kService);
+  dialogue.PeerSends(dialogue.FromPeer(cm_req::kLayout).With(field, value));
+  ExpectFields("the REJ names the request and the reason", dialogue.Await(cm_rej::kLayout),
+               Record(cm_rej::kLayout)
+                   .With(cm_rej::kRemoteId, dialogue.peers_id)
+                   .With(cm_rej::kReason, reason),
+               {cm_rej::kRemoteId, cm_rej::kSubject, cm_rej::kReason});
+  ExpectEqual("the user is not told", dialogue.OtherNews().size(), 0);
+}
+
+CONFORMANCE_TEST(cm_reject, unknown_service, Verifies(req::kCmRefuses), CmNeeds()) {
+  ExpectRequestRejected(test, cm_req::kServiceId, kService ^ Mask(63), 8);
+}
+
+CONFORMANCE_TEST(cm_reject, undefined_mtu, Verifies(req::kCmChecksRequests), CmNeeds()) {
+  ExpectRequestRejected(test, cm_req::kMtu, 0, 26);
+}
+
+CONFORMANCE_TEST(cm_reject, undefined_transport, Verifies(req::kCmChecksRequests), CmNeeds()) {
+  ExpectRequestRejected(test, cm_req::kTransport, 3, 9);
+}
+
+CONFORMANCE_TEST(cm_disconnect, of_an_unknown_connection, Contents(), CmNeeds()) {
+  Dialogue dialogue(test);
+  dialogue.tested_id = 0x1234;
+  dialogue.PeerSends(dialogue.FromPeer(cm_dreq::kLayout));
+  ExpectAsGiven(dialogue, Record(cm_drep::kLayout));
+}
+
+CONFORMANCE_TEST(cm_sidr, is_answered, Verifies(req::kSidrWorks), CmNeeds()) {
+  Dialogue dialogue(test);
+  dialogue.user->Listen(kService);
+  for (int i = 0; i < 2; ++i) dialogue.PeerSends(dialogue.FromPeer(sidr_req::kLayout));
+  dialogue.Await(CmNews::kAsked);
+  ExpectEqual("a repeat is no second question", dialogue.OtherNews().size(), 0);
+  dialogue.UserSends(sidr_rep::kLayout);
+  ExpectRecord("the answer is as the user gave it", dialogue.Await(sidr_rep::kLayout),
+               dialogue.FromUser(sidr_rep::kLayout).With(sidr_rep::kRequestId, dialogue.peers_id));
+}
+
+CONFORMANCE_TEST(cm_sidr, unknown_service, Verifies(req::kSidrWorks), CmNeeds()) {
+  Dialogue dialogue(test);
+  dialogue.PeerSends(dialogue.FromPeer(sidr_req::kLayout));
+  ExpectFields("the answer says that the service is not supported",
+               dialogue.Await(sidr_rep::kLayout),
+               Record(sidr_rep::kLayout)
+                   .With(sidr_rep::kRequestId, dialogue.peers_id)
+                   .With(sidr_rep::kStatus, 1),
+               {sidr_rep::kRequestId, sidr_rep::kStatus});
+}
+
+CONFORMANCE_TEST(cm_sidr, is_repeated_until_answered, Verifies(req::kSidrWorks), CmNeeds()) {
+  Dialogue dialogue(test);
+  dialogue.user->Begin(dialogue.FromUser(sidr_req::kLayout), dialogue.peer.address());
+  const Record first = dialogue.Await(sidr_req::kLayout);
+  ExpectRecord("the question is as the user gave it", first, dialogue.FromUser(sidr_req::kLayout),
+               {sidr_req::kRequestId});
+  ExpectRecord("it is repeated unchanged", dialogue.Await(sidr_req::kLayout), first);
+  dialogue.peers_id = first.Get(sidr_req::kRequestId);
+  ExpectPassedOn(dialogue, dialogue.FromPeer(sidr_rep::kLayout), CmNews::kAnswered);
+}
+
+CONFORMANCE_TEST(cm_sidr, gives_up, Verifies(req::kSidrWorks), CmNeeds()) {
+  Dialogue dialogue(test);
+  dialogue.user->Begin(dialogue.FromUser(sidr_req::kLayout), dialogue.peer.address());
+  dialogue.Await(CmNews::kUnreachable);
+}
+
+}  // namespace
+}  // namespace ibconform::suites

@@ -1,0 +1,85 @@
+// Each message in each state, from the state table.
+#include <fmt/format.h>
+
+#include "conformance/spec/requirements/connections.h"
+#include "conformance/suites/cm/dialogue.h"
+
+namespace ibconform::suites {
+namespace {
+
+CmStep StepFor(CmState state, const Layout* message) {
+  const auto* row = std::ranges::find_if(
+      kCmSteps, [&](const CmStep& step) { return step.state == state && step.message == message; });
+  return row == kCmSteps.end() ? CmStep{state, message} : *row;
+}
+
+// The peer may not know the CM's id yet. Its REJ then says "timeout", and names its CA.
+Record StimulusFor(const Dialogue& dialogue, const CmStep& step) {
+  const Record message = dialogue.FromPeer(*step.message);
+  if (step.message != &cm_rej::kLayout) return message;
+  if (step.state != CmState::kReqReceived)
+    return message.With(cm_rej::kSubject, step.state == CmState::kReqSent ? 0 : 2);
+  return message.With(cm_rej::kReason, 4)
+      .With(cm_rej::kSubject, 2)
+      .With(cm_rej::kInfoLength, 8)
+      .With(Field{"CAGUID", cm_rej::kInfo.bit, 64}, dialogue.peer.own().node().guid());
+}
+
+void TryStep(Scenario& test, const CmStep& step) {
+  Dialogue dialogue(test);
+  dialogue.Reach(step.state);
+  dialogue.PeerSends(StimulusFor(dialogue, step));
+  if (step.answer && !step.answer_is_optional) dialogue.Await(*step.answer);
+  if (step.news) dialogue.Await(*step.news);
+
+  // A message that is out of place may be refused, and a DREQ for a connection that the peer cannot
+  // name yet is one for an unknown connection.
+  for (const Frame& frame : dialogue.peer.Rest()) {
+    const bool refusal =
+        !step.answer && !step.news && AttributeIn(frame) == cm_rej::kLayout.attribute;
+    const bool unknown =
+        dialogue.tested_id == 0 && AttributeIn(frame) == cm_drep::kLayout.attribute;
+    const bool optional = step.answer_is_optional && AttributeIn(frame) == step.answer->attribute;
+    Expect("nothing else is sent", refusal || unknown || optional, Summary(frame.packet));
+  }
+  ExpectEqual("the user is told nothing else", dialogue.OtherNews().size(), 0);
+}
+
+DERIVED_TESTS(state_table) {
+  for (size_t i = 0; i < kCmStateNames.size(); ++i) {
+    const auto state = static_cast<CmState>(i);
+    for (const Layout* message : kCmMessages) {
+      if (message == &cm_req::kLayout && state <= CmState::kEstablishedActive) continue;
+      DeriveTest("cm_state", fmt::format("{}_gets_{}", kCmStateNames[i], message->name),
+                 Verifies(req::kCmStates), CmNeeds(),
+                 [step = StepFor(state, message)](Scenario& test) { TryStep(test, step); });
+    }
+  }
+}
+
+// A message for another connection, or for another QP, must not end this one.
+DERIVED_TESTS(wrong_names) {
+  for (const Field& field : {cm_dreq::kLocalId, cm_dreq::kRemoteId, cm_dreq::kQpn}) {
+    DeriveTest("cm_state", fmt::format("dreq_with_other_{}", field.name), Verifies(req::kCmStates),
+               CmNeeds(), [field](Scenario& test) {
+                 Dialogue dialogue(test);
+                 dialogue.Reach(CmState::kEstablishedPassive);
+                 dialogue.PeerSends(dialogue.FromPeer(cm_dreq::kLayout).WithBitFlipped(field, 9));
+                 ExpectEqual("the connection goes on", dialogue.OtherNews().size(), 0);
+               });
+  }
+}
+
+CONFORMANCE_TEST(cm_state, user_cannot_skip_a_step, Verifies(req::kCmStates), CmNeeds()) {
+  Dialogue dialogue(test);
+  dialogue.Reach(CmState::kReqSent);
+  for (const Layout* message :
+       {&cm_rep::kLayout, &cm_rtu::kLayout, &cm_mra::kLayout, &cm_dreq::kLayout}) {
+    Expect("a call that does not fit the state is refused",
+           !dialogue.user->Continue(dialogue.connection, dialogue.FromUser(*message)));
+  }
+  ExpectEqual("nothing is sent", dialogue.peer.Rest().size(), 0);
+}
+
+}  // namespace
+}  // namespace ibconform::suites

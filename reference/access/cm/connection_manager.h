@@ -1,0 +1,84 @@
+// The connection manager of one port (IBA vol. 1, chapter 12). It finds the connection that a
+// message is about; what the message means there is in connection.h.
+#pragma once
+
+#include <functional>
+#include <map>
+#include <set>
+#include <utility>
+
+#include "reference/access/cm/connection.h"
+#include "reference/access/cm/lookups.h"
+
+namespace ib::cm {
+
+// After each call, its host sends TakeOutbox() and its user reads TakeEvent().
+class ConnectionManager : public access::Service {
+ public:
+  // Connections and lookups together. A REQ past this gets a REJ for lack of resources.
+  static constexpr size_t kMaxConnections = 16384;
+
+  // Ids count up from `first_id`, which should differ from one boot to the next: a peer that still
+  // knows an id would take a new REQ with it for a duplicate.
+  ConnectionManager(Guid ca_guid, uint32_t first_id) : ca_guid_(ca_guid), next_id_(first_id) {}
+
+  // Returns false if somebody already listens.
+  bool Listen(ServiceId service) { return services_.insert(service).second; }
+  void StopListening(ServiceId service) { services_.erase(service); }
+
+  // The manager fills in ids and the CA's GUID, here and in all that the user gives it.
+  CommId Connect(const wire::ConnectRequest& request, const access::Address& peer, Instant now);
+  // For two peers that may both connect. If their REQs cross, the one with the higher CA GUID stays
+  // active, and the other's connection gets kRequested.
+  CommId ConnectAsPeer(const wire::ConnectRequest& request, const access::Address& peer,
+                       Instant now);
+  // Calls one of Connection's functions for the user. Returns false if there is no such connection.
+  bool With(CommId id, const std::function<bool(Connection&)>& action);
+
+  CommId LookUp(const wire::SidrRequest& request, const access::Address& peer,
+                access::RetryPolicy retry, Instant now);
+  bool AnswerLookup(CommId id, const wire::SidrReply& reply) { return lookups_.Answer(id, reply); }
+
+  std::optional<Event> TakeEvent();
+  [[nodiscard]] access::Outbox TakeOutbox() { return std::exchange(effects_.outbox, {}); }
+
+  std::vector<access::Registration> Registrations() const override;
+  access::Outbox Start(Instant /*now*/) override { return {}; }
+  access::Outbox OnMessage(const access::Message& message, Instant now) override;
+  access::Outbox OnNoResponse(const access::Message& /*request*/, Instant /*now*/) override {
+    return {};
+  }
+  access::Outbox OnTimer(Instant now) override;
+  std::optional<Instant> NextDeadline() const override;
+
+ private:
+  void OnRequest(const access::Message& message, Instant now);
+  void OnReply(const access::Message& message, Instant now);
+  void OnReject(const wire::ConnectReject& reject, Instant now);
+  void OnDisconnectRequest(const access::Message& message, Instant now);
+  void OnLookup(const access::Message& message);
+  // Ends the connection that already has this remote QP, if there is one.
+  bool EndIfStale(Guid remote_ca, Qpn remote_qpn, Instant now);
+  Connection* CrossedBy(const wire::ConnectRequest& request);
+  std::optional<wire::RejectReason> ObjectionTo(const wire::ConnectRequest& request) const;
+
+  CommId NewId();
+  Connection& NewConnection();
+  // By the ids in a message from the peer.
+  Connection* Find(CommId ours, CommId theirs);
+  // Runs `action`, and then brings the indexes and deadlines up to date.
+  void Update(Connection* connection, const std::function<void(Connection&)>& action);
+
+  Guid ca_guid_;
+  uint32_t next_id_;
+  Effects effects_;
+  std::set<ServiceId> services_;
+  std::map<CommId, Connection> connections_;
+  std::map<std::pair<Guid, CommId>, Connection*> by_remote_id_;
+  std::map<std::pair<Guid, Qpn>, Connection*> by_remote_qpn_;
+  std::set<CommId> peers_;  // Those of ConnectAsPeer that have had no answer.
+  access::Deadlines<CommId> deadlines_;
+  Lookups lookups_{effects_};
+};
+
+}  // namespace ib::cm

@@ -1,0 +1,57 @@
+#include "reference/access/cm/lookups.h"
+
+namespace ib::cm {
+
+void Lookups::Ask(CommId id, wire::SidrRequest request, const access::Address& peer,
+                  access::RetryPolicy retry, Instant now) {
+  request.request_id = Raw(id);
+  const access::Message message = MessageOf(request, uint64_t{Raw(id)} << 1, peer);
+  asked_.emplace(id, Question{message, retry});
+  deadlines_.Set(id, now + retry.timeout);
+  effects_.Send(message);
+}
+
+void Lookups::OnReply(const access::Message& message) {
+  const auto reply = BodyOf<wire::SidrReply>(message);
+  const CommId id{reply.request_id};
+  if (!asked_.erase(id)) return;
+  deadlines_.Clear(id);
+  effects_.events.push_back({Event::Kind::kAnswered, id, reply, message.peer});
+}
+
+void Lookups::OnRequest(CommId id, const access::Message& message) {
+  const auto request = BodyOf<wire::SidrRequest>(message);
+  for (const auto& [other_id, other] : open_) {
+    if (other.peer.lid == message.peer.lid &&
+        BodyOf<wire::SidrRequest>(other).request_id == request.request_id)
+      return;
+  }
+  open_.emplace(id, message);
+  effects_.events.push_back({Event::Kind::kAsked, id, request, message.peer});
+}
+
+bool Lookups::Answer(CommId id, wire::SidrReply reply) {
+  const auto open = open_.extract(id);
+  if (!open) return false;
+  const auto request = BodyOf<wire::SidrRequest>(open.mapped());
+  reply.request_id = request.request_id;
+  reply.service = request.service;
+  effects_.Send(AnswerTo(open.mapped(), reply));
+  return true;
+}
+
+void Lookups::OnTimer(Instant now) {
+  while (const std::optional<CommId> id = deadlines_.TakeDue(now)) {
+    auto& [message, retry] = asked_.at(*id);
+    if (retry.retries == 0) {
+      effects_.events.push_back({Event::Kind::kUnreachable, *id, {}, message.peer});
+      asked_.erase(*id);
+      continue;
+    }
+    --retry.retries;
+    deadlines_.Set(*id, now + retry.timeout);
+    effects_.Send(message);
+  }
+}
+
+}  // namespace ib::cm

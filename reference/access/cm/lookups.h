@@ -1,0 +1,40 @@
+// Service ID resolution: which datagram QP offers a service (IBA vol. 1, 12.11).
+#pragma once
+
+#include <map>
+
+#include "reference/access/cm/events.h"
+#include "reference/access/deadlines.h"
+
+namespace ib::cm {
+
+// The lookups that we have asked and that we have been asked. Neither kind outlives its answer.
+class Lookups {
+ public:
+  explicit Lookups(Effects& effects) : effects_(effects) {}
+
+  void Ask(CommId id, wire::SidrRequest request, const access::Address& peer,
+           access::RetryPolicy retry, Instant now);
+  void OnReply(const access::Message& message);
+
+  // `id` is for the user to answer by. A repeat of a request that is still open is dropped.
+  void OnRequest(CommId id, const access::Message& message);
+  bool Answer(CommId id, wire::SidrReply reply);
+
+  void OnTimer(Instant now);
+  std::optional<Instant> NextDeadline() const { return deadlines_.Next(); }
+  size_t size() const { return asked_.size() + open_.size(); }
+
+ private:
+  struct Question {
+    access::Message message;
+    access::RetryPolicy retry;
+  };
+
+  Effects& effects_;
+  std::map<CommId, Question> asked_;
+  access::Deadlines<CommId> deadlines_;
+  std::map<CommId, access::Message> open_;
+};
+
+}  // namespace ib::cm

@@ -1,0 +1,131 @@
+#include "reference/wire/cm.h"
+
+namespace ib::wire {
+
+void CmPath::Transfer(Codec& codec) {
+  codec.Field("LocalLID", local_lid);
+  codec.Field("RemoteLID", remote_lid);
+  codec.Field("LocalGID", local_gid);
+  codec.Field("RemoteGID", remote_gid);
+  codec.Field("FlowLabel", flow_label, 20);
+  codec.Reserved(6);
+  codec.Field("PacketRate", rate, 6);
+  codec.Field("TrafficClass", traffic_class);
+  codec.Field("HopLimit", hop_limit);
+  codec.Field("SL", sl, 4);
+  codec.Flag("SubnetLocal", subnet_local);
+  codec.Reserved(3);
+  codec.Field("LocalACKTimeout", ack_timeout, 5);
+  codec.Reserved(3);
+}
+
+void ConnectRequest::Transfer(Codec& codec) {
+  codec.Field("LocalCommID", local_id);
+  codec.Reserved(32);
+  codec.Field("ServiceID", service);
+  codec.Field("LocalCAGUID", ca_guid);
+  codec.Reserved(32);
+  codec.Field("LocalQ_Key", qkey);
+  codec.Field("LocalQPN", qpn, 24);
+  codec.Field("ResponderResources", responder_resources);
+  codec.Field("LocalEECN", local_eecn, 24);
+  codec.Field("InitiatorDepth", initiator_depth);
+  codec.Field("RemoteEECN", remote_eecn, 24);
+  codec.Field("RemoteCMResponseTimeout", remote_timeout, 5);
+  codec.Field("TransportServiceType", transport, 2);
+  codec.Flag("EndToEndFlowControl", flow_control);
+  codec.Field("StartingPSN", starting_psn, 24);
+  codec.Field("LocalCMResponseTimeout", local_timeout, 5);
+  codec.Field("RetryCount", retry_count, 3);
+  codec.Field("P_Key", pkey);
+  codec.Field("PathMTU", mtu, 4);
+  codec.Flag("RDCExists", rdc_exists);
+  codec.Field("RNRRetryCount", rnr_retry_count, 3);
+  codec.Field("MaxCMRetries", max_retries, 4);
+  codec.Flag("SRQ", srq);
+  codec.Field("ExtendedTransportType", extended_transport, 3);
+  primary.Transfer(codec);
+  alternate.Transfer(codec);
+  codec.Opaque("PrivateData", private_data);
+}
+
+void ReceiptAck::Transfer(Codec& codec) {
+  codec.Field("LocalCommID", local_id);
+  codec.Field("RemoteCommID", remote_id);
+  codec.Field("MessageMRAed", subject, 2);
+  codec.Reserved(6);
+  codec.Field("ServiceTimeout", service_timeout, 5);
+  codec.Reserved(3);
+  codec.Opaque("PrivateData", private_data);
+}
+
+void ConnectReject::Transfer(Codec& codec) {
+  codec.Field("LocalCommID", local_id);
+  codec.Field("RemoteCommID", remote_id);
+  codec.Field("MessageREJected", subject, 2);
+  codec.Reserved(6);
+  codec.Field("RejectInfoLength", info_length, 7);
+  codec.Reserved(1);
+  codec.Field("Reason", reason);
+  codec.Opaque("ARI", info);
+  codec.Opaque("PrivateData", private_data);
+}
+
+void ConnectReply::Transfer(Codec& codec) {
+  codec.Field("LocalCommID", local_id);
+  codec.Field("RemoteCommID", remote_id);
+  codec.Field("LocalQ_Key", qkey);
+  codec.Field("LocalQPN", qpn, 24);
+  codec.Reserved(8);
+  codec.Field("LocalEECN", local_eecn, 24);
+  codec.Reserved(8);
+  codec.Field("StartingPSN", starting_psn, 24);
+  codec.Reserved(8);
+  codec.Field("ResponderResources", responder_resources);
+  codec.Field("InitiatorDepth", initiator_depth);
+  codec.Field("TargetACKDelay", ack_delay, 5);
+  codec.Field("FailoverAccepted", failover, 2);
+  codec.Flag("EndToEndFlowControl", flow_control);
+  codec.Field("RNRRetryCount", rnr_retry_count, 3);
+  codec.Flag("SRQ", srq);
+  codec.Reserved(4);
+  codec.Field("LocalCAGUID", ca_guid);
+  codec.Opaque("PrivateData", private_data);
+}
+
+void ReadyToUse::Transfer(Codec& codec) {
+  codec.Field("LocalCommID", local_id);
+  codec.Field("RemoteCommID", remote_id);
+  codec.Opaque("PrivateData", private_data);
+}
+
+void DisconnectRequest::Transfer(Codec& codec) {
+  codec.Field("LocalCommID", local_id);
+  codec.Field("RemoteCommID", remote_id);
+  codec.Field("RemoteQPN", remote_qpn, 24);
+  codec.Reserved(8);
+  codec.Opaque("PrivateData", private_data);
+}
+
+void SidrRequest::Transfer(Codec& codec) {
+  codec.Field("RequestID", request_id);
+  codec.Field("P_Key", pkey);
+  codec.Reserved(16);
+  codec.Field("ServiceID", service);
+  codec.Opaque("PrivateData", private_data);
+}
+
+void SidrReply::Transfer(Codec& codec) {
+  codec.Field("RequestID", request_id);
+  codec.Field("Status", status);
+  codec.Field("AdditionalInfoLength", info_length);
+  codec.Field("VendorIDHigh", vendor_high);
+  codec.Field("QPN", qpn, 24);
+  codec.Field("VendorIDLow", vendor_low);
+  codec.Field("ServiceID", service);
+  codec.Field("Q_Key", qkey);
+  codec.Opaque("AdditionalInfo", info);
+  codec.Opaque("PrivateData", private_data);
+}
+
+}  // namespace ib::wire

@@ -1,0 +1,205 @@
+// The messages of the connection manager (IBA vol. 1, 12.6 and 12.11). "Local" is the sender.
+#pragma once
+
+#include "reference/wire/mad.h"
+#include "reference/wire/rate.h"
+
+namespace ib::wire {
+
+inline constexpr uint8_t kCmClassVersion = 2;
+inline constexpr size_t kCmDataSize = kMadSize - MadHeader::kSize;
+
+// Each side numbers its own connections. Zero stands for one that is not known.
+enum class CommId : uint32_t {};
+enum class ServiceId : uint64_t {};
+
+enum class CmTransport : uint8_t { kReliable = 0, kUnreliable = 1 };
+
+// Which message an MRA or a REJ is about.
+enum class CmSubject : uint8_t { kRequest = 0, kReply = 1, kOther = 2 };
+
+enum class RejectReason : uint16_t {
+  kNoResources = 3,
+  kTimeout = 4,
+  kInvalidServiceId = 8,
+  kInvalidTransport = 9,
+  kStaleConnection = 10,
+  kInvalidMtu = 26,
+  kByConsumer = 28,
+};
+
+enum class SidrStatus : uint8_t { kFound = 0, kUnsupported = 1, kRejected = 2, kNoQp = 3 };
+
+struct CmPath {
+  static constexpr size_t kSize = 44;
+
+  Lid local_lid{};
+  Lid remote_lid{};
+  Gid local_gid{};
+  Gid remote_gid{};
+  uint32_t flow_label = 0;
+  Rate rate{};
+  uint8_t traffic_class = 0;
+  uint8_t hop_limit = 0;
+  uint8_t sl = 0;
+  bool subnet_local = false;
+  uint8_t ack_timeout = 0;  // A round trip, and the time that a CA takes to acknowledge.
+
+  void Transfer(Codec& codec);
+};
+
+struct ConnectRequest {
+  static constexpr uint16_t kAttribute = 0x0010;
+  static constexpr size_t kSize = kCmDataSize;
+
+  CommId local_id{};
+  ServiceId service{};
+  Guid ca_guid{};
+  QKey qkey{};
+  Qpn qpn{};
+  uint8_t responder_resources = 0;
+  uint32_t local_eecn = 0;
+  uint8_t initiator_depth = 0;
+  uint32_t remote_eecn = 0;
+  uint8_t remote_timeout = 0;  // How long the passive side may take to answer.
+  CmTransport transport{};
+  bool flow_control = false;
+  Psn starting_psn{};
+  uint8_t local_timeout = 0;  // How long the active side may take.
+  uint8_t retry_count = 0;
+  PKey pkey{};
+  Mtu mtu{};
+  bool rdc_exists = false;
+  uint8_t rnr_retry_count = 0;
+  uint8_t max_retries = 0;  // Of CM messages, by either side.
+  bool srq = false;
+  uint8_t extended_transport = 0;
+  CmPath primary{};
+  CmPath alternate{};
+  std::array<uint8_t, 92> private_data{};
+
+  void Transfer(Codec& codec);
+};
+
+// MRA: the message has arrived, but its answer will take a while.
+struct ReceiptAck {
+  static constexpr uint16_t kAttribute = 0x0011;
+  static constexpr size_t kSize = kCmDataSize;
+
+  CommId local_id{};
+  CommId remote_id{};
+  CmSubject subject{};
+  uint8_t service_timeout = 0;
+  std::array<uint8_t, 222> private_data{};
+
+  void Transfer(Codec& codec);
+};
+
+struct ConnectReject {
+  static constexpr uint16_t kAttribute = 0x0012;
+  static constexpr size_t kSize = kCmDataSize;
+
+  CommId local_id{};
+  CommId remote_id{};
+  CmSubject subject{};
+  uint8_t info_length = 0;
+  RejectReason reason{};
+  std::array<uint8_t, 72> info{};
+  std::array<uint8_t, 148> private_data{};
+
+  void Transfer(Codec& codec);
+};
+
+// The info of a REJ for a timeout. Its sender may never have learnt the other side's id, so it
+// names its own CA.
+struct TimeoutInfo {
+  static constexpr size_t kSize = 8;
+
+  Guid ca_guid{};
+
+  void Transfer(Codec& codec) { codec.Field("CAGUID", ca_guid); }
+};
+
+struct ConnectReply {
+  static constexpr uint16_t kAttribute = 0x0013;
+  static constexpr size_t kSize = kCmDataSize;
+
+  CommId local_id{};
+  CommId remote_id{};
+  QKey qkey{};
+  Qpn qpn{};
+  uint32_t local_eecn = 0;
+  Psn starting_psn{};
+  uint8_t responder_resources = 0;
+  uint8_t initiator_depth = 0;
+  uint8_t ack_delay = 0;
+  uint8_t failover = 0;
+  bool flow_control = false;
+  uint8_t rnr_retry_count = 0;
+  bool srq = false;
+  Guid ca_guid{};
+  std::array<uint8_t, 196> private_data{};
+
+  void Transfer(Codec& codec);
+};
+
+struct ReadyToUse {
+  static constexpr uint16_t kAttribute = 0x0014;
+  static constexpr size_t kSize = kCmDataSize;
+
+  CommId local_id{};
+  CommId remote_id{};
+  std::array<uint8_t, 224> private_data{};
+
+  void Transfer(Codec& codec);
+};
+
+struct DisconnectRequest {
+  static constexpr uint16_t kAttribute = 0x0015;
+  static constexpr size_t kSize = kCmDataSize;
+
+  CommId local_id{};
+  CommId remote_id{};
+  Qpn remote_qpn{};
+  std::array<uint8_t, 220> private_data{};
+
+  void Transfer(Codec& codec);
+};
+
+// It has the layout of an RTU.
+struct DisconnectReply : ReadyToUse {
+  static constexpr uint16_t kAttribute = 0x0016;
+};
+
+// Service ID resolution: which UD QP offers this service?
+struct SidrRequest {
+  static constexpr uint16_t kAttribute = 0x0017;
+  static constexpr size_t kSize = kCmDataSize;
+
+  uint32_t request_id = 0;
+  PKey pkey{};
+  ServiceId service{};
+  std::array<uint8_t, 216> private_data{};
+
+  void Transfer(Codec& codec);
+};
+
+struct SidrReply {
+  static constexpr uint16_t kAttribute = 0x0018;
+  static constexpr size_t kSize = kCmDataSize;
+
+  uint32_t request_id = 0;
+  SidrStatus status{};
+  uint8_t info_length = 0;
+  uint16_t vendor_high = 0;
+  Qpn qpn{};
+  uint8_t vendor_low = 0;
+  ServiceId service{};
+  QKey qkey{};
+  std::array<uint8_t, 72> info{};
+  std::array<uint8_t, 136> private_data{};
+
+  void Transfer(Codec& codec);
+};
+
+}  // namespace ib::wire
