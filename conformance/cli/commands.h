@@ -30,6 +30,13 @@ struct RunOptions {
 };
 int Run(const RunOptions& options);
 
+struct MergeOptions {
+  std::vector<std::string> folders;
+  std::filesystem::path out;
+  std::filesystem::path baseline;
+};
+int Merge(const MergeOptions& options);
+
 struct FabricOptions {
   std::string topology;
   std::string sm = "reference";

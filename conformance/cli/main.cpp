@@ -80,6 +80,16 @@ CLI::App* DeclareFabric(CLI::App& app, FabricOptions& options) {
   return &fabric;
 }
 
+CLI::App* DeclareMerge(CLI::App& app, MergeOptions& options) {
+  CLI::App& merge =
+      *app.add_subcommand("merge", "Join the reports of shards, or put targets side by side");
+  merge.add_option("DIR", options.folders, "Folders that `run --out` has written")->required();
+  Add(merge, "--out", options.out, "DIR", "Write the joined reports here")->required();
+  Add(merge, "--baseline", options.baseline, "FILE",
+      "Succeed only if nothing differs from this baseline");
+  return &merge;
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("A conformance suite for InfiniBand stacks", "ibconform");
   app.set_version_flag("--version", "ibconform " IBCONFORM_VERSION);
@@ -94,6 +104,8 @@ int Main(int argc, char** argv) {
   list->add_flag("--json", as_json, "As JSON");
   FabricOptions fabric_options;
   const CLI::App* fabric = DeclareFabric(app, fabric_options);
+  MergeOptions merge_options;
+  const CLI::App* merge = DeclareMerge(app, merge_options);
 
   try {
     app.parse(argc, argv);
@@ -102,6 +114,7 @@ int Main(int argc, char** argv) {
   }
   if (*run) return Run(run_options);
   if (*fabric) return RunFabric(fabric_options);
+  if (*merge) return Merge(merge_options);
   if (!*list) throw std::runtime_error("give a command; `ibconform --help` lists them");
   fmt::print("{}", as_json ? report::CatalogueAsJson() : report::CatalogueAsText());
   return 0;

@@ -75,7 +75,23 @@ load helpers
 @test "shards together are the whole" {
   ibconform run --filter 'mad.*' --out whole
   for i in 1 2 3; do ibconform run --filter 'mad.*' --shard $i/3 --out "part$i"; done
-  diff <(verdicts whole | sort) <(for i in 1 2 3; do verdicts "part$i"; done | sort)
+  ibconform merge part3 part1 part2 --out joined
+  diff <(verdicts whole) <(verdicts joined)
+  run ibconform merge part1 part3 --out broken
+  expect_refusal "shard 2/3 is missing"
+}
+
+@test "targets stand side by side, and foreign text stays text" {
+  ibconform run --filter "$BROKEN_BY_OPENSM" --out ours
+  run ibconform run --sm "$OPENSM" --filter "$BROKEN_BY_OPENSM" --out theirs
+  sed -i 's|"host0"|"<script>\\u001b[2J"|' theirs/report.json
+  run ibconform merge ours theirs --out both
+  expect 1 "sm:opensm: 1 test: 1 fail"
+  grep -q '>pass</b><b class=fail' both/report.html
+  grep -qF '&#60;script&#62;\x1b' both/report.html
+  [[ -s both/2/captures/$BROKEN_BY_OPENSM.pcap ]]
+  run grep -rE $'<script|\e' both/report.html both/2/junit.xml
+  expect 1 ""
 }
 
 @test "wrong usage gets one line" {

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "conformance/cli/report/files.h"
+#include "conformance/cli/report/html.h"
 
 namespace ibconform::report {
 
@@ -19,6 +20,7 @@ bool Report::Passes() const {
 void WriteReports(const Report& report, const std::filesystem::path& folder) {
   WriteWhole(folder / "report.json", ToJson(report));
   WriteWhole(folder / "junit.xml", ToJunit(report));
+  WriteWhole(folder / "report.html", ToHtml(std::array{Column{&report}}));
 }
 
 }  // namespace ibconform::report
