@@ -2,6 +2,7 @@
 #pragma once
 
 #include "conformance/harness/cm_user.h"
+#include "conformance/spec/classes.h"
 #include "conformance/suites/mad_peer/mad_peer.h"
 
 namespace ibconform::suites {

@@ -141,6 +141,18 @@ DERIVED_TESTS(link_rates) {
 }
 
 // Some devices hide their extended speeds from an SM that does not say that it knows of them.
+CONFORMANCE_TEST(sm_links, extended_speeds_are_asked_for, Verifies(req::kLinksAreUsedFully),
+                 SmOnFabric()) {
+  Subnet& subnet = test.Start({Star(4, {1, 2}, {Width::k4x, Speed::kEdr})});
+  const auto asks_host = [&](const Frame& frame) {
+    return frame.port == &subnet.port("host0") && frame.Is(Method::kGet, port_info::kLayout) &&
+           frame.packet.mad().Get(mad::kModifier) >> 31;
+  };
+  Expect("PortInfo is read with bit 31 of the modifier",
+         std::ranges::any_of(subnet.wire().arrived(), asks_host));
+}
+
+// Such a device also hides them in its answer to a Set, which must not make the SM forget them.
 CONFORMANCE_TEST(sm_links, extended_speeds_shown_on_request, Verifies(req::kLinksAreUsedFully),
                  SmOnFabric()) {
   const LinkRate rate{Width::k4x, Speed::kEdr};
