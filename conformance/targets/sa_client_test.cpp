@@ -30,10 +30,10 @@ class SaClientTest : public testing::Test {
   }
   void RestartSm() {
     sm.reset();
-    sm = StartReferenceSm(
-        stations.At(sm_port),
-        harness::SmSettings().With(harness::setting::kPartitions,
-                                   "Default=0x7fff, ipoib: ALL=limited, SELF=full;"));
+    sm = StartReferenceSm(stations.At(sm_port),
+                          harness::SmSettings().With(
+                              harness::setting::kPartitions,
+                              "Default=0x7fff, ipoib: ALL=limited, ALL_SWITCHES=full, SELF=full;"));
     fabric.scheduler().RunFor(1s);
   }
   void Settle() {
