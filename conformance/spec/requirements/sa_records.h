@@ -101,6 +101,7 @@ inline Rule kAliasGuids = Define({
             "and no others. A GUID of 0 lets the SA choose. The answer shows the result, with 0 "
             "for a GUID that is taken. An alias names its port as the first GUID does.",
     .section = "15.2.5.18",
+    .iba_ids = "C14-24.1.1.5 C14-62.1.1.22",
     .basis = Basis::kTwoSources,
     .evidence = "OpenSM osm_sa_guidinfo_record.c; Linux drivers/infiniband/hw/mlx4/alias_GUID.c is "
                 "a client that relies on it.",

@@ -109,6 +109,7 @@ inline Rule kSmaPortStates = Define({
     .text = "An SM can disable a port, bring it back to Init, and take it through Armed to Active. "
             "It cannot skip Armed, or go back to it.",
     .section = "14.2.5.6",
+    .iba_ids = "C14-24.2.1",
     .basis = Basis::kInferred,
     .evidence = "Linux drivers/infiniband/hw/hfi1/mad.c, logical_state_transitions.",
 });
@@ -208,6 +209,26 @@ inline Rule kSmaRepressUnanswered = Define({
     .iba_ids = "o14-3.a4",
     .basis = Basis::kQuoted,
     .evidence = "Linux drivers/infiniband/hw/qib/qib_mad.c, subn_trap_repress.",
+});
+
+inline Rule kSmaTrapsWhenActive = Define({
+    .id = "sma.traps-only-when-active",
+    .role = Role::kSma,
+    .level = Level::kMust,
+    .text = "An SMA sends no trap while its port is not Active.",
+    .iba_ids = "o14-3.2.1",
+    .basis = Basis::kInferred,
+    .evidence = "Linux drivers/infiniband/hw/qib/qib_mad.c and hfi1/mad.c, which share their code.",
+});
+
+inline Rule kSmaTrapsByLid = Define({
+    .id = "sma.traps-lid-routed",
+    .role = Role::kSma,
+    .level = Level::kMust,
+    .text = "Only an SM originates directed routes, so a trap is LID-routed.",
+    .iba_ids = "C14-5",
+    .basis = Basis::kQuoted,
+    .evidence = "WinOFED core/al/kernel/al_smi.c.",
 });
 
 }  // namespace ibconform::req

@@ -83,6 +83,33 @@ DEVICE_TEST(sma_traps, bad_m_key, Verifies(req::kSmaTrapContent, req::kSmaTrapMK
   }
 }
 
+DEVICE_TEST(sma_traps, are_lid_routed, Verifies(req::kSmaTrapsByLid),
+            Needs(Role::kSma, Ability::kDeviceChanges)) {
+  const TrapCatcher catcher(device);
+  catcher.ViolateMKey();
+  Given("the trap is sent", catcher.Await(Trap::kBadMKey));
+  const Arrival trap = catcher.Caught(Trap::kBadMKey).front();
+  ExpectField("its class is the LID-routed one", trap.mad, mad::kClass, MadClass::kSubnLidRouted);
+  catcher.Repress(trap);
+}
+
+// The port has an address and a master, and only its state holds the trap back.
+CONFORMANCE_TEST(sma_traps, none_before_active, Verifies(req::kSmaTrapsWhenActive),
+                 Needs(Role::kSma, Ability::kFabricControl)) {
+  Subnet& subnet = test.Start({.start_sm = false});
+  const Device device(test, DeviceKind::kHost);
+  const Record settings = device.Settings(port_info::kLayout)
+                              .With(port_info::kLid, 7)
+                              .With(port_info::kMasterSmLid, 1)
+                              .With(port_info::kMKey, Saved::kTestMKey);
+  Given("the port takes an address and a key", device.smp.Set(settings));
+  Given("a Set without the key is dropped",
+        !device.smp.Try(device.smp.Request(Method::kSet, settings), port_info::kLayout).answered());
+  ExpectEqual("no trap is sent",
+              subnet.wire().Sent([](const Frame& frame) { return frame.Is(Method::kTrap); }).size(),
+              0);
+}
+
 // An agent need not repeat a trap at all.
 DEVICE_TEST(sma_traps, repeat_and_repress,
             Verifies(req::kSmaTrapRepeats, req::kSmaRepressUnanswered),
