@@ -35,7 +35,8 @@ inline Rule kCmStates = Define({
             "message that does not belong there changes nothing.",
     .section = "12.9",
     .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/core/cm.c; opa-fm IbAccess/Common/Ibt/Cm/cm_gsa.c.",
+    .evidence = "Linux drivers/infiniband/core/cm.c; WinOFED core/al/kernel/al_cm_cep.c; opa-fm "
+                "IbAccess/Common/Ibt/Cm/cm_gsa.c.",
 });
 
 inline Rule kCmRetries = Define({

@@ -86,7 +86,8 @@ inline Rule kJoinMustFit = Define({
     .section = "15.2.5.17",
     .iba_ids = "o15-0.1.13 o15-0.2.4",
     .basis = Basis::kQuoted,
-    .evidence = "OpenSM osm_sa_mcmember_record.c quotes it; opa-fm sa_McMemberRecord.c.",
+    .evidence = "OpenSM osm_sa_mcmember_record.c quotes it. opa-fm sa_McMemberRecord.c compares "
+                "some components, but neither of the two compares MLID or Scope.",
 });
 
 inline Rule kProxyJoin = Define({
@@ -166,7 +167,8 @@ inline Rule kSendOnlyGetsNothing = Define({
     .section = "15.2.5.17",
     .iba_ids = "o15-0.1.12",
     .basis = Basis::kQuoted,
-    .evidence = "OpenSM doc/opensm_release_notes-3.3.txt states it, and that OpenSM lacks it.",
+    .evidence = "OpenSM doc/opensm_release_notes-3.3.txt states it, and that OpenSM lacks it; "
+                "opa-fm sm_multicast.c treats such members apart.",
 });
 
 }  // namespace ibconform::req

@@ -70,8 +70,10 @@ inline Rule kSelectors = Define({
             "query's, as its selector says. Rates compare by speed, not by code.",
     .section = "15.2.5.16",
     .basis = Basis::kTwoSources,
-    .evidence = "OpenSM osm_sa_path_record.c and osm_sa_mcmember_record.c; opa-fm sa_PathRecord.c "
-                "and sa_McMemberRecord.c.",
+    .evidence =
+        "OpenSM osm_sa_path_record.c and opa-fm sa_PathRecord.c. For a group's lifetime, opa-fm "
+        "sa_McMemberRecord.c applies the selector when it creates one; for a join, OpenSM "
+        "osm_sa_mcmember_record.c quotes o15-0.2.4, by which each component has to match.",
 });
 
 inline Rule kPathCanBeLess = Define({

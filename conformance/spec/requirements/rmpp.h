@@ -75,8 +75,9 @@ inline Rule kRmppAborts = Define({
     .section = "13.6.2.3",
     .iba_ids = "C13-21.1.4",
     .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/core/mad_rmpp.c; opa-fm "
-                "IbAccess/Common/Ibt/Gsa/gsasar2.c.",
+    .evidence = "Linux drivers/infiniband/core/mad_rmpp.c; OpenSolaris ibmf_rmpp.c. opa-fm "
+                "IbAccess/Common/Ibt/Gsa/gsasar2.c cites the statement on the version, and has "
+                "some of the other checks.",
 });
 
 inline Rule kRmppLengths = Define({
@@ -109,8 +110,7 @@ inline Rule kRmppTurnsRound = Define({
             "transfer round, and can take a segmented response.",
     .section = "13.6",
     .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/core/mad_rmpp.c; opa-fm "
-                "IbAccess/Common/Ibt/Gsa/gsasar2.c.",
+    .evidence = "Linux drivers/infiniband/core/mad_rmpp.c; OpenSolaris ibmf_rmpp.c.",
 });
 
 inline Rule kRmppGivesUp = Define({

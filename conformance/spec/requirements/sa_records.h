@@ -34,8 +34,8 @@ inline Rule kBaseLids = Define({
     .text = "Any LID of a port finds its records, and they show its base LID.",
     .iba_ids = "C15-0.1.11",
     .basis = Basis::kQuoted,
-    .evidence = "OpenSM doc/opensm_release_notes_ibg2-2.0.1.txt states the second half, and its "
-                "handlers accept each LID of the range.",
+    .evidence = "OpenSM doc/opensm_release_notes_ibg2-2.0.1.txt states the second half. Its "
+                "handlers and opa-fm sa_NodeRecord.c accept each LID of the range.",
 });
 
 inline Rule kLegacySpeeds = Define({

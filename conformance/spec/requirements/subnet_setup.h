@@ -24,7 +24,7 @@ inline Rule kLidsAreUnique = Define({
             "share a LID.",
     .section = "14.2.5.6",
     .basis = Basis::kTwoSources,
-    .evidence = "OpenSM opensm/osm_lid_mgr.c; opa-fm sm_lid_assignment.c.",
+    .evidence = "OpenSM opensm/osm_lid_mgr.c; opa-fm sm_utility.c.",
 });
 
 inline Rule kPortsKnowTheirSm = Define({
@@ -111,7 +111,7 @@ inline Rule kNoForwardingLoop = Define({
     .text = "No LID is routed in a circle.",
     .section = "14.2.5.10",
     .basis = Basis::kTwoSources,
-    .evidence = "OpenSM opensm/osm_ucast_mgr.c; opa-fm sm_shortestpath.c.",
+    .evidence = "OpenSM opensm/osm_ucast_mgr.c; opa-fm sm_routing_funcs.c.",
 });
 
 inline Rule kNoCreditLoop = Define({
