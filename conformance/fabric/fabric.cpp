@@ -154,12 +154,12 @@ void Fabric::SendSmp(Port& end_port, spec::Packet packet) {
   parts_->traffic.SendSmp(end_port, std::move(packet));
 }
 
-AgentResult Fabric::AskAgents(Port& arrival, const spec::Packet& request) {
+AgentResult Fabric::AskAgents(Port& arrival, const spec::Packet& request, MKeyCheck check) {
   if (!request.HasHeaders() || !request.is_mad()) return {};
   switch (ClassOf(request.payload())) {
     case spec::MadClass::kSubnDirected:
     case spec::MadClass::kSubnLidRouted:
-      return request.is_smp() ? parts_->sma.Ask(arrival, request) : AgentResult{};
+      return request.is_smp() ? parts_->sma.Ask(arrival, request, check) : AgentResult{};
     case spec::MadClass::kPerformance:
       return request.is_smp() ? AgentResult{} : AskPma(arrival, request.payload());
     default:
@@ -198,6 +198,9 @@ void Fabric::ReportBadQKey(Port& end_port, const spec::Packet& packet) {
 
 void Fabric::LinkDown(Port& port) { parts_->links.Unplug(port); }
 void Fabric::LinkUp(Port& port) { parts_->links.Replug(port); }
+void Fabric::RestartLink(Port& port, spec::PhysicalState state) {
+  parts_->links.Restart(port, state);
+}
 void Fabric::Connect(Port& a, Port& b, spec::LinkRate rate) { parts_->links.Connect(a, b, rate); }
 
 void Fabric::Reboot(Node& node) {

@@ -33,6 +33,9 @@ enum class Management : uint8_t {
   kByReceiver,
 };
 
+// A port's own driver may ask its SMA without the M_Key.
+enum class MKeyCheck : uint8_t { kEnforced, kSkipped };
+
 // What a port's SMA or PMA made of a MAD.
 struct AgentResult {
   bool taken = false;
@@ -82,7 +85,8 @@ class Fabric {
   void SendSmp(Port& end_port, spec::Packet packet);
 
   // Offers a request to the SMA or PMA. `arrival` is the port that it came in by.
-  AgentResult AskAgents(Port& arrival, const spec::Packet& request);
+  AgentResult AskAgents(Port& arrival, const spec::Packet& request,
+                        MKeyCheck check = MKeyCheck::kEnforced);
 
   // Changes CapabilityMask as a driver does, with trap 144.
   void SetCapability(Port& end_port, uint32_t bits, bool present);
@@ -100,6 +104,8 @@ class Fabric {
   // Pulls the cable out, or puts it back. Switches at its ends raise trap 128.
   void LinkDown(Port& port);
   void LinkUp(Port& port);
+  // Takes the link down as a driver does, and leaves the port Disabled or Polling.
+  void RestartLink(Port& port, spec::PhysicalState state);
   // Lays a new cable. Throws std::runtime_error if a port has one plugged in.
   void Connect(Port& a, Port& b, spec::LinkRate rate = {});
   // The node loses all that an SM gave it, and its links go down and come up.

@@ -55,6 +55,8 @@ class Receiver {
   virtual void OnPortChange() {}
   // An SM has set ClientReregister.
   virtual void OnClientReregister() {}
+  // The port's SMA is about to send a trap. True if the receiver sends it instead.
+  virtual bool TakesOwnTrap(const spec::Packet& /*trap*/) { return false; }
 };
 
 class Port {

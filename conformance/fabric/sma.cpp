@@ -30,7 +30,7 @@ bool AsksToReregister(const Port& port, ByteView wanted) {
 
 }  // namespace
 
-AgentResult Sma::Ask(Port& arrival, const spec::Packet& request) {
+AgentResult Sma::Ask(Port& arrival, const spec::Packet& request, MKeyCheck check) {
   const ByteView smp = request.payload();
   const Access access{arrival, static_cast<uint16_t>(Read(smp, mad::kAttribute)),
                       static_cast<uint32_t>(Read(smp, mad::kModifier))};
@@ -39,8 +39,11 @@ AgentResult Sma::Ask(Port& arrival, const spec::Packet& request) {
     return {};
   }
   if (arrival.node().hardware().silent) return {.taken = true};
+  const auto passes = [&](Port& port) {
+    return check == MKeyCheck::kSkipped || PassesMKeyCheck(port.end_port(), request);
+  };
   if (repress) {
-    if (PassesMKeyCheck(arrival.end_port(), request)) {
+    if (passes(arrival)) {
       traps_.Repress(arrival.end_port(), Read(smp, mad::kTid));
     }
     return {.taken = true};
@@ -48,14 +51,13 @@ AgentResult Sma::Ask(Port& arrival, const spec::Packet& request) {
   if (const Status status = HeaderStatus(smp); status != Status::kOk) {
     return {true, AnswerTo(smp, status)};
   }
-  if (!PassesMKeyCheck(arrival.end_port(), request)) return {.taken = true};
+  if (!passes(arrival)) return {.taken = true};
   // Each port of a host has a key of its own, which also guards it against its sibling.
   const Port* subject = IsPortInfo(access) ? PortOfPortInfo(access) : nullptr;
-  if (subject && &subject->end_port() != &arrival.end_port() &&
-      !PassesMKeyCheck(subject->end_port(), request)) {
+  if (subject && &subject->end_port() != &arrival.end_port() && !passes(subject->end_port())) {
     return {.taken = true};
   }
-  return {true, Answer(access, smp)};
+  return {true, Answer(access, smp, check)};
 }
 
 bool Sma::PassesMKeyCheck(Port& end_port, const spec::Packet& request) {
@@ -87,7 +89,7 @@ void Sma::StartLease(Port& end_port) {
 }
 
 // Also a Set that is refused is answered with the attribute as it now stands.
-Bytes Sma::Answer(const Access& access, ByteView request) {
+Bytes Sma::Answer(const Access& access, ByteView request, MKeyCheck check) {
   const ByteView wanted = spec::Slice(request, spec::smp::kData);
   const bool is_set = MethodOf(request) == Method::kSet;
   Status status = is_set ? Set(access, wanted) : Status::kOk;
@@ -98,7 +100,8 @@ Bytes Sma::Answer(const Access& access, ByteView request) {
   if (IsPortInfo(access) && read == Status::kOk) {
     const Port& port = *PortOfPortInfo(access);
     if (is_set) spec::Write(data, port_info::kClientReregister, AsksToReregister(port, wanted));
-    if (!is_set && port.Get(port_info::kMKeyProtectBits) == 1 && !KnowsMKey(port, request)) {
+    if (!is_set && check == MKeyCheck::kEnforced && port.Get(port_info::kMKeyProtectBits) == 1 &&
+        !KnowsMKey(port, request)) {
       spec::Write(data, port_info::kMKey, 0);
     }
   }

@@ -12,12 +12,12 @@ class Sma {
   Sma(Scheduler& scheduler, Links& links, Traps& traps)
       : scheduler_(scheduler), links_(links), traps_(traps) {}
 
-  AgentResult Ask(Port& arrival, const spec::Packet& request);
+  AgentResult Ask(Port& arrival, const spec::Packet& request, MKeyCheck check);
 
  private:
   bool PassesMKeyCheck(Port& end_port, const spec::Packet& request);
   void StartLease(Port& end_port);
-  Bytes Answer(const Access& access, ByteView request);
+  Bytes Answer(const Access& access, ByteView request, MKeyCheck check);
   spec::Status Set(const Access& access, ByteView data);
 
   Scheduler& scheduler_;

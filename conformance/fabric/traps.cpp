@@ -71,7 +71,9 @@ void Traps::SendAndRepeat(Port& end_port, uint64_t tid) {
   if (trap == traps->second.end()) return;
 
   if (end_port.state() == spec::PortState::kActive && end_port.Get(port_info::kMasterSmLid) != 0) {
-    fabric_.Send(end_port, TrapPacket(end_port, tid, trap->notice));
+    spec::Packet packet = TrapPacket(end_port, tid, trap->notice);
+    Receiver* receiver = end_port.hardware().receiver;
+    if (!receiver || !receiver->TakesOwnTrap(packet)) fabric_.Send(end_port, std::move(packet));
   }
   const Duration interval = TimeoutOf(end_port.Get(port_info::kSubnetTimeout));
   fabric_.scheduler().After(std::max(interval, kShortestRepeat),

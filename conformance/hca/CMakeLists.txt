@@ -1,0 +1,1 @@
+ibconform_library(hca DEPENDS hca_transport)

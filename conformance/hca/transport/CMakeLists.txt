@@ -1,0 +1,1 @@
+ibconform_library(hca_transport DEPENDS fabric)
