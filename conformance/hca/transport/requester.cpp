@@ -38,13 +38,7 @@ void Requester::Work() {
       continue;
     }
     if (!message.started() && !MayBegin(message.request)) return;
-    Status status = message.started() ? Status::kSuccess : Check(message.request);
-    if (status == Status::kSuccess) {
-      if (!message.started()) Begin(message);
-      status = context_.attributes.service == Service::kManagement ? SendPrebuilt(message)
-                                                                   : SendNextPacket(message);
-    }
-    if (status != Status::kSuccess) {
+    if (const Status status = Send(message); status != Status::kSuccess) {
       // Completions keep their order, so the error waits for the messages before it.
       if (cursor_ == 0) Fail(status);
       return;
@@ -53,6 +47,15 @@ void Requester::Work() {
     if (!context_.is_reliable()) Advance(next_);
     if (!deadline_) RestartTimer();
   }
+}
+
+Status Requester::Send(Message& message) {
+  if (!message.started()) {
+    if (const Status status = Check(message.request); status != Status::kSuccess) return status;
+    Begin(message);
+  }
+  return context_.attributes.service == Service::kManagement ? SendPrebuilt(message)
+                                                             : SendNextPacket(message);
 }
 
 bool Requester::MayBegin(const SendRequest& request) const {

@@ -78,11 +78,11 @@ void Responder::OnDuplicate(const Headers& request) {
     return;
   }
   const uint64_t packets = PacketsFor(request.remote.length, context_.attributes.mtu);
-  const auto fetch = std::find_if(fetches_.rbegin(), fetches_.rend(), [&](const Fetch& earlier) {
+  const auto fetch = std::ranges::find_if(fetches_, [&](const Fetch& earlier) {
     return earlier.kind == request.kind &&
            PsnDistance(earlier.psn, request.psn) + packets <= earlier.packets;
   });
-  if (fetch == fetches_.rend()) return;
+  if (fetch == fetches_.end()) return;
   if (request.kind != Kind::kRead) {
     context_.SendToPeer({.kind = Kind::kAtomicAcknowledge,
                          .psn = request.psn,
@@ -206,8 +206,8 @@ Responder::Outcome Responder::Atomic(const Headers& request) {
 }
 
 void Responder::Remember(const Fetch& fetch) {
-  if (fetches_.size() == kRememberedFetches) fetches_.pop_front();
-  fetches_.push_back(fetch);
+  if (fetches_.size() == kRememberedFetches) fetches_.pop_back();
+  fetches_.push_front(fetch);
   expected_ = static_cast<uint32_t>(expected_ + fetch.packets) & kPsnMask;
   ++msn_;
 }

@@ -66,7 +66,7 @@ class Responder {
   std::deque<ReceiveRequest> queue_;
   std::optional<ReceiveRequest> held_;
   std::optional<Message> message_;
-  std::deque<Fetch> fetches_;
+  std::deque<Fetch> fetches_;  // The newest first.
   uint32_t expected_ = 0;
   uint32_t msn_ = 0;
   bool awaits_retry_ = false;  // A NAK is out, so later PSNs are dropped in silence.
