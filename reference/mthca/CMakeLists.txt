@@ -1,0 +1,1 @@
+ibconform_library(mthca DEPENDS access mthca_formats)

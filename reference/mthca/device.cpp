@@ -1,0 +1,125 @@
+#include "reference/mthca/device.h"
+
+#include <algorithm>
+
+namespace ib::mthca {
+namespace {
+
+auto& Find(auto& table, auto number) {
+  const auto entry = table.find(number);
+  Require(entry != table.end(), "the device has nothing of that number");
+  return *entry->second;
+}
+
+auto Keep(auto& table, auto object) {
+  const auto number = object->number();
+  table.emplace(number, std::move(object));
+  return number;
+}
+
+void Remove(auto& table, auto number) {
+  Require(table.erase(number) == 1, "the device has nothing of that number");
+}
+
+bool AnyIn(const auto& table, auto condition) {
+  return std::ranges::any_of(table, [&](const auto& entry) { return condition(*entry.second); });
+}
+
+}  // namespace
+
+Device::Device(Bus& bus, Listener& listener) : listener_(listener), adapter_(bus) {
+  for (uint8_t port = 1; port <= limits().ports; ++port)
+    channels_.emplace(port, std::make_unique<MadChannel>(adapter_, port, listener));
+}
+
+MadChannel& Device::channel(uint8_t port) { return Find(channels_, port); }
+const AddressHandle& Device::ah(AhNumber number) { return Find(ahs_, number); }
+CompletionQueue& Device::cq(Cqn number) { return Find(cqs_, number); }
+SharedReceiveQueue& Device::srq(Srqn number) { return Find(srqs_, number); }
+QueuePair& Device::qp(Qpn number) { return Find(qps_, number); }
+
+void Device::OnInterrupt() {
+  for (const Eqe& event : events_.Service()) Dispatch(event);
+}
+
+void Device::Dispatch(const Eqe& event) {
+  if (event.code == EventCode::kPortChange) {
+    channel(event.port).Refresh();
+    listener_.OnPortEvent(
+        {event.port, event.subtype == Eqe::kPortIsActive ? PortNews::kActive : PortNews::kDown});
+    return;
+  }
+  for (const auto& [port, channel] : channels_) {
+    if (event.code == EventCode::kCompletion && Cqn{event.element} == channel->cq()) {
+      channel->OnCompletions();
+      return;
+    }
+  }
+  listener_.OnQueueEvent({event.code, event.element});
+}
+
+Pdn Device::AllocatePd() { return Keep(pds_, std::make_unique<ProtectionDomain>(adapter_)); }
+
+MemoryKey Device::Register(Pdn pd, std::span<uint8_t> bytes, uint64_t address, Access access) {
+  auto region = std::make_unique<Region>(adapter_, Find(pds_, pd).number(), bytes, address, access);
+  const MemoryKey key = region->key();
+  regions_.emplace(key, std::move(region));
+  return key;
+}
+
+AhNumber Device::CreateAh(Pdn pd, const AddressVector& vector) {
+  const AhNumber number{++ahs_made_};
+  ahs_.emplace(number, std::make_unique<AddressHandle>(Find(pds_, pd), vector));
+  return number;
+}
+
+Cqn Device::CreateCq(uint32_t capacity) {
+  return Keep(cqs_, std::make_unique<CompletionQueue>(adapter_, capacity));
+}
+
+Srqn Device::CreateSrq(Pdn pd, uint32_t depth, uint32_t sges) {
+  Require(pds_.contains(pd), "there is no such PD");
+  return Keep(srqs_, std::make_unique<SharedReceiveQueue>(adapter_, pd, depth, sges));
+}
+
+Qpn Device::CreateQp(const QpPlan& plan) {
+  Require(pds_.contains(plan.pd), "there is no such PD");
+  Require(plan.service != Service::kManagement, "QP0 and QP1 belong to the port's channel");
+  return Keep(qps_, std::make_unique<QueuePair>(adapter_, plan));
+}
+
+void Device::Destroy(Pdn pd) {
+  const auto inside = [&](const auto& object) { return object.pd() == pd; };
+  const bool in_use = AnyIn(regions_, inside) || AnyIn(ahs_, inside) || AnyIn(srqs_, inside) ||
+                      AnyIn(qps_, [&](const QueuePair& qp) { return qp.plan().pd == pd; });
+  Require(!in_use, "the PD is not empty");
+  Remove(pds_, pd);
+}
+
+void Device::Destroy(MemoryKey key) { Remove(regions_, key); }
+void Device::Destroy(AhNumber number) { Remove(ahs_, number); }
+
+void Device::Destroy(Cqn number) {
+  Require(!cq(number).in_use(), "a QP still uses the CQ");  // C11-17.
+  Remove(cqs_, number);
+}
+
+void Device::Destroy(Srqn number) {
+  const SharedReceiveQueue* const queue = &srq(number);
+  Require(!AnyIn(qps_, [&](const QueuePair& qp) { return qp.plan().srq == queue; }),
+          "a QP still uses the SRQ");
+  Remove(srqs_, number);
+}
+
+void Device::Destroy(Qpn number) {
+  Require(!groups_.IsAttached(number), "the QP is still in a multicast group");  // o10-2.2.3.
+  Remove(qps_, number);
+}
+
+void Device::Attach(Qpn number, const Gid& group, Lid lid) {
+  Require(qp(number).plan().service == Service::kUd, "only a UD QP can join a group");
+  Require(lid >= kFirstMulticastLid && lid != kPermissiveLid, "that is no multicast LID");
+  groups_.Attach(number, group);
+}
+
+}  // namespace ib::mthca

@@ -1,0 +1,71 @@
+// A queue pair. Its states are in queue_pair.cpp, and its work is in posting.cpp.
+#pragma once
+
+#include "reference/mthca/qp_attributes.h"
+#include "reference/mthca/shared_receive_queue.h"
+
+namespace ib::mthca {
+
+struct QpCapacity {
+  uint32_t sends = 0;
+  uint32_t receives = 0;
+  uint32_t send_sges = 0;
+  uint32_t receive_sges = 0;
+  uint32_t inline_bytes = 0;
+};
+
+// The queues that it names must outlive the QP.
+struct QpPlan {
+  Service service;
+  Pdn pd;
+  CompletionQueue& send_cq;
+  CompletionQueue& receive_cq;
+  SharedReceiveQueue* srq = nullptr;
+  QpCapacity capacity{};
+  bool signal_all = false;
+};
+
+class QueuePair : private WorkSource {
+ public:
+  // It starts in Reset. Only QP0 and QP1 are given their number.
+  QueuePair(Adapter& adapter, const QpPlan& plan, std::optional<Qpn> special = std::nullopt);
+  ~QueuePair() override;
+
+  Qpn number() const { return number_; }
+  const QpPlan& plan() const { return plan_; }
+
+  void Modify(QpAttributes attributes);
+  // The state may be kDraining, which is the first part of SQD.
+  QpAttributes Query();
+
+  // Each returns how many requests were taken before one was refused.
+  size_t PostSends(std::span<const SendRequest> requests);
+  size_t PostReceives(std::span<const ReceiveRequest> requests);
+  // For QP0 and QP1, whose WQEs are of another kind. The queue must have room.
+  void PostPrepared(uint64_t id, const Wqe& wqe);
+  bool CanSend() const;
+
+ private:
+  Retired Retire(const Cqe& entry) override;
+  QpContext CurrentContext();
+  QpContext NewContext() const;
+  void DiscardWork();
+  bool Allows(const SendRequest& request) const;
+  void AnnounceSends(const Link& first);
+
+  Adapter& adapter_;
+  QpPlan plan_;
+  std::unique_ptr<Lease> lease_;
+  Qpn number_;
+  QueueShape receive_shape_;
+  QueueShape send_shape_;
+  Buffer buffer_;
+  WorkQueue receives_;
+  WorkQueue sends_;
+  // As last set. The adapter may since have moved on to SQE or Error.
+  QpState state_ = QpState::kReset;
+  Access granted_{};
+  uint8_t responder_resources_ = 0;
+};
+
+}  // namespace ib::mthca

@@ -1,0 +1,47 @@
+// Registered memory.
+#pragma once
+
+#include "reference/mthca/adapter.h"
+#include "reference/mthca/formats/wqe.h"
+
+namespace ib::mthca {
+
+class Region {
+ public:
+  // Work requests will know the first byte by `address`, which must lie as far into its page.
+  Region(Adapter& adapter, Pdn pd, std::span<uint8_t> bytes, uint64_t address, Access access);
+  ~Region();
+
+  Pdn pd() const { return pd_; }
+  MemoryKey key() const { return key_; }
+
+ private:
+  void WritePageList(const uint8_t* first_page, size_t count);
+
+  Adapter& adapter_;
+  Pdn pd_;
+  Lease index_;
+  Lease segments_;
+  MemoryKey key_;
+};
+
+// Memory of the driver's own, registered from address 0.
+class Buffer {
+ public:
+  Buffer(Adapter& adapter, Pdn pd, size_t size, Access access = {})
+      : pages_(adapter.bus, size), region_(adapter, pd, pages_.bytes(), 0, access) {}
+
+  MemoryKey key() const { return region_.key(); }
+  std::span<uint8_t> At(size_t address, size_t size) const {
+    return pages_.bytes().subspan(address, size);
+  }
+  DataSegment Part(size_t address, size_t size) const {
+    return {address, static_cast<uint32_t>(size), key()};
+  }
+
+ private:
+  Pages pages_;
+  Region region_;
+};
+
+}  // namespace ib::mthca
