@@ -133,7 +133,7 @@ void Port::ReadInfo() {
 void Port::ReadPKeys() {
   std::vector<PKey> keys;
   for (uint32_t block = 0; keys.size() < pkeys_.size(); ++block)
-    std::ranges::copy(Get<wire::PKeyBlock>(block).keys, std::back_inserter(keys));
+    std::ranges::copy(Get<wire::PKeyBlock>(block).entries, std::back_inserter(keys));
   keys.resize(pkeys_.size());
   if (std::exchange(pkeys_, keys) != keys) news_.push_back(PortNews::kNewPKeys);
 }
@@ -141,7 +141,7 @@ void Port::ReadPKeys() {
 void Port::ReadGuids() {
   guids_.clear();
   for (uint32_t block = 0; guids_.size() < info_.guid_cap; ++block)
-    std::ranges::copy(Get<wire::GuidBlock>(block).guids, std::back_inserter(guids_));
+    std::ranges::copy(Get<wire::GuidBlock>(block).entries, std::back_inserter(guids_));
   guids_.resize(info_.guid_cap);
 }
 

@@ -1,0 +1,28 @@
+// A host with the InfiniHost model in its slot, and the reference driver on that.
+#pragma once
+
+#include "conformance/targets/infinihost/driver_verbs.h"
+
+namespace ibconform::targets {
+
+class Machine : public harness::Infinihost {
+ public:
+  Machine(fabric::Fabric& fabric, fabric::Node& node)
+      : slot_(fabric, node, [this] { driver().OnInterrupt(); }) {}
+
+  ib::mthca::Device& driver() { return verbs_.driver(); }
+
+  verbs::Device& verbs() override { return verbs_; }
+  void RecordCommands() override { slot_.RecordCommands(); }
+  const std::vector<harness::FirmwareCommand>& commands() const override {
+    return slot_.commands();
+  }
+  void FailNext(uint16_t opcode) override { slot_.FailNext(opcode); }
+  const std::vector<std::string>& diagnostics() const override { return slot_.diagnostics(); }
+
+ private:
+  Slot slot_;
+  DriverVerbs verbs_{slot_};
+};
+
+}  // namespace ibconform::targets
