@@ -17,6 +17,7 @@ struct RunOptions {
   std::string program;  // How we were called, for replay commands.
   std::string sm;
   std::string profile;
+  std::string channel = "light";
   std::vector<std::string> filters;
   std::vector<std::string> excludes;
   uint64_t seed = 1;

@@ -41,6 +41,9 @@ CLI::App* DeclareRun(CLI::App& app, RunOptions& options) {
       Add(run, "--sm", options.sm, "PROGRAM", "Judge this unmodified libibumad subnet manager");
   Add(run, "--profile", options.profile, "NAME|FILE", "How to give that SM its settings")
       ->needs(sm);
+  Add(run, "--channel", options.channel, "light|mthca",
+      "With mthca, MADs pass through the reference driver and the InfiniHost model")
+      ->check(CLI::IsMember({"light", "mthca"}).description(""));
   Add(run, "--filter", options.filters, "GLOB",
       "Run only the tests whose id matches; may be repeated");
   Add(run, "--exclude", options.excludes, "GLOB",

@@ -27,8 +27,10 @@ using report::Verdict;
 constexpr unsigned kMostLossesInARow = 12;
 
 std::unique_ptr<harness::Target> ChooseTarget(const RunOptions& options) {
-  if (options.sm.empty()) return targets::ReferenceTarget();
-  return targets::ExternalSmTarget(targets::SmProgram::Find(options.sm, options.profile));
+  const auto channel =
+      options.channel == "mthca" ? targets::ChannelKind::kMthca : targets::ChannelKind::kLight;
+  if (options.sm.empty()) return targets::ReferenceTarget(channel);
+  return targets::ExternalSmTarget(targets::SmProgram::Find(options.sm, options.profile), channel);
 }
 
 // Tests of a real process spend most of their time waiting.
@@ -50,6 +52,7 @@ std::string ReplayCommand(const RunOptions& options, const std::string& id) {
   std::string command = ShellWord(options.program) + " run";
   if (!options.sm.empty()) command += " --sm " + ShellWord(options.sm);
   if (!options.profile.empty()) command += " --profile " + ShellWord(options.profile);
+  if (options.channel != "light") command += " --channel " + options.channel;
   return fmt::format("{} --seed {} --filter {} --out replay", command, options.seed, id);
 }
 

@@ -59,9 +59,10 @@ class ExternalSm : public harness::RunningSm {
 
 class ExternalSmBench : public harness::Bench {
  public:
-  ExternalSmBench(const SmProgram& program, fabric::Fabric& fabric, std::filesystem::path scratch)
+  ExternalSmBench(const SmProgram& program, fabric::Fabric& fabric, std::filesystem::path scratch,
+                  ChannelKind channel)
       : program_(program),
-        stations_(fabric),
+        stations_(fabric, channel),
         bridge_(stations_, fabric.node(0).first_end_port()),
         scratch_(std::move(scratch)) {}
 
@@ -69,6 +70,9 @@ class ExternalSmBench : public harness::Bench {
                                               const harness::SmSettings& settings) override {
     return StartExternalSm(program_, settings, bridge_, stations_.fabric(), port,
                            scratch_ / fmt::format("sm{}", ++started_));
+  }
+  harness::Infinihost* OpenInfinihost(fabric::Node& node) override {
+    return &stations_.InfinihostAt(node);
   }
 
  private:
@@ -81,7 +85,8 @@ class ExternalSmBench : public harness::Bench {
 
 class ExternalTarget : public harness::Target {
  public:
-  explicit ExternalTarget(SmProgram program) : program_(std::move(program)) {}
+  ExternalTarget(SmProgram program, ChannelKind channel)
+      : program_(std::move(program)), channel_(channel) {}
 
   std::string Name() const override { return "sm:" + program_.path.filename().string(); }
   // RMPP and retries are done below the descriptor, by our own access layer.
@@ -99,11 +104,12 @@ class ExternalTarget : public harness::Target {
 
   std::unique_ptr<harness::Bench> SetUp(fabric::Fabric& fabric,
                                         const std::filesystem::path& scratch) const override {
-    return std::make_unique<ExternalSmBench>(program_, fabric, scratch);
+    return std::make_unique<ExternalSmBench>(program_, fabric, scratch, channel_);
   }
 
  private:
   SmProgram program_;
+  ChannelKind channel_;
 };
 
 }  // namespace
@@ -122,8 +128,8 @@ std::unique_ptr<harness::RunningSm> StartExternalSm(
   return std::make_unique<ExternalSm>(command, bridge, fabric, port);
 }
 
-std::unique_ptr<harness::Target> ExternalSmTarget(SmProgram program) {
-  return std::make_unique<ExternalTarget>(std::move(program));
+std::unique_ptr<harness::Target> ExternalSmTarget(SmProgram program, ChannelKind channel) {
+  return std::make_unique<ExternalTarget>(std::move(program), channel);
 }
 
 }  // namespace ibconform::targets

@@ -4,6 +4,7 @@
 #include "conformance/harness/target.h"
 #include "conformance/targets/bridge/bridge.h"
 #include "conformance/targets/profile.h"
+#include "conformance/targets/station/station.h"
 
 namespace ibconform::targets {
 
@@ -21,6 +22,7 @@ std::unique_ptr<harness::RunningSm> StartExternalSm(
     const SmProgram& program, const harness::SmSettings& settings, const bridge::Bridge& bridge,
     fabric::Fabric& fabric, const fabric::Port& port, const std::filesystem::path& folder);
 
-std::unique_ptr<harness::Target> ExternalSmTarget(SmProgram program);
+std::unique_ptr<harness::Target> ExternalSmTarget(SmProgram program,
+                                                  ChannelKind channel = ChannelKind::kLight);
 
 }  // namespace ibconform::targets

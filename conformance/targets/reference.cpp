@@ -1,5 +1,6 @@
 #include "conformance/targets/reference.h"
 
+#include "conformance/harness/infinihost.h"
 #include "conformance/targets/station/hosted_agent.h"
 #include "conformance/targets/station/hosted_cm.h"
 #include "reference/manager/manager.h"
@@ -26,7 +27,7 @@ class ReferenceSm : public harness::RunningSm {
 
 class ReferenceBench : public harness::Bench {
  public:
-  explicit ReferenceBench(fabric::Fabric& fabric) : stations_(fabric) {}
+  ReferenceBench(fabric::Fabric& fabric, ChannelKind channel) : stations_(fabric, channel) {}
 
   std::unique_ptr<harness::RunningSm> StartSm(fabric::Port& port,
                                               const harness::SmSettings& settings) override {
@@ -39,6 +40,12 @@ class ReferenceBench : public harness::Bench {
   std::unique_ptr<harness::CmUser> OpenCm(fabric::Port& port) override {
     return OpenCmOn(stations_.At(port));
   }
+  verbs::Device* OpenVerbs(fabric::Node& node) override {
+    return &stations_.InfinihostAt(node).verbs();
+  }
+  harness::Infinihost* OpenInfinihost(fabric::Node& node) override {
+    return &stations_.InfinihostAt(node);
+  }
 
  private:
   Stations stations_;
@@ -46,7 +53,11 @@ class ReferenceBench : public harness::Bench {
 
 class Reference : public harness::Target {
  public:
-  std::string Name() const override { return "reference"; }
+  explicit Reference(ChannelKind channel) : channel_(channel) {}
+
+  std::string Name() const override {
+    return channel_ == ChannelKind::kMthca ? "reference:mthca" : "reference";
+  }
   bool Tests(spec::Role /*role*/) const override { return true; }
   bool Has(harness::Ability /*ability*/) const override { return true; }
   bool Takes(std::string_view name) const override {
@@ -57,8 +68,11 @@ class Reference : public harness::Target {
 
   std::unique_ptr<harness::Bench> SetUp(fabric::Fabric& fabric,
                                         const std::filesystem::path& /*scratch*/) const override {
-    return std::make_unique<ReferenceBench>(fabric);
+    return std::make_unique<ReferenceBench>(fabric, channel_);
   }
+
+ private:
+  ChannelKind channel_;
 };
 
 }  // namespace
@@ -70,6 +84,8 @@ std::unique_ptr<harness::RunningSm> StartReferenceSm(Station& station,
   return std::make_unique<ReferenceSm>(station, config);
 }
 
-std::unique_ptr<harness::Target> ReferenceTarget() { return std::make_unique<Reference>(); }
+std::unique_ptr<harness::Target> ReferenceTarget(ChannelKind channel) {
+  return std::make_unique<Reference>(channel);
+}
 
 }  // namespace ibconform::targets

@@ -10,6 +10,6 @@ namespace ibconform::targets {
 std::unique_ptr<harness::RunningSm> StartReferenceSm(Station& station,
                                                      const harness::SmSettings& settings);
 
-std::unique_ptr<harness::Target> ReferenceTarget();
+std::unique_ptr<harness::Target> ReferenceTarget(ChannelKind channel = ChannelKind::kLight);
 
 }  // namespace ibconform::targets

@@ -57,9 +57,9 @@ enum class CommandStatus : uint8_t {
 
 struct Command {
   Op op{};
-  uint32_t subject = 0;    // The input modifier: mostly the number of a port or a queue.
-  uint8_t variant = 0;     // The operation modifier.
-  Bytes mailbox{};         // If there is none, `immediate` is the input.
+  uint32_t subject = 0;  // The input modifier: mostly the number of a port or a queue.
+  uint8_t variant = 0;   // The operation modifier.
+  Bytes mailbox{};       // If there is none, `immediate` is the input.
   uint64_t immediate = 0;
 };
 

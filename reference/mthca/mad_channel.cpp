@@ -18,7 +18,9 @@ MadChannel::MadChannel(Adapter& adapter, uint8_t port, Listener& listener)
   adapter.firmware.Run({.op = Op::kInitIb, .subject = port, .mailbox = wire::Encode(setup)});
 }
 
-MadChannel::~MadChannel() { adapter_.firmware.Try({.op = Op::kCloseIb, .subject = port_.number()}); }
+MadChannel::~MadChannel() {
+  adapter_.firmware.Try({.op = Op::kCloseIb, .subject = port_.number()});
+}
 
 access::PortFacts MadChannel::Facts() const {
   return {.number = port_.number(),
@@ -37,7 +39,9 @@ access::LocalResult MadChannel::ProcessLocally(const access::Message& mad) {
   return result;
 }
 
-void MadChannel::AdvertiseSm(bool present) { port_.SetCapability(wire::Capability::kIsSm, present); }
+void MadChannel::AdvertiseSm(bool present) {
+  port_.SetCapability(wire::Capability::kIsSm, present);
+}
 
 // Arming comes first, so that a completion that polling just misses brings another event.
 void MadChannel::OnCompletions() {

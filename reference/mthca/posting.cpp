@@ -4,8 +4,12 @@
 namespace ib::mthca {
 namespace {
 
-bool IsAtomic(Opcode opcode) { return opcode == Opcode::kCompareSwap || opcode == Opcode::kFetchAdd; }
-bool IsSend(Opcode opcode) { return opcode == Opcode::kSend || opcode == Opcode::kSendWithImmediate; }
+bool IsAtomic(Opcode opcode) {
+  return opcode == Opcode::kCompareSwap || opcode == Opcode::kFetchAdd;
+}
+bool IsSend(Opcode opcode) {
+  return opcode == Opcode::kSend || opcode == Opcode::kSendWithImmediate;
+}
 bool IsWrite(Opcode opcode) {
   return opcode == Opcode::kRdmaWrite || opcode == Opcode::kRdmaWriteWithImmediate;
 }
@@ -64,8 +68,8 @@ size_t QueuePair::PostSends(std::span<const SendRequest> requests) {
 }
 
 void QueuePair::PostPrepared(uint64_t id, const Wqe& wqe) {
-  AnnounceSends(
-      sends_.Append(id, wqe, {.opcode = Opcode::kSend, .has_doorbell = true, .units = wqe.units()}));
+  AnnounceSends(sends_.Append(
+      id, wqe, {.opcode = Opcode::kSend, .has_doorbell = true, .units = wqe.units()}));
 }
 
 void QueuePair::AnnounceSends(const Link& first) {

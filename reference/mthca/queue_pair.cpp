@@ -14,7 +14,8 @@ size_t SendWqeSize(const QpPlan& plan) {
   const size_t data = std::max<size_t>(plan.capacity.send_sges * DataSegment::kSize,
                                        InlineHeader::kSize + plan.capacity.inline_bytes);
   if (plan.service == Service::kUd) return kWqeUnit + DatagramSegment::kSize + data;
-  return kWqeUnit + RemoteSegment::kSize + std::max(data, AtomicSegment::kSize + DataSegment::kSize);
+  return kWqeUnit + RemoteSegment::kSize +
+         std::max(data, AtomicSegment::kSize + DataSegment::kSize);
 }
 
 QpPlan Checked(QpPlan plan, const Limits& limits) {
@@ -67,7 +68,8 @@ void QueuePair::Modify(QpAttributes attributes) {
 
   if (to == QpState::kReset) {
     if (from == QpState::kReset) return;
-    adapter_.firmware.Run({.op = op, .subject = Raw(number_), .variant = kFromAnyStateWithNoOutput});
+    adapter_.firmware.Run(
+        {.op = op, .subject = Raw(number_), .variant = kFromAnyStateWithNoOutput});
     DiscardWork();
     state_ = to;
     return;

@@ -23,7 +23,8 @@ SharedReceiveQueue::SharedReceiveQueue(Adapter& adapter, Pdn pd, uint32_t depth,
                            .pd = pd,
                            .key = buffer_.key(),
                            .uar = adapter.uar()};
-  adapter.firmware.Run({.op = Op::kSw2HwSrq, .subject = *number_, .mailbox = wire::Encode(context)});
+  adapter.firmware.Run(
+      {.op = Op::kSw2HwSrq, .subject = *number_, .mailbox = wire::Encode(context)});
 }
 
 SharedReceiveQueue::~SharedReceiveQueue() {

@@ -55,14 +55,16 @@ void WorkQueue::Clear() {
 }
 
 std::deque<WorkQueue::Posted>::iterator WorkQueue::Find(uint32_t address) {
-  const auto found = std::ranges::find(posted_, address - address % kWqeAlignment, &Posted::address);
+  const auto found =
+      std::ranges::find(posted_, address - address % kWqeAlignment, &Posted::address);
   if (found == posted_.end()) throw DeviceFailure("a completion names a WQE that is not posted");
   return found;
 }
 
 bool Fits(std::span<const DataSegment> list, uint32_t sges) {
-  return list.size() <= sges &&
-         std::ranges::all_of(list, [](const DataSegment& entry) { return entry.length < 1U << 31; });
+  return list.size() <= sges && std::ranges::all_of(list, [](const DataSegment& entry) {
+           return entry.length < 1U << 31;
+         });
 }
 
 // A doorbell has eight bits for its count, in which zero means 256.

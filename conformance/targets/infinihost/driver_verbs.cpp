@@ -63,7 +63,8 @@ std::optional<verbs::PortStatus> DriverVerbs::QueryPort(uint8_t port) {
                              .sm_sl = info.master_sm_sl,
                              .active_mtu = static_cast<verbs::Mtu>(info.neighbor_mtu)};
     for (const ib::PKey key : known.pkeys()) status.pkeys.emplace_back(Raw(key));
-    for (size_t i = 0; i < known.guids().size(); ++i) status.gids.push_back(ForTester(known.gid(i)));
+    for (size_t i = 0; i < known.guids().size(); ++i)
+      status.gids.push_back(ForTester(known.gid(i)));
     return status;
   });
 }

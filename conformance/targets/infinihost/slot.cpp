@@ -43,9 +43,12 @@ void Slot::OnCommand(uint32_t control) {
   failed_ = to_fail_ == opcode;
   if (failed_) to_fail_.reset();
   if (!recording_) return;
-  const auto word = [&](uint32_t index) { return Read(Bar::kRegisters, kCommandRegister + 4 * index); };
+  const auto word = [&](uint32_t index) {
+    return Read(Bar::kRegisters, kCommandRegister + 4 * index);
+  };
   harness::FirmwareCommand command{opcode, static_cast<uint8_t>(control >> 12 & 0xF), word(2)};
-  if (const uint8_t* input = memory_.AtBusAddress(uint64_t{word(0)} << 32 | word(1), kRecordedBytes))
+  if (const uint8_t* input =
+          memory_.AtBusAddress(uint64_t{word(0)} << 32 | word(1), kRecordedBytes))
     command.mailbox.assign(input, input + kRecordedBytes);
   commands_.push_back(std::move(command));
 }

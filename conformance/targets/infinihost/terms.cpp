@@ -116,7 +116,9 @@ mthca::AddressVector ForDriver(const verbs::AddressVector& address) {
 
 mthca::QpAttributes ForDriver(const verbs::QpAttributes& attributes) {
   const auto state = [](verbs::QpState given) { return kQpStates.at(Raw(given)); };
-  const auto migration = [](verbs::MigrationState given) { return kMigrationStates.at(Raw(given)); };
+  const auto migration = [](verbs::MigrationState given) {
+    return kMigrationStates.at(Raw(given));
+  };
   const auto path = [](const verbs::AddressVector& given) { return ForDriver(given); };
   const auto alternate = [](const verbs::AlternatePath& given) {
     return mthca::AlternatePath{ForDriver(given.path), given.pkey_index, given.timeout};
@@ -196,8 +198,7 @@ std::vector<mthca::ReceiveRequest> ForDriver(const std::vector<verbs::ReceiveReq
 }
 
 verbs::Completion ForTester(const mthca::Completion& completion) {
-  const bool has_immediate =
-      completion.is_receive && completion.opcode != mthca::Opcode::kSend;
+  const bool has_immediate = completion.is_receive && completion.opcode != mthca::Opcode::kSend;
   return {.id = completion.id,
           .status = StatusOf(completion.status),
           .opcode = OpcodeOf(completion),

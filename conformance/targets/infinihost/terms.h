@@ -13,7 +13,8 @@ ib::mthca::AddressVector ForDriver(const verbs::AddressVector& address);
 ib::mthca::QpAttributes ForDriver(const verbs::QpAttributes& attributes);
 // All but the address of a datagram.
 ib::mthca::SendRequest ForDriver(const verbs::SendRequest& request);
-std::vector<ib::mthca::ReceiveRequest> ForDriver(const std::vector<verbs::ReceiveRequest>& requests);
+std::vector<ib::mthca::ReceiveRequest> ForDriver(
+    const std::vector<verbs::ReceiveRequest>& requests);
 
 Gid ForTester(const ib::Gid& gid);
 verbs::QpAttributes ForTester(const ib::mthca::QpAttributes& attributes);

@@ -1,1 +1,1 @@
-ibconform_library(station DEPENDS cm fabric)
+ibconform_library(station DEPENDS cm fabric infinihost)

@@ -1,16 +1,26 @@
 #include "conformance/targets/station/station.h"
 
+#include "conformance/targets/infinihost/machine.h"
+
 namespace ibconform::targets {
 
-Station::Station(fabric::Fabric& fabric, fabric::Port& port)
+Station::Station(fabric::Fabric& fabric, fabric::Port& port, ib::mthca::MadChannel* driver)
     : fabric_(fabric),
       port_(port),
-      channel_(fabric, port,
-               [this](ib::access::Message mad, ib::Qpn queue) {
-                 layer_.OnReceive(std::move(mad), queue, now());
-                 Reschedule();
-               }),
-      timer_(fabric.scheduler(), [this] { OnTimer(); }) {}
+      channel_(driver ? static_cast<ib::access::Channel&>(*driver)
+                      : light_.emplace(fabric, port, std::bind_front(&Station::OnMad, this))),
+      timer_(fabric.scheduler(), [this] { OnTimer(); }) {
+  if (driver) driver->DeliverTo(std::bind_front(&Station::OnMad, this));
+}
+
+void Station::Reattach() {
+  if (light_) light_->Attach();
+}
+
+void Station::OnMad(ib::access::Message mad, ib::Qpn queue) {
+  layer_.OnReceive(std::move(mad), queue, now());
+  Reschedule();
+}
 
 void Station::Reschedule() {
   std::optional<Instant> next = layer_.NextDeadline();
@@ -49,14 +59,34 @@ void HostedService::Post(ib::access::Outbox outbox) {
   station_.Reschedule();
 }
 
+Stations::Stations(fabric::Fabric& fabric, ChannelKind kind) : fabric_(fabric), kind_(kind) {}
+Stations::~Stations() = default;
+
 Station& Stations::At(fabric::Port& port) {
-  std::unique_ptr<Station>& station = stations_[{port.node().index(), port.number()}];
+  fabric::Node& node = port.node();
+  if (kind_ == ChannelKind::kMthca && node.type() == spec::NodeType::kHost &&
+      node.port_count() <= 2)
+    InfinihostAt(node);
+  std::unique_ptr<Station>& station = stations_[{node.index(), port.number()}];
   if (station) {
-    station->channel().Attach();
+    station->Reattach();
   } else {
     station = std::make_unique<Station>(fabric_, port);
   }
   return *station;
+}
+
+harness::Infinihost& Stations::InfinihostAt(fabric::Node& node) {
+  if (const auto known = machines_.find(node.index()); known != machines_.end())
+    return *known->second;
+  if (stations_.contains({node.index(), 1}) || stations_.contains({node.index(), 2}))
+    throw std::logic_error("a node must get its InfiniHost before any software runs on it");
+  Machine& machine = *(machines_[node.index()] = std::make_unique<Machine>(fabric_, node));
+  for (uint8_t port = 1; port <= machine.driver().limits().ports; ++port) {
+    stations_[{node.index(), port}] =
+        std::make_unique<Station>(fabric_, node.port(port), &machine.driver().channel(port));
+  }
+  return machine;
 }
 
 }  // namespace ibconform::targets

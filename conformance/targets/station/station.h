@@ -9,15 +9,33 @@
 #include "conformance/targets/station/light_port.h"
 #include "reference/access/service_runner.h"
 
+namespace ib::mthca {
+class MadChannel;
+}
+
+namespace ibconform::harness {
+class Infinihost;
+}
+
 namespace ibconform::targets {
+
+class Machine;
+
+// What lies between the access layer and the fabric.
+enum class ChannelKind : uint8_t {
+  kLight,  // Nothing.
+  kMthca,  // On a host with one or two ports, the reference driver and the InfiniHost model.
+};
 
 class Station {
  public:
-  Station(fabric::Fabric& fabric, fabric::Port& port);
+  // With no driver's channel, it stands straight on the port.
+  Station(fabric::Fabric& fabric, fabric::Port& port, ib::mthca::MadChannel* driver = nullptr);
 
   fabric::Port& port() const { return port_; }
   Instant now() const { return fabric_.now(); }
-  LightPort& channel() { return channel_; }
+  // Takes the port back from whoever has attached to it since, unless a driver has it.
+  void Reattach();
   // Call Reschedule after using it from outside its own calls.
   ib::access::MadLayer& layer() { return layer_; }
   void Reschedule();
@@ -28,11 +46,13 @@ class Station {
 
  private:
   friend class HostedService;
+  void OnMad(ib::access::Message mad, ib::Qpn queue);
   void OnTimer();
 
   fabric::Fabric& fabric_;
   fabric::Port& port_;
-  LightPort channel_;
+  std::optional<LightPort> light_;
+  ib::access::Channel& channel_;
   ib::access::MadLayer layer_{channel_};
   std::vector<ib::access::ServiceRunner*> services_;
   fabric::Timer timer_;
@@ -56,13 +76,18 @@ class HostedService {
 // A fabric's stations. Each is made when it is first needed, and shared by all users of its port.
 class Stations {
  public:
-  explicit Stations(fabric::Fabric& fabric) : fabric_(fabric) {}
+  explicit Stations(fabric::Fabric& fabric, ChannelKind kind = ChannelKind::kLight);
+  ~Stations();
 
   fabric::Fabric& fabric() const { return fabric_; }
   Station& At(fabric::Port& port);
+  // Gives the node an InfiniHost, if it has none yet, with a station on each port.
+  harness::Infinihost& InfinihostAt(fabric::Node& node);
 
  private:
   fabric::Fabric& fabric_;
+  ChannelKind kind_;
+  std::map<fabric::NodeIndex, std::unique_ptr<Machine>> machines_;
   std::map<std::pair<fabric::NodeIndex, uint8_t>, std::unique_ptr<Station>> stations_;
 };
 
