@@ -151,8 +151,10 @@ void ExpectPacketsArrive(Subnet& subnet) {
                               .destination = Lid(to->lid() + (1U << to->lmc()) - 1),
                               .destination_qp = Qpn(0x42),
                               .source_qp = Qpn(0x42)};
+      const auto mtu =
+          static_cast<Mtu>(std::min(from->Get(port_info::kMtuCap), to->Get(port_info::kMtuCap)));
       subnet.control().Send(from->node().port(from->number()),
-                            Packet(envelope, Bytes(BytesOf(Mtu::k4096))));
+                            Packet(envelope, Bytes(BytesOf(mtu))));
       const auto arrived = [&] {
         return std::any_of(subnet.wire().arrived().begin() + static_cast<long>(before),
                            subnet.wire().arrived().end(), [&](const Frame& frame) {

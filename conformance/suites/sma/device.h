@@ -5,16 +5,31 @@
 
 namespace ibconform::suites {
 
-enum class DeviceKind : uint8_t { kHost, kSwitch };
+enum class DeviceKind : uint8_t { kHost, kSwitch, kInfinihost };
+
+// Brings the subnet up with an InfiniHost and its driver in the second host.
+inline Subnet& StartWithInfinihost(Scenario& test) {
+  Subnet& subnet = test.Start({.topology = TwoSwitches(3), .start_sm = false});
+  if (!subnet.bench().OpenInfinihost(subnet.port("host1").node()))
+    NotApplicable("the target has no InfiniHost");
+  subnet.StartSm(subnet.sm_port());
+  subnet.AwaitUp();
+  return subnet;
+}
 
 struct Device {
   // A second host, or the switch at the end of the tester's cable.
   Device(Scenario& test, DeviceKind kind)
-      : subnet(test.subnet()),
+      : subnet(kind == DeviceKind::kInfinihost ? StartWithInfinihost(test) : test.subnet()),
         tester(test.host(0)),
-        link(kind == DeviceKind::kHost ? test.host(1).port() : *tester.port().peer()),
+        link(LinkOf(test, kind)),
         port(link.end_port()),
         smp(tester.smp(DirectedRoute::Between(tester.port(), port))) {}
+
+  static Port& LinkOf(Scenario& test, DeviceKind kind) {
+    if (kind == DeviceKind::kInfinihost) return test.subnet().port("host1");
+    return kind == DeviceKind::kHost ? test.host(1).port() : *test.host(0).port().peer();
+  }
 
   bool is_switch() const { return port.node().is_switch(); }
 
@@ -72,13 +87,15 @@ class Saved {
   Record record_;
 };
 
-// Registers "NAME_on_host" and "NAME_on_switch".
+// Registers "NAME_on_host", "NAME_on_switch" and "NAME_on_infinihost".
 inline void DeriveForDevices(std::string_view group, const std::string& name,
                              const Verifies& verifies, const Needs& needs,
                              const std::function<void(Device&)>& body) {
-  for (const DeviceKind kind : {DeviceKind::kHost, DeviceKind::kSwitch}) {
-    DeriveTest(group, name + (kind == DeviceKind::kHost ? "_on_host" : "_on_switch"), verifies,
-               needs, [kind, body](Scenario& test) {
+  using enum DeviceKind;
+  constexpr std::array kSuffixes{"_on_host", "_on_switch", "_on_infinihost"};
+  for (const DeviceKind kind : {kHost, kSwitch, kInfinihost}) {
+    DeriveTest(group, name + kSuffixes.at(static_cast<size_t>(kind)), verifies, needs,
+               [kind, body](Scenario& test) {
                  Device device(test, kind);
                  body(device);
                });
@@ -87,7 +104,7 @@ inline void DeriveForDevices(std::string_view group, const std::string& name,
 
 }  // namespace ibconform::suites
 
-// Defines a test that runs on a host and on a switch. Its body sees the Device as `device`.
+// Defines a test that runs on each kind of device. Its body sees the Device as `device`.
 #define DEVICE_TEST(area_topic, name, verifies, needs)                          \
   void area_topic##_##name(Device& device);                                     \
   DERIVED_TESTS(area_topic##_##name) {                                          \

@@ -1,0 +1,76 @@
+// What an InfiniHost needs of its driver.
+#pragma once
+
+#include "conformance/spec/requirement.h"
+
+namespace ibconform::req {
+
+inline Rule kLocalMadSource = Define({
+    .id = "mthca.local-mad-source",
+    .role = Role::kMthca,
+    .level = Level::kMust,
+    .text = "MAD_IFC is told where a MAD came from: LID, QP, SL, path bits, P_Key index and GRH. "
+            "With no source, it is told to skip the key checks.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux hw/mthca/mthca_cmd.c, mthca_MAD_IFC; WinOFED's mthca driver.",
+});
+
+inline Rule kTrapForwarding = Define({
+    .id = "mthca.trap-forwarding",
+    .role = Role::kMthca,
+    .level = Level::kMust,
+    .text = "A trap from the firmware goes to the MasterSMLID, on the MasterSMSL, that were last "
+            "set with success. Its TrapRepress goes to the firmware, and gets no answer.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux hw/mthca/mthca_mad.c; WinOFED's mthca driver and access layer.",
+});
+
+inline Rule kLocalMadEnds = Define({
+    .id = "mthca.local-mad-ends",
+    .role = Role::kMthca,
+    .level = Level::kMust,
+    .text = "A MAD to the local agents ends once: with its answer, or with an error if the "
+            "firmware fails. One that expects no answer gets none.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux hw/mthca/mthca_mad.c; WinOFED's mthca driver and access layer.",
+});
+
+inline Rule kReceiveDoorbells = Define({
+    .id = "mthca.receive-doorbells",
+    .role = Role::kMthca,
+    .level = Level::kMust,
+    .text = "A list of any length can be posted, though one doorbell counts at most 256 receives.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux hw/mthca/mthca_qp.c and mthca_srq.c; rdma-core providers/mthca.",
+});
+
+inline Rule kFlushChains = Define({
+    .id = "mthca.flush-chains",
+    .role = Role::kMthca,
+    .level = Level::kMust,
+    .text = "Each flushed request gets one completion, though the adapter writes one entry for "
+            "many, and also on a QP with an SRQ.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux hw/mthca/mthca_cq.c; rdma-core providers/mthca.",
+});
+
+inline Rule kCompletionsFindTheirQp = Define({
+    .id = "mthca.completions-find-their-qp",
+    .role = Role::kMthca,
+    .level = Level::kMust,
+    .text = "A completion is matched with its QP, also if that is QP0 or QP1, or has a number that "
+            "was used before.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux hw/mthca/mthca_cq.c; rdma-core providers/mthca.",
+});
+
+inline Rule kSmRepressesHcaTrap = Define({
+    .id = "sm.represses-hca-trap",
+    .role = Role::kSm,
+    .level = Level::kMust,
+    .text = "The SM represses an adapter's trap 256, whichever MasterSMSL it has given the port.",
+    .basis = Basis::kTwoSources,
+    .evidence = "OpenSM opensm/osm_trap_rcv.c; Linux hw/mthca/mthca_mad.c.",
+});
+
+}  // namespace ibconform::req

@@ -1,0 +1,249 @@
+// The verbs (IBA volume 1, chapters 10 and 11).
+#pragma once
+
+#include "conformance/spec/requirement.h"
+
+namespace ibconform::req {
+
+inline Rule kQpStartsInReset = Define({
+    .id = "verbs.qp-starts-in-reset",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "A new QP is in Reset.",
+    .iba_ids = "C10-20",
+    .basis = Basis::kQuoted,
+    .evidence = "The linux-rdma list, archive commit 91cbd8b9da6a.",
+});
+
+inline Rule kQpSteps = Define({
+    .id = "verbs.qp-steps",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "Modify QP takes each step of the state diagram when it is given the attributes that "
+            "the step requires, and refuses it if one is missing.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux core/verbs.c, qp_state_table; rdma-core ibv_modify_qp(3).",
+});
+
+inline Rule kQpStepLimits = Define({
+    .id = "verbs.qp-step-limits",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "Modify QP takes the optional attributes of a step. It refuses any other attribute, "
+            "any other step, and a value out of range, and then changes nothing.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux core/verbs.c, qp_state_table, and hw/mthca/mthca_qp.c.",
+});
+
+inline Rule kQpQuery = Define({
+    .id = "verbs.qp-query",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "Query QP gives the attributes that were set.",
+    .basis = Basis::kTwoSources,
+    .evidence = "rdma-core ibv_query_qp(3); Linux hw/mthca/mthca_qp.c.",
+});
+
+inline Rule kPostSendStates = Define({
+    .id = "verbs.post-send-states",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "A send is refused at once in Reset, Init and RTR. In SQE and Error it is taken, and "
+            "completes in error.",
+    .iba_ids = "C10-22 C10-25 C10-29 C10-96",
+    .basis = Basis::kQuoted,
+    .evidence = "rdma-core commit 988f90bc1; Linux sw/rdmavt/qp.c.",
+});
+
+inline Rule kPostReceiveStates = Define({
+    .id = "verbs.post-receive-states",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "A receive is refused at once in Reset, and only there.",
+    .iba_ids = "C10-22 C10-97.2.1",
+    .basis = Basis::kQuoted,
+    .evidence = "rdma-core commit 988f90bc1 and providers/rxe/rxe.c.",
+});
+
+inline Rule kPostLists = Define({
+    .id = "verbs.post-lists",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "A list of requests is taken up to the first that does not fit the queue, and each one "
+            "that is taken completes once, in order. Inline data is copied at once.",
+    .basis = Basis::kTwoSources,
+    .evidence = "rdma-core ibv_post_send(3) and ibv_post_recv(3); Linux hw/mthca/mthca_qp.c.",
+});
+
+inline Rule kResetDiscards = Define({
+    .id = "verbs.reset-discards",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "When a QP is reset or destroyed its work is discarded, and its completions are not "
+            "taken for those of later work. Other QPs' completions stay.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux hw/mthca/mthca_cq.c, mthca_cq_clean.",
+});
+
+inline Rule kSendQueueDrains = Define({
+    .id = "verbs.send-queue-drains",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "A QP in SQD tells when it has drained, if asked, and holds new sends until it is back "
+            "in RTS.",
+    .basis = Basis::kInferred,
+    .evidence = "rdma-core ibv_get_async_event(3); Linux hw/mthca/mthca_qp.c.",
+});
+
+inline Rule kControlledQKey = Define({
+    .id = "verbs.controlled-q-key",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "If the Q_Key of a send has its top bit set, the QP's own Q_Key is sent.",
+    .iba_ids = "C10-15",
+    .basis = Basis::kQuoted,
+    .evidence = "WinOFED core/al/al_mad.c.",
+});
+
+inline Rule kAhInSamePd = Define({
+    .id = "verbs.ah-in-same-pd",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "A UD send whose address handle is in another PD completes with a local QP operation "
+            "error.",
+    .iba_ids = "C10-10",
+    .basis = Basis::kQuoted,
+    .evidence = "rdma-unit-test unit/pd_test.cc.",
+});
+
+inline Rule kOversizedDatagram = Define({
+    .id = "verbs.oversized-datagram",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "A UD send that is longer than the port's MTU delivers nothing.",
+    .iba_ids = "C10-93.1.1",
+    .basis = Basis::kQuoted,
+    .evidence = "Linux sw/rxe/rxe_req.c.",
+});
+
+inline Rule kRegionProtects = Define({
+    .id = "verbs.region-protects",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "Access to a region fails if it is in another PD than the QP, lacks the right, does "
+            "not hold the bytes, or is no longer registered.",
+    .iba_ids = "C10-56 C10-57",
+    .basis = Basis::kQuoted,
+    .evidence = "The linux-rdma list, archive commit 18df77763ca3.",
+});
+
+inline Rule kRegionRights = Define({
+    .id = "verbs.region-rights",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "A region with remote write or atomic rights needs local write too.",
+    .basis = Basis::kTwoSources,
+    .evidence = "rdma-core ibv_reg_mr(3); Linux include/rdma/ib_verbs.h.",
+});
+
+inline Rule kInUse = Define({
+    .id = "verbs.in-use",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "A PD, CQ or SRQ cannot be destroyed while anything uses it.",
+    .iba_ids = "C11-17",
+    .basis = Basis::kQuoted,
+    .evidence = "Linux sw/rxe/rxe_verbs.c; rdma-core ibv_alloc_pd(3) and ibv_create_srq(3).",
+});
+
+inline Rule kCqArming = Define({
+    .id = "verbs.cq-arming",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "An armed CQ notifies once, of the next completion or of the next that is solicited. "
+            "Arming for solicited ones does not weaken an arming for any.",
+    .iba_ids = "C11-31 C11-32",
+    .basis = Basis::kQuoted,
+    .evidence = "Linux sw/rdmavt/cq.c; rdma-core ibv_req_notify_cq(3).",
+});
+
+inline Rule kCqOverrun = Define({
+    .id = "verbs.cq-overrun",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "A CQ that overruns raises a CQ error, and a QP that then uses it gets an asynchronous "
+            "error.",
+    .iba_ids = "C11-37 C11-39",
+    .basis = Basis::kQuoted,
+    .evidence = "The linux-rdma list, archive commits 5c5d8718cce7 and a757929a47cc.",
+});
+
+inline Rule kCqResize = Define({
+    .id = "verbs.cq-resize",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "Resizing a CQ keeps its completions, in order, and is refused if they would not fit.",
+    .basis = Basis::kTwoSources,
+    .evidence = "rdma-core ibv_resize_cq(3); Linux hw/mthca/mthca_cq.c.",
+});
+
+inline Rule kSrqLastWqe = Define({
+    .id = "verbs.srq-last-wqe",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "A QP in Error that uses an SRQ raises Last WQE Reached.",
+    .iba_ids = "o11-5.2.5",
+    .basis = Basis::kQuoted,
+    .evidence = "The linux-rdma list, archive commit d1e0ad8e30a4.",
+});
+
+inline Rule kSrqLimit = Define({
+    .id = "verbs.srq-limit",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "An armed SRQ raises one event when fewer receives than its limit are left.",
+    .basis = Basis::kTwoSources,
+    .evidence = "rdma-core ibv_modify_srq(3); Linux hw/mthca/mthca_srq.c.",
+});
+
+inline Rule kAttachedQpStays = Define({
+    .id = "verbs.attached-qp-stays",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "A QP that is attached to a multicast group cannot be destroyed.",
+    .iba_ids = "o10-2.2.3",
+    .basis = Basis::kQuoted,
+    .evidence = "Linux sw/rxe/rxe_qp.c.",
+});
+
+inline Rule kMulticastAttach = Define({
+    .id = "verbs.multicast-attach",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "A UD QP gets one copy of each packet of the groups that it is attached to, and none "
+            "of any other.",
+    .basis = Basis::kTwoSources,
+    .evidence = "rdma-core ibv_attach_mcast(3); Linux hw/mthca/mthca_mcg.c.",
+});
+
+inline Rule kFirstGidIsFixed = Define({
+    .id = "verbs.first-gid-is-fixed",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "Entry 0 of a port's GID table has the port's GUID, and cannot be changed.",
+    .iba_ids = "C10-2",
+    .basis = Basis::kQuoted,
+    .evidence = "The linux-rdma list, archive commit 9caf2d07937f.",
+});
+
+inline Rule kPortEvents = Define({
+    .id = "verbs.port-events",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "The consumer is told when a port goes down or becomes active, gets a new LID or new "
+            "P_Keys, or is asked to register again.",
+    .basis = Basis::kTwoSources,
+    .evidence = "rdma-core ibv_get_async_event(3); Linux hw/mthca/mthca_mad.c.",
+});
+
+}  // namespace ibconform::req

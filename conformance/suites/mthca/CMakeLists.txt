@@ -1,0 +1,1 @@
+ibconform_suite(mthca DEPENDS verbs_rig)

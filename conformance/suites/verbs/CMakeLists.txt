@@ -1,0 +1,1 @@
+ibconform_suite(verbs DEPENDS verbs_rig)

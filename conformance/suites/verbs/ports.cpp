@@ -1,0 +1,112 @@
+// Multicast groups, and what a consumer learns of its port.
+#include "conformance/spec/requirements/verbs.h"
+#include "conformance/suites/verbs_rig/verbs_rig.h"
+
+namespace ibconform::suites {
+namespace {
+
+Gid GroupNumber(uint64_t number) { return {0xFF12'1BC0'FFFF'0000, Guid(number)}; }
+
+// An adapter gives its own QPs a copy of what it sends to a group, so no switch need know of it.
+size_t CopiesOf(const VerbsRig& rig, const Gid& group, verbs::Cq receive_cq, Qpn sender) {
+  verbs::SendRequest request = rig.SendTo(kMulticastQp);
+  request.ah = rig.NewAh(rig.pd, {.lid = kFirstMulticastLid, .global = {{.destination = group}}});
+  rig.Post(sender, request);
+  rig.Completions(rig.cq, 1);
+  const std::vector<verbs::Completion> copies = rig.Completions(receive_cq, 0);
+  for (const verbs::Completion& copy : copies) rig.Post(copy.qp, rig.Receive());
+  return copies.size();
+}
+
+Qpn NewMember(const VerbsRig& rig, verbs::Cq receive_cq) {
+  const Qpn qp = rig.Looped({verbs::QpType::kUd, rig.pd, rig.cq, receive_cq});
+  rig.Post(qp, rig.Receive());
+  rig.Post(qp, rig.Receive());
+  return qp;
+}
+
+CONFORMANCE_TEST(verbs_multicast, attach_and_detach,
+                 Verifies(req::kMulticastAttach, req::kAttachedQpStays), Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  const verbs::Cq cq = rig.NewCq(15);
+  const Qpn first = NewMember(rig, cq);
+  const Qpn second = NewMember(rig, cq);
+  const Gid group = GroupNumber(1);
+  for (const Qpn qp : {first, second, first})
+    Expect("a QP can attach, even twice", rig.device.Attach(qp, group, kFirstMulticastLid));
+  ExpectEqual("each QP gets one copy", CopiesOf(rig, group, cq, first), 2);
+  ExpectEqual("and none of another group", CopiesOf(rig, GroupNumber(2), cq, first), 0);
+  Expect("an RC QP cannot attach",
+         !rig.device.Attach(rig.NewQp(rig.Plan(verbs::QpType::kRc)), group, kFirstMulticastLid));
+  if (!Expect({req::kAttachedQpStays, "an attached QP stays"}, !rig.device.DestroyQp(second)))
+    return;
+  Expect("a QP can detach", rig.device.Detach(second, group, kFirstMulticastLid));
+  Expect("but only once", !rig.device.Detach(second, group, kFirstMulticastLid));
+  ExpectEqual("the other still gets its copy", CopiesOf(rig, group, cq, first), 1);
+  Expect({req::kAttachedQpStays, "a detached QP goes"}, rig.device.DestroyQp(second));
+}
+
+// So many that some share a place in any hash table of the usual size.
+CONFORMANCE_TEST(verbs_multicast, many_groups, Verifies(req::kMulticastAttach),
+                 Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  const verbs::Cq cq = rig.NewCq(15);
+  const Qpn qp = NewMember(rig, cq);
+  std::vector<Gid> groups(100);
+  for (Gid& group : groups) {
+    group = GroupNumber(test.Random(1, ~uint64_t{0}));
+    Given("the QP can attach", rig.device.Attach(qp, group, kFirstMulticastLid));
+  }
+  for (size_t i = 0; i < groups.size(); i += 2)
+    Expect("the QP can detach", rig.device.Detach(qp, groups[i], kFirstMulticastLid));
+  for (size_t i = 0; i < groups.size(); ++i)
+    ExpectEqual("only the groups that it is still in reach it", CopiesOf(rig, groups[i], cq, qp),
+                i % 2);
+}
+
+CONFORMANCE_TEST(verbs_port, first_gid, Verifies(req::kFirstGidIsFixed),
+                 Needs(Role::kVerbs, Ability::kDeviceChanges)) {
+  const VerbsRig rig(test);
+  const Gid own = rig.port.gid();
+  Expect("entry 0 is the port's GID", rig.device.QueryPort(1).value().gids.at(0) == own);
+  test.host(1)
+      .smp(rig.port.lid())
+      .Set(Record(guid_info::kLayout).With(guid_info::kGuids[0], 0xBAD));
+  Expect("an SM cannot change it", rig.device.QueryPort(1).value().gids.at(0) == own);
+}
+
+CONFORMANCE_TEST(verbs_port, link_events, Verifies(req::kPortEvents),
+                 Needs(Role::kVerbs, Ability::kFabricControl)) {
+  VerbsRig rig(test);
+  rig.subnet.control().LinkDown(rig.port);
+  ExpectEqual("the port's failure is told", rig.CountEvents(verbs::EventType::kPortError, 1), 1);
+  rig.subnet.control().LinkUp(rig.port);
+  rig.subnet.AwaitUp();
+  ExpectEqual("its return is told", rig.CountEvents(verbs::EventType::kPortActive, 1), 1);
+}
+
+CONFORMANCE_TEST(verbs_port, sm_events, Verifies(req::kPortEvents),
+                 Needs(Role::kVerbs, Ability::kSmLifeCycle, Ability::kDeviceChanges)) {
+  using enum verbs::EventType;
+  VerbsRig rig(test);
+  rig.subnet.StopSm(rig.subnet.sm_port());
+  Host& tester = test.host(1);
+  const SmpClient sma = tester.smp(DirectedRoute::Between(tester.port(), rig.port));
+  const Record info = rig.port.info()
+                          .With(port_info::kPortState, 0)
+                          .With(port_info::kPhysicalState, 0)
+                          .With(port_info::kClientReregister, 0);
+  Given("the port takes a Set", sma.Set(info.With(port_info::kClientReregister, 1)));
+  ExpectEqual("ClientReregister is told", rig.CountEvents(kClientReregister, 1), 1);
+  ExpectEqual("the same LID is no news", rig.CountEvents(kLidChange, 1), 0);
+  Given("the port takes a Set", sma.Set(info.With(port_info::kLid, 0x777)));
+  ExpectEqual("a new LID is told", rig.CountEvents(kLidChange, 1), 1);
+  Given("the port takes a Set",
+        sma.Set(Record(pkey_table::kLayout).With(pkey_table::kKeys[3], 0x8123)));
+  ExpectEqual("new P_Keys are told", rig.CountEvents(kPKeyChange, 1), 1);
+  const verbs::PortStatus status = rig.device.QueryPort(1).value();
+  Expect("Query Port has the news", status.lid == 0x777 && status.pkeys.at(3) == 0x8123);
+}
+
+}  // namespace
+}  // namespace ibconform::suites

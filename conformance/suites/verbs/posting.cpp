@@ -1,0 +1,176 @@
+// What a work queue takes, and what becomes of it.
+#include <algorithm>
+
+#include "conformance/spec/qp_states.h"
+#include "conformance/spec/requirements/verbs.h"
+#include "conformance/suites/verbs_rig/verbs_rig.h"
+
+namespace ibconform::suites {
+namespace {
+
+using verbs::QpState;
+using verbs::QpType;
+using verbs::WcStatus;
+
+void CheckPostingIn(Scenario& test, QpState state) {
+  const VerbsRig rig(test);
+  for (const QpType type : {QpType::kRc, QpType::kUc, QpType::kUd}) {
+    if (type == QpType::kRc && state == QpState::kSqe) continue;
+    const Qpn qp = rig.NewQp(rig.Plan(type));
+    rig.Bring(qp, type, state);
+    const bool sends = state == QpState::kSqe || state == QpState::kError;
+    ExpectEqual("a send is taken only from RTS on", rig.device.PostSend(qp, rig.SendTo(qp)), sends);
+    if (sends) Expect("the send is flushed", rig.Outcome() == WcStatus::kFlushed);
+    ExpectEqual({req::kPostReceiveStates, "a receive is taken except in Reset"},
+                rig.device.PostReceive(qp, rig.Receive()), state != QpState::kReset);
+    ExpectEqual({req::kPostReceiveStates, "a receive is flushed only in Error"},
+                rig.Completions(rig.cq, 0).size(), state == QpState::kError);
+  }
+}
+
+DERIVED_TESTS(verbs_post) {
+  using enum QpState;
+  for (const QpState state : {kReset, kInit, kRtr, kSqe, kError}) {
+    DeriveTest("verbs_post", "in_" + std::string(kQpStateNames.at(static_cast<size_t>(state))),
+               Verifies(req::kPostSendStates, req::kPostReceiveStates), Needs(Role::kVerbs),
+               [state](Scenario& test) { CheckPostingIn(test, state); });
+  }
+}
+
+// Several rounds, so that the queues wrap.
+CONFORMANCE_TEST(verbs_post, full_queues, Verifies(req::kPostLists), Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  verbs::QpPlan plan = rig.Plan(QpType::kRc);
+  plan.receive_cq = rig.NewCq(255);
+  plan.capacity = {.sends = 5, .receives = 5};
+  const Qpn qp = rig.Looped(plan);
+  const verbs::QpCapacity room = rig.device.QueryQp(qp).value().capacity;
+  const size_t depth = std::min(room.sends, room.receives);
+  for (uint64_t first = 0; first < 400; first += 100) {
+    std::vector<verbs::SendRequest> sends;
+    std::vector<verbs::ReceiveRequest> receives;
+    for (const uint64_t id : Sequence(first, depth)) {
+      sends.push_back(rig.SendTo(qp, id));
+      receives.push_back(rig.Receive(id));
+    }
+    ExpectEqual("all receives are taken", rig.device.PostReceives(qp, receives), depth);
+    ExpectEqual("all sends are taken", rig.device.PostSends(qp, sends), depth);
+    if (depth == room.receives)
+      Expect("one receive more is refused", !rig.device.PostReceive(qp, rig.Receive()));
+    if (depth == room.sends) Expect("one send more is refused", !rig.device.PostSend(qp, sends[0]));
+    Expect("sends complete in order",
+           IdsOf(rig.Completions(rig.cq, depth)) == Sequence(first, depth));
+    Expect("receives complete in order",
+           IdsOf(rig.Completions(plan.receive_cq, depth)) == Sequence(first, depth));
+  }
+}
+
+CONFORMANCE_TEST(verbs_post, list_with_bad_request, Verifies(req::kPostLists),
+                 Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  const Qpn qp = rig.Looped(rig.Plan(QpType::kUd));
+  std::vector list{rig.SendTo(qp, 1), rig.SendTo(qp, 2), rig.SendTo(qp, 3)};
+  list[1].gather.resize(rig.device.Query().sges + 1, rig.memory.Part(0, 1));
+  ExpectEqual("the list is taken up to the bad request", rig.device.PostSends(qp, list), 1);
+  rig.Post(qp, rig.SendTo(qp, 2));
+  Expect("only what was taken completes", IdsOf(rig.Completions(rig.cq, 2)) == Sequence(1, 2));
+}
+
+CONFORMANCE_TEST(verbs_post, unsignaled, Verifies(req::kPostLists), Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  verbs::QpPlan plan = rig.Plan(QpType::kUd);
+  plan.capacity.sends = 4;
+  const Qpn qp = rig.Looped(plan);
+  for (uint64_t id = 1; id <= 40; ++id) {
+    verbs::SendRequest request = rig.SendTo(qp, id);
+    request.signaled = id % 4 == 0;
+    Expect("a signaled send frees the places of those before it", rig.device.PostSend(qp, request));
+    if (request.signaled)
+      Expect("only that one completes", IdsOf(rig.Completions(rig.cq, 1)) == Sequence(id, 1));
+  }
+}
+
+CONFORMANCE_TEST(verbs_post, inline_data, Verifies(req::kPostLists), Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  verbs::QpPlan plan = rig.Plan(QpType::kRc);
+  plan.capacity.inline_bytes = 60;
+  const Qpn qp = rig.Looped(plan);
+  for (const size_t size : {0, 1, 12, 13, 28, 60}) {
+    Bytes data(size);
+    for (uint8_t& byte : data) byte = static_cast<uint8_t>(test.Random(1, 255));
+    rig.Post(qp, rig.Receive());
+    rig.Post(qp, verbs::SendRequest{.inline_data = data});
+    for (const verbs::Completion& done : rig.Completions(rig.cq, 2)) {
+      if (done.opcode == verbs::WcOpcode::kReceive)
+        ExpectEqual("the length is right", done.length, size);
+    }
+    Expect("the data arrives", std::ranges::equal(rig.memory.bytes.subspan(4096, size), data));
+  }
+  const Bytes too_much(rig.device.QueryQp(qp).value().capacity.inline_bytes + 1);
+  Expect("more than the QP has room for is refused",
+         !rig.device.PostSend(qp, {.inline_data = too_much}));
+}
+
+CONFORMANCE_TEST(verbs_post, reset_discards, Verifies(req::kResetDiscards), Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  const Qpn reset = rig.Looped(rig.Plan(QpType::kUd));
+  const Qpn other = rig.Looped(rig.Plan(QpType::kUd));
+  const Qpn nowhere(0xABCDE);
+  rig.Post(reset, rig.Receive(100));
+  for (const uint64_t id : Sequence(1, 3)) {
+    rig.Post(reset, rig.SendTo(nowhere, 100));
+    rig.Post(other, rig.SendTo(nowhere, id));
+    rig.subnet.Watch(kQuietTime);
+  }
+  Given("the QP is reset", rig.device.ModifyQp(reset, {.state = QpState::kReset}));
+  rig.Bring(reset, QpType::kUd, QpState::kRts);
+  rig.Post(reset, rig.SendTo(reset, 4));
+  Expect("only the other QP's work and the new work complete",
+         IdsOf(rig.Completions(rig.cq, 4)) == Sequence(1, 4));
+}
+
+CONFORMANCE_TEST(verbs_datagram, controlled_q_key, Verifies(req::kControlledQKey),
+                 Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  const Qpn qp = rig.Looped(rig.Plan(QpType::kUd));
+  rig.Post(qp, rig.Receive());
+  verbs::SendRequest request = rig.SendTo(qp);
+  request.remote_qkey = 0x0000BAD;
+  rig.Post(qp, request);
+  ExpectEqual("another Q_Key is sent as it is", rig.Completions(rig.cq, 1).size(), 1);
+  request.remote_qkey = 0x80000BAD;
+  rig.Post(qp, request);
+  ExpectEqual("with the top bit set, the QP's own is", rig.Completions(rig.cq, 2).size(), 2);
+}
+
+CONFORMANCE_TEST(verbs_datagram, address_in_other_pd, Verifies(req::kAhInSamePd),
+                 Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  const Qpn qp = rig.Looped(rig.Plan(QpType::kUd));
+  verbs::SendRequest request = rig.SendTo(qp);
+  request.ah = rig.NewAh(rig.NewPd(), {.lid = rig.port.lid()});
+  rig.Post(qp, request);
+  Expect("the send fails", rig.Outcome() == WcStatus::kLocalQpOperation);
+}
+
+// Implementations differ on the send's own status, so that is not judged.
+CONFORMANCE_TEST(verbs_datagram, longer_than_mtu, Verifies(req::kOversizedDatagram),
+                 Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  verbs::QpPlan plan = rig.Plan(QpType::kUd);
+  plan.send_cq = rig.NewCq(15);
+  const Qpn qp = rig.Looped(plan);
+  const unsigned mtu = 128U << static_cast<unsigned>(rig.device.QueryPort(1).value().active_mtu);
+  verbs::SendRequest request = rig.SendTo(qp);
+  for (const unsigned length : {mtu, mtu + 1}) {
+    rig.Post(qp, rig.Receive());
+    request.gather = {rig.memory.Part(0, length)};
+    rig.Post(qp, request);
+  }
+  const std::vector<verbs::Completion> received = rig.Completions(rig.cq, 1);
+  if (!ExpectEqual("only the datagram that fits arrives", received.size(), 1)) return;
+  ExpectEqual("it arrives whole", received[0].length, VerbsRig::kGrhSize + mtu);
+}
+
+}  // namespace
+}  // namespace ibconform::suites

@@ -1,0 +1,161 @@
+// Modify QP: a test for each service and each pair of states, made from the table.
+#include "conformance/spec/qp_states.h"
+
+#include <fmt/format.h>
+
+#include "conformance/spec/requirements/verbs.h"
+#include "conformance/suites/verbs_rig/verbs_rig.h"
+
+namespace ibconform::suites {
+namespace {
+
+using verbs::QpState;
+using verbs::QpType;
+
+constexpr auto kQpAttributeNames = std::to_array<std::string_view>(
+    {"current_state", "notify_when_drained", "access", "pkey_index", "port", "qkey", "path",
+     "path_mtu", "timeout", "retry_count", "rnr_retry", "receive_psn", "initiator_depth",
+     "alternate", "min_rnr_timer", "send_psn", "responder_resources", "migration",
+     "destination_qp"});
+
+struct Move {
+  QpType type;
+  QpState from;
+  QpState to;
+};
+
+// Tries the move on a new QP. One that is refused must leave the QP where it was.
+bool Takes(const VerbsRig& rig, const Move& move, std::string_view names) {
+  const Qpn qp = rig.NewQp(rig.Plan(move.type));
+  rig.Bring(qp, move.type, move.from);
+  verbs::QpAttributes attributes = rig.Attributes(names, move.from, qp);
+  attributes.state = move.to;
+  const bool taken = rig.device.ModifyQp(qp, attributes);
+  Expect("the QP is in the state that the answer implies",
+         rig.StateOf(qp) == (taken ? move.to : move.from));
+  return taken;
+}
+
+void CheckLegal(const VerbsRig& rig, const Move& move, const QpStep& step) {
+  Expect("the step is taken", Takes(rig, move, step.required));
+  const std::string required = fmt::format(" {}", step.required);
+  const std::string optional = fmt::format(" {}", step.optional);
+  for (const std::string_view name : kQpAttributeNames) {
+    const std::string word = fmt::format(" {} ", name);
+    const bool needs_migration = name == "alternate" || name == "migration";
+    if (const size_t at = required.find(word); at != std::string::npos) {
+      const std::string others = std::string(required).erase(at, word.size() - 1);
+      Expect(fmt::format("{} is required", name), !Takes(rig, move, others));
+    } else if (optional.find(word) == std::string::npos) {
+      Expect({req::kQpStepLimits, fmt::format("{} is forbidden", name)},
+             !Takes(rig, move, required + word));
+    } else if (!needs_migration || rig.device.Query().path_migration) {
+      Expect({req::kQpStepLimits, fmt::format("{} is allowed", name)},
+             Takes(rig, move, required + word));
+    }
+  }
+}
+
+// It is tried with the attributes of each legal step to the same state.
+void CheckIllegal(const VerbsRig& rig, const Move& move, const QpStep& names) {
+  Expect("the step is refused", !Takes(rig, move, ""));
+  for (const QpStep& step : kQpSteps) {
+    if (step.service == names.service && step.to == names.to)
+      Expect("the step is refused", !Takes(rig, move, step.required));
+  }
+}
+
+void DeriveMove(const Move& move, std::string_view service) {
+  QpStep step{service, kQpStateNames.at(static_cast<size_t>(move.from)),
+              kQpStateNames.at(static_cast<size_t>(move.to)), "", ""};
+  bool legal =
+      move.to == QpState::kReset || (move.to == QpState::kError && move.from != QpState::kReset);
+  for (const QpStep& listed : kQpSteps) {
+    if (listed.service != service || listed.from != step.from || listed.to != step.to) continue;
+    step = listed;
+    legal = true;
+  }
+  DeriveTest("verbs_step", fmt::format("{}_{}_to_{}", service, step.from, step.to),
+             legal ? Verifies(req::kQpSteps, req::kQpStepLimits) : Verifies(req::kQpStepLimits),
+             Needs(Role::kVerbs), [=](Scenario& test) {
+               (legal ? CheckLegal : CheckIllegal)(VerbsRig(test), move, step);
+             });
+}
+
+DERIVED_TESTS(verbs_step) {
+  using Service = std::pair<QpType, std::string_view>;
+  for (const auto& [type, service] :
+       {Service{QpType::kRc, "rc"}, Service{QpType::kUc, "uc"}, Service{QpType::kUd, "ud"}}) {
+    for (size_t from = 0; from < kQpStateNames.size(); ++from) {
+      if (type == QpType::kRc && static_cast<QpState>(from) == QpState::kSqe) continue;
+      for (size_t to = 0; to < kQpStateNames.size(); ++to)
+        DeriveMove({type, static_cast<QpState>(from), static_cast<QpState>(to)}, service);
+    }
+  }
+}
+
+CONFORMANCE_TEST(verbs_qp, starts_in_reset, Verifies(req::kQpStartsInReset), Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  for (const QpType type : {QpType::kRc, QpType::kUc, QpType::kUd})
+    Expect("a new QP is in Reset", rig.StateOf(rig.NewQp(rig.Plan(type))) == QpState::kReset);
+}
+
+CONFORMANCE_TEST(verbs_qp, query, Verifies(req::kQpQuery), Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  const Qpn qp = rig.NewQp(rig.Plan(QpType::kRc));
+  rig.Bring(qp, QpType::kRc, QpState::kInit);
+  const verbs::AddressVector path{
+      .lid = Lid(0x1234), .sl = 9, .global = {{{0xFEC0ULL << 48, Guid(7)}, 0, 0x5A, 0xABCDE, 3}}};
+  const verbs::QpAttributes rtr{.state = QpState::kRtr,
+                                .path = path,
+                                .path_mtu = verbs::Mtu::k512,
+                                .receive_psn = Psn(0xABCDEF),
+                                .min_rnr_timer = 17,
+                                .responder_resources = 2,
+                                .destination_qp = Qpn(0xFEDCBA)};
+  const verbs::QpAttributes rts{.state = QpState::kRts,
+                                .timeout = 19,
+                                .retry_count = 3,
+                                .rnr_retry = 5,
+                                .initiator_depth = 4,
+                                .send_psn = Psn(0x876543)};
+  Given("the QP connects", rig.device.ModifyQp(qp, rtr) && rig.device.ModifyQp(qp, rts));
+  const verbs::QpAttributes got = rig.device.QueryQp(qp).value().attributes;
+  Expect("the path is kept", got.path == path && got.path_mtu == rtr.path_mtu);
+  Expect("the peer is kept", got.destination_qp == rtr.destination_qp);
+  Expect("the PSNs are kept", got.receive_psn == rtr.receive_psn && got.send_psn == rts.send_psn);
+  Expect("the timers are kept", got.min_rnr_timer == 17 && got.timeout == 19);
+  Expect("the retry counts are kept", got.retry_count == 3 && got.rnr_retry == 5);
+  Expect("the depths are kept", got.responder_resources >= 2 && got.initiator_depth >= 4);
+  Expect("the rights are kept", got.access == verbs::access::kRemote);
+}
+
+CONFORMANCE_TEST(verbs_qp, values_out_of_range, Verifies(req::kQpStepLimits), Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  const Qpn qp = rig.NewQp(rig.Plan(QpType::kUd));
+  rig.Bring(qp, QpType::kUd, QpState::kInit);
+  const auto past_ports = static_cast<uint8_t>(rig.device.Query().ports + 1);
+  const auto past_keys = static_cast<uint16_t>(rig.port.pkey_capacity());
+  Expect("port 0 is refused", !rig.device.ModifyQp(qp, {.port = 0, .qkey = 1}));
+  Expect("a port past the last is refused",
+         !rig.device.ModifyQp(qp, {.port = past_ports, .qkey = 1}));
+  Expect("an index past the P_Key table is refused",
+         !rig.device.ModifyQp(qp, {.pkey_index = past_keys, .qkey = 1}));
+  Expect("nothing has changed", rig.device.QueryQp(qp).value().attributes.qkey == VerbsRig::kQKey);
+}
+
+CONFORMANCE_TEST(verbs_qp, drains, Verifies(req::kSendQueueDrains), Needs(Role::kVerbs)) {
+  VerbsRig rig(test);
+  const Qpn qp = rig.Looped(rig.Plan(QpType::kUd));
+  Given("the QP goes to SQD",
+        rig.device.ModifyQp(qp, {.state = QpState::kSqd, .notify_when_drained = true}));
+  ExpectEqual("it tells once that it has drained",
+              rig.CountEvents(verbs::EventType::kSendQueueDrained, qp), 1);
+  rig.Post(qp, rig.SendTo(qp));
+  Expect("a new send waits", rig.Completions(rig.cq, 0).empty());
+  Given("the QP goes back to RTS", rig.device.ModifyQp(qp, {.state = QpState::kRts}));
+  Expect("the send then goes", rig.Outcome() == verbs::WcStatus::kSuccess);
+}
+
+}  // namespace
+}  // namespace ibconform::suites

@@ -1,0 +1,137 @@
+// Regions, protection domains, and what may not be destroyed yet.
+#include <algorithm>
+
+#include "conformance/spec/requirements/verbs.h"
+#include "conformance/suites/verbs_rig/verbs_rig.h"
+
+namespace ibconform::suites {
+namespace {
+
+namespace rights = verbs::access;
+
+// Returns the status of an RDMA operation between two regions, on a new QP.
+verbs::WcStatus Transfer(const VerbsRig& rig, verbs::Opcode opcode, const verbs::Sge& local,
+                         const verbs::Mr& remote, uint64_t offset = 0) {
+  rig.Post(rig.Looped(rig.Plan(verbs::QpType::kRc)),
+           verbs::SendRequest{.opcode = opcode,
+                              .gather = {local},
+                              .remote_address = remote.address + offset,
+                              .rkey = remote.rkey});
+  return rig.Outcome();
+}
+
+// The responder is a QP of its own, because a failure puts it into Error.
+verbs::WcStatus Reach(const VerbsRig& rig, verbs::Opcode opcode, const verbs::Mr& remote,
+                      uint64_t offset = 0) {
+  const Qpn requester = rig.NewQp(rig.Plan(verbs::QpType::kRc));
+  const Qpn responder = rig.NewQp(rig.Plan(verbs::QpType::kRc));
+  rig.Bring(requester, verbs::QpType::kRc, verbs::QpState::kRts, responder);
+  rig.Bring(responder, verbs::QpType::kRc, verbs::QpState::kRts, requester);
+  rig.Post(requester, verbs::SendRequest{.opcode = opcode,
+                                         .gather = {rig.memory.Part(0, 8)},
+                                         .remote_address = remote.address + offset,
+                                         .rkey = remote.rkey});
+  return rig.Outcome();
+}
+
+CONFORMANCE_TEST(verbs_region, remote_access, Verifies(req::kRegionProtects), Needs(Role::kVerbs)) {
+  using enum verbs::Opcode;
+  const VerbsRig rig(test);
+  const auto denied = [&](verbs::Opcode opcode, const verbs::Mr& region, uint64_t offset = 0) {
+    return Reach(rig, opcode, region, offset) == verbs::WcStatus::kRemoteAccess;
+  };
+  using Right = std::pair<verbs::Opcode, unsigned>;
+  for (const auto& [opcode, right] :
+       {Right{kRdmaWrite, rights::kRemoteWrite}, Right{kRdmaRead, rights::kRemoteRead},
+        Right{kFetchAdd, rights::kRemoteAtomic}}) {
+    if (opcode == kFetchAdd && !rig.device.Query().atomics) continue;
+    const verbs::Mr region = rig.NewRegion(rig.pd, rights::kLocalWrite | right);
+    Expect("the one right is enough, up to the last byte",
+           Reach(rig, opcode, region, region.bytes.size() - 8) == verbs::WcStatus::kSuccess);
+    Expect("all other rights are not",
+           denied(opcode, rig.NewRegion(rig.pd, rights::kAll & ~right)));
+    Expect("another PD is closed", denied(opcode, rig.NewRegion(rig.NewPd(), rights::kAll)));
+    Expect("the bytes past the end are closed", denied(opcode, region, region.bytes.size()));
+    Given("the region can be deregistered", rig.device.Deregister(region));
+    Expect("an old key opens nothing", denied(opcode, region));
+  }
+}
+
+CONFORMANCE_TEST(verbs_region, local_access, Verifies(req::kRegionProtects), Needs(Role::kVerbs)) {
+  using enum verbs::Opcode;
+  using enum verbs::WcStatus;
+  const VerbsRig rig(test);
+  const verbs::Mr read_only = rig.NewRegion(rig.pd, 0);
+  const verbs::Mr foreign = rig.NewRegion(rig.NewPd(), rights::kAll);
+  Expect("any region can be read",
+         Transfer(rig, kRdmaWrite, read_only.Part(0, 8), rig.memory) == kSuccess);
+  Expect("writing needs the right",
+         Transfer(rig, kRdmaRead, read_only.Part(0, 8), rig.memory) == kLocalProtection);
+  Expect("another PD is closed",
+         Transfer(rig, kRdmaWrite, foreign.Part(0, 8), rig.memory) == kLocalProtection);
+  Expect("one byte past the end is too far",
+         Transfer(rig, kRdmaWrite, read_only.Part(read_only.bytes.size() - 7, 8), rig.memory) ==
+             kLocalProtection);
+}
+
+CONFORMANCE_TEST(verbs_region, many_pages, Verifies(req::kRegionProtects), Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  constexpr uint32_t kLength = 131 * 4096 + 5;
+  const auto odd_region = [&](size_t offset) {
+    const std::span<uint8_t> bytes = rig.device.Allocate(offset + kLength).subspan(offset);
+    return rig.device.Register(rig.pd, bytes, rights::kAll).value();
+  };
+  const verbs::Mr from = odd_region(4095);
+  const verbs::Mr to = odd_region(123);
+  for (uint8_t& byte : from.bytes) byte = static_cast<uint8_t>(test.Random(0, 255));
+  Expect("a region that starts inside a page can be used",
+         Transfer(rig, verbs::Opcode::kRdmaWrite, from.Part(0, kLength), to, 0) ==
+             verbs::WcStatus::kSuccess);
+  Expect("each byte lands in its place", std::ranges::equal(from.bytes, to.bytes));
+}
+
+CONFORMANCE_TEST(verbs_region, needs_local_write, Verifies(req::kRegionRights),
+                 Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  for (unsigned access = 0; access <= rights::kAll; ++access) {
+    const bool valid = (access & rights::kLocalWrite) ||
+                       !(access & (rights::kRemoteWrite | rights::kRemoteAtomic));
+    ExpectEqual("only valid rights are granted",
+                rig.device.Register(rig.pd, rig.memory.bytes, access).has_value(), valid);
+  }
+}
+
+CONFORMANCE_TEST(verbs_destroy, pd_in_use, Verifies(req::kInUse), Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  const verbs::Pd pd = rig.NewPd();
+  const verbs::Mr region = rig.NewRegion(pd, 0);
+  if (!Expect("a PD with a region stays", !rig.device.DeallocatePd(pd))) return;
+  const verbs::Ah ah = rig.NewAh(pd, {.lid = rig.port.lid()});
+  Given("the region can be deregistered", rig.device.Deregister(region));
+  if (!Expect("a PD with an address handle stays", !rig.device.DeallocatePd(pd))) return;
+  const Qpn qp = rig.NewQp({verbs::QpType::kRc, pd, rig.cq, rig.cq});
+  Given("the address handle can be destroyed", rig.device.DestroyAh(ah));
+  if (!Expect("a PD with a QP stays", !rig.device.DeallocatePd(pd))) return;
+  Expect("an empty PD goes", rig.device.DestroyQp(qp) && rig.device.DeallocatePd(pd));
+}
+
+CONFORMANCE_TEST(verbs_destroy, cq_in_use, Verifies(req::kInUse), Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  const verbs::QpPlan plan{verbs::QpType::kRc, rig.pd, rig.NewCq(1), rig.NewCq(1)};
+  const Qpn qp = rig.NewQp(plan);
+  Expect("a send queue's CQ stays", !rig.device.DestroyCq(plan.send_cq));
+  Expect("a receive queue's CQ stays", !rig.device.DestroyCq(plan.receive_cq));
+  Expect("both go after the QP", rig.device.DestroyQp(qp) && rig.device.DestroyCq(plan.send_cq) &&
+                                     rig.device.DestroyCq(plan.receive_cq));
+}
+
+CONFORMANCE_TEST(verbs_destroy, srq_in_use, Verifies(req::kInUse), Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  const verbs::Srq srq = rig.NewSrq(4);
+  const Qpn qp = rig.NewQp({verbs::QpType::kRc, rig.pd, rig.cq, rig.cq, srq});
+  Expect("a QP's SRQ stays", !rig.device.DestroySrq(srq));
+  Expect("it goes after the QP", rig.device.DestroyQp(qp) && rig.device.DestroySrq(srq));
+}
+
+}  // namespace
+}  // namespace ibconform::suites

@@ -1,0 +1,1 @@
+ibconform_library(verbs_rig DEPENDS harness)

@@ -1,0 +1,199 @@
+#include "conformance/suites/verbs_rig/verbs_rig.h"
+
+#include <algorithm>
+#include <numeric>
+
+#include "conformance/spec/qp_states.h"
+
+namespace ibconform::suites {
+namespace {
+
+using verbs::QpState;
+using verbs::QpType;
+
+template <class Thing>
+Thing Made(const Check& precondition, const std::optional<Thing>& thing) {
+  Given(precondition, thing.has_value());
+  return *thing;
+}
+
+verbs::Device& OpenAndStartSm(Subnet& subnet, const Port& port) {
+  verbs::Device* const device = subnet.bench().OpenVerbs(port.node());
+  Given("the device opens", device != nullptr);
+  subnet.StartSm(subnet.sm_port());
+  subnet.AwaitUp();
+  while (device->TakeEvent()) continue;
+  return *device;
+}
+
+std::string_view RequiredFor(QpType type, QpState from, QpState to) {
+  constexpr std::array<std::string_view, 3> kServices{"rc", "uc", "ud"};
+  const std::string_view service = kServices.at(static_cast<size_t>(type) - 2);
+  const auto* const step = std::ranges::find_if(kQpSteps, [&](const QpStep& each) {
+    return each.service == service && each.from == kQpStateNames.at(static_cast<size_t>(from)) &&
+           each.to == kQpStateNames.at(static_cast<size_t>(to));
+  });
+  return step == kQpSteps.end() ? "" : step->required;
+}
+
+}  // namespace
+
+VerbsRig::VerbsRig(Scenario& test)
+    : subnet(test.Start({.start_sm = false})),
+      port(subnet.port("host0")),
+      device(OpenAndStartSm(subnet, port)),
+      pd(NewPd()),
+      cq(NewCq(2047)),
+      memory(NewRegion(pd, verbs::access::kAll)),
+      self(NewAh(pd, {.lid = port.lid()})) {}
+
+Qpn VerbsRig::NewQp(const verbs::QpPlan& plan) const {
+  return Made("a QP can be made", device.CreateQp(plan));
+}
+
+verbs::Cq VerbsRig::NewCq(uint32_t entries) const {
+  return Made("a CQ can be made", device.CreateCq(entries));
+}
+
+verbs::Srq VerbsRig::NewSrq(uint32_t depth) const {
+  if (device.Query().srq_depth == 0) NotApplicable("the device has no SRQs");
+  return Made("an SRQ can be made", device.CreateSrq(pd, depth, 2));
+}
+
+verbs::Pd VerbsRig::NewPd() const { return Made("a PD can be made", device.AllocatePd()); }
+
+verbs::Mr VerbsRig::NewRegion(verbs::Pd domain, unsigned access) const {
+  return Made("memory can be registered", device.Register(domain, device.Allocate(12288), access));
+}
+
+verbs::Ah VerbsRig::NewAh(verbs::Pd domain, const verbs::AddressVector& address) const {
+  return Made("an address handle can be made", device.CreateAh(domain, address));
+}
+
+verbs::QpAttributes VerbsRig::Attributes(std::string_view names, QpState from, Qpn peer) const {
+  const std::string list = " " + std::string(names);
+  const auto give = [&](const std::string& name, auto& attribute, auto value) {
+    if (list.find(" " + name + " ") != std::string::npos) attribute = value;
+  };
+  const verbs::AddressVector path{.port = port.number(), .lid = port.lid()};
+  verbs::QpAttributes given;
+  give("current_state", given.current_state, from);
+  give("notify_when_drained", given.notify_when_drained, true);
+  give("access", given.access, verbs::access::kRemote);
+  give("pkey_index", given.pkey_index, 0);
+  give("port", given.port, port.number());
+  give("qkey", given.qkey, kQKey);
+  give("path", given.path, path);
+  give("path_mtu", given.path_mtu, verbs::Mtu::k1024);
+  give("timeout", given.timeout, 14);
+  give("retry_count", given.retry_count, 6);
+  give("rnr_retry", given.rnr_retry, 7);
+  give("receive_psn", given.receive_psn, Psn(0x123));
+  give("initiator_depth", given.initiator_depth, 1);
+  give("alternate", given.alternate, verbs::AlternatePath{path, 0, 15});
+  give("min_rnr_timer", given.min_rnr_timer, 12);
+  give("send_psn", given.send_psn, Psn(0x123));
+  give("responder_resources", given.responder_resources, 1);
+  give("migration", given.migration, verbs::MigrationState::kMigrated);
+  give("destination_qp", given.destination_qp, peer);
+  return given;
+}
+
+void VerbsRig::Bring(Qpn qp, QpType type, QpState state, std::optional<Qpn> peer) const {
+  QpState reached = QpState::kReset;
+  const auto step = [&](QpState to) {
+    verbs::QpAttributes attributes =
+        Attributes(RequiredFor(type, reached, to), reached, peer.value_or(qp));
+    attributes.state = to;
+    Given("a QP takes a usual step", device.ModifyQp(qp, attributes));
+    reached = to;
+  };
+  for (const QpState next : {QpState::kInit, QpState::kRtr, QpState::kRts}) {
+    if (reached != state) step(next);
+  }
+  if (state == QpState::kSqe) {
+    verbs::SendRequest bad = SendTo(qp);
+    bad.gather[0].address += memory.bytes.size();
+    Post(qp, bad);
+    Given("a bad send fails", Outcome() != verbs::WcStatus::kSuccess);
+  } else if (reached != state) {
+    step(state);
+  }
+  Given("a QP reaches its state",
+        subnet.Poll([&] { return StateOf(qp) == state && !device.QueryQp(qp)->draining; }));
+}
+
+Qpn VerbsRig::Looped(const verbs::QpPlan& plan) const {
+  const Qpn qp = NewQp(plan);
+  Bring(qp, plan.type, QpState::kRts);
+  return qp;
+}
+
+QpState VerbsRig::StateOf(Qpn qp) const {
+  return *Made("a QP can be queried", device.QueryQp(qp)).attributes.state;
+}
+
+verbs::SendRequest VerbsRig::SendTo(Qpn qp, uint64_t id) const {
+  return {
+      .id = id, .gather = {memory.Part(0, 8)}, .ah = self, .remote_qp = qp, .remote_qkey = kQKey};
+}
+
+verbs::ReceiveRequest VerbsRig::Receive(uint64_t id) const {
+  return {id, {memory.Part(4096, 8192)}};
+}
+
+void VerbsRig::Post(Qpn qp, const verbs::SendRequest& request) const {
+  Given("a send can be posted", device.PostSend(qp, request));
+}
+
+void VerbsRig::Post(Qpn qp, const verbs::ReceiveRequest& request) const {
+  Given("a receive can be posted", device.PostReceive(qp, request));
+}
+
+std::vector<verbs::Completion> VerbsRig::Completions(verbs::Cq queue, size_t expected) const {
+  std::vector<verbs::Completion> all;
+  // The bound is for a driver that repeats one completion for ever.
+  const auto gather = [&] {
+    while (all.size() < expected + 100) {
+      const std::optional<verbs::Completion> next = device.Poll(queue);
+      if (!next) break;
+      all.push_back(*next);
+    }
+    return all.size() >= expected;
+  };
+  subnet.WaitFor(gather);
+  subnet.Watch(kQuietTime);
+  gather();
+  return all;
+}
+
+verbs::WcStatus VerbsRig::Outcome() const {
+  const std::vector<verbs::Completion> all = Completions(cq, 1);
+  if (!ExpectEqual("the request completes once", all.size(), 1)) StopAfterFailure();
+  return all[0].status;
+}
+
+size_t VerbsRig::CountEvents(verbs::EventType type, uint32_t element) {
+  subnet.Watch(kQuietTime);
+  while (const std::optional<verbs::AsyncEvent> event = device.TakeEvent())
+    events_.push_back(*event);
+  return std::erase(events_, verbs::AsyncEvent{type, element});
+}
+
+std::vector<uint64_t> IdsOf(const std::vector<verbs::Completion>& completions) {
+  std::vector<uint64_t> ids(completions.size());
+  std::ranges::transform(completions, ids.begin(), &verbs::Completion::id);
+  return ids;
+}
+
+std::vector<uint64_t> Sequence(uint64_t first, size_t count) {
+  std::vector<uint64_t> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), first);
+  return numbers;
+}
+
+bool AllEndWith(const std::vector<verbs::Completion>& completions, verbs::WcStatus status) {
+  return std::ranges::all_of(completions, [&](const auto& each) { return each.status == status; });
+}
+
+}  // namespace ibconform::suites
