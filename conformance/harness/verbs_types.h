@@ -173,13 +173,13 @@ enum class WcStatus : uint8_t {
 };
 
 enum class WcOpcode : uint8_t {
-  kSend,
-  kRdmaWrite,
-  kRdmaRead,
-  kCompareSwap,
-  kFetchAdd,
+  kSend = 0,
+  kRdmaWrite = 1,
+  kRdmaRead = 2,
+  kCompareSwap = 3,
+  kFetchAdd = 4,
   kReceive = 128,
-  kReceiveRdmaWithImmediate,
+  kReceiveRdmaWithImmediate = 129,
 };
 
 // After an error, only `id`, `status` and `qp` mean anything.
