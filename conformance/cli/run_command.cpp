@@ -170,7 +170,8 @@ int Run(const RunOptions& options) {
     updated->Update(report, AllTestIds());
     report::WriteWhole(options.write_baseline, updated->ToJson());
   }
-  return (baseline ? changes.empty() : report.Passes()) ? 0 : kExitFailure;
+  const bool succeeds = baseline ? changes.empty() : report.Passes();
+  return succeeds ? 0 : kExitFailure;
 }
 
 }  // namespace ibconform::cli

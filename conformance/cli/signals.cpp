@@ -56,7 +56,7 @@ Signals::Signals() {
 
 Signals::~Signals() { EndChildrenExcept({}); }
 
-void Signals::Wait(Duration limit) {
+void Signals::Wait(Duration limit) const {
   pollfd ready{.fd = descriptor(), .events = POLLIN};
   poll(
       &ready, 1,

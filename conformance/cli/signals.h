@@ -21,7 +21,7 @@ class Signals {
 
   int descriptor() const { return descriptor_.get(); }
   // Waits for any of them, for at most this long.
-  void Wait(Duration limit);
+  void Wait(Duration limit) const;
   // The first signal that asked us to stop, if one has come.
   std::optional<int> StopRequest();
 

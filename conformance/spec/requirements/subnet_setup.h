@@ -42,7 +42,8 @@ inline Rule kSettingsReachPorts = Define({
     .id = "sm.settings-applied",
     .role = Role::kSm,
     .level = Level::kMust,
-    .text = "The LMC, subnet timeout and management SL that the SM was configured with reach the"
+    .text = "The LMC, subnet timeout, management SL and SL-to-VL map that the SM was configured "
+            "with reach the"
             " ports.",
     .section = "14.2.5.6",
     .basis = Basis::kTwoSources,

@@ -45,12 +45,18 @@ unsigned WeightOf(const Port& port, uint8_t vl, unsigned block) {
   return weight;
 }
 
+// Whether packets go from one to the other. A host's port has one table, for its own packets.
+bool Feeds(const Port& input, const Port& exit) {
+  return exit.node().is_switch() ? &input.node() == &exit.node() && &input != &exit
+                                 : &input == &exit;
+}
+
 void AuditQos(const Reach& reach, Flaws& flaws) {
   constexpr unsigned kLowBlock = 1;
   constexpr unsigned kHighBlock = 3;
   for (const Port* port : reach.linked_ports) {
     for (const Port* input : reach.linked_ports) {
-      if (&input->node() != &port->node() || (input == port) == port->node().is_switch()) continue;
+      if (!Feeds(*input, *port)) continue;
       for (uint8_t sl = 0; sl < 16; ++sl) {
         const uint8_t vl = port->VlOf(sl, input->number());
         if (vl < port->operational_vls() || (sl != 0 && vl == kManagementVl)) continue;
@@ -103,6 +109,32 @@ CONFORMANCE_TEST(sm_qos, tables_return_after_a_reboot,
   Given("the subnet comes up again",
         subnet.Poll([&] { return subnet.truth().IsUpAround(subnet.sm_port()); }));
   ExpectEventually(subnet, AuditQos);
+}
+
+// A switch has a table for each pair of ports, and one that reboots has forgotten them all.
+CONFORMANCE_TEST(sm_qos, map_reaches_every_table, Verifies(req::kSettingsReachPorts),
+                 SmOnFabric()) {
+  static constexpr std::array<unsigned, 16> kVls{0, 3, 2, 1, 7, 6, 5, 4, 1, 1, 2, 2, 3, 3, 0, 7};
+  Subnet& subnet = test.Start(
+      {Redundant(), SmSettings()
+                        .With(setting::kQos, 1)
+                        .With(setting::kSlToVl, fmt::format("{}", fmt::join(kVls, ",")))});
+  const Audit has_the_map = [](const Reach& reach, Flaws& flaws) {
+    for (const Port* exit : reach.linked_ports) {
+      for (const Port* input : reach.linked_ports) {
+        if (!Feeds(*input, *exit)) continue;
+        std::array<unsigned, 16> vls{};
+        for (uint8_t sl = 0; sl < 16; ++sl) vls[sl] = exit->VlOf(sl, input->number());
+        if (vls != kVls)
+          flaws.push_back({"each SL has its configured VL",
+                           fmt::format("{}, from port {}", exit->Name(), input->number())});
+      }
+    }
+  };
+  ExpectEventually(subnet, has_the_map);
+  for (const char* node : {"leaf2", "host1"}) subnet.control().Reboot(subnet.port(node).node());
+  subnet.control().Connect(subnet.port("newcomer"), SwitchPort(subnet, "leaf0", 8));
+  ExpectEventually(subnet, has_the_map);
 }
 
 // The switch's port still has the MTU of the host that was there before.

@@ -160,6 +160,45 @@ CONFORMANCE_TEST(sm_partitions, keys_return_after_a_reboot, PartitionRules(), Sm
   ExpectKeys(subnet, kMixedKeys);
 }
 
+CONFORMANCE_TEST(sm_partitions, by_kind_of_node, Verifies(req::kPartitionsAreApplied),
+                 SmOnFabric()) {
+  fabric::Topology topology = TwoSwitches(2);
+  topology.nodes.at(2).type = NodeType::kRouter;
+  const Subnet& subnet = test.Start(
+      {topology, SmSettings().With(setting::kPartitions,
+                                   "Default=0x7fff: ALL=full; hosts=0x11: ALL_CAS=full; "
+                                   "switches=0x12: ALL_SWITCHES=limited; "
+                                   "routers=0x13: ALL_ROUTERS=full; own=0x14: SELF=full;")});
+  for (const auto& [name, keys] : KeysByHost{{"sm", {0xFFFF, 0x8011, 0x8014}},
+                                             {"host0", {0xFFFF, 0x8011}},
+                                             {"host1", {0xFFFF, 0x8013}},
+                                             {"switch1", {0xFFFF, 0x0012}}}) {
+    ExpectThat("a port has the keys of its kind", KeysOf(subnet.port(name)), Eq(keys));
+  }
+}
+
+// No switch is in the partition, and none on the way may stop its packets.
+CONFORMANCE_TEST(sm_partitions, packets_pass_between_members, PartitionRules(), SmOnFabric()) {
+  Subnet& subnet = test.Start(PlanWith(kMixedKeys));
+  const auto arrives = [&](const char* from, const char* to, PKey key) {
+    const size_t before = subnet.wire().arrived().size();
+    const Envelope envelope{.source = subnet.port(from).lid(),
+                            .destination = subnet.port(to).lid(),
+                            .pkey = key,
+                            .destination_qp = Qpn(0x42),
+                            .source_qp = Qpn(0x42)};
+    subnet.control().Send(subnet.port(from), Packet(envelope, Bytes(8)));
+    subnet.Watch(1ms);
+    return std::any_of(subnet.wire().arrived().begin() + static_cast<long>(before),
+                       subnet.wire().arrived().end(),
+                       [](const Frame& frame) { return !frame.packet.is_mad(); });
+  };
+  Expect("a full member reaches a limited one", arrives("host0", "host1", PKey(0x8011)));
+  Expect("a limited member reaches a full one", arrives("host2", "host1", PKey(0x0122)));
+  Expect({req::kSwitchesEnforcePartitions, "a stranger cannot borrow the key"},
+         !arrives("host3", "host0", PKey(0x8011)));
+}
+
 // The new host must not inherit what its predecessor was allowed.
 CONFORMANCE_TEST(sm_partitions, switch_port_follows_its_host, PartitionRules(), SmOnFabric()) {
   Subnet& subnet = test.Start(PlanWith(kMixedKeys));
