@@ -29,7 +29,7 @@ constexpr unsigned kMostLossesInARow = 12;
 std::unique_ptr<harness::Target> ChooseTarget(const RunOptions& options) {
   const auto channel =
       options.channel == "mthca" ? targets::ChannelKind::kMthca : targets::ChannelKind::kLight;
-  if (options.sm.empty()) return targets::ReferenceTarget(channel);
+  if (options.sm.empty() || options.sm == "reference") return targets::ReferenceTarget(channel);
   return targets::ExternalSmTarget(targets::SmProgram::Find(options.sm, options.profile), channel);
 }
 
@@ -149,7 +149,11 @@ int Run(const RunOptions& options) {
       .target = target->Name(), .seed = options.seed, .shard = ParseShard(options.shard)};
 
   const std::string trouble = options.sm.empty() ? "" : TroubleStarting(supervisor);
-  if (!trouble.empty()) report.stopped = fmt::format("cannot start {}: {}", options.sm, trouble);
+  if (!trouble.empty()) {
+    report.stopped = fmt::format("cannot start {}: {}", options.sm, trouble);
+    if (!target->DefaultSaKey())
+      report.stopped += "\nIt has no profile. If it runs OpenSM, add --profile opensm.";
+  }
   if (trouble.empty() && !supervisor.StopRequest())
     RunTests(options, tests, JobsFor(options, *target), supervisor, progress, report);
   const std::optional<int> signal = supervisor.StopRequest();

@@ -42,7 +42,7 @@ struct CmStep {
   const Layout* message;
   const Layout* answer = nullptr;
   std::optional<CmNews> news{};
-  bool answer_is_optional = false;
+  bool is_optional = false;  // Whether stacks differ in giving the answer, or the news.
 };
 
 inline constexpr std::array kCmMessages{&cm_req::kLayout, &cm_mra::kLayout, &cm_rej::kLayout,
@@ -70,7 +70,7 @@ inline constexpr std::array<CmStep, 23> kCmSteps{{
     {CmState::kRepSent, &cm_dreq::kLayout, &cm_drep::kLayout, CmNews::kDisconnected},
     {CmState::kEstablishedPassive, &cm_rej::kLayout, nullptr, CmNews::kRejected},
     {CmState::kEstablishedPassive, &cm_dreq::kLayout, &cm_drep::kLayout, CmNews::kDisconnected},
-    {CmState::kDreqSent, &cm_rej::kLayout, nullptr, CmNews::kRejected},
+    {CmState::kDreqSent, &cm_rej::kLayout, nullptr, CmNews::kRejected, true},
     {CmState::kDreqSent, &cm_dreq::kLayout, &cm_drep::kLayout, CmNews::kDisconnected},
     {CmState::kDreqSent, &cm_drep::kLayout, nullptr, CmNews::kDisconnected},
     {CmState::kTimeWait, &cm_req::kLayout, &cm_rej::kLayout},

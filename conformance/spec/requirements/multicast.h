@@ -171,4 +171,14 @@ inline Rule kSendOnlyGetsNothing = Define({
                 "opa-fm sm_multicast.c treats such members apart.",
 });
 
+inline Rule kJoinShouldFit = Define({
+    .id = "sa.join-should-fit",
+    .role = Role::kSa,
+    .level = Level::kShould,
+    .text = "A join is also refused if its MLID, Scope or PacketLifeTime does not fit the group.",
+    .section = "15.2.5.17",
+    .basis = Basis::kInferred,
+    .evidence = "Reasoned from sa.join-must-fit. Neither OpenSM nor opa-fm compares these.",
+});
+
 }  // namespace ibconform::req

@@ -29,8 +29,17 @@ void TryStep(Scenario& test, const CmStep& step) {
   Dialogue dialogue(test);
   dialogue.Reach(step.state);
   dialogue.PeerSends(StimulusFor(dialogue, step));
-  if (step.answer && !step.answer_is_optional) dialogue.Await(*step.answer);
-  if (step.news) dialogue.Await(*step.news);
+  if (step.answer && !step.is_optional) dialogue.Await(*step.answer);
+
+  // The end of a connection that was up may be told as a rejection or as a disconnection.
+  std::vector<CmNews> news = dialogue.OtherNews();
+  const bool was_up =
+      step.state == CmState::kEstablishedActive || step.state >= CmState::kEstablishedPassive;
+  if (was_up && step.news == CmNews::kRejected)
+    std::ranges::replace(news, CmNews::kDisconnected, CmNews::kRejected);
+  const bool told_rightly =
+      news.empty() ? !step.news || step.is_optional : news.size() == 1 && news[0] == step.news;
+  Expect("the user is told what the message calls for, and nothing else", told_rightly);
 
   // A message that is out of place may be refused, and a DREQ for a connection that the peer cannot
   // name yet is one for an unknown connection.
@@ -39,10 +48,10 @@ void TryStep(Scenario& test, const CmStep& step) {
         !step.answer && !step.news && AttributeIn(frame) == cm_rej::kLayout.attribute;
     const bool unknown =
         dialogue.tested_id == 0 && AttributeIn(frame) == cm_drep::kLayout.attribute;
-    const bool optional = step.answer_is_optional && AttributeIn(frame) == step.answer->attribute;
+    const bool optional =
+        step.answer && step.is_optional && AttributeIn(frame) == step.answer->attribute;
     Expect("nothing else is sent", refusal || unknown || optional, Summary(frame.packet));
   }
-  ExpectEqual("the user is told nothing else", dialogue.OtherNews().size(), 0);
 }
 
 DERIVED_TESTS(state_table) {

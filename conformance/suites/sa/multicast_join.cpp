@@ -102,13 +102,16 @@ void ExpectJoinedBySelector(const Quantity& quantity, Scenario& test) {
 DERIVED_TESTS(sa_join) {
   for (const Field& field : GroupParameters()) {
     if (HasSelector(field)) continue;
+    const bool minor = field.name == mc_member::kMlid.name || field.name == mc_member::kScope.name;
     DeriveTest("sa_join", fmt::format("with_{}", field.name),
-               Verifies(req::kJoinMustFit, req::kGroupJoined), Needs(Role::kSa),
-               std::bind_front(ExpectJoinNeedsGroupsValue, field));
+               Verifies(minor ? req::kJoinShouldFit : req::kJoinMustFit, req::kGroupJoined),
+               Needs(Role::kSa), std::bind_front(ExpectJoinNeedsGroupsValue, field));
   }
   for (const Quantity& quantity : {kGroupMtu, kGroupRate, kGroupLifetime}) {
-    DeriveTest("sa_join", fmt::format("{}_selectors", quantity.name), Verifies(req::kSelectors),
-               Needs(Role::kSa), std::bind_front(ExpectJoinedBySelector, quantity));
+    const bool minor = quantity.name == kGroupLifetime.name;
+    DeriveTest("sa_join", fmt::format("{}_selectors", quantity.name),
+               Verifies(minor ? req::kJoinShouldFit : req::kSelectors), Needs(Role::kSa),
+               std::bind_front(ExpectJoinedBySelector, quantity));
   }
 }
 

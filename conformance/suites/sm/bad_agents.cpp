@@ -50,6 +50,12 @@ void MeetLiar(Scenario& test, const Lie& lie, uint64_t value) {
   Given("the SM asks the new node", subnet.WaitFor([&] { return lied; }));
   subnet.AwaitSilence(kQuietTime);
 
+  // A node that the SM has met before takes other code than a new one.
+  lied = false;
+  subnet.control().Reboot(subnet.port("host3").node());
+  subnet.WaitFor([&] { return lied; }, 1s);
+  subnet.AwaitSilence(kQuietTime);
+
   subnet.control().LinkDown(liar);
   subnet.RequireSmsAnswer();
   subnet.control().Reboot(subnet.port("host1").node());

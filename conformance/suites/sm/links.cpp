@@ -51,6 +51,10 @@ bool Feeds(const Port& input, const Port& exit) {
                                  : &input == &exit;
 }
 
+uint8_t VlFor(uint8_t sl, const Port& input, const Port& exit) {
+  return exit.VlOf(sl, exit.node().is_switch() ? input.number() : 0);
+}
+
 void AuditQos(const Reach& reach, Flaws& flaws) {
   constexpr unsigned kLowBlock = 1;
   constexpr unsigned kHighBlock = 3;
@@ -58,7 +62,7 @@ void AuditQos(const Reach& reach, Flaws& flaws) {
     for (const Port* input : reach.linked_ports) {
       if (!Feeds(*input, *port)) continue;
       for (uint8_t sl = 0; sl < 16; ++sl) {
-        const uint8_t vl = port->VlOf(sl, input->number());
+        const uint8_t vl = VlFor(sl, *input, *port);
         if (vl < port->operational_vls() || (sl != 0 && vl == kManagementVl)) continue;
         flaws.push_back({"SLs map to operational VLs",
                          fmt::format("{} has {} VLs and maps SL {} to VL {}", port->Name(),
@@ -124,7 +128,7 @@ CONFORMANCE_TEST(sm_qos, map_reaches_every_table, Verifies(req::kSettingsReachPo
       for (const Port* input : reach.linked_ports) {
         if (!Feeds(*input, *exit)) continue;
         std::array<unsigned, 16> vls{};
-        for (uint8_t sl = 0; sl < 16; ++sl) vls[sl] = exit->VlOf(sl, input->number());
+        for (uint8_t sl = 0; sl < 16; ++sl) vls[sl] = VlFor(sl, *input, *exit);
         if (vls != kVls)
           flaws.push_back({"each SL has its configured VL",
                            fmt::format("{}, from port {}", exit->Name(), input->number())});
