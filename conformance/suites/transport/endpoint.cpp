@@ -1,0 +1,87 @@
+#include "conformance/suites/transport/endpoint.h"
+
+#include <algorithm>
+#include <random>
+
+namespace ibconform::suites::transport {
+namespace {
+
+template <class Resource>
+Resource Made(const std::optional<Resource>& resource) {
+  Given("the device makes a resource", resource.has_value());
+  return *resource;
+}
+
+}  // namespace
+
+Bytes Pattern(size_t size, uint64_t seed) {
+  std::minstd_rand random(seed + 1);
+  Bytes bytes(size);
+  for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(random() >> 8);
+  return bytes;
+}
+
+verbs::Device& OpenAdapter(Subnet& subnet, const Port& port) {
+  verbs::Device* device = subnet.bench().OpenVerbs(port.node());
+  Given("the device opens", device != nullptr);
+  Given("its port is Active", subnet.WaitFor([&] { return port.state() == PortState::kActive; }));
+  return *device;
+}
+
+Endpoint::Endpoint(verbs::Device& adapter, const QpSetup& qp_setup)
+    : device(adapter),
+      setup(qp_setup),
+      pd(Made(device.AllocatePd())),
+      cq(Made(device.CreateCq(setup.cq_entries))),
+      region(Made(device.Register(pd, device.Allocate(setup.memory), verbs::access::kAll))),
+      qp(Made(device.CreateQp({.type = setup.type,
+                               .pd = pd,
+                               .send_cq = cq,
+                               .receive_cq = cq,
+                               .capacity = {.sends = 64, .receives = 64}}))) {
+  std::ranges::copy(Pattern(setup.memory, 0), region.bytes.begin());
+  verbs::QpAttributes init{.state = QpState::kInit, .pkey_index = 0, .port = 1};
+  if (setup.type == QpType::kUd) {
+    init.qkey = kQKey;
+  } else {
+    init.access = setup.type == QpType::kRc ? verbs::access::kRemote : verbs::access::kRemoteWrite;
+  }
+  Given("the QP enters Init", device.ModifyQp(qp, init));
+}
+
+void Endpoint::Connect(Lid lid, Qpn peer) {
+  verbs::QpAttributes rtr{.state = QpState::kRtr};
+  verbs::QpAttributes rts{.state = QpState::kRts, .send_psn = setup.send_psn};
+  if (setup.type != QpType::kUd) {
+    rtr.path = {.lid = lid};
+    rtr.path_mtu = verbs::Mtu::k256;
+    rtr.destination_qp = peer;
+    rtr.receive_psn = setup.receive_psn;
+  }
+  if (setup.type == QpType::kRc) {
+    rtr.responder_resources = rts.initiator_depth = setup.fetches;
+    rtr.min_rnr_timer = setup.rnr_timer;
+    rts.timeout = setup.timeout;
+    rts.retry_count = setup.retries;
+    rts.rnr_retry = setup.rnr_retries;
+  }
+  Given("the QP enters RTS", device.ModifyQp(qp, rtr) && device.ModifyQp(qp, rts));
+}
+
+void Endpoint::PostReceive(verbs::Sge buffer) {
+  Given("a receive is posted", device.PostReceive(qp, {posted++, {buffer}}));
+}
+
+void Endpoint::PostSend(verbs::SendRequest request) {
+  request.id = posted++;
+  Given("a send is posted", device.PostSend(qp, request));
+}
+
+Bytes Endpoint::Memory(size_t offset, size_t size) const {
+  const ByteView bytes = region.bytes.subspan(offset, size);
+  return {bytes.begin(), bytes.end()};
+}
+
+QpState Endpoint::State() const { return *Made(device.QueryQp(qp)).attributes.state; }
+
+}  // namespace ibconform::suites::transport

@@ -1,0 +1,61 @@
+// One QP of a device under test, with a CQ and memory of its own.
+#pragma once
+
+#include "conformance/harness/conformance.h"
+#include "conformance/harness/verbs.h"
+#include "conformance/spec/requirements/transport.h"
+
+namespace ibconform::suites::transport {
+
+using verbs::EventType, verbs::Opcode, verbs::QpState, verbs::QpType, verbs::WcStatus;
+
+inline constexpr uint32_t kMtu = 256;
+inline constexpr uint32_t kQKey = 0x1234;
+
+// The last host is left for the harness.
+template <class... Need>
+Needs OnTheWire(Need... more) {
+  return Needs(Role::kTransport, Ability::kFabricControl, Hosts(3), more...);
+}
+
+// Both PSNs are about to wrap, so that every test crosses that point.
+struct QpSetup {
+  QpType type = QpType::kRc;
+  Psn send_psn{0xFFFFFE};
+  Psn receive_psn{0xFFFFFD};
+  uint8_t timeout = 0;  // Never: the script alone decides what is sent again.
+  uint8_t retries = 7;
+  uint8_t rnr_retries = 7;
+  uint8_t rnr_timer = 12;
+  uint8_t fetches = 4;
+  uint32_t cq_entries = 255;
+  size_t memory = 16384;
+};
+
+// Bytes that differ from place to place, and from one `seed` to another.
+Bytes Pattern(size_t size, uint64_t seed);
+
+struct Endpoint {
+  // The QP is in Init. Receives and sends are numbered together from 0, in the order of posting.
+  Endpoint(verbs::Device& adapter, const QpSetup& qp_setup);
+
+  // Takes it to RTS.
+  void Connect(Lid lid, Qpn peer);
+  void PostReceive(verbs::Sge buffer);
+  void PostSend(verbs::SendRequest request);
+
+  Bytes Memory(size_t offset, size_t size) const;
+  QpState State() const;
+
+  verbs::Device& device;
+  QpSetup setup;
+  verbs::Pd pd;
+  verbs::Cq cq;
+  verbs::Mr region;  // Open to all, and filled with Pattern(size, 0).
+  Qpn qp;
+  uint64_t posted = 0;
+};
+
+verbs::Device& OpenAdapter(Subnet& subnet, const Port& port);
+
+}  // namespace ibconform::suites::transport

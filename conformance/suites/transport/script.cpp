@@ -1,0 +1,203 @@
+#include "conformance/suites/transport/script.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <utility>
+
+namespace ibconform::suites::transport {
+namespace {
+
+struct Format {
+  const char* name;
+  size_t header_bytes;
+};
+
+constexpr auto kFormats = std::to_array<Format>({
+    {"SendFirst", 0},   {"SendMiddle", 0},
+    {"SendLast", 0},    {"SendLastImmediate", 4},
+    {"SendOnly", 0},    {"SendOnlyImmediate", 4},
+    {"WriteFirst", 16}, {"WriteMiddle", 0},
+    {"WriteLast", 0},   {"WriteLastImmediate", 4},
+    {"WriteOnly", 16},  {"WriteOnlyImmediate", 20},
+    {"Read", 16},       {"ReadFirst", 4},
+    {"ReadMiddle", 0},  {"ReadLast", 4},
+    {"ReadOnly", 4},    {"Ack", 4},
+    {"AtomicAck", 4},   {"CompareSwap", 28},
+    {"FetchAdd", 28},
+});
+
+Op OpOf(const Packet& packet) { return static_cast<Op>(packet.opcode() & 0x1F); }
+bool IsResponseOp(Op op) { return op >= Op::kReadFirst && op <= Op::kAtomicAck; }
+
+Format FormatOfPacket(const Packet& packet) {
+  const auto index = static_cast<size_t>(OpOf(packet));
+  const bool known =
+      index < kFormats.size() && packet.payload().size() >= kFormats[index].header_bytes;
+  return known ? kFormats[index] : Format{"Malformed", 0};
+}
+
+uint8_t ServiceBits(QpType type) {
+  if (type == QpType::kRc) return 0x00;
+  return type == QpType::kUc ? 0x20 : 0x60;
+}
+
+std::string NameOfSyndrome(uint64_t syndrome) {
+  constexpr std::array kNaks{"SequenceNak", "InvalidNak", "AccessNak", "OperationalNak"};
+  if (syndrome < kRnrNak) return "Ack";
+  if (syndrome >> 5 == 1) return "RnrNak";
+  return syndrome - kSequenceNak < kNaks.size() ? kNaks[syndrome - kSequenceNak] : "ReservedNak";
+}
+
+}  // namespace
+
+Bytes Reth(uint64_t address, uint32_t key, uint32_t length) {
+  Bytes header(reth::kLayout.bytes);
+  Write(header, reth::kAddress, address);
+  Write(header, reth::kRKey, key);
+  Write(header, reth::kLength, length);
+  return header;
+}
+
+Bytes AtomicEth(uint64_t address, uint32_t key, uint64_t swap_or_add, uint64_t compare) {
+  Bytes header(atomic_eth::kLayout.bytes);
+  Write(header, atomic_eth::kAddress, address);
+  Write(header, atomic_eth::kRKey, key);
+  Write(header, atomic_eth::kSwapOrAdd, swap_or_add);
+  Write(header, atomic_eth::kCompare, compare);
+  return header;
+}
+
+Bytes DataOf(const Packet& packet) {
+  const ByteView data = packet.payload().subspan(FormatOfPacket(packet).header_bytes);
+  return {data.begin(), data.end()};
+}
+
+Script::Script(Scenario& test, const QpSetup& setup)
+    : subnet(test.subnet()),
+      tested_port(subnet.port("host0")),
+      peer_port(subnet.port("host1")),
+      tested(OpenAdapter(subnet, tested_port), setup) {
+  tested.Connect(peer_port.lid(), kPeerQp);
+  subnet.control().Attach(peer_port, *this, fabric::Management::kByFabric);
+  // Tells a requester that starts without credits that it needs none.
+  if (setup.type == QpType::kRc) Acknowledge(-1);
+}
+
+Script::~Script() { subnet.control().Detach(peer_port); }
+
+Envelope Script::EnvelopeFor(Op op, int psn) const {
+  const Psn first = IsResponseOp(op) ? tested.setup.send_psn : tested.setup.receive_psn;
+  return {.source = peer_port.lid(),
+          .destination = tested_port.lid(),
+          .opcode = static_cast<uint8_t>(ServiceBits(tested.setup.type) | static_cast<uint8_t>(op)),
+          .pkey = tested_port.pkey(0),
+          .destination_qp = tested.qp,
+          .psn = Psn((first + psn) & 0xFFFFFF),
+          .source_qp = kPeerQp,
+          .qkey = kQKey};
+}
+
+Packet Script::Request(Op op, int psn, ByteView data, ByteView headers) const {
+  const bool goes_on = op == Op::kSendFirst || op == Op::kSendMiddle || op == Op::kWriteFirst ||
+                       op == Op::kWriteMiddle;
+  Packet packet(EnvelopeFor(op, psn), data, headers);
+  packet.SetInBth(bth::kAckRequest, tested.setup.type == QpType::kRc && !goes_on);
+  return packet;
+}
+
+void Script::Send(Packet packet) {
+  packet.SetInBth(bth::kMigrated, 1);
+  subnet.control().Send(peer_port, std::move(packet));
+}
+
+void Script::Send(Op op, int psn, ByteView data, ByteView headers) {
+  Send(Request(op, psn, data, headers));
+}
+
+void Script::Respond(Op op, int psn, ByteView data, uint8_t syndrome) {
+  const Bytes header = op == Op::kReadMiddle ? Bytes{} : Bytes{syndrome, 0, 0, 0};
+  Send(Packet(EnvelopeFor(op, psn), data, header));
+}
+
+Bytes Script::RethFor(size_t offset, uint32_t length) const {
+  return Reth(tested.region.address + offset, tested.region.rkey, length);
+}
+
+void Script::OnPacket(const Packet& packet, uint8_t /*arrival_port*/) {
+  if (packet.destination_qp() == kPeerQp) inbox_.push_back({subnet.now(), &peer_port, packet});
+}
+
+std::string Script::Describe(const Packet& packet) const {
+  if ((packet.opcode() & 0xE0) != ServiceBits(tested.setup.type)) return "OtherService";
+  const Op op = OpOf(packet);
+  const Psn first = IsResponseOp(op) ? tested.setup.receive_psn : tested.setup.send_psn;
+  const int psn = static_cast<int32_t>((packet.envelope().psn - first) << 8) >> 8;
+  std::string name = FormatOfPacket(packet).name;
+  if (name == "Ack") name = NameOfSyndrome(Read(packet.payload(), aeth::kSyndrome));
+  const size_t size = DataOf(packet).size();
+  return size == 0 ? fmt::format("{} {}", name, psn) : fmt::format("{} {} +{}", name, psn, size);
+}
+
+Lines Script::Hear() {
+  subnet.Watch(kQuietTime);
+  heard.clear();
+  Lines lines;
+  for (const Frame& frame : std::exchange(inbox_, {})) {
+    std::string line = Describe(frame.packet);
+    if (line == "Ack -1") continue;  // A responder may open with its credits.
+    if (!lines.empty() && lines.back().starts_with("Ack") && IsResponseOp(OpOf(frame.packet))) {
+      lines.pop_back();
+      heard.pop_back();
+    }
+    lines.push_back(std::move(line));
+    heard.push_back(frame);
+  }
+  return lines;
+}
+
+void Script::ExpectHeard(const Check& check, const Lines& expected) {
+  if (!ExpectThat(check, Hear(), Eq(expected))) StopAfterFailure();
+}
+
+bool Script::AwaitPackets(size_t count) {
+  return subnet.WaitFor([&] { return inbox_.size() >= count; });
+}
+
+void Script::Post(Opcode opcode, uint32_t length, size_t offset) {
+  verbs::SendRequest request{.opcode = opcode,
+                             .immediate = 0x01020304,
+                             .remote_address = 0x1000,
+                             .rkey = 0x77,
+                             .compare_or_add = 5,
+                             .swap = 9};
+  if (length > 0) request.gather = {tested.region.Part(offset, length)};
+  tested.PostSend(request);
+}
+
+void Script::PostReceive(uint32_t length, size_t offset) {
+  tested.PostReceive(tested.region.Part(offset, length));
+}
+
+bool Script::ExpectCompleted(const Check& check, const Statuses& expected) {
+  subnet.Watch(kQuietTime);
+  completions.clear();
+  Statuses statuses;
+  while (const auto completion = tested.device.Poll(tested.cq)) {
+    completions.push_back(*completion);
+    statuses.push_back(completion->status);
+  }
+  return ExpectThat(check, statuses, Eq(expected));
+}
+
+std::vector<EventType> Script::Events() {
+  subnet.Watch(kQuietTime);
+  std::vector<EventType> events;
+  while (const auto event = tested.device.TakeEvent()) {
+    if (event->type < EventType::kDeviceFatal) events.push_back(event->type);
+  }
+  return events;
+}
+
+}  // namespace ibconform::suites::transport

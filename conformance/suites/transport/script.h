@@ -1,0 +1,98 @@
+// A scripted peer on the wire, facing one QP of the device under test.
+//
+// PSNs are counted from the first of each direction. Packets are told as "SendFirst 0 +256": the
+// opcode, the PSN, and the bytes of data if there are any.
+#pragma once
+
+#include "conformance/suites/transport/endpoint.h"
+
+namespace ibconform::suites::transport {
+
+// The low five bits of an opcode.
+enum class Op : uint8_t {
+  kSendFirst,
+  kSendMiddle,
+  kSendLast,
+  kSendLastImmediate,
+  kSendOnly,
+  kSendOnlyImmediate,
+  kWriteFirst,
+  kWriteMiddle,
+  kWriteLast,
+  kWriteLastImmediate,
+  kWriteOnly,
+  kWriteOnlyImmediate,
+  kRead,
+  kReadFirst,
+  kReadMiddle,
+  kReadLast,
+  kReadOnly,
+  kAck,
+  kAtomicAck,
+  kCompareSwap,
+  kFetchAdd,
+};
+
+inline constexpr uint8_t kAck = 0x1F;  // Without flow control.
+inline constexpr uint8_t kRnrNak = 0x20;
+inline constexpr uint8_t kSequenceNak = 0x60;
+inline constexpr uint8_t kInvalidNak = 0x61;
+inline constexpr uint8_t kAccessNak = 0x62;
+inline constexpr uint8_t kOperationalNak = 0x63;
+inline constexpr Qpn kPeerQp{0xABCDE};
+
+using Lines = std::vector<std::string>;
+using Statuses = std::vector<WcStatus>;
+
+Bytes Reth(uint64_t address, uint32_t key, uint32_t length);
+Bytes AtomicEth(uint64_t address, uint32_t key, uint64_t swap_or_add, uint64_t compare = 0);
+// What follows the packet's headers.
+Bytes DataOf(const Packet& packet);
+
+class Script : private fabric::Receiver {
+ public:
+  explicit Script(Scenario& test, const QpSetup& setup = {});
+  ~Script() override;
+
+  // --- The peer ---
+
+  Envelope EnvelopeFor(Op op, int psn) const;
+  // It asks for an ACK if it ends a message.
+  Packet Request(Op op, int psn, ByteView data = {}, ByteView headers = {}) const;
+  void Send(Packet packet);
+  void Send(Op op, int psn, ByteView data = {}, ByteView headers = {});
+  void Respond(Op op, int psn, ByteView data = {}, uint8_t syndrome = kAck);
+  void Acknowledge(int psn, uint8_t syndrome = kAck) { Respond(Op::kAck, psn, {}, syndrome); }
+  Bytes RethFor(size_t offset, uint32_t length) const;
+
+  // Waits for quiet, and tells what has come since the last call. An ACK is left out if a later
+  // response follows, since a responder is free to coalesce those.
+  Lines Hear();
+  void ExpectHeard(const Check& check, const Lines& expected);
+  // Waits until this many packets have come that Hear has not told.
+  bool AwaitPackets(size_t count);
+
+  // --- The device ---
+
+  void Post(Opcode opcode, uint32_t length, size_t offset = 0);
+  void PostReceive(uint32_t length, size_t offset = 0);
+  // Waits for quiet, and checks the completions since the last call.
+  bool ExpectCompleted(const Check& check, const Statuses& expected);
+  // The asynchronous events about QPs and CQs since the last call.
+  std::vector<EventType> Events();
+
+  Subnet& subnet;
+  Port& tested_port;
+  Port& peer_port;
+  Endpoint tested;
+  std::vector<Frame> heard;                    // What Hear last told.
+  std::vector<verbs::Completion> completions;  // What ExpectCompleted last saw.
+
+ private:
+  void OnPacket(const Packet& packet, uint8_t arrival_port) override;
+  std::string Describe(const Packet& packet) const;
+
+  std::vector<Frame> inbox_;
+};
+
+}  // namespace ibconform::suites::transport

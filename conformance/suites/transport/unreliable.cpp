@@ -1,0 +1,129 @@
+// UC and UD, which answer nothing.
+#include "conformance/suites/transport/script.h"
+
+namespace ibconform::suites::transport {
+namespace {
+
+constexpr uint32_t kGrhRoom = 40;
+
+void ExpectOnlyNextMessage(Script& script, int psn) {
+  script.Send(Op::kSendOnly, psn, Pattern(8, 2));
+  script.ExpectHeard("nothing is answered", {});
+  if (!script.ExpectCompleted("one message is received", {WcStatus::kSuccess})) return;
+  ExpectEqual("it is the good one", script.completions[0].length, 8);
+  Expect("at the start of the buffer", script.tested.Memory(0, 8) == Pattern(8, 2));
+}
+
+CONFORMANCE_TEST(transport_uc, gap_drops_the_message, Verifies(req::kUcLoss), OnTheWire()) {
+  Script script(test, {.type = QpType::kUc});
+  script.PostReceive(1024);
+  script.Send(Op::kSendFirst, 0, Pattern(kMtu, 1));
+  script.Send(Op::kSendLast, 2, Pattern(4, 1));
+  ExpectOnlyNextMessage(script, 3);
+}
+
+CONFORMANCE_TEST(transport_uc, lost_end_drops_the_message, Verifies(req::kUcLoss), OnTheWire()) {
+  Script script(test, {.type = QpType::kUc});
+  script.PostReceive(1024);
+  script.Send(Op::kSendFirst, 0, Pattern(kMtu, 1));
+  ExpectOnlyNextMessage(script, 2);
+}
+
+CONFORMANCE_TEST(transport_uc, short_first_drops_the_message, Verifies(req::kPacketLength),
+                 OnTheWire()) {
+  Script script(test, {.type = QpType::kUc});
+  script.PostReceive(1024);
+  script.Send(Op::kSendFirst, 0, Pattern(kMtu - 4, 1));
+  script.Send(Op::kSendLast, 1, Pattern(4, 1));
+  ExpectOnlyNextMessage(script, 2);
+}
+
+CONFORMANCE_TEST(transport_ud, wrong_qkey_is_dropped, Verifies(req::kUdQKey), OnTheWire()) {
+  Script script(test, {.type = QpType::kUd});
+  script.PostReceive(1024);
+  Envelope envelope = script.EnvelopeFor(Op::kSendOnly, 0);
+  envelope.qkey = kQKey + 1;
+  script.Send(Packet(envelope, Bytes(8)));
+  script.ExpectCompleted("it is not received", {});
+  script.Send(Op::kSendOnly, 77, Bytes(8));
+  script.ExpectCompleted("the right key is, with any PSN", {WcStatus::kSuccess});
+}
+
+CONFORMANCE_TEST(transport_ud, payload_above_the_mtu, Verifies(req::kUdLength), OnTheWire()) {
+  Script script(test, {.type = QpType::kUd});
+  const size_t mtu = BytesOf(script.tested_port.info().Get<Mtu>(port_info::kMtuCap));
+  script.PostReceive(8192);
+  script.Send(Op::kSendOnly, 0, Bytes(mtu + 4));  // Still short enough for a link.
+  script.Hear();
+  const auto completion = script.tested.device.Poll(script.tested.cq);
+  Expect("it is not received", !completion || completion->status != WcStatus::kSuccess);
+}
+
+CONFORMANCE_TEST(transport_ud, payload_above_the_buffer, Verifies(req::kUdLength), OnTheWire()) {
+  Script script(test, {.type = QpType::kUd});
+  const Bytes beyond = script.tested.Memory(kGrhRoom + 8, 8);
+  script.PostReceive(kGrhRoom + 8);
+  script.Send(Op::kSendOnly, 0, Bytes(8));
+  script.ExpectCompleted("what just fits is received", {WcStatus::kSuccess});
+  script.PostReceive(kGrhRoom + 8);
+  script.Send(Op::kSendOnly, 1, Bytes(9));
+  script.Hear();
+  const auto completion = script.tested.device.Poll(script.tested.cq);
+  Expect("one byte more is not", !completion || completion->status != WcStatus::kSuccess);
+  Expect("nothing is stored beyond the buffer", script.tested.Memory(kGrhRoom + 8, 8) == beyond);
+}
+
+Packet GlobalDatagram(const Script& script, const Gid& destination) {
+  Envelope envelope = script.EnvelopeFor(Op::kSendOnly, 0);
+  envelope.global = {.source = script.peer_port.gid(), .destination = destination};
+  return {envelope, Pattern(8, 1)};
+}
+
+CONFORMANCE_TEST(transport_ud, unicast_dgid_is_not_checked, Verifies(req::kUdDgid), OnTheWire()) {
+  Script script(test, {.type = QpType::kUd});
+  script.PostReceive(1024);
+  const Packet packet = GlobalDatagram(script, {script.tested_port.gid().prefix, Guid(0x77)});
+  script.Send(packet);
+  if (!script.ExpectCompleted("it is received", {WcStatus::kSuccess})) return;
+  Expect("with its GRH", std::ranges::equal(script.tested.Memory(0, kGrhRoom), packet.grh()));
+}
+
+CONFORMANCE_TEST(transport_ud, multicast_dgid_is_checked, Verifies(req::kUdDgid), OnTheWire()) {
+  Script script(test, {.type = QpType::kUd});
+  const Gid group{0xFF12000000000000, Guid(1)};
+  Given("the QP attaches",
+        script.tested.device.Attach(script.tested.qp, group, kFirstMulticastLid));
+  script.PostReceive(1024);
+  const auto send_to = [&](const Gid& gid) {
+    Packet packet = GlobalDatagram(script, gid);
+    packet.SetInLrh(lrh::kDlid, kFirstMulticastLid);
+    packet.SetInBth(bth::kDestinationQp, kMulticastQp);
+    script.subnet.control().Send(*script.tested_port.peer(), packet);  // Past the switch's table.
+  };
+  send_to({group.prefix, Guid(2)});
+  script.ExpectCompleted("another group on the same MLID is not received", {});
+  send_to(group);
+  script.ExpectCompleted("the QP's own group is", {WcStatus::kSuccess});
+}
+
+// The PMA answers on QP1, whichever index software gave that QP.
+CONFORMANCE_TEST(transport_ud, gsi_takes_any_key_of_the_port, Verifies(req::kGsiPKey),
+                 OnTheWire()) {
+  Subnet& subnet = test.subnet();
+  Port& port = subnet.port("host0");
+  Host& asker = subnet.host(1);
+  const PKey key(0x8123);
+  for (Port* end : {&port, port.peer(), &asker.port(), asker.port().peer()}) end->SetPKey(5, key);
+  OpenAdapter(subnet, port);
+  subnet.control().Intercept(fabric::Stage::kLeavingSource, [&](const Port& from, Packet& packet) {
+    if (&from == &asker.port() && !packet.is_smp()) packet.SetInBth(bth::kPKey, key);
+    return fabric::Fate{};
+  });
+  const Record request =
+      asker.NewRequest(MadClass::kPerformance, Method::kGet, class_port_info::kLayout.attribute);
+  Expect("a request with the key at another index is answered",
+         asker.Call({.lid = port.lid(), .qp = kGsiQp}, request.bytes(), kPatience).has_value());
+}
+
+}  // namespace
+}  // namespace ibconform::suites::transport
