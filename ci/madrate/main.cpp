@@ -97,7 +97,7 @@ double RoundTripsPerSecond(const std::vector<std::string>& words) {
   const bool paths = words.size() == 4 && words[0] == "path";
   Require(paths || (words.size() == 3 && words[0] == "smp"), kUsage);
   const auto number = [&](size_t index) {
-    const int value = std::atoi(words[index].c_str());
+    const long value = std::strtol(words[index].c_str(), nullptr, 10);
     Require(value > 0, kUsage);
     return static_cast<unsigned>(value);
   };
