@@ -61,7 +61,8 @@ bool Slot::DmaRead(uint64_t address, std::span<uint8_t> into) {
 
 bool Slot::DmaWrite(uint64_t address, std::span<const uint8_t> bytes) {
   uint8_t* const place = memory_.AtBusAddress(address, bytes.size());
-  if (place) std::ranges::copy(bytes, place);
+  // g++ 12 makes a loop over bytes of ranges::copy.
+  if (place) std::copy_n(bytes.data(), bytes.size(), place);
   return place != nullptr;
 }
 
