@@ -94,6 +94,12 @@ load helpers
   expect 1 ""
 }
 
+@test "osmtest passes against the reference" {
+  ibconform fabric --topology fat-tree:4,2 -- \
+    sh -c 'osmtest -f c; osmtest -f v; osmtest -f q; osmtest -f m; osmtest -f s' >log 2>&1
+  [[ $(grep -c 'OSMTEST: TEST .* PASS' log) == 5 ]]
+}
+
 @test "wrong usage gets one line" {
   run ibconform run --frobnicate
   expect_refusal frobnicate

@@ -121,7 +121,7 @@ void WireMadPort::OnPacket(const spec::Packet& packet, uint8_t /*arrival_port*/)
       fabric_.now(), from, packet.mad(), {packet.payload().begin(), packet.payload().end()}};
   const auto type = arrival.mad.Get<spec::RmppType>(rmpp::kType);
   if (IsSaTransfer(arrival.whole) && type == spec::RmppType::kData) {
-    OnSegment(std::move(arrival));
+    OnSegment(arrival);
   } else if (IsSaTransfer(arrival.whole) && type == spec::RmppType::kAck) {
     OnAck(arrival);
   } else {
@@ -140,7 +140,7 @@ void WireMadPort::OnAck(const Arrival& ack) {
   Acknowledge(ack, 0, 1);  // Turns the transfer round for the response.
 }
 
-void WireMadPort::OnSegment(Arrival segment) {
+void WireMadPort::OnSegment(const Arrival& segment) {
   const uint64_t tid = segment.mad.Get(spec::mad::kTid);
   const uint64_t number = segment.mad.Get(rmpp::kSegment);
   if (number == 1) inbound_.insert_or_assign(tid, Inbound{segment});

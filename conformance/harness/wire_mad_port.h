@@ -33,7 +33,7 @@ class WireMadPort : public MadPort, private fabric::Receiver {
   void SendOne(const Address& to, ByteView mad);
   void SendSegments(Outbound& transfer, uint64_t window_last);
   void OnAck(const Arrival& ack);
-  void OnSegment(Arrival segment);
+  void OnSegment(const Arrival& segment);
   void Acknowledge(const Arrival& packet, uint64_t segment, uint64_t window_last);
 
   fabric::Fabric& fabric_;

@@ -32,7 +32,7 @@ unsigned UsableVls(const Port& port) {
 void ReadLanesOf(const Port& port, LaneReadings& readings, SmpQueue& smps) {
   const auto read = [&]<class Tables>(Tables& tables, uint8_t number, bool exists,
                                       uint32_t modifier) {
-    using Table = typename Tables::mapped_type;
+    using Table = Tables::mapped_type;
     const auto keep = [&tables, &port, number](const Table& table) {
       tables[{port.number, number}] = table;
     };

@@ -79,7 +79,7 @@ Record Dialogue::FromPeer(const Layout& layout) const {
 
 void Dialogue::Connect() { connection = user->Begin(FromUser(cm_req::kLayout), peer.address()); }
 
-void Dialogue::UserSends(const Layout& layout) {
+void Dialogue::UserSends(const Layout& layout) const {
   Given(fmt::format("the user may send a {}", layout.name),
         user->Continue(connection, FromUser(layout)));
 }

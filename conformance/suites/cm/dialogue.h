@@ -27,7 +27,7 @@ class Dialogue {
 
   void Connect();
   // As a precondition, the CM must allow it.
-  void UserSends(const Layout& layout);
+  void UserSends(const Layout& layout) const;
   void PeerSends(const Record& message, uint64_t with_tid = 0);
 
   // The next message must be of this kind. It shows the CM's id and the exchange's TID.

@@ -15,7 +15,7 @@ CmStep StepFor(CmState state, const Layout* message) {
 
 // The peer may not know the CM's id yet. Its REJ then says "timeout", and names its CA.
 Record StimulusFor(const Dialogue& dialogue, const CmStep& step) {
-  const Record message = dialogue.FromPeer(*step.message);
+  Record message = dialogue.FromPeer(*step.message);
   if (step.message != &cm_rej::kLayout) return message;
   if (step.state != CmState::kReqReceived)
     return message.With(cm_rej::kSubject, step.state == CmState::kReqSent ? 0 : 2);

@@ -33,9 +33,8 @@ Record Transfer::Segment(unsigned number) const {
   const ByteView all_data = ByteView(message_).subspan(kind_.headers);
   const ByteView rest = all_data.subspan((number - 1) * DataPerSegment());
   const bool last = number == segments();
-  const size_t length = last          ? class_header + rest.size()
-                        : number == 1 ? segments() * class_header + all_data.size()
-                                      : 0;
+  size_t length = number == 1 ? segments() * class_header + all_data.size() : 0;
+  if (last) length = class_header + rest.size();
   const Field data{"Data", static_cast<unsigned>(8 * kind_.headers),
                    static_cast<unsigned>(8 * DataPerSegment())};
   return Record(gmp::kLayout, message_)

@@ -78,21 +78,24 @@ bool HasHostsOrSm(const Node& node, const Reach& reach) {
          });
 }
 
+Check BrokenBy(const Way& way, const Node& from, const Port& target, const Reach& reach) {
+  if (way.loops) return {req::kNoForwardingLoop, "no route has a loop"};
+  if (target.node().is_switch() && &target != &reach.master && !HasHostsOrSm(from, reach)) {
+    return {req::kSwitchesReachEachOther, "each switch has a route to each other"};
+  }
+  return {req::kAllPairsReachable, "each switch has a route to each LID"};
+}
+
 void AuditRoutes(const Reach& reach, Flaws& flaws) {
   for (const Node* node : reach.switches) {
     for (const Port* target : reach.end_ports) {
       for (unsigned offset = 0; target->lid() != 0 && offset < LidCount(*target); ++offset) {
         const Way way = Trace(node->port(0), Lid(target->lid() + offset));
         if (way.end == target) continue;
-        const bool between_switches =
-            target->node().is_switch() && target != &reach.master && !HasHostsOrSm(*node, reach);
-        flaws.push_back(
-            {way.loops ? Check(req::kNoForwardingLoop, "no route has a loop")
-             : between_switches
-                 ? Check(req::kSwitchesReachEachOther, "each switch has a route to each other")
-                 : Check(req::kAllPairsReachable, "each switch has a route to each LID"),
-             fmt::format("from {} to LID {:#x} of {}", node->description(), target->lid() + offset,
-                         target->Name())});
+
+        flaws.push_back({BrokenBy(way, *node, *target, reach),
+                         fmt::format("from {} to LID {:#x} of {}", node->description(),
+                                     target->lid() + offset, target->Name())});
       }
     }
   }

@@ -23,7 +23,7 @@ Keys KeysOf(const Port& port) {
 }
 
 // Every other port is a limited member of the default partition, and of no other.
-SubnetPlan PlanWith(const KeysByHost& wanted, SmSettings settings = {}) {
+SubnetPlan PlanWith(const KeysByHost& wanted, const SmSettings& settings = {}) {
   const fabric::Topology topology = Redundant();
   std::map<unsigned, std::vector<std::string>> members{{0x7FFF, {"ALL=limited", "SELF=full"}}};
   for (const auto& [host, keys] : wanted) {
@@ -31,12 +31,10 @@ SubnetPlan PlanWith(const KeysByHost& wanted, SmSettings settings = {}) {
                           ->end_ports.at(0)
                           .guid;
     for (const unsigned key : keys) {
-      const bool both = keys.contains(key ^ 0x8000);
+      const char* membership = key & 0x8000 ? "full" : "limited";
+      if (keys.contains(key ^ 0x8000)) membership = "both";
       if (key != 0x7FFF)
-        members[key & 0x7FFF].push_back(fmt::format("{:#x}={}", guid.value(),
-                                                    both           ? "both"
-                                                    : key & 0x8000 ? "full"
-                                                                   : "limited"));
+        members[key & 0x7FFF].push_back(fmt::format("{:#x}={}", guid.value(), membership));
     }
   }
   std::string text;

@@ -59,9 +59,10 @@ int Open(const char* path, int flags, ...) {
   va_end(arguments);
   return OpenAnywhere(AT_FDCWD, path, flags, mode);
 }
-int Open64(const char*, int, ...) REPLACES(open64) __attribute__((alias("open")));
-int OpenChecked(const char*, int, ...) REPLACES(__open_2) __attribute__((alias("open")));
-int Open64Checked(const char*, int, ...) REPLACES(__open64_2) __attribute__((alias("open")));
+int Open64(const char* path, int flags, ...) REPLACES(open64) __attribute__((alias("open")));
+int OpenChecked(const char* path, int flags, ...) REPLACES(__open_2) __attribute__((alias("open")));
+int Open64Checked(const char* path, int flags, ...) REPLACES(__open64_2)
+    __attribute__((alias("open")));
 
 int OpenAt(int folder, const char* path, int flags, ...) REPLACES(openat);
 int OpenAt(int folder, const char* path, int flags, ...) {
@@ -71,7 +72,8 @@ int OpenAt(int folder, const char* path, int flags, ...) {
   va_end(arguments);
   return OpenAnywhere(folder, path, flags, mode);
 }
-int OpenAt64(int, const char*, int, ...) REPLACES(openat64) __attribute__((alias("openat")));
+int OpenAt64(int folder, const char* path, int flags, ...) REPLACES(openat64)
+    __attribute__((alias("openat")));
 
 int Close(int fd) REPLACES(close);
 int Close(int fd) {

@@ -77,7 +77,7 @@ dirent* ReadDir(DIR* folder) {
   Listing& listing = *reinterpret_cast<Listing*>(folder);
   return listing.next < listing.entries.size() ? &listing.entries[listing.next++] : nullptr;
 }
-dirent* ReadDir64(DIR*) REPLACES(readdir64) __attribute__((alias("readdir")));
+dirent* ReadDir64(DIR* folder) REPLACES(readdir64) __attribute__((alias("readdir")));
 
 int CloseDir(DIR* folder) REPLACES(closedir);
 int CloseDir(DIR* folder) {
@@ -108,7 +108,7 @@ int ScanDir(const char* path, dirent*** result, Filter* keep, Order* order) {
   *result = kept;
   return count;
 }
-int ScanDir64(const char*, dirent***, Filter*, Order*) REPLACES(scandir64)
+int ScanDir64(const char* path, dirent*** result, Filter* keep, Order* order) REPLACES(scandir64)
     __attribute__((alias("scandir")));
 
 }  // extern "C"
