@@ -11,8 +11,8 @@ inline Rule kLocalMadSource = Define({
     .level = Level::kMust,
     .text = "MAD_IFC is told where a MAD came from: LID, QP, SL, path bits, P_Key index and GRH. "
             "With no source, it is told to skip the key checks.",
-    .basis = Basis::kTwoSources,
-    .evidence = "Linux hw/mthca/mthca_cmd.c, mthca_MAD_IFC; WinOFED's mthca driver.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux hw/mthca/mthca_cmd.c, mthca_MAD_IFC. WinOFED's driver is a port of it.",
 });
 
 inline Rule kTrapForwarding = Define({
@@ -21,8 +21,9 @@ inline Rule kTrapForwarding = Define({
     .level = Level::kMust,
     .text = "A trap from the firmware goes to the MasterSMLID, on the MasterSMSL, that were last "
             "set with success. Its TrapRepress goes to the firmware, and gets no answer.",
-    .basis = Basis::kTwoSources,
-    .evidence = "Linux hw/mthca/mthca_mad.c; WinOFED's mthca driver and access layer.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux hw/mthca/mthca_mad.c. illumos tavor_agents.c agrees on the LID and the "
+                "TrapRepress, and sets no SL.",
 });
 
 inline Rule kLocalMadEnds = Define({
@@ -31,8 +32,9 @@ inline Rule kLocalMadEnds = Define({
     .level = Level::kMust,
     .text = "A MAD to the local agents ends once: with its answer, or with an error if the "
             "firmware fails. One that expects no answer gets none.",
-    .basis = Basis::kTwoSources,
-    .evidence = "Linux hw/mthca/mthca_mad.c; WinOFED's mthca driver and access layer.",
+    .basis = Basis::kInferred,
+    .evidence =
+        "Linux hw/mthca/mthca_mad.c. illumos tavor_agents.c drops a MAD if the firmware fails.",
 });
 
 inline Rule kReceiveDoorbells = Define({
@@ -41,7 +43,7 @@ inline Rule kReceiveDoorbells = Define({
     .level = Level::kMust,
     .text = "A list of any length can be posted, though one doorbell counts at most 256 receives.",
     .basis = Basis::kTwoSources,
-    .evidence = "Linux hw/mthca/mthca_qp.c and mthca_srq.c; rdma-core providers/mthca.",
+    .evidence = "Linux hw/mthca/mthca_qp.c and mthca_srq.c; illumos tavor_wr.c.",
 });
 
 inline Rule kFlushChains = Define({
@@ -51,7 +53,8 @@ inline Rule kFlushChains = Define({
     .text = "Each flushed request gets one completion, though the adapter writes one entry for "
             "many, and also on a QP with an SRQ.",
     .basis = Basis::kTwoSources,
-    .evidence = "Linux hw/mthca/mthca_cq.c; rdma-core providers/mthca.",
+    .evidence =
+        "Linux hw/mthca/mthca_cq.c, handle_error_cqe; illumos tavor_cq.c, tavor_cq_errcqe_consume.",
 });
 
 inline Rule kCompletionsFindTheirQp = Define({
@@ -60,8 +63,8 @@ inline Rule kCompletionsFindTheirQp = Define({
     .level = Level::kMust,
     .text = "A completion is matched with its QP, also if that is QP0 or QP1, or has a number that "
             "was used before.",
-    .basis = Basis::kTwoSources,
-    .evidence = "Linux hw/mthca/mthca_cq.c; rdma-core providers/mthca.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux hw/mthca/mthca_cq.c. rdma-core's provider shares its origin.",
 });
 
 inline Rule kSmRepressesHcaTrap = Define({
@@ -70,7 +73,8 @@ inline Rule kSmRepressesHcaTrap = Define({
     .level = Level::kMust,
     .text = "The SM represses an adapter's trap 256, whichever MasterSMSL it has given the port.",
     .basis = Basis::kTwoSources,
-    .evidence = "OpenSM opensm/osm_trap_rcv.c; Linux hw/mthca/mthca_mad.c.",
+    .evidence =
+        "OpenSM opensm/osm_trap_rcv.c and osm_resp.c; opa-fm Esm/ib/src/smi/sm/sm_utility.c.",
 });
 
 }  // namespace ibconform::req

@@ -23,7 +23,7 @@ inline Rule kSegmentation = Define({
             "packets but the last carry one path MTU, and the last is padded to a word and has "
             "any immediate data.",
     .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/sw/rxe/rxe_req.c; hw/qib/qib_rc.c.",
+    .evidence = "Linux sw/rxe/rxe_req.c, next_opcode_rc; hw/qib/qib_rc.c and qib_ruc.c.",
 });
 
 inline Rule kRcAnswers = Define({
@@ -45,7 +45,7 @@ inline Rule kRcMsn = Define({
             "advance before the data is sent.",
     .iba_ids = "C9-148",
     .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/sw/rxe/rxe_resp.c; hw/qib/qib_rc.c.",
+    .evidence = "Linux sw/rxe/rxe_resp.c, execute; hw/qib/qib_rc.c, qib_rc_rcv.",
 });
 
 inline Rule kForeignPackets = Define({
@@ -54,8 +54,9 @@ inline Rule kForeignPackets = Define({
     .level = Level::kMust,
     .text = "A packet with another service, transport version, partition or source LID than the"
             " QP's is dropped in silence.",
-    .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/sw/rxe/rxe_recv.c; hw/qib/qib_ruc.c and hw/hfi1/ruc.c.",
+    .basis = Basis::kInferred,
+    .evidence = "Service and partition: Linux sw/rxe/rxe_recv.c; hw/hfi1/verbs.c and "
+                "hw/qib/qib_ruc.c. Version: rxe alone. Source LID: qib alone, which cites 9.6.1.5.",
 });
 
 inline Rule kGsiPKey = Define({
@@ -85,7 +86,7 @@ inline Rule kUdQKey = Define({
     .level = Level::kMust,
     .text = "A datagram with another Q_Key than the QP's is dropped.",
     .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/sw/rxe/rxe_recv.c; hw/qib/qib_ud.c.",
+    .evidence = "Linux sw/rxe/rxe_recv.c, check_keys; hw/qib/qib_ud.c, qib_ud_rcv.",
 });
 
 inline Rule kUdLength = Define({
@@ -116,8 +117,9 @@ inline Rule kPacketLength = Define({
     .text = "A connected responder checks each payload against the path MTU, by its place in "
             "the message.",
     .iba_ids = "C9-92",
-    .basis = Basis::kQuoted,
-    .evidence = "linux-rdma list, archive commit 5ae7095170b6.",
+    .basis = Basis::kTwoSources,
+    .evidence =
+        "Linux sw/rxe/rxe_resp.c after 6.1, rxe_resp_check_length; hw/qib/qib_rc.c and qib_uc.c.",
 });
 
 inline Rule kDmaLength = Define({
@@ -126,8 +128,9 @@ inline Rule kDmaLength = Define({
     .level = Level::kMust,
     .text = "An RDMA request for more than 2^31 bytes is a length error.",
     .iba_ids = "C9-94",
-    .basis = Basis::kQuoted,
-    .evidence = "linux-rdma list, archive commit 0c4689272b73.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux sw/rxe/rxe_resp.c after 6.1, rxe_resp_check_length, which names the "
+                "statement and does not quote it.",
 });
 
 inline Rule kRcDuplicateWrites = Define({
@@ -136,8 +139,8 @@ inline Rule kRcDuplicateWrites = Define({
     .level = Level::kMust,
     .text = "A duplicate send or write is acknowledged again, and not executed again.",
     .iba_ids = "C9-105",
-    .basis = Basis::kQuoted,
-    .evidence = "Linux drivers/infiniband/sw/rxe/rxe_resp.c.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux sw/rxe/rxe_resp.c, duplicate_request; hw/qib/qib_rc.c, qib_rc_rcv_error.",
 });
 
 inline Rule kRcDuplicateFetches = Define({
@@ -147,7 +150,7 @@ inline Rule kRcDuplicateFetches = Define({
     .text = "A duplicate read is answered again from where it asks. A duplicate atomic gets its"
             " first result, and is not executed again.",
     .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/sw/rxe/rxe_resp.c; hw/qib/qib_rc.c.",
+    .evidence = "Linux sw/rxe/rxe_resp.c, duplicate_request; hw/qib/qib_rc.c, qib_rc_rcv_error.",
 });
 
 inline Rule kRcSequenceNak = Define({
@@ -177,8 +180,9 @@ inline Rule kRcTimer = Define({
     .level = Level::kMust,
     .text = "A requester retries after one to four times 4.096 us * 2^(Local ACK Timeout).",
     .iba_ids = "C9-140",
-    .basis = Basis::kQuoted,
-    .evidence = "Linux drivers/infiniband/ulp/srp/ib_srp.c.",
+    .basis = Basis::kInferred,
+    .evidence = "The timeout: Linux sw/rxe/rxe_qp.c; sw/rdmavt/qp.c. The factor of four: "
+                "ulp/srp/ib_srp.c alone, which names the statement and does not quote it.",
 });
 
 inline Rule kRcRetries = Define({
@@ -188,7 +192,8 @@ inline Rule kRcRetries = Define({
     .text = "A requester sends again what is not acknowledged, as often as its retry count "
             "says, and then fails the request.",
     .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/sw/rxe/rxe_comp.c; hw/qib/qib_rc.c.",
+    .evidence = "Linux sw/rxe/rxe_comp.c, which takes a count of 7 as for ever; hw/qib/qib_rc.c, "
+                "qib_restart_rc, which does not.",
 });
 
 inline Rule kRcCompletion = Define({
@@ -198,7 +203,7 @@ inline Rule kRcCompletion = Define({
     .text = "A request completes only when all of it is acknowledged. A response acknowledges "
             "all before it, but cannot stand for the data of a read or an atomic.",
     .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/sw/rxe/rxe_comp.c; hw/qib/qib_rc.c.",
+    .evidence = "Linux sw/rxe/rxe_comp.c, check_psn; hw/qib/qib_rc.c, do_rc_ack.",
 });
 
 inline Rule kRcFatalNaks = Define({
@@ -208,7 +213,7 @@ inline Rule kRcFatalNaks = Define({
     .text = "A NAK for an invalid request, an access error or an operational error fails its "
             "request with that status and without a retry, and the rest is flushed.",
     .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/sw/rxe/rxe_comp.c; hw/qib/qib_rc.c.",
+    .evidence = "Linux sw/rxe/rxe_comp.c, check_ack; hw/qib/qib_rc.c, do_rc_ack.",
 });
 
 inline Rule kRcFetchOrder = Define({
@@ -218,7 +223,7 @@ inline Rule kRcFetchOrder = Define({
     .text = "A requester keeps to its limit of outstanding reads and atomics, and a fenced "
             "request waits for them.",
     .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/sw/rxe/rxe_req.c; hw/qib/qib_rc.c.",
+    .evidence = "Linux sw/rxe/rxe_req.c, check_init_depth and rxe_wqe_is_fenced; hw/qib/qib_rc.c.",
 });
 
 inline Rule kCompletionLost = Define({
@@ -261,7 +266,7 @@ inline Rule kUcLoss = Define({
     .text = "UC acknowledges nothing. A message that lacks a packet is dropped, and the next "
             "one is received.",
     .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/sw/rxe/rxe_resp.c; hw/qib/qib_uc.c.",
+    .evidence = "Linux sw/rxe/rxe_resp.c, check_psn; hw/qib/qib_uc.c, qib_uc_rcv.",
 });
 
 inline Rule kRcDelivery = Define({

@@ -41,7 +41,7 @@ inline Rule kQpQuery = Define({
     .level = Level::kMust,
     .text = "Query QP gives the attributes that were set.",
     .basis = Basis::kTwoSources,
-    .evidence = "rdma-core ibv_query_qp(3); Linux hw/mthca/mthca_qp.c.",
+    .evidence = "rdma-core ibv_query_qp(3); Linux sw/rdmavt/qp.c, rvt_query_qp.",
 });
 
 inline Rule kPostSendStates = Define({
@@ -72,7 +72,8 @@ inline Rule kPostLists = Define({
     .text = "A list of requests is taken up to the first that does not fit the queue, and each one "
             "that is taken completes once, in order. Inline data is copied at once.",
     .basis = Basis::kTwoSources,
-    .evidence = "rdma-core ibv_post_send(3) and ibv_post_recv(3); Linux hw/mthca/mthca_qp.c.",
+    .evidence = "rdma-core ibv_post_send(3) and ibv_post_recv(3); Linux sw/rxe/rxe_verbs.c; "
+                "illumos tavor_wr.c.",
 });
 
 inline Rule kResetDiscards = Define({
@@ -113,7 +114,8 @@ inline Rule kAhInSamePd = Define({
             "error.",
     .iba_ids = "C10-10",
     .basis = Basis::kQuoted,
-    .evidence = "rdma-unit-test unit/pd_test.cc.",
+    .evidence = "rdma-unit-test unit/pd_test.cc, SendAhOnOtherPd, which notes that some adapters "
+                "report success.",
 });
 
 inline Rule kOversizedDatagram = Define({
@@ -133,8 +135,9 @@ inline Rule kRegionProtects = Define({
     .text = "Access to a region fails if it is in another PD than the QP, lacks the right, does "
             "not hold the bytes, or is no longer registered.",
     .iba_ids = "C10-56 C10-57",
-    .basis = Basis::kQuoted,
-    .evidence = "The linux-rdma list, archive commit 18df77763ca3.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux sw/rxe/rxe_mr.c, lookup_mr and mr_check_range; sw/rdmavt/mr.c, rvt_rkey_ok. "
+                "The ids: the linux-rdma list, archive commit 18df77763ca3.",
 });
 
 inline Rule kRegionRights = Define({
@@ -184,7 +187,7 @@ inline Rule kCqResize = Define({
     .level = Level::kMust,
     .text = "Resizing a CQ keeps its completions, in order, and is refused if they would not fit.",
     .basis = Basis::kTwoSources,
-    .evidence = "rdma-core ibv_resize_cq(3); Linux hw/mthca/mthca_cq.c.",
+    .evidence = "rdma-core ibv_resize_cq(3); Linux sw/rdmavt/cq.c, rvt_resize_cq.",
 });
 
 inline Rule kSrqLastWqe = Define({
@@ -203,7 +206,7 @@ inline Rule kSrqLimit = Define({
     .level = Level::kMust,
     .text = "An armed SRQ raises one event when fewer receives than its limit are left.",
     .basis = Basis::kTwoSources,
-    .evidence = "rdma-core ibv_modify_srq(3); Linux hw/mthca/mthca_srq.c.",
+    .evidence = "rdma-core ibv_modify_srq(3); Linux sw/rdmavt/qp.c.",
 });
 
 inline Rule kAttachedQpStays = Define({
@@ -223,7 +226,7 @@ inline Rule kMulticastAttach = Define({
     .text = "A UD QP gets one copy of each packet of the groups that it is attached to, and none "
             "of any other.",
     .basis = Basis::kTwoSources,
-    .evidence = "rdma-core ibv_attach_mcast(3); Linux hw/mthca/mthca_mcg.c.",
+    .evidence = "rdma-core ibv_attach_mcast(3); Linux sw/rdmavt/mcast.c, rvt_mcast_add.",
 });
 
 inline Rule kFirstGidIsFixed = Define({
@@ -243,7 +246,7 @@ inline Rule kPortEvents = Define({
     .text = "The consumer is told when a port goes down or becomes active, gets a new LID or new "
             "P_Keys, or is asked to register again.",
     .basis = Basis::kTwoSources,
-    .evidence = "rdma-core ibv_get_async_event(3); Linux hw/mthca/mthca_mad.c.",
+    .evidence = "rdma-core ibv_get_async_event(3); Linux hw/mthca/mthca_mad.c and mthca_eq.c.",
 });
 
 }  // namespace ibconform::req
