@@ -1,9 +1,13 @@
 #include "conformance/spec/crc.h"
 
 #include <libdeflate.h>
+#ifdef __x86_64__
+#include <wmmintrin.h>
+#endif
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
 #include "conformance/spec/layouts/packet.h"
 
@@ -25,6 +29,48 @@ constexpr auto kVcrcTables = [] {
   }
   return tables;
 }();
+
+unsigned ContinueVcrc(unsigned crc, ByteView packet) {
+  const uint8_t* next = packet.data();
+  for (size_t steps = packet.size() / kStride; steps > 0; --steps, next += kStride) {
+    unsigned sum = kVcrcTables[kStride - 1][next[0] ^ (crc & 0xFF)] ^
+                   kVcrcTables[kStride - 2][next[1] ^ (crc >> 8)];
+#pragma GCC unroll 16
+    for (size_t i = 2; i < kStride; ++i) sum ^= kVcrcTables[kStride - 1 - i][next[i]];
+    crc = sum;
+  }
+  for (const uint8_t byte : packet.last(packet.size() % kStride)) {
+    crc = crc >> 8 ^ kVcrcTables[0][(crc ^ byte) & 0xFF];
+  }
+  return crc;
+}
+
+#ifdef __x86_64__
+// x^power modulo the polynomial, as the 64 bits in wire order that the multiplier takes.
+constexpr int64_t PowerOfX(unsigned power) {
+  uint64_t remainder = 0x8000;
+  while (power-- > 0) remainder = remainder >> 1 ^ (remainder & 1 ? kVcrcPolynomial : 0);
+  return static_cast<int64_t>(remainder << 48);
+}
+
+// Data passes through here at the speed of a link. Multiplying a block by x^128 moves it onto the
+// next without changing the remainder, so all blocks fold into one. The product of two numbers in
+// wire order is one bit short, hence the odd powers.
+[[gnu::target("pclmul")]] unsigned FoldVcrc(unsigned crc, ByteView blocks) {
+  constexpr int64_t kForFirstHalf = PowerOfX(191);
+  constexpr int64_t kForSecondHalf = PowerOfX(127);
+  const __m128i factors = _mm_set_epi64x(kForSecondHalf, kForFirstHalf);
+  const auto block_at = [&](size_t offset) {
+    return _mm_loadu_si128(reinterpret_cast<const __m128i*>(&blocks[offset]));
+  };
+  __m128i sum = block_at(0) ^ _mm_cvtsi32_si128(static_cast<int>(crc));
+  for (size_t offset = kStride; offset < blocks.size(); offset += kStride) {
+    sum = _mm_clmulepi64_si128(sum, factors, 0x00) ^ _mm_clmulepi64_si128(sum, factors, 0x11) ^
+          block_at(offset);
+  }
+  return ContinueVcrc(0, std::bit_cast<std::array<uint8_t, kStride>>(sum));
+}
+#endif
 
 }  // namespace
 
@@ -51,18 +97,13 @@ uint32_t InvariantCrc(ByteView headers_and_payload) {
 
 uint16_t VariantCrc(ByteView packet) {
   unsigned crc = 0xFFFF;
-  const uint8_t* next = packet.data();
-  for (size_t steps = packet.size() / kStride; steps > 0; --steps, next += kStride) {
-    unsigned sum = kVcrcTables[kStride - 1][next[0] ^ (crc & 0xFF)] ^
-                   kVcrcTables[kStride - 2][next[1] ^ (crc >> 8)];
-#pragma GCC unroll 16
-    for (size_t i = 2; i < kStride; ++i) sum ^= kVcrcTables[kStride - 1 - i][next[i]];
-    crc = sum;
+#ifdef __x86_64__
+  if (packet.size() >= 4 * kStride && __builtin_cpu_supports("pclmul")) {
+    crc = FoldVcrc(crc, packet.first(packet.size() - packet.size() % kStride));
+    packet = packet.last(packet.size() % kStride);
   }
-  for (const uint8_t byte : packet.last(packet.size() % kStride)) {
-    crc = crc >> 8 ^ kVcrcTables[0][(crc ^ byte) & 0xFF];
-  }
-  return static_cast<uint16_t>(~crc);
+#endif
+  return static_cast<uint16_t>(~ContinueVcrc(crc, packet));
 }
 
 }  // namespace ibconform::spec

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "conformance/spec/crc.h"
 #include "conformance/spec/layouts.h"
 
 namespace ibconform::spec {
@@ -47,6 +48,16 @@ TEST(Packet, OnlyTheVariantCrcCoversTheVl) {
   EXPECT_FALSE(packet.VcrcIsRight());
   packet.FlipBit(8 * (packet.size() - 7));
   EXPECT_FALSE(packet.IcrcIsRight());
+}
+
+TEST(Packet, VariantCrcIsTheBitwiseOneAtEveryLength) {
+  Bytes bytes;
+  unsigned crc = 0xFFFF;
+  for (unsigned i = 0; i < 300; ++i) {
+    EXPECT_EQ(VariantCrc(bytes), static_cast<uint16_t>(~crc));
+    crc ^= bytes.emplace_back(i * 131 + 7);
+    for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ (crc & 1 ? 0xD008 : 0);
+  }
 }
 
 TEST(Packet, CutShortHasNoHeaders) {
