@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -19,6 +20,9 @@ class Device;
 namespace ibconform::harness {
 
 class Infinihost;
+class IpoibEndpoint;
+struct IpoibPlan;
+class LiveSubnet;
 
 // A subnet manager on a port. Destroying this ends it at once, as a power cut would.
 class RunningSm {
@@ -50,6 +54,18 @@ class Bench {
   virtual Infinihost* OpenInfinihost(fabric::Node& /*node*/) { return nullptr; }
   // For a target whose CM is under test.
   virtual std::unique_ptr<CmUser> OpenCm(fabric::Port& /*port*/) { return nullptr; }
+  // For a target whose IPoIB is under test: starts an interface on this port, which no Host may
+  // use. The bench owns it.
+  virtual IpoibEndpoint* OpenIpoib(fabric::Port& /*port*/, const IpoibPlan& /*plan*/) {
+    return nullptr;
+  }
+  // For a target that is a real subnet, of which the fabric is only a picture.
+  virtual LiveSubnet* Live() { return nullptr; }
+
+  // Whether a part of the target in another process is computing, and so may yet send something.
+  virtual bool IsBusy() const { return false; }
+  // Asked when the test is over: how such a part has crashed, hung or complained, if it has.
+  virtual std::optional<std::string> Trouble() { return std::nullopt; }
 };
 
 class Target {
@@ -65,6 +81,10 @@ class Target {
   virtual std::optional<uint64_t> DefaultSaKey() const = 0;
   // Whether the implementation runs in the test's own process, so that a crash there is its crash.
   virtual bool RunsInProcess() const = 0;
+  // What a report records of it besides its name, such as its firmware or its kernel.
+  virtual std::map<std::string, std::string> Facts() const { return {}; }
+  // For a target that is a real subnet: what a walk of it found. Tests cannot choose another.
+  virtual const fabric::Topology* LiveTopology() const { return nullptr; }
 
   // `scratch` is an empty folder that is removed after the test.
   virtual std::unique_ptr<Bench> SetUp(fabric::Fabric& fabric,
