@@ -1,0 +1,1 @@
+ibconform_library(ipoib_frames DEPENDS wire)
