@@ -18,6 +18,7 @@ struct Limits {
   uint32_t qps_per_group = 0;
   bool atomics = false;
   bool path_migration = false;
+  bool windows = false;
 };
 
 struct PortStatus {
@@ -61,6 +62,11 @@ class Device {
   virtual std::span<uint8_t> Allocate(size_t size) = 0;
   virtual std::optional<Mr> Register(Pd pd, std::span<uint8_t> bytes, unsigned access) = 0;
   virtual bool Deregister(const Mr& mr) = 0;
+
+  virtual std::optional<Mw> AllocateWindow(Pd pd) = 0;
+  virtual bool DeallocateWindow(Mw window) = 0;
+  // Posts the request, and returns the R_Key that the window has once it has succeeded.
+  virtual std::optional<uint32_t> PostBind(Qpn qp, const BindRequest& request) = 0;
 
   virtual std::optional<Ah> CreateAh(Pd pd, const AddressVector& address) = 0;
   virtual bool DestroyAh(Ah ah) = 0;

@@ -12,6 +12,7 @@ using Pd = Number<struct PdTag, uint32_t>;
 using Cq = Number<struct CqTag, uint32_t>;
 using Srq = Number<struct SrqTag, uint32_t>;
 using Ah = Number<struct AhTag, uint32_t>;
+using Mw = Number<struct MwTag, uint32_t>;
 
 // --- Memory and addresses ---
 
@@ -20,6 +21,7 @@ inline constexpr unsigned kLocalWrite = 1;
 inline constexpr unsigned kRemoteWrite = 2;
 inline constexpr unsigned kRemoteRead = 4;
 inline constexpr unsigned kRemoteAtomic = 8;
+inline constexpr unsigned kBindWindows = 16;
 inline constexpr unsigned kRemote = kRemoteWrite | kRemoteRead | kRemoteAtomic;
 inline constexpr unsigned kAll = kLocalWrite | kRemote;
 }  // namespace access
@@ -151,6 +153,14 @@ struct SendRequest {
   uint32_t remote_qkey = 0;
 };
 
+// Opens a type 1 window on a part of a region, and closes what it showed before. It is signalled.
+struct BindRequest {
+  uint64_t id = 0;
+  Mw window{};
+  Sge part{};  // With no length, the window stays closed.
+  unsigned access = 0;
+};
+
 struct ReceiveRequest {
   uint64_t id = 0;
   std::vector<Sge> scatter{};
@@ -162,6 +172,7 @@ enum class WcStatus : uint8_t {
   kLocalQpOperation = 2,
   kLocalProtection = 4,
   kFlushed = 5,
+  kBind = 6,
   kBadResponse = 7,
   kLocalAccess = 8,
   kRemoteInvalidRequest = 9,
@@ -178,6 +189,7 @@ enum class WcOpcode : uint8_t {
   kRdmaRead = 2,
   kCompareSwap = 3,
   kFetchAdd = 4,
+  kBind = 5,
   kReceive = 128,
   kReceiveRdmaWithImmediate = 129,
 };

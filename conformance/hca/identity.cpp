@@ -10,9 +10,9 @@
 namespace ibconform::hca {
 namespace {
 
-// RC, UC, UD, SRQs, both key violation counters, atomics, the port check of address vectors, and
-// UD multicast.
-constexpr uint32_t kFeatures = 0x00340347;
+// RC, UC, UD, SRQs, both key violation counters, windows, atomics, the port check of address
+// vectors, and UD multicast.
+constexpr uint32_t kFeatures = 0x00350347;
 
 Bytes MailboxOf(size_t size, std::initializer_list<std::pair<Field, uint64_t>> values) {
   Bytes mailbox(size);

@@ -43,14 +43,21 @@ void Memory::AddRegion(uint32_t index, ByteView entry) {
                 .page_size = uint64_t{4096} << Get(entry, mpt::kLogPageSize),
                 .mtt = {}};
   regions_.CheckNumber(index);
-  Require(Get<bool>(entry, mpt::kIsRegion), "memory windows are not supported");
+
   Require(region.key % regions_.size() == index, "the key does not end in the entry's index");
   Require(region.length == 0 || region.length - 1 <= ~region.start, "the region wraps round");
-  if (!Get<bool>(entry, mpt::kPhysical)) {
+  if (Get<bool>(entry, mpt::kIsRegion) && !Get<bool>(entry, mpt::kPhysical)) {
     region.mtt = Get<uint64_t>(entry, mpt::kMttAddress);
     Require(IsInMtt(*region.mtt, region.length / region.page_size), "its pages are not in the MTT");
   }
   regions_.Add(index, std::move(region));
+}
+
+void Memory::RemoveRegion(uint32_t index) {
+  Region& entry = regions_.At(index);
+  Require(entry.windows == 0, "windows are bound to it", CommandStatus::kRegionIsBound);
+  entry.Show(nullptr);
+  regions_.Remove(index);
 }
 
 void Memory::WriteMtt(ByteView mailbox) {
@@ -62,13 +69,47 @@ void Memory::WriteMtt(ByteView mailbox) {
   }
 }
 
+bool Memory::Region::Covers(const Extent& extent) const {
+  return extent.address >= start && extent.length <= length &&
+         extent.address - start <= length - extent.length;
+}
+
+void Memory::Region::Show(Region* region) {
+  if (shows) --shows->windows;
+  shows = region;
+  if (shows) ++shows->windows;
+}
+
+// The rights of a window take the place of those of its region, whose pages it uses.
 const Memory::Region* Memory::RegionFor(uint32_t pd, const Extent& extent, Access access) {
-  const Region* region = regions_.Find(extent.key & (regions_.size() - 1));
-  const bool allowed = region && region->key == extent.key && region->pd == pd &&
-                       Get<bool>(region->entry, kRights[static_cast<size_t>(access)]) &&
-                       extent.address >= region->start && extent.length <= region->length &&
-                       extent.address - region->start <= region->length - extent.length;
-  return allowed ? region : nullptr;
+  const Region* found = EntryOf(extent.key);
+  const bool allowed = found && found->key == extent.key && found->pd == pd &&
+                       Get<bool>(found->entry, kRights[static_cast<size_t>(access)]) &&
+                       found->Covers(extent);
+  if (!allowed) return nullptr;
+  return Get<bool>(found->entry, mpt::kIsRegion) ? found : found->shows;
+}
+
+bool Memory::Bind(uint32_t pd, const transport::Binding& binding) {
+  Region* window = EntryOf(binding.new_key);
+  if (!window || Get<bool>(window->entry, mpt::kIsRegion) || window->pd != pd) return false;
+  Region* region = nullptr;
+  if (binding.part.length > 0) {
+    region = EntryOf(binding.part.key);
+    const Access needed =
+        binding.write || binding.atomics ? Access::kLocalWrite : Access::kLocalRead;
+    if (!region || RegionFor(pd, binding.part, needed) != region ||
+        !Get<bool>(region->entry, mpt::kBindable))
+      return false;
+  }
+  window->Show(region);
+  window->key = binding.new_key;
+  window->start = binding.part.address;
+  window->length = binding.part.length;
+  spec::Write(window->entry, mpt::kRemoteRead, binding.read);
+  spec::Write(window->entry, mpt::kRemoteWrite, binding.write);
+  spec::Write(window->entry, mpt::kAtomic, binding.atomics);
+  return true;
 }
 
 // Calls `dma(bus address, bytes before, length)` for each page.

@@ -18,14 +18,16 @@ class Memory {
 
   void AddRegion(uint32_t index, ByteView entry);
   Bytes QueryRegion(uint32_t index) { return regions_.At(index).entry; }
-  void RemoveRegion(uint32_t index) { regions_.Remove(index); }
+  void RemoveRegion(uint32_t index);
   void WriteMtt(ByteView mailbox);
 
   bool Allows(uint32_t pd, const Extent& extent, Access access);
   bool Load(uint32_t pd, const Extent& extent, Access access, uint8_t* into);
   bool Store(uint32_t pd, const Extent& extent, Access access, const uint8_t* from);
+  bool Bind(uint32_t pd, const transport::Binding& binding);
 
  private:
+  // An entry of the MPT: a region, or a window.
   struct Region {
     Bytes entry;
     uint32_t key;
@@ -34,8 +36,14 @@ class Memory {
     uint64_t length;
     uint64_t page_size;
     std::optional<uint64_t> mtt;  // A physical region has none.
+    Region* shows = nullptr;      // Of a window that is open.
+    unsigned windows = 0;         // How many show this region.
+
+    bool Covers(const Extent& extent) const;
+    void Show(Region* region);
   };
 
+  Region* EntryOf(uint32_t key) { return regions_.Find(key & (regions_.size() - 1)); }
   const Region* RegionFor(uint32_t pd, const Extent& extent, Access access);
   bool IsInMtt(uint64_t address, uint64_t entries) const;
   template <class Dma>

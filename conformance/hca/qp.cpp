@@ -16,12 +16,13 @@ constexpr size_t kQueueSize = size_t{1} << limits::kLogQueueSize;
 
 // In the order of the transport's Status, Event and Operation.
 constexpr auto kSyndromes = std::to_array<uint8_t>(
-    {0x00, 0x01, 0x02, 0x04, 0x05, 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16});
+    {0x00, 0x01, 0x02, 0x04, 0x05, 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x06});
 constexpr std::array kEventTypes{EventType::kEstablished,        EventType::kSendQueueDrained,
                                  EventType::kLastReceiveReached, EventType::kQpCatastrophe,
                                  EventType::kInvalidRequest,     EventType::kAccessViolation};
-constexpr std::array kWqeOpcodes{wqe_opcode::kSend, wqe_opcode::kWrite, wqe_opcode::kRead,
-                                 wqe_opcode::kCompareSwap, wqe_opcode::kFetchAdd};
+constexpr std::array kWqeOpcodes{wqe_opcode::kSend,     wqe_opcode::kWrite,
+                                 wqe_opcode::kRead,     wqe_opcode::kCompareSwap,
+                                 wqe_opcode::kFetchAdd, wqe_opcode::kBind};
 
 // An entry that equals the packet's key is preferred to one that only matches it.
 unsigned IndexOfKey(const fabric::Port& port, PKey key) {
@@ -75,6 +76,10 @@ bool Qp::Load(uint32_t domain, const Extent& extent, Access access, uint8_t* int
 
 bool Qp::Store(uint32_t domain, const Extent& extent, Access access, const uint8_t* from) {
   return resources_.memory.Store(domain, extent, access, from);
+}
+
+bool Qp::Bind(uint32_t domain, const transport::Binding& binding) {
+  return resources_.memory.Bind(domain, binding);
 }
 
 void Qp::Transmit(spec::Packet packet) {

@@ -34,6 +34,7 @@ class Qp : private transport::Surroundings {
   bool Allows(uint32_t domain, const Extent& extent, Access access) override;
   bool Load(uint32_t domain, const Extent& extent, Access access, uint8_t* into) override;
   bool Store(uint32_t domain, const Extent& extent, Access access, const uint8_t* from) override;
+  bool Bind(uint32_t domain, const transport::Binding& binding) override;
   void Transmit(spec::Packet packet) override;
   std::optional<transport::ReceiveRequest> TakeSharedReceive() override;
   bool CompleteSend(const transport::SendRequest& request, transport::Status status) override;

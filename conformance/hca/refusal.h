@@ -20,6 +20,7 @@ enum class CommandStatus : uint8_t {
   kBadResourceState = 0x09,
   kBadIndex = 0x0A,
   kBadQpState = 0x10,
+  kRegionIsBound = 0x21,
   kBadPacket = 0x30,
   kBadSize = 0x40,
 };

@@ -28,6 +28,8 @@ Operation OperationOf(uint32_t opcode) {
       return Operation::kCompareSwap;
     case wqe_opcode::kFetchAdd:
       return Operation::kFetchAdd;
+    case wqe_opcode::kBind:
+      return Operation::kBind;
     default:
       throw Refusal(CommandStatus::kBadOpcode, "its opcode is not supported");
   }
@@ -38,6 +40,16 @@ ByteView TakeSegment(ByteView& rest, size_t size) {
   const ByteView segment = rest.first(size);
   rest = rest.subspan(size);
   return segment;
+}
+
+transport::Binding BindingOf(ByteView segment) {
+  return {.new_key = Get(segment, bind_segment::kNewKey),
+          .part = {Get(segment, bind_segment::kRegionKey),
+                   Get<uint64_t>(segment, bind_segment::kAddress),
+                   Get<uint64_t>(segment, bind_segment::kLength)},
+          .read = Get<bool>(segment, bind_segment::kRead),
+          .write = Get<bool>(segment, bind_segment::kWrite),
+          .atomics = Get<bool>(segment, bind_segment::kAtomic)};
 }
 
 std::vector<transport::Segment> DataSegmentsOf(ByteView rest) {
@@ -153,6 +165,8 @@ void WqeReader::ParseSend(ByteView bytes, uint32_t opcode, const transport::Attr
     ParseDestination(TakeSegment(bytes, ud_segment::kSize), qp.port, request);
   } else if (qp.service == transport::Service::kUc && Fetches(request.operation)) {
     return;  // Drivers pass this on without its segments, and the transport turns it down.
+  } else if (request.operation == Operation::kBind) {
+    request.binding = BindingOf(TakeSegment(bytes, bind_segment::kSize));
   } else if (request.operation != Operation::kSend) {
     const ByteView remote = TakeSegment(bytes, wqe::kUnit);
     request.remote = {Get(remote, remote_segment::kKey),

@@ -22,6 +22,7 @@ struct LocalResult {
     kNotForDevice,  // It is for an agent above the channel, if for anyone.
     kConsumed,      // Taken, and no answer is due.
     kAnswered,
+    kFailed,  // The device could not make an answer.
   };
   Kind kind = Kind::kNotForDevice;
   Bytes response{};

@@ -58,7 +58,7 @@ void MadLayer::Dispatch(const Message& mad, Instant now) {
   // A TrapRepress is for the device, unless the trap was an agent's.
   const bool may_be_for_device =
       !is_response || (header.method == wire::Method::kTrapRepress && !transactions_.Awaits(mad));
-  if (may_be_for_device && router_.OfferToDevice(mad)) return;
+  if (may_be_for_device && DeviceTakes(mad)) return;
 
   const Agents::Entry* owner =
       is_response ? agents_.Find(OwnerOf(header.tid)) : agents_.Serving(mad);
@@ -72,6 +72,13 @@ void MadLayer::Dispatch(const Message& mad, Instant now) {
     transactions_.Complete(mad);
     owner->agent->OnMessage(owner->id, mad, now);
   }
+}
+
+// If the device fails on a request of our own, its sender is told at once. A remote one retries.
+bool MadLayer::DeviceTakes(const Message& mad) {
+  const LocalResult::Kind result = router_.OfferToDevice(mad);
+  if (result == LocalResult::Kind::kFailed) transactions_.GiveUp(mad);
+  return result != LocalResult::Kind::kNotForDevice;
 }
 
 void MadLayer::DispatchRmpp(const Agents::Entry& owner, const Message& packet, Instant now) {

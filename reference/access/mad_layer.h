@@ -33,6 +33,7 @@ class MadLayer {
  private:
   void Drain(Instant now);
   void Dispatch(const Message& mad, Instant now);
+  bool DeviceTakes(const Message& mad);
   void DispatchRmpp(const Agents::Entry& owner, const Message& packet, Instant now);
   void Deliver(const Agents::Entry& owner, const Message& message, Instant now);
 

@@ -51,10 +51,10 @@ std::optional<Message> MadRouter::TakeArrival() {
   return mad;
 }
 
-bool MadRouter::OfferToDevice(const Message& mad) {
+LocalResult::Kind MadRouter::OfferToDevice(const Message& mad) {
   LocalResult result = channel_.ProcessLocally(mad);
   if (result.kind == LocalResult::Kind::kAnswered) Answer(mad, std::move(result.response));
-  return result.kind != LocalResult::Kind::kNotForDevice;
+  return result.kind;
 }
 
 void MadRouter::Refuse(const Message& request) {

@@ -23,8 +23,8 @@ class MadRouter {
   std::optional<Message> TakeArrival();
   bool HasArrivals() const { return !arrivals_.empty(); }
 
-  // Returns whether the device's agents took the MAD. Their answer is sent.
-  bool OfferToDevice(const Message& mad);
+  // If the device's agents have an answer, it is sent.
+  LocalResult::Kind OfferToDevice(const Message& mad);
   // Answers a Get or Set that nobody takes, so that its sender need not wait for a timeout.
   void Refuse(const Message& request);
 

@@ -79,6 +79,10 @@ void Transactions::Abort(const Message& answer) {
   if (Awaits(answer)) Fail(KeyAnsweredBy(answer));
 }
 
+void Transactions::GiveUp(const Message& request) {
+  if (pending_.contains(KeyOf(request))) Fail(KeyOf(request));
+}
+
 void Transactions::OnTimer(Instant now) {
   while (const std::optional<Key> key = deadlines_.TakeDue(now)) {
     Transaction& transaction = pending_.at(*key);

@@ -24,6 +24,8 @@ class Transactions {
   // Returns false if the message cannot be sent, or its TID is still in use.
   bool Start(AgentId agent, Message message, RetryPolicy retry, bool segmented, Instant now);
   void CancelAllOf(AgentId agent);
+  // Ends a request as failed, if it is one of ours.
+  void GiveUp(const Message& request);
 
   // Each of these takes a MAD from the peer, and acts on the transaction that it answers.
   bool Awaits(const Message& answer) const { return pending_.contains(KeyAnsweredBy(answer)); }

@@ -33,6 +33,7 @@ Device::Device(Bus& bus, Listener& listener) : listener_(listener), adapter_(bus
 }
 
 MadChannel& Device::channel(uint8_t port) { return Find(channels_, port); }
+Window& Device::window(WindowNumber number) { return Find(windows_, number); }
 const AddressHandle& Device::ah(AhNumber number) { return Find(ahs_, number); }
 CompletionQueue& Device::cq(Cqn number) { return Find(cqs_, number); }
 SharedReceiveQueue& Device::srq(Srqn number) { return Find(srqs_, number); }
@@ -67,6 +68,10 @@ MemoryKey Device::Register(Pdn pd, std::span<uint8_t> bytes, uint64_t address, A
   return key;
 }
 
+WindowNumber Device::AllocateWindow(Pdn pd) {
+  return Keep(windows_, std::make_unique<Window>(adapter_, Find(pds_, pd).number()));
+}
+
 AhNumber Device::CreateAh(Pdn pd, const AddressVector& vector) {
   const AhNumber number{++ahs_made_};
   ahs_.emplace(number, std::make_unique<AddressHandle>(Find(pds_, pd), vector));
@@ -90,13 +95,19 @@ Qpn Device::CreateQp(const QpPlan& plan) {
 
 void Device::Destroy(Pdn pd) {
   const auto inside = [&](const auto& object) { return object.pd() == pd; };
-  const bool in_use = AnyIn(regions_, inside) || AnyIn(ahs_, inside) || AnyIn(srqs_, inside) ||
+  const bool in_use = AnyIn(regions_, inside) || AnyIn(windows_, inside) || AnyIn(ahs_, inside) ||
+                      AnyIn(srqs_, inside) ||
                       AnyIn(qps_, [&](const QueuePair& qp) { return qp.plan().pd == pd; });
   Require(!in_use, "the PD is not empty");
   Remove(pds_, pd);
 }
 
-void Device::Destroy(MemoryKey key) { Remove(regions_, key); }
+void Device::Destroy(MemoryKey key) {
+  Require(Find(regions_, key).Withdraw(), "a window is still bound to the region");
+  Remove(regions_, key);
+}
+
+void Device::Destroy(WindowNumber number) { Remove(windows_, number); }
 void Device::Destroy(AhNumber number) { Remove(ahs_, number); }
 
 void Device::Destroy(Cqn number) {

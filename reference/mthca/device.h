@@ -26,11 +26,13 @@ class Device {
 
   Pdn AllocatePd();
   MemoryKey Register(Pdn pd, std::span<uint8_t> bytes, uint64_t address, Access access);
+  WindowNumber AllocateWindow(Pdn pd);
   AhNumber CreateAh(Pdn pd, const AddressVector& vector);
   Cqn CreateCq(uint32_t capacity);
   Srqn CreateSrq(Pdn pd, uint32_t depth, uint32_t sges);
   Qpn CreateQp(const QpPlan& plan);
 
+  Window& window(WindowNumber number);
   const AddressHandle& ah(AhNumber number);
   CompletionQueue& cq(Cqn number);
   SharedReceiveQueue& srq(Srqn number);
@@ -38,6 +40,7 @@ class Device {
 
   void Destroy(Pdn pd);
   void Destroy(MemoryKey key);
+  void Destroy(WindowNumber number);
   void Destroy(AhNumber number);
   void Destroy(Cqn number);
   void Destroy(Srqn number);
@@ -61,6 +64,7 @@ class Device {
   Table<uint8_t, MadChannel> channels_;
   Table<Pdn, ProtectionDomain> pds_;
   Table<MemoryKey, Region> regions_;
+  Table<WindowNumber, Window> windows_;
   Table<AhNumber, AddressHandle> ahs_;
   Table<Cqn, CompletionQueue> cqs_;
   Table<Srqn, SharedReceiveQueue> srqs_;

@@ -73,10 +73,9 @@ access::LocalResult Port::Process(const access::Message& mad) {
                              .subject = uint32_t{Raw(mad.peer.lid)} << 16 | number_,
                              .variant = LocalMad::kHasSource,
                              .mailbox = wire::Encode(WithSource(mad))});
-  // A request with a wrong key gets no answer, and neither does one that the firmware failed on:
-  // its sender retries, and in the end is told.
-  if (status != CommandStatus::kOk || header.method == Method::kTrapRepress)
-    return {.kind = Kind::kConsumed};
+  if (status == CommandStatus::kBadPacket) return {.kind = Kind::kConsumed};  // A wrong key.
+  if (status != CommandStatus::kOk) return {.kind = Kind::kFailed};
+  if (header.method == Method::kTrapRepress) return {.kind = Kind::kConsumed};
 
   const ByteView output = adapter_.firmware.output().first(wire::kMadSize);
   Bytes response(output.begin(), output.end());

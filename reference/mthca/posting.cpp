@@ -17,6 +17,10 @@ bool IsWrite(Opcode opcode) {
 Wqe WqeOf(const SendRequest& request, Service service) {
   Wqe wqe;
   wqe.Add(request.control);
+  if (request.opcode == Opcode::kBindWindow) {
+    wqe.Add(request.bind);
+    return wqe;
+  }
   if (service == Service::kUd) wqe.Add(*request.datagram);
   if (!IsSend(request.opcode)) wqe.Add(request.remote);
   if (IsAtomic(request.opcode)) wqe.Add(request.atomic);
@@ -38,6 +42,7 @@ bool QueuePair::CanSend() const {
 
 bool QueuePair::Allows(const SendRequest& request) const {
   const Opcode opcode = request.opcode;
+  if (opcode == Opcode::kBindWindow) return plan_.service != Service::kUd;
   const bool carries_data = IsSend(opcode) || IsWrite(opcode);
   const bool data_fits =
       request.inline_data

@@ -14,6 +14,12 @@ uint32_t SegmentsFor(size_t pages) {
   return (pages + Adapter::kPagesPerSegment - 1) / Adapter::kPagesPerSegment;
 }
 
+bool TakeBackEntry(Adapter& adapter, uint32_t index) {
+  constexpr uint8_t kNoOutput = 1;
+  return adapter.firmware.Try({.op = Op::kHw2SwMpt, .subject = index, .variant = kNoOutput}) ==
+         CommandStatus::kOk;
+}
+
 }  // namespace
 
 Region::Region(Adapter& adapter, Pdn pd, std::span<uint8_t> bytes, uint64_t address, Access access)
@@ -37,8 +43,12 @@ Region::Region(Adapter& adapter, Pdn pd, std::span<uint8_t> bytes, uint64_t addr
 }
 
 Region::~Region() {
-  constexpr uint8_t kNoOutput = 1;
-  adapter_.firmware.Try({.op = Op::kHw2SwMpt, .subject = *index_, .variant = kNoOutput});
+  if (!withdrawn_) TakeBackEntry(adapter_, *index_);
+}
+
+bool Region::Withdraw() {
+  withdrawn_ = TakeBackEntry(adapter_, *index_);
+  return withdrawn_;
 }
 
 void Region::WritePageList(const uint8_t* first_page, size_t count) {
@@ -51,6 +61,19 @@ void Region::WritePageList(const uint8_t* first_page, size_t count) {
     adapter_.firmware.Run(
         {.op = Op::kWriteMtt, .subject = batch + batch % 2, .mailbox = wire::Encode(list)});
   }
+}
+
+Window::Window(Adapter& adapter, Pdn pd) : adapter_(adapter), pd_(pd), index_(adapter.regions) {
+  const RegionContext context{.is_region = false, .key = NextKey(), .pd = pd};
+  adapter.firmware.Run({.op = Op::kSw2HwMpt, .subject = *index_, .mailbox = wire::Encode(context)});
+}
+
+Window::~Window() { TakeBackEntry(adapter_, *index_); }
+
+MemoryKey Window::NextKey() {
+  const MemoryKey last = key_;
+  while (key_ == last) key_ = adapter_.NewKey(*index_);
+  return key_;
 }
 
 }  // namespace ib::mthca

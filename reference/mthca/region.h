@@ -1,4 +1,4 @@
-// Registered memory.
+// Registered memory, and windows on it.
 #pragma once
 
 #include "reference/mthca/adapter.h"
@@ -15,6 +15,9 @@ class Region {
   Pdn pd() const { return pd_; }
   MemoryKey key() const { return key_; }
 
+  // Takes the region back from the adapter, which refuses while a window shows a part of it.
+  [[nodiscard]] bool Withdraw();
+
  private:
   void WritePageList(const uint8_t* first_page, size_t count);
 
@@ -23,6 +26,28 @@ class Region {
   Lease index_;
   Lease segments_;
   MemoryKey key_;
+  bool withdrawn_ = false;
+};
+
+enum class WindowNumber : uint32_t {};
+
+// A type 1 window: a key with remote rights of its own, which a work request binds to a part of a
+// region. That is much quicker than registering the part.
+class Window {
+ public:
+  Window(Adapter& adapter, Pdn pd);
+  ~Window();
+
+  Pdn pd() const { return pd_; }
+  WindowNumber number() const { return WindowNumber{*index_}; }
+  // Each binding has a new key, so that peers who hold the last one are shut out.
+  MemoryKey NextKey();
+
+ private:
+  Adapter& adapter_;
+  Pdn pd_;
+  Lease index_;
+  MemoryKey key_{};
 };
 
 // Memory of the driver's own, registered from address 0.

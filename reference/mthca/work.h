@@ -17,6 +17,7 @@ struct SendRequest {
   bool fence = false;
   RemoteSegment remote{};
   AtomicSegment atomic{};
+  BindSegment bind{};                         // Its key comes from Window::NextKey.
   std::optional<DatagramSegment> datagram{};  // From AddressHandle::To.
 };
 

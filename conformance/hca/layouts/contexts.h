@@ -7,6 +7,7 @@ namespace ibconform::hca {
 
 namespace mpt {
 inline constexpr uint32_t kSize = 0x40;
+inline constexpr Field kBindable = Bits("Bindable", 0x00, 15, 15);
 inline constexpr Field kAtomic = Bits("Atomic", 0x00, 14, 14);
 inline constexpr Field kRemoteWrite = Bits("RemoteWrite", 0x00, 13, 13);
 inline constexpr Field kRemoteRead = Bits("RemoteRead", 0x00, 12, 12);

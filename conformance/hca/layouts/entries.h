@@ -29,6 +29,7 @@ inline constexpr uint32_t kSendImmediate = 0x0B;
 inline constexpr uint32_t kRead = 0x10;
 inline constexpr uint32_t kCompareSwap = 0x11;
 inline constexpr uint32_t kFetchAdd = 0x12;
+inline constexpr uint32_t kBind = 0x18;
 }  // namespace wqe_opcode
 
 namespace ud_segment {
@@ -48,6 +49,17 @@ namespace atomic_segment {
 inline constexpr Field kSwapOrAdd = Octets("SwapOrAdd", 0x00, 8);
 inline constexpr Field kCompare = Octets("Compare", 0x08, 8);
 }  // namespace atomic_segment
+
+namespace bind_segment {
+inline constexpr uint32_t kSize = 0x20;
+inline constexpr Field kAtomic = Bits("Atomic", 0x00, 31, 31);
+inline constexpr Field kWrite = Bits("Write", 0x00, 30, 30);
+inline constexpr Field kRead = Bits("Read", 0x00, 29, 29);
+inline constexpr Field kNewKey = Octets("NewKey", 0x08, 4);
+inline constexpr Field kRegionKey = Octets("RegionKey", 0x0C, 4);
+inline constexpr Field kAddress = Octets("Address", 0x10, 8);
+inline constexpr Field kLength = Octets("Length", 0x18, 8);
+}  // namespace bind_segment
 
 namespace data_segment {
 inline constexpr uint32_t kEndKey = 0x100;  // With no length, it ends a list.

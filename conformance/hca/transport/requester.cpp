@@ -16,7 +16,8 @@ static_assert(static_cast<Kind>(Operation::kFetchAdd) == Kind::kFetchAdd);
 
 bool Supports(const Attributes& attributes, Operation operation) {
   if (operation == Operation::kSend) return true;
-  if (operation == Operation::kWrite) return attributes.service <= Service::kUc;
+  if (operation == Operation::kWrite || operation == Operation::kBind)
+    return attributes.service <= Service::kUc;
   return attributes.service == Service::kRc && attributes.fetches_in_flight > 0;
 }
 
@@ -38,6 +39,10 @@ void Requester::Work() {
       continue;
     }
     if (!message.started() && !MayBegin(message.request)) return;
+    if (message.request.operation == Operation::kBind) {
+      Bind(message.request);
+      continue;
+    }
     if (const Status status = Send(message); status != Status::kSuccess) {
       // Completions keep their order, so the error waits for the messages before it.
       if (cursor_ == 0) Fail(status);
@@ -47,6 +52,20 @@ void Requester::Work() {
     if (!context_.is_reliable()) Advance(next_);
     if (!deadline_) RestartTimer();
   }
+}
+
+// It is the oldest request, and takes no PSN.
+void Requester::Bind(const SendRequest& request) {
+  Status status = Check(request);
+  if (status == Status::kSuccess &&
+      !context_.device.Bind(context_.attributes.domain, request.binding))
+    status = Status::kBind;
+  if (status != Status::kSuccess) {
+    Fail(status);
+    return;
+  }
+  context_.Complete(request, status);
+  queue_.pop_front();
 }
 
 Status Requester::Send(Message& message) {
@@ -60,6 +79,7 @@ Status Requester::Send(Message& message) {
 
 bool Requester::MayBegin(const SendRequest& request) const {
   if (context_.state != State::kRts) return false;
+  if (request.operation == Operation::kBind) return cursor_ == 0;
   if (fetches_ == 0) return true;
   return !request.fenced &&
          (!Fetches(request.operation) || fetches_ < context_.attributes.fetches_in_flight);

@@ -36,6 +36,7 @@ class Requester {
     uint64_t end_psn() const { return first_psn + packets; }
   };
 
+  void Bind(const SendRequest& request);
   Status Send(Message& message);
   bool MayBegin(const SendRequest& request) const;
   Status Check(const SendRequest& request) const;

@@ -13,7 +13,7 @@ inline constexpr uint64_t kLongestMessage = uint64_t{1} << 31;
 // A management QP receives datagrams, and sends packets whose headers software has built.
 enum class Service : uint8_t { kRc, kUc, kUd, kManagement };
 enum class State : uint8_t { kReset, kInit, kRtr, kRts, kSqError, kSqDrain, kError };
-enum class Operation : uint8_t { kSend, kWrite, kRead, kCompareSwap, kFetchAdd };
+enum class Operation : uint8_t { kSend, kWrite, kRead, kCompareSwap, kFetchAdd, kBind };
 enum class Access : uint8_t { kLocalRead, kLocalWrite, kRemoteRead, kRemoteWrite, kAtomic };
 
 enum class Status : uint8_t {
@@ -29,6 +29,7 @@ enum class Status : uint8_t {
   kRemoteOperation,
   kRetriesExceeded,
   kRnrRetriesExceeded,
+  kBind,
 };
 
 enum class Event : uint8_t {
@@ -80,6 +81,15 @@ struct Path {
   std::optional<spec::GlobalRoute> global{};  // Its source follows from `gid_index`.
 };
 
+// Opens a window, under a new key, on a part of a region.
+struct Binding {
+  uint32_t new_key = 0;
+  Extent part{};
+  bool read = false;
+  bool write = false;
+  bool atomics = false;
+};
+
 struct SendRequest {
   uint64_t tag = 0;                  // Comes back in the completion.
   Status defect = Status::kSuccess;  // A malformed request fails with this when its turn comes.
@@ -93,6 +103,8 @@ struct SendRequest {
   Extent remote{};  // Of RDMA and atomics. The length is the buffer's.
   uint64_t swap_or_add = 0;
   uint64_t compare = 0;
+
+  Binding binding{};
 
   Path path{};  // Of a datagram.
   Qpn remote_qp{};
@@ -147,6 +159,7 @@ class Surroundings {
   // These move `extent.length` bytes, if Allows says so.
   virtual bool Load(uint32_t domain, const Extent& extent, Access access, uint8_t* into) = 0;
   virtual bool Store(uint32_t domain, const Extent& extent, Access access, const uint8_t* from) = 0;
+  virtual bool Bind(uint32_t domain, const Binding& binding) = 0;
 
   virtual void Transmit(spec::Packet packet) = 0;
   virtual std::optional<ReceiveRequest> TakeSharedReceive() = 0;

@@ -21,20 +21,19 @@ inline Rule kTrapForwarding = Define({
     .level = Level::kMust,
     .text = "A trap from the firmware goes to the MasterSMLID, on the MasterSMSL, that were last "
             "set with success. Its TrapRepress goes to the firmware, and gets no answer.",
-    .basis = Basis::kInferred,
+    .basis = Basis::kTwoSources,
     .evidence = "Linux hw/mthca/mthca_mad.c. illumos tavor_agents.c agrees on the LID and the "
-                "TrapRepress, and sets no SL.",
+                "TrapRepress, and Linux hw/qib/qib_mad.c on the SL.",
 });
 
 inline Rule kLocalMadEnds = Define({
     .id = "mthca.local-mad-ends",
     .role = Role::kMthca,
     .level = Level::kMust,
-    .text = "A MAD to the local agents ends once: with its answer, or with an error if the "
-            "firmware fails. One that expects no answer gets none.",
-    .basis = Basis::kInferred,
-    .evidence =
-        "Linux hw/mthca/mthca_mad.c. illumos tavor_agents.c drops a MAD if the firmware fails.",
+    .text = "A MAD to the local agents ends once: with its answer, or with an error if no "
+            "answer can be made. One that expects no answer gets none.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux core/mad.c, handle_outgoing_dr_smp; WinOFED core/al/kernel/al_smi.c.",
 });
 
 inline Rule kReceiveDoorbells = Define({

@@ -192,8 +192,26 @@ inline Rule kRcRetries = Define({
     .text = "A requester sends again what is not acknowledged, as often as its retry count "
             "says, and then fails the request.",
     .basis = Basis::kTwoSources,
-    .evidence = "Linux sw/rxe/rxe_comp.c, which takes a count of 7 as for ever; hw/qib/qib_rc.c, "
-                "qib_restart_rc, which does not.",
+    .evidence = "Linux sw/rxe/rxe_comp.c; hw/qib/qib_rc.c, qib_restart_rc.",
+});
+
+inline Rule kRcSevenRetries = Define({
+    .id = "transport.seven-retries",
+    .role = Role::kTransport,
+    .level = Level::kMust,
+    .text = "A retry count of 7 means seven, unlike an RNR retry count of 7.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux hw/qib/qib_rc.c, qib_restart_rc. sw/rxe/rxe_comp.c retries for ever.",
+});
+
+inline Rule kZeroPKeyIsInvalid = Define({
+    .id = "transport.zero-pkey",
+    .role = Role::kTransport,
+    .level = Level::kMust,
+    .text = "A P_Key whose low 15 bits are zero is invalid, and matches not even itself.",
+    .iba_ids = "C10-116",
+    .basis = Basis::kQuoted,
+    .evidence = "OpenSM include/iba/ib_types.h, ib_pkey_is_invalid.",
 });
 
 inline Rule kRcCompletion = Define({

@@ -142,10 +142,11 @@ CONFORMANCE_TEST(mthca_local, no_answer_due, Verifies(req::kLocalMadEnds), Local
   ExpectEqual("the firmware gets the MAD", scene.adapter.commands().size(), 1);
 }
 
+// No answer can be had. The error must come long before the request's timeout.
 CONFORMANCE_TEST(mthca_local, firmware_fails, Verifies(req::kLocalMadEnds), LocalMadNeeds()) {
   const LocalScene scene(test);
   scene.adapter.FailNext(mad_ifc::kOpcode);
-  const std::deque<AgentEvent> failed = scene.AskLocally(Method::kGet, 10ms);
+  const std::deque<AgentEvent> failed = scene.AskLocally(Method::kGet, 10s);
   Expect("the request ends once, with an error", failed.size() == 1 && failed[0].timed_out);
   const std::deque<AgentEvent> next = scene.AskLocally(Method::kGet, 10ms);
   Expect("the next is answered", next.size() == 1 && !next[0].timed_out);

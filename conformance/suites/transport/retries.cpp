@@ -18,9 +18,10 @@ CONFORMANCE_TEST(transport_retry, timer_follows_the_ack_timeout, Verifies(req::k
 }
 
 DERIVED_TESTS(transport_retry_counts) {
-  for (const uint8_t retries : {0, 2, 7}) {
+  for (const uint8_t retries : {0, 2, 6, 7}) {
     DeriveTest("transport_retry", fmt::format("gives_up_after_{}", retries),
-               Verifies(req::kRcRetries), OnTheWire(), [=](Scenario& test) {
+               Verifies(retries == 7 ? req::kRcSevenRetries : req::kRcRetries), OnTheWire(),
+               [=](Scenario& test) {
                  Script script(test, {.timeout = 12, .retries = retries});
                  script.Post(Opcode::kSend, 1);
                  script.subnet.Poll([&] { return script.tested.State() == QpState::kError; });

@@ -106,6 +106,23 @@ CONFORMANCE_TEST(transport_ud, multicast_dgid_is_checked, Verifies(req::kUdDgid)
   script.ExpectCompleted("the QP's own group is", {WcStatus::kSuccess});
 }
 
+CONFORMANCE_TEST(transport_ud, zero_pkey_matches_nothing, Verifies(req::kZeroPKeyIsInvalid),
+                 OnTheWire()) {
+  Script script(test, {.type = QpType::kUd});
+  const auto send_with = [&](PKey key) {
+    script.tested_port.SetPKey(0, key);
+    Packet packet = script.Request(Op::kSendOnly, 0, Pattern(8, 1));
+    packet.SetInBth(bth::kPKey, key);
+    script.tested_port.peer()->SetPKey(0, key);
+    script.subnet.control().Send(*script.tested_port.peer(), packet);
+  };
+  script.PostReceive(64);
+  send_with(PKey(0x8000));
+  script.ExpectCompleted("it is not received, though the QP has the same key", {});
+  send_with(kDefaultPKey);
+  script.ExpectCompleted("with a valid key it is", {WcStatus::kSuccess});
+}
+
 // The PMA answers on QP1, whichever index software gave that QP.
 CONFORMANCE_TEST(transport_ud, gsi_takes_any_key_of_the_port, Verifies(req::kGsiPKey),
                  OnTheWire()) {

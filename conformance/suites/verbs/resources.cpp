@@ -20,25 +20,11 @@ verbs::WcStatus Transfer(const VerbsRig& rig, verbs::Opcode opcode, const verbs:
   return rig.Outcome();
 }
 
-// The responder is a QP of its own, because a failure puts it into Error.
-verbs::WcStatus Reach(const VerbsRig& rig, verbs::Opcode opcode, const verbs::Mr& remote,
-                      uint64_t offset = 0) {
-  const Qpn requester = rig.NewQp(rig.Plan(verbs::QpType::kRc));
-  const Qpn responder = rig.NewQp(rig.Plan(verbs::QpType::kRc));
-  rig.Bring(requester, verbs::QpType::kRc, verbs::QpState::kRts, responder);
-  rig.Bring(responder, verbs::QpType::kRc, verbs::QpState::kRts, requester);
-  rig.Post(requester, verbs::SendRequest{.opcode = opcode,
-                                         .gather = {rig.memory.Part(0, 8)},
-                                         .remote_address = remote.address + offset,
-                                         .rkey = remote.rkey});
-  return rig.Outcome();
-}
-
 CONFORMANCE_TEST(verbs_region, remote_access, Verifies(req::kRegionProtects), Needs(Role::kVerbs)) {
   using enum verbs::Opcode;
   const VerbsRig rig(test);
   const auto denied = [&](verbs::Opcode opcode, const verbs::Mr& region, uint64_t offset = 0) {
-    return Reach(rig, opcode, region, offset) == verbs::WcStatus::kRemoteAccess;
+    return rig.Reach(opcode, region, offset) == verbs::WcStatus::kRemoteAccess;
   };
   using Right = std::pair<verbs::Opcode, unsigned>;
   for (const auto& [opcode, right] :
@@ -47,7 +33,7 @@ CONFORMANCE_TEST(verbs_region, remote_access, Verifies(req::kRegionProtects), Ne
     if (opcode == kFetchAdd && !rig.device.Query().atomics) continue;
     const verbs::Mr region = rig.NewRegion(rig.pd, rights::kLocalWrite | right);
     Expect("the one right is enough, up to the last byte",
-           Reach(rig, opcode, region, region.bytes.size() - 8) == verbs::WcStatus::kSuccess);
+           rig.Reach(opcode, region, region.bytes.size() - 8) == verbs::WcStatus::kSuccess);
     Expect("all other rights are not",
            denied(opcode, rig.NewRegion(rig.pd, rights::kAll & ~right)));
     Expect("another PD is closed", denied(opcode, rig.NewRegion(rig.NewPd(), rights::kAll)));

@@ -173,6 +173,20 @@ verbs::WcStatus VerbsRig::Outcome() const {
   return all[0].status;
 }
 
+// The responder is a QP of its own, because a failure puts it into Error.
+verbs::WcStatus VerbsRig::Reach(verbs::Opcode opcode, const verbs::Mr& remote,
+                                uint64_t offset) const {
+  const Qpn requester = NewQp(Plan(QpType::kRc));
+  const Qpn responder = NewQp(Plan(QpType::kRc));
+  Bring(requester, QpType::kRc, QpState::kRts, responder);
+  Bring(responder, QpType::kRc, QpState::kRts, requester);
+  Post(requester, verbs::SendRequest{.opcode = opcode,
+                                     .gather = {memory.Part(0, 8)},
+                                     .remote_address = remote.address + offset,
+                                     .rkey = remote.rkey});
+  return Outcome();
+}
+
 size_t VerbsRig::CountEvents(verbs::EventType type, uint32_t element) {
   subnet.Watch(kQuietTime);
   while (const std::optional<verbs::AsyncEvent> event = device.TakeEvent())

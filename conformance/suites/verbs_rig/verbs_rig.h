@@ -41,6 +41,8 @@ class VerbsRig {
   std::vector<verbs::Completion> Completions(verbs::Cq queue, size_t expected) const;
   // The status of the one completion on the rig's CQ.
   verbs::WcStatus Outcome() const;
+  // The status of an operation on 8 bytes of a region, between two new QPs.
+  verbs::WcStatus Reach(verbs::Opcode opcode, const verbs::Mr& remote, uint64_t offset = 0) const;
   // Waits for the quiet time, and says how often this event has come since it was last asked for.
   size_t CountEvents(verbs::EventType type, uint32_t element);
 

@@ -48,7 +48,8 @@ verbs::Limits DriverVerbs::Query() {
           .responder_resources = limits.responder_resources,
           .qps_per_group = ib::mthca::GroupEntry::kMaxMembers,
           .atomics = limits.atomics,
-          .path_migration = limits.path_migration};
+          .path_migration = limits.path_migration,
+          .windows = true};
 }
 
 std::optional<verbs::PortStatus> DriverVerbs::QueryPort(uint8_t port) {
@@ -104,6 +105,27 @@ std::optional<verbs::Mr> DriverVerbs::Register(verbs::Pd pd, std::span<uint8_t> 
 
 bool DriverVerbs::Deregister(const verbs::Mr& mr) {
   return Accepted([&] { driver_.Destroy(ib::mthca::MemoryKey{mr.lkey}); });
+}
+
+std::optional<verbs::Mw> DriverVerbs::AllocateWindow(verbs::Pd pd) {
+  return Attempt([&] { return verbs::Mw(Raw(driver_.AllocateWindow(Pdn{pd.value()}))); });
+}
+
+bool DriverVerbs::DeallocateWindow(verbs::Mw window) {
+  return Accepted([&] { driver_.Destroy(ib::mthca::WindowNumber{window.value()}); });
+}
+
+std::optional<uint32_t> DriverVerbs::PostBind(Qpn qp, const verbs::BindRequest& request) {
+  const ib::mthca::SendRequest bind{
+      .id = request.id,
+      .opcode = ib::mthca::Opcode::kBindWindow,
+      .bind = {.access = AccessFor(request.access),
+               .new_key = driver_.window(ib::mthca::WindowNumber{request.window.value()}).NextKey(),
+               .region = ib::mthca::MemoryKey{request.part.lkey},
+               .address = request.part.address,
+               .length = request.part.length}};
+  if (Find(qp).PostSends({&bind, 1}) == 0) return std::nullopt;
+  return Raw(bind.bind.new_key);
 }
 
 std::optional<verbs::Ah> DriverVerbs::CreateAh(verbs::Pd pd, const verbs::AddressVector& address) {

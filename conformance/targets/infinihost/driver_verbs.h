@@ -22,6 +22,9 @@ class DriverVerbs : public verbs::Device, private ib::mthca::Listener {
   std::optional<verbs::Mr> Register(verbs::Pd pd, std::span<uint8_t> bytes,
                                     unsigned access) override;
   bool Deregister(const verbs::Mr& mr) override;
+  std::optional<verbs::Mw> AllocateWindow(verbs::Pd pd) override;
+  bool DeallocateWindow(verbs::Mw window) override;
+  std::optional<uint32_t> PostBind(Qpn qp, const verbs::BindRequest& request) override;
   std::optional<verbs::Ah> CreateAh(verbs::Pd pd, const verbs::AddressVector& address) override;
   bool DestroyAh(verbs::Ah ah) override;
 

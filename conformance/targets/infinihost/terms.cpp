@@ -67,6 +67,7 @@ verbs::WcStatus StatusOf(mthca::CompletionStatus status) {
       {From::kLocalQpOperation, kLocalQpOperation},
       {From::kLocalProtection, kLocalProtection},
       {From::kFlushed, kFlushed},
+      {From::kBind, kBind},
       {From::kBadResponse, kBadResponse},
       {From::kLocalAccess, kLocalAccess},
       {From::kRemoteInvalidRequest, kRemoteInvalidRequest},
@@ -86,6 +87,7 @@ verbs::WcOpcode OpcodeOf(const mthca::Completion& completion) {
   if (completion.opcode == mthca::Opcode::kRdmaRead) return kRdmaRead;
   if (completion.opcode == mthca::Opcode::kCompareSwap) return kCompareSwap;
   if (completion.opcode == mthca::Opcode::kFetchAdd) return kFetchAdd;
+  if (completion.opcode == mthca::Opcode::kBindWindow) return kBind;
   return writes ? kRdmaWrite : kSend;
 }
 
@@ -98,7 +100,8 @@ mthca::Access AccessFor(unsigned bits) {
   return {.local_write = (bits & verbs::access::kLocalWrite) != 0,
           .remote_write = (bits & verbs::access::kRemoteWrite) != 0,
           .remote_read = (bits & verbs::access::kRemoteRead) != 0,
-          .remote_atomic = (bits & verbs::access::kRemoteAtomic) != 0};
+          .remote_atomic = (bits & verbs::access::kRemoteAtomic) != 0,
+          .bind_windows = (bits & verbs::access::kBindWindows) != 0};
 }
 
 mthca::Service ForDriver(verbs::QpType type) {

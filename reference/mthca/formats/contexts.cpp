@@ -18,16 +18,15 @@ void RingSize(Codec& codec, RingPlace& ring) {
 void RegionContext::Transfer(Codec& codec) {
   constexpr uint32_t kOwnedBySoftware = 0xF000;
   constexpr uint32_t kInHostMemory = 0x0002;
-  bool always = true;
   Flags(codec, kOwnedBySoftware | kInHostMemory, 16);
-  codec.Reserved(1);
+  codec.Flag("bind_enable", access.bind_windows);
   codec.Flag("atomic", access.remote_atomic);
   codec.Flag("remote_write", access.remote_write);
   codec.Flag("remote_read", access.remote_read);
   codec.Flag("local_write", access.local_write);
-  codec.Flag("local_read", always);
+  codec.Flag("local_read", is_region);
   codec.Reserved(1);
-  codec.Flag("region", always);  // And not a window.
+  codec.Flag("region", is_region);
   codec.Reserved(8);
   Gap(codec, 0x04, 0x08);  // A page size of zero means 4 KiB.
   codec.Field("key", key);

@@ -16,12 +16,14 @@ struct Access {
   bool remote_write = false;
   bool remote_read = false;
   bool remote_atomic = false;
+  bool bind_windows = false;
 };
 
 // An entry of the MPT.
 struct RegionContext {
   static constexpr size_t kSize = 0x40;
 
+  bool is_region = true;  // Or else a window, which needs only a key and a PD.
   Access access{};
   MemoryKey key{};
   Pdn pd{};

@@ -11,6 +11,7 @@ enum class CompletionStatus : uint8_t {
   kLocalQpOperation = 0x02,
   kLocalProtection = 0x04,
   kFlushed = 0x05,
+  kBind = 0x06,
   kBadResponse = 0x10,
   kLocalAccess = 0x11,
   kRemoteInvalidRequest = 0x12,

@@ -58,6 +58,18 @@ void AtomicSegment::Transfer(Codec& codec) {
   codec.Field("compare", compare);
 }
 
+void BindSegment::Transfer(Codec& codec) {
+  codec.Flag("atomic", access.remote_atomic);
+  codec.Flag("remote_write", access.remote_write);
+  codec.Flag("remote_read", access.remote_read);
+  codec.Reserved(29);
+  Gap(codec, 0x04, 0x08);
+  codec.Field("new_rkey", new_key);
+  codec.Field("lkey", region);
+  codec.Field("addr", address);
+  codec.Field("length", length);
+}
+
 void DataSegment::Transfer(Codec& codec) {
   Word(codec, "byte_count", length, 31);
   codec.Field("lkey", key);

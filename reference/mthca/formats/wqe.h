@@ -17,6 +17,7 @@ enum class Opcode : uint8_t {
   kRdmaRead = 0x10,
   kCompareSwap = 0x11,
   kFetchAdd = 0x12,
+  kBindWindow = 0x18,
 };
 
 // A WQE does not describe itself. The one before it does, and so does its doorbell.
@@ -80,6 +81,19 @@ struct AtomicSegment {
 
   uint64_t swap_or_add = 0;
   uint64_t compare = 0;
+
+  void Transfer(Codec& codec);
+};
+
+// Opens a window, under a new key, on a part of a region.
+struct BindSegment {
+  static constexpr size_t kSize = 32;
+
+  Access access{};  // Only the remote rights count.
+  MemoryKey new_key{};
+  MemoryKey region{};
+  uint64_t address = 0;
+  uint64_t length = 0;  // With none, the window is closed.
 
   void Transfer(Codec& codec);
 };
