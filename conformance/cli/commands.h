@@ -4,6 +4,7 @@
 
 #include <cstdint>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -47,6 +48,7 @@ struct FabricOptions {
   std::string sm_host;
   std::filesystem::path pcap;
   std::filesystem::path script;
+  std::optional<std::string> kernel;  // Of --linux. Empty for Debian's.
   uint64_t seed = 1;
   std::vector<std::string> command;
 };

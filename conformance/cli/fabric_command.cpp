@@ -4,12 +4,14 @@
 
 #include "conformance/cli/commands.h"
 #include "conformance/cli/console_input.h"
+#include "conformance/cli/guest_terminal.h"
 #include "conformance/cli/report/text.h"
 #include "conformance/cli/scratch.h"
 #include "conformance/cli/signals.h"
 #include "conformance/cli/subnet_watch.h"
 #include "conformance/fabric/capture.h"
 #include "conformance/targets/external_sm.h"
+#include "conformance/targets/linux/guest.h"
 #include "conformance/targets/reference.h"
 
 namespace ibconform::cli {
@@ -22,6 +24,22 @@ fabric::Port& FirstHost(const fabric::Fabric& fabric) {
     if (fabric.node(i).type() == spec::NodeType::kHost) return fabric.node(i).first_end_port();
   }
   return fabric.node(0).first_end_port();
+}
+
+// A guest has its node to itself.
+fabric::Port& DefaultSmPort(const fabric::Fabric& fabric, const fabric::Port* guest) {
+  if (!guest) return FirstHost(fabric);
+  for (const bool switches : {false, true}) {
+    for (fabric::Port* port : fabric.EndPorts()) {
+      if (&port->node() != &guest->node() && port->node().is_switch() == switches) return *port;
+    }
+  }
+  throw std::runtime_error("the guest's host is cabled to nothing");
+}
+
+int ExitStatusOf(int wait_status) {
+  return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
+                                : ExitStatusForSignal(WTERMSIG(wait_status));
 }
 
 harness::SmSettings ParseSettings(const std::vector<std::string>& assignments) {
@@ -47,12 +65,13 @@ class Site {
   Site(const FabricOptions& options, const fabric::Topology& topology)
       : fabric_(topology, options.seed),
         // Standard output belongs to the command, if there is one.
-        console_(fabric_, std::bind_front(Say, options.command.empty() ? stdout : stderr),
+        console_(fabric_,
+                 std::bind_front(Say, options.command.empty() && !options.kernel ? stdout : stderr),
                  [](const std::string& text) { Say(stderr, "ibconform: " + text); }),
         capture_(options.pcap.empty() ? nullptr
                                       : std::make_unique<fabric::Capture>(fabric_, options.pcap)),
         home_(options.host.empty() ? FirstHost(fabric_) : fabric_.FindEndPort(options.host)),
-        sm_port_(options.sm_host.empty() ? FirstHost(fabric_)
+        sm_port_(options.sm_host.empty() ? DefaultSmPort(fabric_, options.kernel ? &home_ : nullptr)
                                          : fabric_.FindEndPort(options.sm_host)) {
     fabric_.scheduler().Watch(signals_.descriptor(),
                               [this] { stop_request_ = signals_.StopRequest(); });
@@ -94,8 +113,31 @@ class Site {
     if (capture_) capture_->Flush();
     if (sm_) sm_->Retire();
     if (!process.status()) return ExitStatusForSignal(*stop_request_);
-    const int status = *process.status();
-    return WIFEXITED(status) ? WEXITSTATUS(status) : ExitStatusForSignal(WTERMSIG(status));
+    return ExitStatusOf(*process.status());
+  }
+
+  void StartGuest(const guest::Machine& machine) {
+    if (home_.node().is_switch()) throw std::runtime_error("a guest cannot be a switch");
+    guest_.emplace(machine, fabric_, home_.node());
+    if (const std::optional<std::string> trouble = guest_->Trouble())
+      throw std::runtime_error(report::Printable("the guest did not start: " + *trouble));
+  }
+
+  int RunInGuest(const std::vector<std::string>& command) {
+    console_.Start();
+    std::optional<GuestTerminal> terminal(std::in_place, *guest_, command);
+    RunUntil([&] { return terminal->status() || guest_->loss() || stop_request_; });
+    const std::optional<int> status = terminal->status();
+    terminal.reset();
+    if (capture_) capture_->Flush();
+    if (sm_) sm_->Retire();
+    if (stop_request_) return ExitStatusForSignal(*stop_request_);
+    for (const std::string& line : guest_->Diagnostics())
+      Say(stderr, fmt::format("ibconform: the adapter: {}\n", line));
+    const std::optional<std::string> trouble = guest_->Trouble();
+    if (!trouble) return ExitStatusOf(*status);
+    Say(stderr, fmt::format("ibconform: the guest is in trouble: {}\n", *trouble));
+    return kExitFailure;
   }
 
   int RunConsole() {
@@ -140,14 +182,20 @@ class Site {
   fabric::Port& sm_port_;
   targets::Stations stations_{fabric_};
   bridge::Bridge bridge_{stations_, home_};
+  std::optional<guest::Guest> guest_;
   std::unique_ptr<harness::RunningSm> sm_;
 };
 
 }  // namespace
 
 int RunFabric(const FabricOptions& options) {
-  Site site(options, fabric::LoadTopology(options.topology));
+  const fabric::Topology topology = fabric::LoadTopology(options.topology);
+  std::optional<guest::Machine> machine;
+  if (options.kernel) guest::Boot(machine.emplace(guest::BootFiles(*options.kernel)));
+  Site site(options, topology);
+  if (machine) site.StartGuest(*machine);
   if (options.sm != "none") site.StartSm(options);
+  if (machine) return site.RunInGuest(options.command);
   return options.command.empty() ? site.RunConsole() : site.RunCommand(options.command);
 }
 

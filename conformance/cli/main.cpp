@@ -34,6 +34,14 @@ CLI::Option* Add(CLI::App& app, const char* name, Value& value, const char* plac
   return option->check(std::is_integral_v<Value> ? kDigits : kNotEmpty);
 }
 
+CLI::Option* AddLinux(CLI::App& app, std::optional<std::string>& kernel, const char* help) {
+  return app
+      .add_option_function<std::string>(
+          "--linux", [&kernel](const std::string& folder) { kernel = folder; }, help)
+      ->type_name("[DIR]")
+      ->expected(0, 1);
+}
+
 CLI::App* DeclareRun(CLI::App& app, RunOptions& options) {
   CLI::App& run =
       *app.add_subcommand("run", "Run the tests against the reference stack, or another target");
@@ -76,6 +84,7 @@ CLI::App* DeclareFabric(CLI::App& app, FabricOptions& options) {
   Add(fabric, "--host", options.host, "NODE",
       "Where COMMAND runs: a node's id, GUID or description");
   Add(fabric, "--sm-host", options.sm_host, "NODE", "Where the SM runs (default: the first host)");
+  AddLinux(fabric, options.kernel, "Make the host a Linux guest, and run COMMAND or a shell in it");
   Add(fabric, "--pcap", options.pcap, "FILE", "Record all packets");
   Add(fabric, "--script", options.script, "FILE", "Console commands to run once the subnet is up");
   Add(fabric, "--seed", options.seed, "N", "Fixes faults (default 1)");

@@ -9,7 +9,9 @@
 namespace ibconform::hca {
 
 CompletionQueues::CompletionQueues(Memory& memory, EventQueues& events, unsigned log_count)
-    : memory_(memory), events_(events), queues_(limits::kLogReserved, log_count) {}
+    : memory_(memory),
+      events_(events),
+      queues_(limits::kLogReserved, log_count, Numbers::kWithGenerations) {}
 
 void CompletionQueues::Add(uint32_t number, ByteView context) {
   Queue queue{Ring(memory_, context, Get(context, cq_context::kPd)),

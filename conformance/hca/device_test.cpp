@@ -106,6 +106,16 @@ TEST_F(DeviceTest, BarsTellTheirSizes) {
   EXPECT_EQ(device.ReadConfig(0x20, 4), 0U);
 }
 
+// Linux gives a slot a new number each time that it uses it.
+TEST_F(DeviceTest, NumbersMayCarryAGeneration) {
+  BringUp();
+  const Words cq{{0, 0x40000}, {0x08, kCqRing}, {0x0C, 7U << 24 | 1},
+                 {0x10, 1},    {0x14, 1},       {0x1C, kKey}};
+  EXPECT_EQ(Command(0x16, 0x20000 | kCq, cq), 0x09);  // Its slot is taken.
+  EXPECT_EQ(Command(0x16, 0x20000 | (kCq + 1), cq), 0x00);
+  EXPECT_EQ(Command(0x16, 1U << 24 | (kCq + 2), cq), 0x0A);
+}
+
 TEST_F(DeviceTest, BadCommandsGetTheirStatusAndADiagnostic) {
   EXPECT_EQ(Command(0x07), 0x04);  // INIT_HCA before SYS_EN.
   EXPECT_THAT(device.diagnostics(), ElementsAre(HasSubstr("INIT_HCA")));

@@ -114,7 +114,7 @@ Service ServiceOf(ByteView context) {
 }  // namespace
 
 QpTable::QpTable(const QpResources& resources, unsigned log_count)
-    : resources_(resources), qps_(limits::kLogReserved, log_count) {}
+    : resources_(resources), qps_(limits::kLogReserved, log_count, Numbers::kWithGenerations) {}
 
 void QpTable::SetSpecial(uint32_t wire_number, uint32_t first) {
   Require(wire_number < special_.size(), "raw QPs are not supported", CommandStatus::kBadOpcode);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -45,24 +46,30 @@ struct Diagnostics {
   std::vector<std::string> lines;
 };
 
+// A driver may count generations in the bits of a 24-bit QP or CQ number that lie above the table.
+enum class Numbers : uint8_t { kIndexes, kWithGenerations };
+
 // The numbered resources of one kind that the device owns.
 template <class Resource>
 class Table {
  public:
-  Table(unsigned log_reserved, unsigned log_size)
-      : reserved_(1U << log_reserved), size_(1U << log_size) {}
+  Table(unsigned log_reserved, unsigned log_size, Numbers numbers = Numbers::kIndexes)
+      : reserved_(1U << log_reserved),
+        size_(1U << log_size),
+        end_(numbers == Numbers::kIndexes ? size_ : 1U << 24) {}
 
   uint32_t size() const { return size_; }
 
   void CheckNumber(uint32_t number) const {
-    Require(number < size_, "the number is beyond its table", CommandStatus::kBadIndex);
-    Require(number >= reserved_, "the number is reserved", CommandStatus::kBadResource);
+    Require(number < end_, "the number is beyond its table", CommandStatus::kBadIndex);
+    Require(number % size_ >= reserved_, "the number is reserved", CommandStatus::kBadResource);
   }
 
   template <class... Arguments>
   Resource& Add(uint32_t number, Arguments&&... arguments) {
     CheckNumber(number);
-    Require(!Find(number), "the device owns it already", CommandStatus::kBadResourceState);
+    Require(taken_.insert(number % size_).second, "the device owns it already",
+            CommandStatus::kBadResourceState);
     return resources_.try_emplace(number, std::forward<Arguments>(arguments)...).first->second;
   }
 
@@ -78,11 +85,15 @@ class Table {
     return *resource;
   }
 
-  void Remove(uint32_t number) { resources_.erase(number); }
+  void Remove(uint32_t number) {
+    if (resources_.erase(number)) taken_.erase(number % size_);
+  }
 
  private:
   uint32_t reserved_;
   uint32_t size_;
+  uint32_t end_;
+  std::set<uint32_t> taken_;  // Indexes.
   std::map<uint32_t, Resource> resources_;
 };
 

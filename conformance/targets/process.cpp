@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
@@ -32,6 +33,7 @@ void Become(const Command& command, pid_t parent) {
     dup2(log, STDOUT_FILENO);
     dup2(log, STDERR_FILENO);
   }
+  for (const int descriptor : command.inherited) fcntl(descriptor, F_SETFD, 0);
   for (const auto& [name, value] : command.environment) setenv(name.c_str(), value.c_str(), 1);
   std::vector<char*> arguments;
   arguments.reserve(command.arguments.size() + 1);
@@ -40,6 +42,15 @@ void Become(const Command& command, pid_t parent) {
   arguments.push_back(nullptr);
   execvp(arguments[0], arguments.data());
 }
+
+bool IsProgram(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
+}
+
+fs::path OwnFolder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
+
+}  // namespace
 
 pid_t Spawn(const Command& command) {
   std::array<int, 2> ends{};
@@ -60,12 +71,11 @@ pid_t Spawn(const Command& command) {
   throw std::system_error(error, std::generic_category(), "cannot run " + command.arguments[0]);
 }
 
-bool IsProgram(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
+std::pair<Descriptor, Descriptor> SocketPair() {
+  std::array<int, 2> ends{};
+  OrThrow(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
+  return {Descriptor(ends[0]), Descriptor(ends[1])};
 }
-
-}  // namespace
 
 Process::Process(const Command& command, fabric::Scheduler& scheduler)
     : scheduler_(scheduler),
@@ -116,15 +126,18 @@ bool IsRunnable(pid_t process) {
   return false;
 }
 
+// A build of another preset is one folder deeper.
+fs::path UnpackedTools() {
+  const fs::path build = OwnFolder().parent_path();
+  return (fs::exists(build / "tools") ? build : build.parent_path()) / "tools";
+}
+
 std::string ExtendedPath() {
   const char* path = getenv("PATH");
-  const fs::path own = fs::read_symlink("/proc/self/exe").parent_path();
-  std::string folders =
-      fmt::format("{}:/usr/local/sbin:/usr/sbin:{}", path ? path : "/usr/bin", own.string());
-  // A build of another preset is one folder deeper.
-  for (const char* tools :
-       {"../tools/usr/sbin", "../tools/usr/bin", "../../tools/usr/sbin", "../../tools/usr/bin"}) {
-    if (fs::exists(own / tools)) folders += ":" + (own / tools).lexically_normal().string();
+  std::string folders = fmt::format("{}:/usr/local/sbin:/usr/sbin:{}", path ? path : "/usr/bin",
+                                    OwnFolder().string());
+  for (const char* tools : {"usr/sbin", "usr/bin"}) {
+    if (fs::exists(UnpackedTools() / tools)) folders += ":" + (UnpackedTools() / tools).string();
   }
   return folders;
 }

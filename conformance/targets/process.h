@@ -20,7 +20,12 @@ struct Command {
   // If set, the process runs in the background: it has a process group of its own, no input, and
   // this file for its output. Otherwise it shares our terminal.
   std::filesystem::path log{};
+  std::vector<int> inherited{};  // Descriptors that it keeps, under the same numbers.
 };
+
+// For a process that is not tied to one fabric. The caller must end it and reap it.
+pid_t Spawn(const Command& command);
+std::pair<Descriptor, Descriptor> SocketPair();
 
 class Process {
  public:
@@ -53,6 +58,8 @@ bool IsRunnable(pid_t process);
 // Looks in PATH, in the system's sbin folders, and then among the programs that the set-up has
 // unpacked beside the build. Throws std::runtime_error if there is no such program.
 std::filesystem::path FindProgram(const std::string& name);
+// Where the set-up unpacks packages.
+std::filesystem::path UnpackedTools();
 // PATH with those folders added.
 std::string ExtendedPath();
 

@@ -1,0 +1,30 @@
+// A command in a Linux guest, with our own input and output.
+#pragma once
+
+#include <termios.h>
+
+#include "conformance/targets/remote/remote_command.h"
+
+namespace ibconform::cli {
+
+class GuestTerminal {
+ public:
+  // With no command, a shell. That gets a terminal if we have one, and all keys with it.
+  GuestTerminal(remote::AgentLink& guest, const std::vector<std::string>& command);
+  GuestTerminal(const GuestTerminal&) = delete;
+  GuestTerminal& operator=(const GuestTerminal&) = delete;
+  ~GuestTerminal();
+
+  const std::optional<int>& status() const { return command_.status(); }
+
+ private:
+  void PassInputOn();
+
+  fabric::Scheduler& scheduler_;
+  bool interactive_;
+  termios saved_{};
+  remote::RemoteCommand command_;
+  fabric::Timer input_timer_;
+};
+
+}  // namespace ibconform::cli

@@ -1,0 +1,1 @@
+ibconform_library(linux_target DEPENDS remote hca)

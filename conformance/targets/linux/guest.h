@@ -1,0 +1,48 @@
+// A machine as a node of a fabric. Guest and fabric take turns, and each stands still during the
+// other's, so a busy host makes a test slower but changes nothing that it measures.
+#pragma once
+
+#include "conformance/targets/linux/card.h"
+#include "conformance/targets/linux/watchdog.h"
+#include "conformance/targets/remote/agent_link.h"
+
+namespace ibconform::guest {
+
+// Runs a new machine until its agent is there. Throws std::runtime_error with the console's end.
+void Boot(const Machine& machine);
+
+class Guest : public remote::AgentLink {
+ public:
+  // Boots the machine if it is new, makes `node` its adapter, and has the driver probe that.
+  Guest(const Machine& machine, fabric::Fabric& fabric, fabric::Node& node);
+
+  // Whether it has yet to see an interrupt or a request.
+  bool IsBusy() const;
+  // Removes the driver, which leaves the machine ready for another fabric if all goes well.
+  void Finish();
+  // How the kernel has crashed, hung or complained, if it has, with the console from there on.
+  std::optional<std::string> Trouble();
+  // What the kernel has printed on this fabric.
+  const std::string& Console();
+  // What the adapter has found wrong with its driver.
+  std::vector<std::string> Diagnostics() const { return card_.Diagnostics(); }
+
+ private:
+  void BeginTurn();
+  void RunOn();
+  void EndTurn();
+  void WithFabricTimeStopped(agent::Kind request);
+
+  const Machine& machine_;
+  Card card_;
+  fabric::Timer begin_turn_;
+  fabric::Timer run_on_;
+  fabric::Timer end_turn_;
+  Duration guest_time_ahead_{};
+  bool time_is_stopped_ = false;
+  Instant last_activity_{};
+  Watchdog watchdog_;
+  std::string console_;
+};
+
+}  // namespace ibconform::guest

@@ -1,0 +1,80 @@
+// QEMU, with a kernel in it and an empty slot for the adapter. The processes that fork from its
+// owner may use it, one after another.
+#pragma once
+
+#include <sys/types.h>
+
+#include <span>
+
+#include "conformance/hca/identity.h"
+#include "conformance/targets/guest_agent/protocol.h"
+#include "conformance/targets/linux/kernel.h"
+#include "conformance/targets/linux/pci_bus.h"
+
+namespace ibconform::guest {
+
+// Zeros, which a child process or QEMU can share.
+class SharedMemory {
+ public:
+  explicit SharedMemory(size_t size);
+  SharedMemory(const SharedMemory&) = delete;
+  SharedMemory& operator=(const SharedMemory&) = delete;
+  ~SharedMemory();
+
+  int descriptor() const { return file_.get(); }
+  std::span<uint8_t> bytes() const { return bytes_; }
+
+ private:
+  Descriptor file_;
+  std::span<uint8_t> bytes_;
+};
+
+// What all machines of a run start from. Throws std::runtime_error if a part is missing.
+struct BootFiles {
+  explicit BootFiles(const std::filesystem::path& kernel_folder);
+
+  Kernel kernel;
+  std::filesystem::path qemu;
+  Descriptor initramfs;
+};
+
+class Machine {
+ public:
+  // What one user leaves for the next.
+  struct State {
+    hca::ConfigSpace config;  // The guest knows where it has put the BARs.
+    bool booted = false;      // Then the guest has rung the bell, and waits for its turn.
+    bool in_use = false;      // If its user ends with this set, the machine is lost.
+    size_t console_read = 0;
+  };
+
+  explicit Machine(const BootFiles& files);
+  Machine(const Machine&) = delete;
+  Machine& operator=(const Machine&) = delete;
+  ~Machine();
+
+  pid_t process() const { return process_; }
+  // How much QEMU has computed. Unlike the wall clock, it does not depend on the host's load.
+  Duration ProcessorTime() const;
+
+  PciBus& bus() const { return *bus_; }
+  // Guest-physical addresses are offsets into this.
+  std::span<uint8_t> ram() const { return ram_.bytes(); }
+  agent::Mailbox& mailbox() const;
+  State& state() const { return *state_; }
+
+  // What the kernel and QEMU have printed since the last call.
+  std::string ReadConsole() const;
+
+ private:
+  SharedMemory ram_;
+  SharedMemory mailbox_{agent::kMailboxSize};
+  SharedMemory state_memory_{sizeof(State)};
+  State* state_;
+  Descriptor console_;
+  std::unique_ptr<PciBus> bus_;
+  pid_t process_;
+  Descriptor process_handle_;
+};
+
+}  // namespace ibconform::guest

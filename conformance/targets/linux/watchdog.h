@@ -1,0 +1,35 @@
+// Notices a guest that has hung, crashed or complained.
+#pragma once
+
+#include "conformance/targets/linux/machine.h"
+
+namespace ibconform::guest {
+
+struct GuestHasHung : std::runtime_error {
+  GuestHasHung() : std::runtime_error("the guest has hung") {}
+};
+
+class Watchdog {
+ public:
+  // `allowed` is processor time of the emulator's.
+  Watchdog(const Machine& machine, Duration allowed);
+
+  void Feed() { hungry_since_.reset(); }
+  // Throws GuestHasHung if it has not been fed for too long.
+  void Check();
+
+ private:
+  const Machine& machine_;
+  Duration allowed_;
+  Instant next_look_{};
+  std::optional<Duration> hungry_since_;
+  unsigned idle_looks_ = 0;
+  Duration last_seen_{};
+};
+
+// The console from the kernel's first oops, warning or report of a hang, if it has one.
+std::optional<std::string> ComplaintIn(std::string_view console);
+
+std::string_view LastLines(std::string_view text, size_t count);
+
+}  // namespace ibconform::guest

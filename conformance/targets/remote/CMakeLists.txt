@@ -1,0 +1,2 @@
+ibconform_library(remote DEPENDS targets)
+add_dependencies(remote ibconform-agent)

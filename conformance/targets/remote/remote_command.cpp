@@ -1,0 +1,42 @@
+#include "conformance/targets/remote/remote_command.h"
+
+#include <filesystem>
+
+namespace ibconform::remote {
+
+RemoteCommand::RemoteCommand(AgentLink& link, const std::vector<std::string>& arguments, Sink sink,
+                             agent::Terminal terminal)
+    : sink_(std::move(sink)), session_(link, std::bind_front(&RemoteCommand::OnNews, this)) {
+  agent::Message request{.kind = agent::Kind::kRun};
+  request.Add(terminal).AddWord(std::filesystem::current_path().string());
+  for (const std::string& argument : arguments) request.AddWord(argument);
+  const int error = session_.Call(request).value;
+  if (error && !link.loss())
+    throw std::system_error(error, std::generic_category(), "cannot run " + arguments.at(0));
+}
+
+void RemoteCommand::Type(ByteView input) const {
+  session_.Post(agent::Message{.kind = agent::Kind::kInput}.AddBytes(input));
+}
+
+void RemoteCommand::OnNews(const agent::Message& news) {
+  if (news.kind == agent::Kind::kExit) {
+    status_ = news.value;
+  } else {
+    sink_(news.value, {reinterpret_cast<const char*>(news.body.data()), news.body.size()});
+  }
+}
+
+ScriptResult RunScript(AgentLink& link, const std::string& script, Duration limit) {
+  ScriptResult result;
+  const RemoteCommand shell(link, {"busybox", "sh", "-ec", script},
+                            [&](int stream, std::string_view text) {
+                              (stream == 1 ? result.output : result.errors) += text;
+                            });
+  shell.Type({});
+  link.scheduler().RunUntil([&] { return shell.status() || link.loss(); }, limit);
+  result.succeeded = shell.status() == 0;
+  return result;
+}
+
+}  // namespace ibconform::remote
