@@ -1,0 +1,167 @@
+// What an IPoIB driver owes its host, beyond what the RFCs say of the wire.
+#pragma once
+
+#include "conformance/spec/requirement.h"
+
+namespace ibconform::req {
+
+inline Rule kIpoibRejoins = Define({
+    .id = "ipoib.rejoins",
+    .role = Role::kIpoib,
+    .level = Level::kMust,
+    .text = "An interface joins its groups again, and finds its paths anew, after a failed join, "
+            "a link flap or a change of SM.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_ib.c and ipoib_multicast.c; WinOFED "
+                "ulp/ipoib/kernel/ipoib_adapter.cpp.",
+});
+
+inline Rule kIpoibCarrier = Define({
+    .id = "ipoib.carrier",
+    .role = Role::kIpoib,
+    .level = Level::kMust,
+    .text = "An interface has a carrier only while its port is up and it is in the broadcast "
+            "group.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_multicast.c; WinOFED "
+                "ulp/ipoib/kernel/ipoib_adapter.cpp.",
+});
+
+inline Rule kIpoibLeavesWhenDown = Define({
+    .id = "ipoib.leaves-when-down",
+    .role = Role::kIpoib,
+    .level = Level::kPractice,
+    .text = "An interface that goes down leaves its groups.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_multicast.c; WinOFED "
+                "ulp/ipoib/kernel/ipoib_endpoint.cpp.",
+});
+
+inline Rule kIpoibPaths = Define({
+    .id = "ipoib.paths",
+    .role = Role::kIpoib,
+    .level = Level::kMust,
+    .text = "An interface reaches a peer by the path that the SA gives. A path that is slow or "
+            "refused does not keep it from other peers, or from that one later.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_main.c; WinOFED "
+                "ulp/ipoib/kernel/ipoib_port.cpp.",
+});
+
+inline Rule kIpoibQueuesForPath = Define({
+    .id = "ipoib.path-queue",
+    .role = Role::kIpoib,
+    .level = Level::kPractice,
+    .text = "A few packets wait for a path, and no more than a bounded number.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_main.c.",
+});
+
+inline Rule kIpoibNoEcho = Define({
+    .id = "ipoib.no-echo",
+    .role = Role::kIpoib,
+    .level = Level::kMust,
+    .text = "A host does not get its own multicast packets back from the interface, though the "
+            "adapter loops them back.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_ib.c; WinOFED "
+                "ulp/ipoib/kernel/ipoib_port.cpp.",
+});
+
+inline Rule kIpoibSurvives = Define({
+    .id = "ipoib.malformed-packets",
+    .role = Role::kIpoib,
+    .level = Level::kMust,
+    .text = "A malformed packet is dropped, and the interface goes on.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_ib.c; WinOFED "
+                "ulp/ipoib/kernel/ipoib_port.cpp.",
+});
+
+inline Rule kIpoibAnyFragments = Define({
+    .id = "ipoib.any-fragments",
+    .role = Role::kIpoib,
+    .level = Level::kMust,
+    .text = "However a frame is cut into fragments, and whether they are gathered or copied, the "
+            "IPoIB header takes the place of the Ethernet header and the rest goes out unchanged.",
+    .section = "RFC 4391 6",
+    .basis = Basis::kRfc,
+    .evidence = "RFC 4391 allows nothing between the header and the packet. WinOFED "
+                "ulp/ipoib/kernel/ipoib_port.cpp has both paths.",
+});
+
+inline Rule kIpoibSegments = Define({
+    .id = "ipoib.segmentation",
+    .role = Role::kIpoib,
+    .level = Level::kMust,
+    .text = "A large TCP send goes out as segments of at most the MSS, each with right headers, "
+            "whose payloads make up that of the frame.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_ib.c; WinOFED "
+                "ulp/ipoib/kernel/ipoib_port.cpp.",
+});
+
+inline Rule kIpoibShortFrames = Define({
+    .id = "ipoib.short-frames",
+    .role = Role::kIpoib,
+    .level = Level::kMust,
+    .text = "A frame that is shorter than its headers is refused.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_ib.c; WinOFED "
+                "ulp/ipoib/kernel/ipoib_port.cpp.",
+});
+
+inline Rule kIpoibReleases = Define({
+    .id = "ipoib.buffers-released-once",
+    .role = Role::kIpoib,
+    .level = Level::kMust,
+    .text = "Each frame that a driver takes is released exactly once, whatever becomes of it.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_ib.c and ipoib_cm.c; WinOFED "
+                "ulp/ipoib/kernel/ipoib_port.cpp.",
+});
+
+inline Rule kIpoibFlowControl = Define({
+    .id = "ipoib.queue-stops-and-wakes",
+    .role = Role::kIpoib,
+    .level = Level::kMust,
+    .text = "A driver whose send queue is full holds its host back and loses nothing, and goes on"
+            " when there is room.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_ib.c; WinOFED "
+                "ulp/ipoib/kernel/ipoib_port.cpp.",
+});
+
+inline Rule kIpoibEthernet = Define({
+    .id = "ipoib.ethernet-frames",
+    .role = Role::kIpoib,
+    .level = Level::kMust,
+    .text = "A driver that shows an Ethernet interface hands up frames with the right type and "
+            "destination, and with one unicast source address for each peer.",
+    .basis = Basis::kInferred,
+    .evidence = "WinOFED ulp/ipoib/kernel/ipoib_port.cpp.",
+});
+
+inline Rule kIpoibDhcp = Define({
+    .id = "ipoib.dhcp",
+    .role = Role::kIpoib,
+    .level = Level::kMust,
+    .text = "A DHCP request has hardware type 32, a hardware address length of 0, and zeros for "
+            "that address.",
+    .section = "RFC 4390 2.1",
+    .basis = Basis::kQuoted,
+    .evidence = "systemd's DHCP client quotes the rule. WinOFED ulp/ipoib/kernel/ipoib_port.cpp "
+                "has a length of 8.",
+});
+
+inline Rule kIpoibDhcpTranslated = Define({
+    .id = "ipoib.dhcp-translated",
+    .role = Role::kIpoib,
+    .level = Level::kMust,
+    .text = "A driver that shows an Ethernet interface gives DHCP requests a client identifier "
+            "and the broadcast flag, and hands up replies with its host's Ethernet address.",
+    .basis = Basis::kInferred,
+    .evidence = "WinOFED ulp/ipoib/kernel/ipoib_port.cpp.",
+});
+
+}  // namespace ibconform::req

@@ -1,0 +1,1 @@
+ibconform_suite(ipoib DEPENDS ipoib_rig)

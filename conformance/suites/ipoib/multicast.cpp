@@ -1,0 +1,259 @@
+// IP multicast and broadcast.
+#include "conformance/spec/requirements/ipoib_connected.h"
+#include "conformance/spec/requirements/ipoib_driver.h"
+#include "conformance/spec/requirements/ipoib_multicast.h"
+#include "conformance/suites/ipoib_rig/link.h"
+
+namespace ibconform::suites::ipoib {
+namespace {
+
+// The wide ones have bits that an Ethernet address drops, and a scope that the MGID does not take.
+constexpr std::array<std::pair<const char*, const char*>, 4> kGroups{{
+    {"ipv4_local", "224.0.0.251"},
+    {"ipv4_wide", "239.201.3.4"},
+    {"ipv6_local", "ff02::fb"},
+    {"ipv6_wide", "ff35:1:2:a3b4:c5d6:e7f8:192a:3b4c"},
+}};
+
+IpAddress SomeGroup() { return Ip("239.201.3.4"); }
+
+std::vector<Frame> SaRequestsOf(Link& link, Instant since = {}) {
+  return link.subnet.wire().Sent(
+      [&](const Frame& frame) {
+        return frame.port == &link.port && frame.packet.is_mad() &&
+               frame.packet.mad().Get<MadClass>(mad::kClass) == MadClass::kSubnAdm;
+      },
+      since);
+}
+
+void ExpectForGroup(Link& link, const Message& message, const IpAddress& group) {
+  const Envelope expected = link.peer().ToGroup(group);
+  const Envelope& actual = message.envelope;
+  const Requirement& rule = req::kIpoibGroupRoute;
+  Expect({rule, "the GRH names the MGID"},
+         actual.global && actual.global->destination == link.Mgid(group));
+  ExpectEqual({rule, "the DLID is the MLID"}, actual.destination, expected.destination);
+  ExpectEqual({rule, "the QP is that of multicast"}, actual.destination_qp, kMulticastQp);
+  ExpectEqual({rule, "the SL is the broadcast group's"}, actual.sl, expected.sl);
+  ExpectEqual({rule, "the Q_Key is the link's"}, actual.qkey, expected.qkey);
+}
+
+void Listens(Scenario& test, const IpAddress& group) {
+  Link link(test);
+  link.stack().Join(group);
+  if (!Expect("the interface is a full member of the MGID", link.AwaitMember(group))) return;
+  link.peer().Join(group);
+  Expect({req::kIpoibListens, "the group's packets come up"}, link.IsReached(link.peer(), group));
+}
+
+void SendsToGroup(Scenario& test, const IpAddress& group) {
+  Link link(test);
+  link.peer().Join(group);
+  const Message* message = link.Reach(link.peer(), group);
+  if (!Expect("the packet reaches the members of the MGID", message)) return;
+  ExpectForGroup(link, *message, group);
+  Expect({req::kIpoibSenderJoins, "the sender has joined"}, link.JoinStateIn(group) != 0);
+}
+
+void Broadcasts(Scenario& test, const IpAddress& address) {
+  Link link(test);
+  const Message* message = link.Reach(link.peer(), address);
+  if (Expect("the packet reaches the broadcast group", message))
+    ExpectForGroup(link, *message, BroadcastAddress());
+}
+
+DERIVED_TESTS(ipoib_groups) {
+  for (const auto& [name, text] : kGroups) {
+    DeriveTest("ipoib_multicast", std::string("listens_to_") + name,
+               Verifies(req::kIpoibMapping, req::kIpoibListens), IpoibNeeds(),
+               [group = Ip(text)](Scenario& test) { Listens(test, group); });
+    DeriveTest("ipoib_multicast", std::string("sends_to_") + name,
+               Verifies(req::kIpoibMapping, req::kIpoibGroupRoute, req::kIpoibSenderJoins),
+               IpoibNeeds(), [group = Ip(text)](Scenario& test) { SendsToGroup(test, group); });
+  }
+}
+
+CONFORMANCE_TEST(ipoib_multicast, limited_broadcast,
+                 Verifies(req::kIpoibBroadcasts, req::kIpoibGroupRoute), IpoibNeeds()) {
+  Broadcasts(test, BroadcastAddress());
+}
+
+CONFORMANCE_TEST(ipoib_multicast, directed_broadcast,
+                 Verifies(req::kIpoibBroadcasts, req::kIpoibGroupRoute), IpoibNeeds()) {
+  Broadcasts(test, Ip("192.0.2.255"));
+}
+
+CONFORMANCE_TEST(ipoib_multicast, groups_with_one_ethernet_address, Verifies(req::kIpoibMapping),
+                 IpoibNeeds()) {
+  Link link(test);
+  const std::array groups{Ip("225.1.2.3"), Ip("239.129.2.3")};
+  for (const IpAddress& group : groups) link.peer().Join(group);
+  for (const IpAddress& group : groups) {
+    const Message* message = link.Reach(link.peer(), group);
+    Expect("each packet has its own group's MGID",
+           message && message->envelope.global &&
+               message->envelope.global->destination == link.Mgid(group));
+  }
+}
+
+CONFORMANCE_TEST(ipoib_multicast, new_group_is_like_the_broadcast_group,
+                 Verifies(req::kIpoibInherits, req::kIpoibInheritsRest), IpoibNeeds()) {
+  Link link(test);
+  link.stack().Join(SomeGroup());
+  Given("the interface creates the group", link.AwaitMember(SomeGroup()));
+  const Record created = link.peer().Join(SomeGroup());
+  const Record broadcast = link.peer().Join(BroadcastAddress());
+  ExpectFields(
+      "its keys, SL, MTU and HopLimit are the same", created, broadcast,
+      {mc_member::kPKey, mc_member::kQKey, mc_member::kSl, mc_member::kMtu, mc_member::kHopLimit});
+  ExpectFields({req::kIpoibInheritsRest, "its class, label and rate are the same"}, created,
+               broadcast, {mc_member::kTrafficClass, mc_member::kFlowLabel, mc_member::kRate});
+}
+
+CONFORMANCE_TEST(ipoib_multicast, leaves, Verifies(req::kIpoibLeaves), IpoibNeeds()) {
+  Link link(test);
+  const IpAddress kept = Ip("239.1.1.1");
+  for (const IpAddress& group : {SomeGroup(), kept}) {
+    link.stack().Join(group);
+    Given("the interface joins", link.AwaitMember(group));
+  }
+  link.stack().Leave(SomeGroup());
+  Expect("it is a full member no more",
+         link.subnet.Poll([&] { return (link.JoinStateIn(SomeGroup()) & 1) == 0; }));
+  Expect("it stays in its other group", link.JoinStateIn(kept) & 1);
+}
+
+CONFORMANCE_TEST(ipoib_multicast, sender_becomes_a_listener, Verifies(req::kIpoibListens),
+                 IpoibNeeds()) {
+  Link link(test);
+  link.peer().Join(SomeGroup());
+  Given("packets reach the group", link.Reach(link.peer(), SomeGroup()));
+  link.stack().Join(SomeGroup());
+  Expect("the group's packets come up", link.IsReached(link.peer(), SomeGroup()));
+}
+
+CONFORMANCE_TEST(ipoib_multicast, listener_becomes_a_sender, Verifies(req::kIpoibSenderJoins),
+                 IpoibNeeds()) {
+  Link link(test);
+  link.peer().Join(SomeGroup());
+  link.stack().Join(SomeGroup());
+  Given("the interface joins", link.AwaitMember(SomeGroup()));
+  link.stack().Leave(SomeGroup());
+  link.subnet.Poll([&] { return link.JoinStateIn(SomeGroup()) == 0; });
+  Expect("its packets reach the group", link.Reach(link.peer(), SomeGroup()));
+}
+
+bool ReachesItsMlid(Link& link) {
+  const auto reaches = [&] {
+    const Message* message = link.Reach(link.peer(), SomeGroup(), 1s);
+    return message && message->envelope.destination == link.peer().ToGroup(SomeGroup()).destination;
+  };
+  return link.subnet.Poll(reaches, kRecoveryTime);
+}
+
+CONFORMANCE_TEST(ipoib_multicast, listener_comes_later, Verifies(req::kIpoibSenderJoins),
+                 IpoibNeeds()) {
+  Link link(test);
+  link.Reach(link.peer(), SomeGroup(), 1s);
+  link.peer().Join(SomeGroup());
+  Expect("packets reach the new listener", ReachesItsMlid(link));
+}
+
+CONFORMANCE_TEST(ipoib_multicast, group_is_made_anew, Verifies(req::kIpoibSenderJoins),
+                 IpoibNeeds()) {
+  Link link(test);
+  link.peer().Join(SomeGroup());
+  Given("packets reach the group", link.Reach(link.peer(), SomeGroup()));
+  link.peer().Leave(SomeGroup());
+  link.subnet.AwaitQuiet();
+  link.peer().Join(Ip("239.9.9.9"));  // It may take the old MLID.
+  link.peer().Join(SomeGroup());
+  Expect("packets go to the MLID that the group has now", ReachesItsMlid(link));
+}
+
+CONFORMANCE_TEST(ipoib_multicast, sender_subscribes_to_traps, Verifies(req::kIpoibSubscribes),
+                 IpoibNeeds()) {
+  Link link(test);
+  link.peer().Join(SomeGroup());
+  Given("packets reach the group", link.Reach(link.peer(), SomeGroup()));
+  const auto subscribed = [&](Trap trap) {
+    return std::ranges::any_of(SaRequestsOf(link), [&](const Frame& frame) {
+      const Record info = frame.packet.mad().Part(sa::kData, inform_info::kLayout);
+      const uint64_t number = info.Get(inform_info::kTrapNumber);
+      return frame.Is(Method::kSet, inform_info::kLayout) && info.Get(inform_info::kSubscribe) &&
+             (number == static_cast<uint64_t>(trap) || number == 0xFFFF);
+    });
+  };
+  const auto to_both = [&] {
+    return subscribed(Trap::kGroupCreated) && subscribed(Trap::kGroupDeleted);
+  };
+  Expect("it subscribes to traps 66 and 67", link.subnet.Poll(to_both, 2s));
+}
+
+void ReachesRouters(Scenario& test, const IpAddress& routers, const IpAddress& group) {
+  Link link(test);
+  link.peer().Join(routers);
+  const bool heard = link.Reach(link.peer(), group, 2s);
+  Expect("the routers hear the packet, or the group is created",
+         heard || link.JoinStateIn(group) != 0);
+}
+
+CONFORMANCE_TEST(ipoib_multicast, ipv4_routers_get_the_rest, Verifies(req::kIpoibRouters),
+                 IpoibNeeds()) {
+  ReachesRouters(test, Ip("224.0.0.2"), SomeGroup());
+}
+
+CONFORMANCE_TEST(ipoib_multicast, ipv6_routers_get_the_rest, Verifies(req::kIpoibRouters),
+                 IpoibNeeds()) {
+  ReachesRouters(test, Ip("ff02::2"), Ip("ff05::1:3"));
+}
+
+CONFORMANCE_TEST(ipoib_multicast, sa_is_not_asked_each_time, Verifies(req::kIpoibCachesGroups),
+                 IpoibNeeds()) {
+  constexpr size_t kPackets = 40;
+  Link link(test);
+  link.peer().Join(SomeGroup());
+  Given("packets reach the group", link.Reach(link.peer(), SomeGroup()));
+  const Instant start = link.subnet.now();
+  for (size_t i = 0; i < kPackets; ++i)
+    Given("packets reach the group", link.Reach(link.peer(), SomeGroup()));
+  ExpectThat("the SA gets few requests", SaRequestsOf(link, start).size(), Lt(kPackets / 2));
+}
+
+CONFORMANCE_TEST(ipoib_multicast, own_packets_do_not_come_back, Verifies(req::kIpoibNoEcho),
+                 IpoibNeeds()) {
+  Link link(test);
+  link.stack().Join(SomeGroup());
+  Given("the interface joins", link.AwaitMember(SomeGroup()));
+  link.peer().Join(SomeGroup());
+  for (const IpAddress& group : {SomeGroup(), BroadcastAddress()}) {
+    const Message* sent = link.Reach(link.peer(), group);
+    Given("packets reach the group", sent);
+    Given("a later packet comes up", link.IsReached(link.peer(), group));
+    ExpectEqual("the host's own packet does not come up", link.TimesUp(sent->body()), 0);
+  }
+}
+
+CONFORMANCE_TEST(ipoib_multicast, peer_with_the_same_qpn_is_heard, Verifies(req::kIpoibListens),
+                 IpoibNeeds()) {
+  Link link(test);
+  link.peer().qp = link.Qp();
+  Expect("its broadcasts come up", link.IsReached(link.peer(), BroadcastAddress()));
+}
+
+CONFORMANCE_TEST(ipoib_multicast, by_datagram_in_connected_mode, Verifies(req::kIpoibMulticastByUd),
+                 IpoibNeeds()) {
+  Link link(test, Connected());
+  link.Introduce(link.peer());
+  link.stack().Join(SomeGroup());
+  link.peer().Join(SomeGroup());
+  for (const IpAddress& group : {SomeGroup(), BroadcastAddress()}) {
+    const Message* message = link.Reach(link.peer(), group);
+    Expect("a datagram from the UD QP reaches the group",
+           message && message->is_datagram() && message->envelope.source_qp == link.Qp());
+    Expect("the group's datagrams come up", link.IsReached(link.peer(), group));
+  }
+}
+
+}  // namespace
+}  // namespace ibconform::suites::ipoib

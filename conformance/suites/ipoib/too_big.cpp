@@ -1,0 +1,142 @@
+// Packets that fit the interface, but not the way to their destination.
+#include <fmt/format.h>
+
+#include "conformance/spec/requirements/ipoib_connected.h"
+#include "conformance/suites/ipoib_rig/link.h"
+
+namespace ibconform::suites::ipoib {
+namespace {
+
+constexpr size_t kDatagramMtu = 2044;
+
+// The MTU that a "fragmentation needed" or "packet too big" about this packet gives, if one is up.
+std::optional<uint64_t> ToldMtu(Link& link, ByteView packet) {
+  const ByteView start = packet.first(28);
+  for (const Bytes& received : link.stack().received()) {
+    const std::optional<IpView> ip = ParseIp(received);
+    if (!ip || ip->payload.size() < 8 + start.size() || !ip->ChecksumIsRight()) continue;
+    const uint64_t kind = uint64_t{ip->protocol} << 16 | BigAt(ip->payload, 0, 2);
+    const bool too_big = kind == (kIcmp << 16 | 0x0304) || kind == (kIcmpv6 << 16 | 0x0200);
+    if (too_big && ip->destination == ParseIp(packet)->source &&
+        std::ranges::equal(ip->payload.subspan(8, start.size()), start)) {
+      return BigAt(ip->payload, 4, 4);
+    }
+  }
+  return std::nullopt;
+}
+
+std::vector<Bytes> FragmentsHeard(const Peer& peer, size_t first) {
+  std::vector<Bytes> fragments;
+  for (size_t i = first; i < peer.heard.size(); ++i) {
+    const std::optional<IpView> ip = ParseIp(peer.heard[i].body());
+    if (ip && ip->is_fragment) fragments.push_back(Copy(peer.heard[i].body()));
+  }
+  return fragments;
+}
+
+// A host with its own IP layer is told inside itself, where no test can see it.
+void ExpectHandled(Link& link, const IpHeader& header, size_t size, size_t mtu) {
+  if (size > link.interface().mtu()) NotApplicable("the interface's own MTU is smaller");
+  Peer& peer = link.peer();
+  const Bytes packet = link.NewPacket(header, size);
+  const size_t first = peer.heard.size();
+  link.stack().Send(packet);
+  const bool sees_reply = link.interface().ethernet();
+  link.subnet.Poll([&] { return ToldMtu(link, packet) || Reassemble(FragmentsHeard(peer, first)); },
+                   sees_reply ? kPatience : 500ms);
+
+  for (size_t i = first; i < peer.heard.size(); ++i) {
+    ExpectThat({req::kIpoibReceiveMtu, "no message is too large for the peer"},
+               peer.heard[i].body().size(), Le(mtu));
+  }
+  const std::vector<Bytes> fragments = FragmentsHeard(peer, first);
+  if (const std::optional<uint64_t> told = ToldMtu(link, packet)) {
+    ExpectThat("the MTU that the sender is told fits", *told, AllOf(Ge(1280U), Le(mtu)));
+  } else if (sees_reply || !fragments.empty()) {
+    Expect("a packet with DF is not fragmented", !header.dont_fragment || fragments.empty());
+    const std::optional<Bytes> whole = Reassemble(fragments);
+    const std::string how = whole ? Mismatch(*whole, ParseIp(packet)->payload)
+                                  : fmt::format("{} fragments came", fragments.size());
+    Expect("the fragments make up the packet, or the sender is told", how.empty(), how);
+  }
+  Expect("smaller packets still get there", link.Reach(peer, header.destination));
+  if (sees_reply) link.ExpectAllReleased("its frame is released once");
+}
+
+LinkPlan WithDatagramPeer() {
+  LinkPlan plan = Connected();
+  plan.peers_connect = false;
+  return plan;
+}
+
+void FallsBack(Scenario& test, const LinkPlan& plan, Family family, size_t size,
+               bool dont_fragment = false) {
+  Link link(test, plan);
+  link.Introduce(link.peer(), family);
+  ExpectHandled(link,
+                {.source = link.ip(family),
+                 .destination = link.peer().ip(family),
+                 .dont_fragment = dont_fragment},
+                size, kDatagramMtu);
+}
+
+void HonoursReceiveMtu(Scenario& test, uint32_t receive_mtu) {
+  Link link(test, Connected());
+  link.peer().connector.receive_mtu = receive_mtu;
+  link.Introduce(link.peer());
+  const IpHeader header{link.ip(Family::kIpv4), link.peer().ip(Family::kIpv4)};
+  const size_t mtu = receive_mtu - ipoib_header::kLayout.bytes;
+  link.ExpectCarried({req::kIpoibReceiveMtu, "a packet of the agreed MTU is carried"}, link.peer(),
+                     link.NewPacket(header, std::min<size_t>(mtu, link.interface().mtu())));
+  if (mtu < link.interface().mtu()) ExpectHandled(link, header, mtu + 1, mtu);
+}
+
+DERIVED_TESTS(ipoib_too_big) {
+  const Verifies rules(req::kIpoibTooBig, req::kIpoibReceiveMtu);
+  for (const size_t size : {2045, 4068, 30000, 32769, 65520}) {
+    DeriveTest("ipoib_fallback", fmt::format("ipv4_of_{}_bytes", size), rules, IpoibNeeds(),
+               [=](Scenario& test) { FallsBack(test, WithDatagramPeer(), Family::kIpv4, size); });
+  }
+  for (const size_t size : {2045, 65520}) {
+    DeriveTest("ipoib_fallback", fmt::format("ipv6_of_{}_bytes", size), rules, IpoibNeeds(),
+               [=](Scenario& test) { FallsBack(test, WithDatagramPeer(), Family::kIpv6, size); });
+  }
+  for (const uint32_t mtu : {2048, 4096, 9001, 65523}) {
+    DeriveTest("ipoib_connected", fmt::format("receive_mtu_of_{}", mtu), rules, IpoibNeeds(),
+               [=](Scenario& test) { HonoursReceiveMtu(test, mtu); });
+  }
+}
+
+CONFORMANCE_TEST(ipoib_fallback, dont_fragment, Verifies(req::kIpoibTooBig, req::kIpoibReceiveMtu),
+                 IpoibNeeds()) {
+  FallsBack(test, WithDatagramPeer(), Family::kIpv4, 9000, /*dont_fragment=*/true);
+}
+
+CONFORMANCE_TEST(ipoib_fallback, few_descriptors,
+                 Verifies(req::kIpoibTooBig, req::kIpoibReceiveMtu), IpoibNeeds()) {
+  LinkPlan plan = WithDatagramPeer();
+  plan.needs_ethernet = true;
+  plan.interface.gather_limit = 2;
+  plan.interface.send_queue = 4;
+  FallsBack(test, plan, Family::kIpv4, 65520);
+}
+
+CONFORMANCE_TEST(ipoib_fallback, multicast, Verifies(req::kIpoibTooBig, req::kIpoibReceiveMtu),
+                 IpoibNeeds()) {
+  Link link(test, Connected());
+  const IpAddress group = Ip("239.1.2.3");
+  link.peer().Join(group);
+  Given("packets reach the group", link.Reach(link.peer(), group));
+  ExpectHandled(link, {link.ip(Family::kIpv4), group}, 40000, kDatagramMtu);
+}
+
+CONFORMANCE_TEST(ipoib_fallback, largest_datagram_is_whole, Verifies(req::kIpoibModeFlags),
+                 IpoibNeeds()) {
+  Link link(test, WithDatagramPeer());
+  link.Introduce(link.peer());
+  link.ExpectCarried("a packet of 2044 bytes is carried", link.peer(),
+                     link.PacketTo(link.peer().ip(Family::kIpv4), kDatagramMtu));
+}
+
+}  // namespace
+}  // namespace ibconform::suites::ipoib

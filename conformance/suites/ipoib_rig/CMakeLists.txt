@@ -1,0 +1,1 @@
+ibconform_library(ipoib_rig DEPENDS harness suite_support)
