@@ -1,0 +1,2 @@
+find_package(rapidcheck REQUIRED)
+ibconform_unit_tests(ipoib_properties DEPENDS ipoib_frames ipoib_rig rapidcheck)
