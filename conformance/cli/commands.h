@@ -18,6 +18,7 @@ struct RunOptions {
   std::string program;  // How we were called, for replay commands.
   std::string sm;
   std::string profile;
+  std::string ipoib_plugin;
   std::string channel = "light";
   std::vector<std::string> filters;
   std::vector<std::string> excludes;
@@ -53,5 +54,15 @@ struct FabricOptions {
   std::vector<std::string> command;
 };
 int RunFabric(const FabricOptions& options);
+
+struct IpoibOptions {
+  std::string mode = "connected";
+  std::filesystem::path plugin;
+  std::filesystem::path pcap;
+  std::filesystem::path script;
+  uint64_t seed = 1;
+  std::vector<std::string> command;
+};
+int RunIpoib(const IpoibOptions& options);
 
 }  // namespace ibconform::cli

@@ -1,5 +1,7 @@
-// Types standard input into a fabric's console, without holding the fabric up.
+// Types standard input, or a pipe, into a fabric's console, without holding the fabric up.
 #pragma once
+
+#include <unistd.h>
 
 #include <string>
 
@@ -9,7 +11,7 @@ namespace ibconform::cli {
 
 class ConsoleInput {
  public:
-  ConsoleInput(fabric::Console& console, fabric::Scheduler& scheduler);
+  ConsoleInput(fabric::Console& console, fabric::Scheduler& scheduler, int input = STDIN_FILENO);
   ~ConsoleInput();
 
   bool ended() const { return ended_; }
@@ -19,6 +21,7 @@ class ConsoleInput {
 
   fabric::Console& console_;
   fabric::Scheduler& scheduler_;
+  int input_;
   std::string unfinished_;
   bool ended_ = false;
 };

@@ -49,6 +49,8 @@ CLI::App* DeclareRun(CLI::App& app, RunOptions& options) {
       Add(run, "--sm", options.sm, "PROGRAM", "Judge this unmodified libibumad subnet manager");
   Add(run, "--profile", options.profile, "NAME|FILE", "How to give that SM its settings")
       ->needs(sm);
+  Add(run, "--ipoib-plugin", options.ipoib_plugin, "LIBRARY", "Judge this IPoIB datapath")
+      ->excludes(sm);
   Add(run, "--channel", options.channel, "light|mthca",
       "With mthca, MADs pass through the reference driver and the InfiniHost model")
       ->check(CLI::IsMember({"light", "mthca"}).description(""));
@@ -92,6 +94,19 @@ CLI::App* DeclareFabric(CLI::App& app, FabricOptions& options) {
   return &fabric;
 }
 
+CLI::App* DeclareIpoib(CLI::App& app, IpoibOptions& options) {
+  CLI::App& ipoib = *app.add_subcommand(
+      "ipoib", "Attach two IPoIB hosts to TAP devices, in network namespaces of their own");
+  Add(ipoib, "--mode", options.mode, "connected|datagram", "Of both hosts (default connected)")
+      ->check(CLI::IsMember({"connected", "datagram"}).description(""));
+  Add(ipoib, "--ipoib-plugin", options.plugin, "LIBRARY", "Give host1 this datapath");
+  Add(ipoib, "--pcap", options.pcap, "FILE", "Record all packets");
+  Add(ipoib, "--script", options.script, "FILE", "Console commands to run once both hosts are up");
+  Add(ipoib, "--seed", options.seed, "N", "Fixes faults (default 1)");
+  ipoib.add_option("COMMAND", options.command, "After --: the program to run on host1");
+  return &ipoib;
+}
+
 CLI::App* DeclareMerge(CLI::App& app, MergeOptions& options) {
   CLI::App& merge =
       *app.add_subcommand("merge", "Join the reports of shards, or put targets side by side");
@@ -116,6 +131,8 @@ int Main(int argc, char** argv) {
   list->add_flag("--json", as_json, "As JSON");
   FabricOptions fabric_options;
   const CLI::App* fabric = DeclareFabric(app, fabric_options);
+  IpoibOptions ipoib_options;
+  const CLI::App* ipoib = DeclareIpoib(app, ipoib_options);
   MergeOptions merge_options;
   const CLI::App* merge = DeclareMerge(app, merge_options);
 
@@ -126,6 +143,7 @@ int Main(int argc, char** argv) {
   }
   if (*run) return Run(run_options);
   if (*fabric) return RunFabric(fabric_options);
+  if (*ipoib) return RunIpoib(ipoib_options);
   if (*merge) return Merge(merge_options);
   if (!*list) throw std::runtime_error("give a command; `ibconform --help` lists them");
   fmt::print("{}", as_json ? report::CatalogueAsJson() : report::CatalogueAsText());

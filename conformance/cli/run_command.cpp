@@ -27,6 +27,7 @@ using report::Verdict;
 constexpr unsigned kMostLossesInARow = 12;
 
 std::unique_ptr<harness::Target> ChooseTarget(const RunOptions& options) {
+  if (!options.ipoib_plugin.empty()) return targets::IpoibPluginTarget(options.ipoib_plugin);
   const auto channel =
       options.channel == "mthca" ? targets::ChannelKind::kMthca : targets::ChannelKind::kLight;
   if (options.sm.empty() || options.sm == "reference") return targets::ReferenceTarget(channel);
@@ -52,6 +53,8 @@ std::string ReplayCommand(const RunOptions& options, const std::string& id) {
   std::string command = ShellWord(options.program) + " run";
   if (!options.sm.empty()) command += " --sm " + ShellWord(options.sm);
   if (!options.profile.empty()) command += " --profile " + ShellWord(options.profile);
+  if (!options.ipoib_plugin.empty())
+    command += " --ipoib-plugin " + ShellWord(options.ipoib_plugin);
   if (options.channel != "light") command += " --channel " + options.channel;
   return fmt::format("{} --seed {} --filter {} --out replay", command, options.seed, id);
 }

@@ -8,6 +8,6 @@ foreach(profile ${profiles})
 endforeach()
 file(CONFIGURE OUTPUT built_in_profiles.inc CONTENT "@entries@" @ONLY)
 
-ibconform_library(targets DEPENDS harness manager bridge tomlplusplus::tomlplusplus
+ibconform_library(targets DEPENDS harness manager bridge ipoib_host tomlplusplus::tomlplusplus
                   TEST_DEPENDS sa_client)
 target_include_directories(targets PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,6 +1,9 @@
 #include "conformance/targets/reference.h"
 
+#include "conformance/harness/checks.h"
 #include "conformance/harness/infinihost.h"
+#include "conformance/spec/requirements/ipoib_plugin.h"
+#include "conformance/targets/ipoib/hosts.h"
 #include "conformance/targets/station/hosted_agent.h"
 #include "conformance/targets/station/hosted_cm.h"
 #include "reference/manager/manager.h"
@@ -25,9 +28,20 @@ class ReferenceSm : public harness::RunningSm {
   std::optional<HostedService> hosted_;
 };
 
+// The test can go no further without its datapath.
+void FailFor(const ipoib::Offence& offence) {
+  const bool ended = offence.kind == ipoib::Offence::Kind::kEnded;
+  harness::Fail(ended ? harness::Check(req::kPluginKeepsRunning, "the datapath keeps running")
+                      : harness::Check(req::kPluginUsesServicesRightly,
+                                       "the datapath uses its services rightly"),
+                {{.actual = offence.text}});
+  harness::StopAfterFailure();
+}
+
 class ReferenceBench : public harness::Bench {
  public:
-  ReferenceBench(fabric::Fabric& fabric, ChannelKind channel) : stations_(fabric, channel) {}
+  ReferenceBench(fabric::Fabric& fabric, ChannelKind channel, const ipoib::Plugin& datapath = {})
+      : stations_(fabric, channel), ipoib_(stations_, datapath, {.on_offence = FailFor}) {}
 
   std::unique_ptr<harness::RunningSm> StartSm(fabric::Port& port,
                                               const harness::SmSettings& settings) override {
@@ -46,9 +60,13 @@ class ReferenceBench : public harness::Bench {
   harness::Infinihost* OpenInfinihost(fabric::Node& node) override {
     return &stations_.InfinihostAt(node);
   }
+  harness::IpoibEndpoint* OpenIpoib(fabric::Port& port, const harness::IpoibPlan& plan) override {
+    return &ipoib_.Open(port, plan);
+  }
 
  private:
   Stations stations_;
+  ipoib::Hosts ipoib_;
 };
 
 class Reference : public harness::Target {
@@ -75,6 +93,26 @@ class Reference : public harness::Target {
   ChannelKind channel_;
 };
 
+// Only workers load the library, each for one test.
+class IpoibPlugin : public Reference {
+ public:
+  explicit IpoibPlugin(const std::filesystem::path& library)
+      : Reference(ChannelKind::kLight), library_(library), name_(ipoib::Plugin::Examine(library)) {}
+
+  std::string Name() const override { return "ipoib-plugin:" + name_; }
+  bool Tests(spec::Role role) const override { return role == spec::Role::kIpoib; }
+
+  std::unique_ptr<harness::Bench> SetUp(fabric::Fabric& fabric,
+                                        const std::filesystem::path& /*scratch*/) const override {
+    return std::make_unique<ReferenceBench>(fabric, ChannelKind::kLight,
+                                            ipoib::Plugin::Load(library_));
+  }
+
+ private:
+  std::filesystem::path library_;
+  std::string name_;
+};
+
 }  // namespace
 
 std::unique_ptr<harness::RunningSm> StartReferenceSm(Station& station,
@@ -86,6 +124,10 @@ std::unique_ptr<harness::RunningSm> StartReferenceSm(Station& station,
 
 std::unique_ptr<harness::Target> ReferenceTarget(ChannelKind channel) {
   return std::make_unique<Reference>(channel);
+}
+
+std::unique_ptr<harness::Target> IpoibPluginTarget(const std::filesystem::path& library) {
+  return std::make_unique<IpoibPlugin>(library);
 }
 
 }  // namespace ibconform::targets

@@ -12,4 +12,8 @@ std::unique_ptr<harness::RunningSm> StartReferenceSm(Station& station,
 
 std::unique_ptr<harness::Target> ReferenceTarget(ChannelKind channel = ChannelKind::kLight);
 
+// A vendor's IPoIB datapath, with the reference stack as its equipment. Throws std::runtime_error
+// if the library is no plug-in of our version.
+std::unique_ptr<harness::Target> IpoibPluginTarget(const std::filesystem::path& library);
+
 }  // namespace ibconform::targets

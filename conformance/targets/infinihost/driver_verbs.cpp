@@ -71,7 +71,9 @@ std::optional<verbs::PortStatus> DriverVerbs::QueryPort(uint8_t port) {
 }
 
 void DriverVerbs::OnQueueEvent(const ib::mthca::QueueEvent& event) {
-  if (event.code == ib::mthca::EventCode::kCompletion) {
+  if (diverted_to_) {
+    diverted_to_->OnQueueEvent(event);
+  } else if (event.code == ib::mthca::EventCode::kCompletion) {
     notifications_.emplace_back(event.element);
   } else {
     events_.push_back(ForTester(event));
@@ -79,7 +81,7 @@ void DriverVerbs::OnQueueEvent(const ib::mthca::QueueEvent& event) {
 }
 
 void DriverVerbs::OnPortEvent(const ib::mthca::PortEvent& event) {
-  events_.push_back(ForTester(event));
+  diverted_to_ ? diverted_to_->OnPortEvent(event) : events_.push_back(ForTester(event));
 }
 
 std::optional<verbs::AsyncEvent> DriverVerbs::TakeEvent() { return TakeOldest(events_); }

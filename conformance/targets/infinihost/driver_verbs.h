@@ -11,6 +11,8 @@ class DriverVerbs : public verbs::Device, private ib::mthca::Listener {
   explicit DriverVerbs(Slot& slot) : memory_(slot.memory()), driver_(slot, *this) {}
 
   ib::mthca::Device& driver() { return driver_; }
+  // Unless it is null, `listener` gets the driver's events, and tests see none.
+  void DivertEvents(ib::mthca::Listener* listener) { diverted_to_ = listener; }
 
   verbs::Limits Query() override;
   std::optional<verbs::PortStatus> QueryPort(uint8_t port) override;
@@ -64,6 +66,7 @@ class DriverVerbs : public verbs::Device, private ib::mthca::Listener {
   ib::mthca::QueuePair& Find(Qpn qp) { return driver_.qp(ib::Qpn{qp.value()}); }
 
   HostMemory& memory_;
+  ib::mthca::Listener* diverted_to_ = nullptr;
   std::deque<verbs::AsyncEvent> events_;
   std::deque<verbs::Cq> notifications_;
   ib::mthca::Device driver_;

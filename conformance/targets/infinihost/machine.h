@@ -11,6 +11,8 @@ class Machine : public harness::Infinihost {
       : slot_(fabric, node, [this] { driver().OnInterrupt(); }) {}
 
   ib::mthca::Device& driver() { return verbs_.driver(); }
+  HostMemory& memory() { return slot_.memory(); }
+  void DivertEvents(ib::mthca::Listener* listener) { verbs_.DivertEvents(listener); }
 
   verbs::Device& verbs() override { return verbs_; }
   void RecordCommands() override { slot_.RecordCommands(); }

@@ -73,10 +73,16 @@ SaClient::Handle SaClient::Subscribe(wire::InformInfo info, Callback<wire::Infor
 
 void SaClient::Cancel(Handle handle) {
   const auto cancelled = standing_.extract(handle);
-  if (!cancelled) return;
+  if (!cancelled || cancelled.mapped().refused) return;
   const Query& undo = cancelled.mapped().undo;
-  if (std::ranges::none_of(standing_, [&](const auto& other) { return other.second.undo == undo; }))
-    Ask(undo, nullptr);
+  if (std::ranges::any_of(standing_, [&](const auto& other) { return other.second.undo == undo; }))
+    return;
+  // A retry of this may overtake a later request for the same, which must then be made again.
+  Ask(undo, [this, undo](std::optional<wire::Status> /*status*/, ByteView /*record*/) {
+    for (const auto& [later, standing] : standing_) {
+      if (standing.undo == undo) Register(later);
+    }
+  });
 }
 
 void SaClient::Reregister(const Address& sa) {
@@ -115,10 +121,12 @@ SaClient::Handle SaClient::Add(Standing standing) {
 }
 
 void SaClient::Register(Handle handle) {
+  standing_.at(handle).refused = false;
   Ask(standing_.at(handle).make,
       [this, handle](std::optional<wire::Status> status, ByteView record) {
-        if (standing_.contains(handle))
-          Completion(standing_.at(handle).done)(status, record);  // A copy: it may cancel.
+        if (!standing_.contains(handle)) return;
+        standing_.at(handle).refused = status && status != wire::Status::kOk;
+        Completion(standing_.at(handle).done)(status, record);  // A copy: it may cancel.
       });
 }
 
@@ -130,7 +138,7 @@ void SaClient::Ask(const Query& query, Completion done) {
                             .attribute = query.attribute};
   Bytes bytes = wire::Encode(wire::SaHeader{.rmpp = {.mad = mad}, .component_mask = query.mask});
   bytes.insert(bytes.end(), query.record.begin(), query.record.end());
-  if (done) pending_.emplace(last_tid_, std::move(done));
+  pending_.emplace(last_tid_, std::move(done));
   outbox_.push_back({{sa_, std::move(bytes)}, retry_});
 }
 

@@ -67,6 +67,8 @@ class SaClient : public Service {
 
   // The SM has changed or has set ClientReregister, or the port has become Active again.
   void Reregister(const Address& sa);
+  // Only sends later requests there.
+  void MoveTo(const Address& sa) { sa_ = sa; }
 
   [[nodiscard]] Outbox TakeOutbox() { return std::exchange(outbox_, {}); }
 
@@ -92,6 +94,7 @@ class SaClient : public Service {
     Query undo;
     Completion done;
     NoticeCallback on_notice{};  // For a subscription.
+    bool refused = false;        // Then there is nothing to undo.
   };
 
   template <class Record>

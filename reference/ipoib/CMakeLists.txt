@@ -1,0 +1,1 @@
+ibconform_library(ipoib DEPENDS ipoib_frames)

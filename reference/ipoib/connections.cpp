@@ -1,0 +1,230 @@
+#include "reference/ipoib/connections.h"
+
+#include <algorithm>
+
+#include "reference/access/deadlines.h"
+
+namespace ib::ipoib {
+namespace {
+
+using wire::RejectReason;
+
+// What IPv6 needs of a link. With a peer that takes less, datagrams are the better way.
+constexpr size_t kLeastReceiveMtu = 1280 + IpoibHeader::kSize;
+
+}  // namespace
+
+Connections::Connections(Services& services, const Link& link, Transmitter& transmitter,
+                         std::optional<size_t> mtu)
+    : services_(services), link_(link), transmitter_(transmitter) {
+  if (!mtu) return;
+  greeting_ = {link.qp(), static_cast<uint32_t>(*mtu + IpoibHeader::kSize)};
+  for (const Dialect dialect : {Dialect::kRfc, Dialect::kLinux})
+    services.Listen(ServiceIdOf(dialect, link.qp()));
+}
+
+Connections::~Connections() {
+  CloseAll();
+  for (const auto& [id, connection] : connections_) services_.DestroyQp(connection.qp);
+}
+
+Connections::Connection* Connections::Find(auto condition) {
+  for (auto entry = connections_.rbegin(); entry != connections_.rend(); ++entry) {
+    if (condition(entry->second)) return &entry->second;
+  }
+  return nullptr;
+}
+
+// A peer that calls again may have forgotten the older connection, so the newest is the best.
+std::optional<Route> Connections::Use(const Endpoint& peer, Instant now) {
+  Connection* open = Find([&](const Connection& c) {
+    return c.peer == peer && c.state == State::kOpen && c.peer_receives;
+  });
+  if (!open) return std::nullopt;
+  open->last_use = now;
+  return Route{.qp = open->qp, .mtu = open->mtu};
+}
+
+bool Connections::Expect(const Endpoint& peer, const wire::PathRecord& path, Instant now) {
+  if (!greeting_) return false;
+  const auto is_coming = [&](const Connection& c) {
+    return c.peer == peer && c.state < State::kOpen && c.peer_receives;
+  };
+  return Find(is_coming) || (!fallback_until_.contains(peer) && Call(peer, {.path = path}, now));
+}
+
+std::optional<Endpoint> Connections::OnEvent(const cm::Event& event, Instant now) {
+  using Kind = cm::Event::Kind;
+  if (event.kind == Kind::kRequested)
+    return OnRequest(event.id, std::get<wire::ConnectRequest>(event.message), now);
+  const auto entry = connections_.find(event.id);
+  if (entry == connections_.end()) return std::nullopt;
+  Connection& connection = entry->second;
+  const Connection before = connection;
+
+  if (event.kind == Kind::kClosed) {
+    Stop(connection);
+    services_.DestroyQp(connection.qp);
+    connections_.erase(entry);
+  } else if (connection.state == State::kClosing) {
+    return std::nullopt;
+  } else if (event.kind == Kind::kReplied) {
+    OnReply(connection, std::get<wire::ConnectReply>(event.message), now);
+  } else if (event.kind == Kind::kEstablished) {
+    connection.state = State::kOpen;
+  } else {
+    Stop(connection);
+    const auto* reject = std::get_if<wire::ConnectReject>(&event.message);
+    if (before.state == State::kCalling)
+      OnRefused(before, reject ? std::optional(reject->reason) : std::nullopt, now);
+  }
+  return before.peer;
+}
+
+std::optional<Endpoint> Connections::OnMessage(Qpn qp, Instant now) {
+  Connection* connection = Find([&](const Connection& c) { return c.qp == qp; });
+  if (!connection) return std::nullopt;
+  connection->last_use = now;
+  return connection->peer;
+}
+
+void Connections::OnFailure(Qpn qp) {
+  if (Connection* failed = Find([&](const Connection& c) { return c.qp == qp; })) Close(*failed);
+}
+
+void Connections::CloseAll() {
+  for (auto& [id, connection] : connections_) Close(connection);
+  fallback_until_.clear();
+}
+
+void Connections::CloseAllWith(const Endpoint& peer) {
+  for (auto& [id, connection] : connections_) {
+    if (connection.peer == peer) Close(connection);
+  }
+  fallback_until_.erase(peer);
+}
+
+void Connections::OnTimer(Instant now) {
+  for (auto& [id, connection] : connections_) {
+    if (connection.state == State::kOpen && connection.last_use + kIdleTime <= now)
+      Close(connection);
+  }
+  std::erase_if(fallback_until_, [&](const auto& entry) { return entry.second <= now; });
+}
+
+std::optional<Instant> Connections::NextDeadline() const {
+  std::optional<Instant> next;
+  for (const auto& [id, connection] : connections_) {
+    if (connection.state == State::kOpen)
+      next = access::Earlier(next, connection.last_use + kIdleTime);
+  }
+  for (const auto& [peer, until] : fallback_until_) next = access::Earlier(next, until);
+  return next;
+}
+
+bool Connections::Call(const Endpoint& peer, const Attempt& attempt, Instant now) {
+  const auto qp = connections_.size() < kCapacity ? services_.CreateConnectedQp() : std::nullopt;
+  if (!qp) return false;
+  // From the clock, so that packets of an earlier connection on this QP do not fit.
+  const Psn psn{static_cast<uint32_t>(now.time_since_epoch().count()) & 0xFF'FFFF};
+  const std::optional<cm::CommId> id = services_.Connect(
+      With(*greeting_, RequestFor(attempt.path, ServiceIdOf(attempt.dialect, peer.qpn), *qp, psn)));
+  if (!id) {
+    services_.DestroyQp(*qp);
+    return false;
+  }
+  connections_.emplace(*id, Connection{*id, *qp, peer, State::kCalling, now})
+      .first->second.attempt = attempt;
+  return true;
+}
+
+std::optional<Endpoint> Connections::OnRequest(cm::CommId id, const wire::ConnectRequest& request,
+                                               Instant now) {
+  const auto greeting = wire::Decode<Greeting>(request.private_data);
+  const Endpoint peer{greeting.datagram_qp, request.primary.local_gid};
+  const std::optional<RejectReason> objection = ObjectionTo(request, peer);
+  const std::optional<Qpn> qp = objection ? std::nullopt : services_.CreateConnectedQp();
+  if (!qp) {
+    Refuse(id, objection.value_or(RejectReason::kNoResources));
+    return std::nullopt;
+  }
+  // Linux makes one connection each way, and does not expect to receive on its own.
+  const bool peer_receives =
+      DialectOf(request.service) == Dialect::kRfc && greeting.receive_mtu >= kLeastReceiveMtu;
+  const Connection accepted{id,           *qp, peer, State::kAnswering, now, MtuWith(greeting),
+                            peer_receives};
+  Connection& connection = connections_.emplace(id, accepted).first->second;
+  if (!services_.Accept(id, With(*greeting_, ReplyTo(request, *qp)))) Close(connection);
+  return peer;
+}
+
+std::optional<RejectReason> Connections::ObjectionTo(const wire::ConnectRequest& request,
+                                                     const Endpoint& peer) {
+  if (request.transport != wire::CmTransport::kReliable) return RejectReason::kInvalidTransport;
+  if (!link_.is_up() || !SamePartition(request.pkey, link_.partition()))
+    return RejectReason::kByConsumer;
+  // Of two calls that cross, that of the greater address goes through (RFC 4755, 3.3).
+  const bool crosses_ours =
+      Find([&](const Connection& c) { return c.peer == peer && c.state == State::kCalling; });
+  if (crosses_ours && Endpoint{link_.qp(), services_.port().gid} > peer)
+    return RejectReason::kByConsumer;
+  if (connections_.size() >= kCapacity) return RejectReason::kNoResources;
+  return std::nullopt;
+}
+
+void Connections::OnReply(Connection& connection, const wire::ConnectReply& reply, Instant now) {
+  const auto greeting = wire::Decode<Greeting>(reply.private_data);
+  if (greeting.receive_mtu >= kLeastReceiveMtu &&
+      services_.Confirm(connection.id, With(*greeting_, wire::ReadyToUse{}))) {
+    connection.state = State::kOpen;
+    connection.mtu = MtuWith(greeting);
+    return;
+  }
+  Close(connection);
+  fallback_until_[connection.peer] = now + kFallbackTime;
+}
+
+// With no reason, the peer has not answered.
+void Connections::OnRefused(const Connection& call, std::optional<RejectReason> reason,
+                            Instant now) {
+  // If our call has lost a crossing, the peer follows the RFC, whichever dialect its own call had.
+  Connection* theirs = Find([&](const Connection& c) {
+    return c.peer == call.peer && c.id > call.id && c.state != State::kClosing;
+  });
+  if (theirs && reason == RejectReason::kByConsumer)
+    theirs->peer_receives = theirs->mtu + IpoibHeader::kSize >= kLeastReceiveMtu;
+  if (theirs && theirs->peer_receives) return;
+
+  Attempt next = call.attempt;
+  bool again = false;
+  if (reason == RejectReason::kInvalidServiceId)
+    again = std::exchange(next.dialect, Dialect::kLinux) != Dialect::kLinux;
+  // The peer knew our QP from before a reboot. In refusing, it has dropped that connection.
+  if (reason == RejectReason::kStaleConnection) again = !std::exchange(next.follows_stale, true);
+  if (!again || !Call(call.peer, next, now)) fallback_until_[call.peer] = now + kFallbackTime;
+}
+
+void Connections::Close(Connection& connection) {
+  if (connection.state == State::kOpen) services_.Disconnect(connection.id);
+  if (connection.state < State::kOpen) Refuse(connection.id, RejectReason::kByConsumer);
+  Stop(connection);
+}
+
+// Its sends complete as failures, which gives their slots and frames back.
+void Connections::Stop(Connection& connection) {
+  if (std::exchange(connection.state, State::kClosing) == State::kClosing) return;
+  transmitter_.Forget(connection.qp);
+  services_.FlushQp(connection.qp);
+}
+
+void Connections::Refuse(cm::CommId id, RejectReason reason) {
+  services_.Reject(id, With(*greeting_, wire::ConnectReject{.reason = reason}));
+}
+
+// The smaller of the two counts, both ways (RFC 4755, 5.1).
+size_t Connections::MtuWith(const Greeting& peer) const {
+  return std::clamp<size_t>(peer.receive_mtu, IpoibHeader::kSize, greeting_->receive_mtu) -
+         IpoibHeader::kSize;
+}
+
+}  // namespace ib::ipoib

@@ -1,0 +1,91 @@
+// Connected mode (RFC 4755): the reliable connections of one interface.
+//
+//   we call:     Calling -- REP --> Open --> Closing --> gone
+//   they call:   Answering -- RTU --> Open
+//
+// A connection keeps its QP until the CM has let its time-wait pass.
+#pragma once
+
+#include <map>
+
+#include "reference/ipoib/handshake.h"
+#include "reference/ipoib/link.h"
+
+namespace ib::ipoib {
+
+class Connections {
+ public:
+  // Past this, a caller gets a REJ for lack of resources, and we send datagrams.
+  static constexpr size_t kCapacity = 256;
+  // A connection that has carried nothing for so long is closed.
+  static constexpr Duration kIdleTime = std::chrono::minutes(5);
+  // A peer that we could not connect to gets datagrams for so long.
+  static constexpr Duration kFallbackTime = std::chrono::seconds(10);
+
+  // `mtu` is the largest IP packet that we take. With none, there are no connections.
+  Connections(Services& services, const Link& link, Transmitter& transmitter,
+              std::optional<size_t> mtu);
+  ~Connections();
+
+  // The connection to send on, if there is one.
+  std::optional<Route> Use(const Endpoint& peer, Instant now);
+  // Whether one is worth waiting for. Calls the peer, if need be.
+  bool Expect(const Endpoint& peer, const wire::PathRecord& path, Instant now);
+
+  // Returns the peer for which Use or Expect may now have another answer.
+  std::optional<Endpoint> OnEvent(const cm::Event& event, Instant now);
+  // Returns who sent it.
+  std::optional<Endpoint> OnMessage(Qpn qp, Instant now);
+  // A work request has failed. The next frame makes a new connection.
+  void OnFailure(Qpn qp);
+
+  void CloseAll();
+  void CloseAllWith(const Endpoint& peer);
+
+  void OnTimer(Instant now);
+  std::optional<Instant> NextDeadline() const;
+
+ private:
+  enum class State : uint8_t { kCalling, kAnswering, kOpen, kClosing };
+
+  struct Attempt {
+    wire::PathRecord path{};
+    Dialect dialect = Dialect::kRfc;
+    bool follows_stale = false;
+  };
+
+  struct Connection {
+    cm::CommId id;
+    Qpn qp;
+    Endpoint peer;
+    State state;
+    Instant last_use;
+    size_t mtu = 0;
+    bool peer_receives = true;
+    Attempt attempt{};  // Of one that we have called.
+  };
+
+  bool Call(const Endpoint& peer, const Attempt& attempt, Instant now);
+  std::optional<Endpoint> OnRequest(cm::CommId id, const wire::ConnectRequest& request,
+                                    Instant now);
+  std::optional<wire::RejectReason> ObjectionTo(const wire::ConnectRequest& request,
+                                                const Endpoint& peer);
+  void OnReply(Connection& connection, const wire::ConnectReply& reply, Instant now);
+  void OnRefused(const Connection& call, std::optional<wire::RejectReason> reason, Instant now);
+  void Close(Connection& connection);
+  void Stop(Connection& connection);
+  void Refuse(cm::CommId id, wire::RejectReason reason);
+
+  size_t MtuWith(const Greeting& peer) const;
+  // The newest that fits.
+  Connection* Find(auto condition);
+
+  Services& services_;
+  const Link& link_;
+  Transmitter& transmitter_;
+  std::optional<Greeting> greeting_;
+  std::map<cm::CommId, Connection> connections_;
+  std::map<Endpoint, Instant> fallback_until_;
+};
+
+}  // namespace ib::ipoib

@@ -1,0 +1,59 @@
+#include "reference/ipoib/handshake.h"
+
+namespace ib::ipoib {
+namespace {
+
+constexpr uint8_t kCmTimeout = 18;  // About a second.
+constexpr uint8_t kCmRetries = 4;
+// 67 ms, so that a loss is repaired before TCP takes it for congestion (RFC 4755, 7.1).
+constexpr uint8_t kAckTimeout = 14;
+constexpr uint8_t kRetries = 7;
+// Seven would mean for ever, and a peer that takes nothing would keep our send slots.
+constexpr uint8_t kRnrRetries = 6;
+
+}  // namespace
+
+void Greeting::Transfer(wire::Codec& codec) {
+  codec.Reserved(8);
+  codec.Field("UD QPN", datagram_qp, 24);
+  codec.Field("Receive MTU", receive_mtu);
+}
+
+wire::ConnectRequest RequestFor(const wire::PathRecord& path, wire::ServiceId service, Qpn qp,
+                                Psn psn) {
+  const wire::PathTraits& traits = path.traits;
+  return {.service = service,
+          .qpn = qp,
+          .remote_timeout = kCmTimeout,
+          .transport = wire::CmTransport::kReliable,
+          .starting_psn = psn,
+          .local_timeout = kCmTimeout,
+          .retry_count = kRetries,
+          .pkey = traits.pkey,
+          .mtu = traits.mtu,
+          .rnr_retry_count = kRnrRetries,
+          .max_retries = kCmRetries,
+          .srq = true,
+          .primary = {.local_lid = path.slid,
+                      .remote_lid = path.dlid,
+                      .local_gid = path.sgid,
+                      .remote_gid = path.dgid,
+                      .flow_label = traits.flow_label,
+                      .rate = traits.rate,
+                      .traffic_class = traits.traffic_class,
+                      .hop_limit = traits.hop_limit,
+                      .sl = traits.sl,
+                      .subnet_local = !LeavesSubnet(traits),
+                      .ack_timeout = kAckTimeout}};
+}
+
+wire::ConnectReply ReplyTo(const wire::ConnectRequest& request, Qpn qp) {
+  constexpr uint8_t kFailoverUnsupported = 1;
+  return {.qpn = qp,
+          .starting_psn = request.starting_psn,
+          .failover = request.alternate.local_lid == kNoLid ? uint8_t{0} : kFailoverUnsupported,
+          .rnr_retry_count = kRnrRetries,
+          .srq = true};
+}
+
+}  // namespace ib::ipoib

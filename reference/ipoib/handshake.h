@@ -1,0 +1,43 @@
+// What IPoIB puts into the messages of the CM (RFC 4755, 3.5 and 6).
+#pragma once
+
+#include "reference/ipoib/frames/addresses.h"
+#include "reference/wire/cm.h"
+#include "reference/wire/path_record.h"
+
+namespace ib::ipoib {
+
+// The first byte of a service id. Linux has the RFC's bit in another place, and knows only its own.
+enum class Dialect : uint8_t { kRfc = 0x01, kLinux = 0x10 };
+
+constexpr wire::ServiceId ServiceIdOf(Dialect dialect, Qpn datagram_qp) {
+  return wire::ServiceId{uint64_t{Raw(dialect)} << 56 | Raw(datagram_qp)};
+}
+constexpr Dialect DialectOf(wire::ServiceId service) {
+  return static_cast<Dialect>(Raw(service) >> 56);
+}
+
+constexpr bool LeavesSubnet(const wire::PathTraits& path) { return path.hop_limit > 1; }
+
+// The private data of each message that sets a connection up or refuses it.
+struct Greeting {
+  static constexpr size_t kSize = 8;
+
+  Qpn datagram_qp{};
+  uint32_t receive_mtu = 0;  // It counts the IPoIB header.
+
+  void Transfer(wire::Codec& codec);
+};
+
+template <class Message>
+Message With(const Greeting& greeting, Message message) {
+  wire::EncodeInto(message.private_data, greeting);
+  return message;
+}
+
+// These lack the greeting.
+wire::ConnectRequest RequestFor(const wire::PathRecord& path, wire::ServiceId service, Qpn qp,
+                                Psn psn);
+wire::ConnectReply ReplyTo(const wire::ConnectRequest& request, Qpn qp);
+
+}  // namespace ib::ipoib

@@ -1,0 +1,101 @@
+#include "reference/ipoib/unicast.h"
+
+#include <algorithm>
+
+namespace ib::ipoib {
+namespace {
+
+// Address resolution always goes by datagram (RFC 4755, 7).
+bool MayUseConnection(const Frame& frame) {
+  return IsIp(frame.At<EthernetHeader>(0).type) && ContentOf(frame) != Content::kDiscovery;
+}
+
+}  // namespace
+
+void Unicast::Send(Outgoing outgoing, Instant now) {
+  Neighbour* neighbour = neighbours_.Use(outgoing.frame.At<EthernetHeader>(0).destination);
+  if (!neighbour) return;
+  const Endpoint& peer = neighbour->address.endpoint;
+  if ((!neighbour->path || neighbour->path_is_doubtful) && !neighbour->path_query)
+    neighbour->path_query = services_.FindPath(peer.gid, link_.partition());
+  if (!neighbour->path) {
+    neighbour->waiting.Add(std::move(outgoing));
+    return;
+  }
+
+  if (neighbour->address.takes_connections && MayUseConnection(outgoing.frame)) {
+    if (const std::optional<Route> connection = connections_.Use(peer, now)) {
+      transmitter_.Send(std::move(outgoing), *connection);
+      return;
+    }
+    if (connections_.Expect(peer, *neighbour->path, now)) {
+      neighbour->waiting.Add(std::move(outgoing));
+      return;
+    }
+  }
+  transmitter_.Send(std::move(outgoing), DatagramRoute(*neighbour));
+}
+
+void Unicast::OnPathAnswer(SaRequest request, const PathAnswer& answer, Instant now) {
+  const auto entry = std::ranges::find(neighbours_.all(), request,
+                                       [](const auto& each) { return each.second.path_query; });
+  if (entry == neighbours_.all().end()) return;
+  Neighbour& neighbour = entry->second;
+  neighbour.path_query.reset();
+  if (answer.ok() && IsDefined(answer.record.traits.mtu)) {
+    neighbour.path = answer.record;
+    neighbour.path_is_doubtful = false;
+    if (neighbour.lid == kNoLid) neighbour.lid = answer.record.dlid;
+    SendWaiting(neighbour, now);
+  } else if (answer.status || !neighbour.path) {  // The next frame asks again.
+    neighbour.path.reset();
+    neighbour.waiting.DropAll();
+  }
+}
+
+void Unicast::OnConnectionNews(const Endpoint& peer, Instant now) {
+  if (Neighbour* neighbour = neighbours_.Use(neighbours_.MacOf(peer))) SendWaiting(*neighbour, now);
+}
+
+// Nobody tells us when the SM gives a neighbour another LID. The host's next ARP shows it.
+void Unicast::OnHeardFrom(Mac mac, Lid lid) {
+  Neighbour* neighbour = neighbours_.Use(mac);
+  if (!neighbour || std::exchange(neighbour->lid, lid) == lid) return;
+  if (!neighbour->path || neighbour->path->dlid == lid) return;
+  neighbour->path.reset();
+  connections_.CloseAllWith(neighbour->address.endpoint);
+}
+
+void Unicast::DoubtPaths() {
+  for (auto& [mac, neighbour] : neighbours_.all()) neighbour.path_is_doubtful = true;
+}
+
+void Unicast::ForgetPaths() {
+  for (auto& [mac, neighbour] : neighbours_.all()) {
+    neighbour.path.reset();
+    neighbour.path_query.reset();
+    neighbour.waiting.DropAll();
+  }
+}
+
+void Unicast::SendWaiting(Neighbour& neighbour, Instant now) {
+  for (Outgoing& outgoing : neighbour.waiting.TakeAll()) Send(std::move(outgoing), now);
+}
+
+Route Unicast::DatagramRoute(const Neighbour& neighbour) const {
+  const wire::McMemberRecord& link = link_.broadcast().group();
+  const wire::PathTraits& traits = neighbour.path->traits;
+  access::Address to{.lid = neighbour.path->dlid,
+                     .qpn = neighbour.address.endpoint.qpn,
+                     .qkey = link.qkey,
+                     .sl = traits.sl};
+  if (LeavesSubnet(traits)) {
+    to.global = {.gid = neighbour.path->dgid,
+                 .traffic_class = traits.traffic_class,
+                 .flow_label = traits.flow_label,
+                 .hop_limit = traits.hop_limit};
+  }
+  return {.qp = link_.qp(), .datagram_to = to, .mtu = IpMtuOf(std::min(link.mtu, traits.mtu))};
+}
+
+}  // namespace ib::ipoib
