@@ -17,4 +17,4 @@ pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET libdeflate)
 
 enable_testing()
 ibconform_precompile_headers()
-ibconform_add_folders(reference conformance ci)
+ibconform_add_folders(reference conformance hwtests ci)

@@ -1,4 +1,4 @@
-ibconform_library(cli DEPENDS console linux_target report tap targets)
+ibconform_library(cli DEPENDS console hwtests linux_target report tap targets)
 
 add_executable(ibconform main.cpp)
 # Parsing the command line is not worth the compiler's time to optimise.

@@ -20,6 +20,11 @@ struct RunOptions {
   std::string profile;
   std::string ipoib_plugin;
   std::string channel = "light";
+  std::string device;
+  std::filesystem::path lab;
+  bool allow_changes = false;
+  unsigned time_limit =
+      0;  // In seconds, for a test that asks for less. Zero to let the target decide.
   std::vector<std::string> filters;
   std::vector<std::string> excludes;
   uint64_t seed = 1;

@@ -54,6 +54,17 @@ CLI::App* DeclareRun(CLI::App& app, RunOptions& options) {
   Add(run, "--channel", options.channel, "light|mthca",
       "With mthca, MADs pass through the reference driver and the InfiniHost model")
       ->check(CLI::IsMember({"light", "mthca"}).description(""));
+  CLI::Option* device = Add(run, "--device", options.device, "NAME[:PORT]",
+                            "Judge this real adapter, and the subnet that it is on")
+                            ->excludes(sm);
+  CLI::Option* lab = Add(run, "--lab", options.lab, "FILE",
+                         "That subnet's lab profile: keys, peers, and what may be changed")
+                         ->needs(device);
+  run.add_flag("--allow-changes", options.allow_changes,
+               "Let tests change, and then restore, the nodes that the lab profile names")
+      ->needs(lab);
+  Add(run, "--time-limit", options.time_limit, "SECONDS",
+      "Give each test at least this long before it counts as hung");
   Add(run, "--filter", options.filters, "GLOB",
       "Run only the tests whose id matches; may be repeated");
   Add(run, "--exclude", options.excludes, "GLOB",

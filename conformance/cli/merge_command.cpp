@@ -31,8 +31,9 @@ void AddShard(std::vector<WholeRun>& runs, const fs::path& folder) {
   const Report part = report::ReadReport(folder / "report.json");
   auto run = std::ranges::find_if(runs, [&](const WholeRun& other) { return other.Lacks(part); });
   if (run == runs.end())
-    run =
-        runs.insert(runs.end(), {{.target = part.target, .seed = part.seed, .shard = part.shard}});
+    run = runs.insert(
+        runs.end(),
+        {{.target = part.target, .seed = part.seed, .shard = part.shard, .facts = part.facts}});
   run->folders.emplace(part.shard.index, folder);
   run->report.tests.insert(run->report.tests.end(), part.tests.begin(), part.tests.end());
   if (!part.stopped.empty()) run->report.stopped = part.stopped;

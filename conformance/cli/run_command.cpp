@@ -14,6 +14,7 @@
 #include "conformance/spec/requirements/liveness.h"
 #include "conformance/targets/external_sm.h"
 #include "conformance/targets/reference.h"
+#include "hwtests/hardware_target.h"
 
 namespace ibconform::cli {
 namespace {
@@ -28,6 +29,8 @@ constexpr unsigned kMostLossesInARow = 12;
 
 std::unique_ptr<harness::Target> ChooseTarget(const RunOptions& options) {
   if (!options.ipoib_plugin.empty()) return targets::IpoibPluginTarget(options.ipoib_plugin);
+  if (!options.device.empty())
+    return hardware::HardwareTarget(options.device, options.lab, options.allow_changes);
   const auto channel =
       options.channel == "mthca" ? targets::ChannelKind::kMthca : targets::ChannelKind::kLight;
   if (options.sm.empty() || options.sm == "reference") return targets::ReferenceTarget(channel);
@@ -37,8 +40,14 @@ std::unique_ptr<harness::Target> ChooseTarget(const RunOptions& options) {
 // Tests of a real process spend most of their time waiting.
 unsigned JobsFor(const RunOptions& options, const harness::Target& target) {
   const unsigned cores = std::max(1U, std::thread::hardware_concurrency());
+  if (target.LiveTopology()) return 1;  // The tests share one port.
   if (options.jobs > 0) return options.jobs;
   return target.Has(harness::Ability::kVirtualTime) ? cores : std::min(4 * cores, 32U);
+}
+
+// The tables of a large subnet take long to read at a polite rate.
+Duration TimeLimitFor(const RunOptions& options) {
+  return options.time_limit == 0 && !options.device.empty() ? 600s : options.time_limit * 1s;
 }
 
 std::string ShellWord(const std::string& word) {
@@ -55,6 +64,9 @@ std::string ReplayCommand(const RunOptions& options, const std::string& id) {
   if (!options.profile.empty()) command += " --profile " + ShellWord(options.profile);
   if (!options.ipoib_plugin.empty())
     command += " --ipoib-plugin " + ShellWord(options.ipoib_plugin);
+  if (!options.device.empty()) command += " --device " + ShellWord(options.device);
+  if (!options.lab.empty()) command += " --lab " + ShellWord(options.lab);
+  if (options.allow_changes) command += " --allow-changes";
   if (options.channel != "light") command += " --channel " + options.channel;
   return fmt::format("{} --seed {} --filter {} --out replay", command, options.seed, id);
 }
@@ -124,6 +136,7 @@ void RunTests(const RunOptions& options, const std::vector<const harness::TestCa
       report.stopped =
           fmt::format("the implementation hung in {} tests in a row", kMostLossesInARow);
     }
+    if (losses_in_a_row > 0 && !options.device.empty()) report.stopped = "the SM no longer answers";
     return report.stopped.empty();
   });
   std::ranges::sort(report.tests, {}, &TestResult::id);
@@ -147,9 +160,12 @@ int Run(const RunOptions& options) {
   std::optional<Baseline> updated = BaselineToUpdate(options.write_baseline);
 
   Supervisor supervisor(*target, options.seed, !options.out.empty());
+  supervisor.GiveEachTest(TimeLimitFor(options));
   Progress progress(options, baseline ? &*baseline : nullptr, tests.size());
-  report::Report report{
-      .target = target->Name(), .seed = options.seed, .shard = ParseShard(options.shard)};
+  report::Report report{.target = target->Name(),
+                        .seed = options.seed,
+                        .shard = ParseShard(options.shard),
+                        .facts = target->Facts()};
 
   const std::string trouble = options.sm.empty() ? "" : TroubleStarting(supervisor);
   if (!trouble.empty()) {

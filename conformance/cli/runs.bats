@@ -31,6 +31,20 @@ load helpers
   expect 1 ""
 }
 
+# tshark 4.0 takes the 2 bytes of trap 259's DataValid for an IPv6 address, and guesses that short
+# sends are RPC. Neither depends on what we send.
+@test "tshark finds nothing malformed in the traffic of the driver, the transport and the CM" {
+  ibconform run --filter 'transport.re*' --filter 'transport.u*' --filter 'cm.connect.*' \
+    --filter 'cm.sidr.*' --filter 'mthca.trap.*' --filter 'verbs.peer.*' --all-captures --out out
+  mergecap -a -w all.pcapng out/captures/*.pcap
+  tshark -r all.pcapng --disable-protocol rpcordma >decoded
+  for text in ConnectRequest DisconnectReply 'RDMA Read Response' 'UC Send' FetchAdd SubnTrap; do
+    grep -q "$text" decoded
+  done
+  run grep -i malformed decoded
+  expect 1 ""
+}
+
 @test "a failure shows its rule, values and capture, and its replay command works" {
   run ibconform run --sm "$OPENSM" --filter "$BROKEN_BY_OPENSM" --out out
   expect 1 "C14-38.1.1"

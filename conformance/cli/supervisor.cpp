@@ -67,8 +67,7 @@ void Supervisor::Run(const std::vector<const harness::TestCase*>& tests, unsigne
 }
 
 void Supervisor::Launch(const harness::TestCase& test) {
-  const Worker worker{&test, scratch_.path() / test.id, WallClock(),
-                      WallClock() + test.needs.deadline};
+  const Worker worker{&test, scratch_.path() / test.id, WallClock(), WallClock() + LimitOf(test)};
   std::filesystem::create_directory(worker.folder);
   fflush(nullptr);
   const pid_t supervisor = getpid();
@@ -129,9 +128,9 @@ harness::Outcome Supervisor::OutcomeOf(const Worker& worker, int wait_status) co
   if (wait_status == 0 && std::filesystem::exists(worker.folder / kResultFile)) {
     return report::ReadReport(worker.folder / kResultFile).tests.at(0).outcome;
   }
-  const std::string ending = worker.overdue ? fmt::format("hung: it was ended after {} s",
-                                                          worker.test->needs.deadline / 1s)
-                                            : targets::DescribeEnding(wait_status);
+  const std::string ending =
+      worker.overdue ? fmt::format("hung: it was ended after {} s", LimitOf(*worker.test) / 1s)
+                     : targets::DescribeEnding(wait_status);
   if (wait_status == 0 || !target_.RunsInProcess())
     return {.verdict = Verdict::kError, .message = "the test's worker " + ending};
   return {.verdict = Verdict::kFail,

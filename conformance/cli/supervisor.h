@@ -24,6 +24,8 @@ class Supervisor {
   Supervisor(const harness::Target& target, uint64_t seed, bool capturing)
       : target_(target), seed_(seed), capturing_(capturing) {}
 
+  void GiveEachTest(Duration at_least) { least_limit_ = at_least; }
+
   // Returns early if the sink or a signal says so. Tests that were running then give no result.
   void Run(const std::vector<const harness::TestCase*>& tests, unsigned jobs, const Sink& sink);
   std::optional<int> StopRequest() { return signals_.StopRequest(); }
@@ -37,6 +39,9 @@ class Supervisor {
     bool overdue = false;
   };
 
+  Duration LimitOf(const harness::TestCase& test) const {
+    return std::max(test.needs.deadline, least_limit_);
+  }
   void Launch(const harness::TestCase& test);
   [[noreturn]] void Work(const Worker& worker, pid_t supervisor) const;
   void EnforceDeadlines();
@@ -46,6 +51,7 @@ class Supervisor {
   const harness::Target& target_;
   uint64_t seed_;
   bool capturing_;
+  Duration least_limit_{};
   Scratch scratch_;
   Signals signals_;  // Declared later, so that workers end before their folders are removed.
   std::map<pid_t, Worker> workers_;

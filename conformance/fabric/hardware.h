@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "conformance/fabric/fabric.h"
+#include "conformance/fabric/picture.h"
 
 namespace ibconform::fabric {
 
@@ -64,6 +65,7 @@ struct NodeHardware {
   std::vector<PortHardware> port_hardware{};
   bool silent = false;
   bool led = false;
+  AttributeReader reader{};  // If the node stands for a real one.
 
   std::array<uint8_t, spec::switch_info::kLayout.bytes> switch_info{};
   Bytes unicast_routes{};

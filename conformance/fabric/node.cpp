@@ -175,6 +175,7 @@ void Node::SetSwitchInfo(const spec::Field& field, uint64_t value) {
 
 std::optional<spec::Record> Node::Attribute(const Port& port, const spec::Layout& layout,
                                             uint32_t modifier) const {
+  if (hardware_->reader) return hardware_->reader(port, layout, modifier);
   std::array<uint8_t, kSmpDataSize> data{};
   const Access access{this->port(port.number()), layout.attribute, modifier};
   if (GetAttribute(access, data) != spec::Status::kOk) return std::nullopt;

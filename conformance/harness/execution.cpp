@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "conformance/harness/live_subnet.h"
 #include "conformance/harness/recorder.h"
 #include "conformance/harness/scenario.h"
 #include "conformance/spec/classes.h"
@@ -40,6 +41,16 @@ std::vector<Step> Exchange(const Subnet& subnet, size_t end) {
   return steps;
 }
 
+// Others use a live subnet too. If it is no longer as it was walked, nothing can be blamed.
+void ExcuseIfStale(Subnet& subnet, Outcome& outcome) {
+  LiveSubnet* live = subnet.bench().Live();
+  if (!live || outcome.findings.empty() || outcome.findings.back().how == "it hung") return;
+  if (!live->HasChanged()) return;
+  outcome.verdict = Verdict::kInconclusive;
+  outcome.message = "the subnet has changed since the run began";
+  outcome.findings.clear();
+}
+
 }  // namespace
 
 std::optional<std::string> UnmetNeed(const TestCase& test, const Target& target) {
@@ -73,6 +84,7 @@ Outcome RunTest(const TestCase& test, const Environment& environment) {
   subnet->EndScenario();
   Guarded(recorder, [&] { subnet->RequireSmsAnswer(); });
   Outcome outcome = recorder.Conclude();
+  ExcuseIfStale(*subnet, outcome);
   if (outcome.verdict != Verdict::kPass && outcome.verdict != Verdict::kNotApplicable) {
     outcome.exchange = Exchange(*subnet, packets);
   }

@@ -1,5 +1,7 @@
 #include "conformance/harness/scenario.h"
 
+#include "conformance/harness/checks.h"
+
 namespace ibconform::harness {
 namespace {
 
@@ -20,6 +22,10 @@ Subnet& Scenario::subnet() { return subnet_ ? *subnet_ : Start({}); }
 
 Subnet& Scenario::Start(SubnetPlan plan) {
   if (subnet_) throw std::logic_error("a test has one subnet");
+  if (const fabric::Topology* live = environment_.target.LiveTopology()) {
+    if (!plan.topology.nodes.empty() || plan.prepare) NotApplicable("it needs a subnet of its own");
+    plan.topology = *live;
+  }
   if (plan.topology.nodes.empty()) plan.topology = TwoSwitches(test_.needs.hosts);
   subnet_ = std::make_unique<Subnet>(environment_, plan);
   if (plan.prepare) plan.prepare(subnet_->control());

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "conformance/harness/checks.h"
+#include "conformance/harness/live_subnet.h"
 #include "conformance/harness/wire_mad_port.h"
 
 namespace ibconform::harness {
@@ -28,7 +29,8 @@ Subnet::Subnet(const Environment& environment, const SubnetPlan& plan)
                    ? nullptr
                    : std::make_unique<fabric::Capture>(fabric_, environment.capture)),
       bench_(environment.target.SetUp(fabric_, environment.scratch)),
-      sm_port_(&fabric_.node(plan.sm_node).first_end_port()),
+      sm_port_(bench_->Live() ? &bench_->Live()->sm_port()
+                              : &fabric_.node(plan.sm_node).first_end_port()),
       sa_key_(environment.target.DefaultSaKey()),
       next_tid_(std::mt19937_64(environment.seed)() >> 2) {}
 
@@ -38,6 +40,10 @@ Subnet::~Subnet() {
 }
 
 Host& Subnet::host(size_t index) {
+  if (const LiveSubnet* live = bench_->Live()) {
+    if (index >= live->hosts().size()) NotApplicable("the subnet has too few hosts");
+    return host(*live->hosts()[index]);
+  }
   for (fabric::NodeIndex i = 0; i < fabric_.node_count(); ++i) {
     const fabric::Node& node = fabric_.node(i);
     if (node.is_switch() || &node == &sm_port_->node()) continue;
@@ -51,9 +57,16 @@ Host& Subnet::host(fabric::Port& end_port) {
   if (sms_.contains(id))
     throw std::logic_error("the tester cannot use the port of an SM under test");
   std::unique_ptr<Host>& host = hosts_[id];
-  if (!host)
-    host =
-        std::make_unique<Host>(*this, end_port, std::make_unique<WireMadPort>(fabric_, end_port));
+  if (host) return *host;
+  std::unique_ptr<MadPort> mads;
+  if (LiveSubnet* live = bench_->Live()) {
+    std::vector<fabric::Observer*> observers{&wire_};
+    if (capture_) observers.push_back(capture_.get());
+    mads = live->Open(end_port, observers);
+  } else {
+    mads = std::make_unique<WireMadPort>(fabric_, end_port);
+  }
+  host = std::make_unique<Host>(*this, end_port, std::move(mads));
   return *host;
 }
 
@@ -69,6 +82,7 @@ void Subnet::StartSm(fabric::Port& port, const SmSettings& settings) {
     if (!environment_.target.Takes(name)) NotApplicable("the target has no setting " + name);
     if (name == setting::kSaKey.name) sa_key_ = std::stoull(value, nullptr, 0);
   }
+  if (bench_->Live()) return;  // It has its own.
   const PortId id{port.node().index(), port.number()};
   hosts_.erase(id);
   sms_.erase(id);

@@ -72,6 +72,7 @@ Instant Subnet::LastActivityOfSm() const {
 }
 
 void Subnet::AwaitUp() {
+  if (bench_->Live()) return;
   const fabric::Port& origin = sms_.empty() ? *sm_port_ : PortAt(sms_.begin()->first);
   const Instant start = now();
   const bool up = Poll([&] { return fabric_.IsUpAround(origin); }, kStartUpPatience);
@@ -89,6 +90,7 @@ void Subnet::AwaitUp() {
 }
 
 Host* Subnet::Witness(const fabric::Port& sm, bool active) {
+  if (bench_->Live()) return environment_.target.Tests(spec::Role::kSa) ? &host(0) : nullptr;
   const std::vector<fabric::Port*> ports = fabric_.EndPorts();
   for (const bool switches : {false, true}) {
     for (fabric::Port* port : std::views::reverse(ports)) {
@@ -106,7 +108,8 @@ Host* Subnet::Witness(const fabric::Port& sm, bool active) {
 // An SA drops requests until its SM is master, so this asks again and again. Before the SA has
 // started, its host refuses them. An SA that refuses one kind of sentinel is asked with the other.
 bool Subnet::SaAnswers(Duration patience) {
-  Host* witness = sms_.empty() ? nullptr : Witness(PortAt(sms_.begin()->first), /*active=*/true);
+  if (sms_.empty() && !bench_->Live()) return true;
+  Host* witness = Witness(sms_.empty() ? *sm_port_ : PortAt(sms_.begin()->first), /*active=*/true);
   if (!witness) return true;
   std::array sentinels{
       spec::Record(spec::class_port_info::kLayout),
@@ -154,14 +157,12 @@ void Subnet::RequireSmsAlive() {
 void Subnet::RequireSmsAnswer() {
   if (sm_is_lost_) return;
   RequireSmsAlive();
-  for (const auto& [id, sm] : sms_) {
-    if (SmAnswers(PortAt(id))) continue;
-    sm_is_lost_ = true;
-    Fail({req::kStaysAlive, "the SM keeps answering"},
-         {{.actual = fmt::format("it has hung: no answer within {} s", kPatience / 1s)}},
-         "it hung");
-    StopAfterFailure();
-  }
+  const auto answers = [&](const auto& entry) { return SmAnswers(PortAt(entry.first)); };
+  if (bench_->Live() ? SaAnswers(kStartUpPatience) : std::ranges::all_of(sms_, answers)) return;
+  sm_is_lost_ = true;
+  Fail({req::kStaysAlive, "the SM keeps answering"},
+       {{.actual = fmt::format("it has hung: no answer within {} s", kPatience / 1s)}}, "it hung");
+  StopAfterFailure();
 }
 
 }  // namespace ibconform::harness

@@ -25,12 +25,12 @@ uint64_t SegmentsOf(ByteView message) {
   return std::max<uint64_t>(1, (message.size() - kSaHeaders + kSaData - 1) / kSaData);
 }
 
+}  // namespace
+
 PKey DefaultKeyOf(const fabric::Port& port) {
   if (port.Admits(Limited(kDefaultPKey))) return kDefaultPKey;
   return port.Admits(kDefaultPKey) ? Limited(kDefaultPKey) : port.pkey(0);
 }
-
-}  // namespace
 
 Address ReturnAddress(const Address& from) {
   Address to = from;

@@ -43,6 +43,9 @@ class WireMadPort : public MadPort, private fabric::Receiver {
   std::map<uint64_t, Inbound> inbound_;
 };
 
+// The port's key of the default partition, if it has one.
+PKey DefaultKeyOf(const fabric::Port& port);
+
 // The packet that carries `mad` from `port`.
 spec::Packet MadPacket(const fabric::Port& port, const Address& to, ByteView mad);
 

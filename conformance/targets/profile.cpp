@@ -1,11 +1,12 @@
 #include "conformance/targets/profile.h"
 
 #include <fmt/format.h>
-#include <toml++/toml.h>
 
 #include <algorithm>
 #include <fstream>
 #include <sstream>
+
+#include "conformance/targets/toml_file.h"
 
 namespace ibconform::targets {
 namespace {
@@ -19,21 +20,6 @@ const std::map<std::string, std::string_view>& BuiltInProfiles() {
   return kProfiles;
 }
 
-[[noreturn]] void Reject(const toml::source_region& place, std::string_view cause) {
-  throw std::runtime_error(
-      fmt::format("{}:{}: {}", place.path ? *place.path : "", place.begin.line, cause));
-}
-
-const toml::table& TableAt(const toml::node& node) {
-  if (!node.is_table()) Reject(node.source(), "expected a table");
-  return *node.as_table();
-}
-
-std::string StringAt(const toml::node& node) {
-  if (!node.is_string()) Reject(node.source(), "expected a string in quotes");
-  return node.as_string()->get();
-}
-
 std::map<std::string, std::string> StringsByName(const toml::node& node) {
   std::map<std::string, std::string> strings;
   for (const auto& [name, value] : TableAt(node)) strings.emplace(name.str(), StringAt(value));
@@ -44,9 +30,7 @@ Profile::Recipe RecipeAt(const toml::node& node) {
   Profile::Recipe recipe;
   for (const auto& [key, value] : TableAt(node)) {
     if (key == "arguments") {
-      if (!value.is_array()) Reject(value.source(), "expected a list of strings");
-      for (const toml::node& argument : *value.as_array())
-        recipe.arguments.push_back(StringAt(argument));
+      recipe.arguments = StringsAt(value);
     } else if (key == "environment") {
       recipe.environment = StringsByName(value);
     } else if (key == "files") {
@@ -113,16 +97,7 @@ Profile Profile::For(const std::filesystem::path& program) {
 }
 
 Profile Profile::Parse(std::string_view text, const std::string& source) {
-  toml::table document;
-  try {
-    document = toml::parse(text, source);
-  } catch (const toml::parse_error& error) {
-    Reject(error.source(), error.description());
-  }
-  if (document["schema"].value_exact<int64_t>() != kProfileSchema) {
-    throw std::runtime_error(fmt::format("{}: this version reads profiles that say `schema = {}`",
-                                         source, kProfileSchema));
-  }
+  const toml::table document = ParseToml(text, source, kProfileSchema);
   Profile profile;
   for (const auto& [key, value] : document) {
     if (key == "start") {
@@ -130,8 +105,7 @@ Profile Profile::Parse(std::string_view text, const std::string& source) {
     } else if (key == "settings") {
       profile.settings_ = SettingsAt(value);
     } else if (key == "default_sa_key") {
-      if (!value.is_integer()) Reject(value.source(), "expected a number");
-      profile.default_sa_key_ = static_cast<uint64_t>(value.as_integer()->get());
+      profile.default_sa_key_ = KeyAt(value);
     } else if (key != "schema") {
       Reject(key.source(), fmt::format("unknown key '{}'", key.str()));
     }

@@ -60,6 +60,8 @@ std::string TotalsTable(const Report& report) {
     ++areas[test.id.substr(0, test.id.find('.'))][test.outcome.verdict];
   std::string html = fmt::format("<h2>{}</h2><p>{}; seed {}.</p>", Escaped(report.target),
                                  Totals(report), report.seed);
+  for (const auto& [name, fact] : report.facts)
+    html += fmt::format("<div>{}: {}</div>", Escaped(name), Escaped(fact));
   if (!report.stopped.empty())
     html += fmt::format("<p><b class=error>stopped</b>{}</p>", Escaped(report.stopped));
   html += "<table><tr><th>Area";

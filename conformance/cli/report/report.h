@@ -1,7 +1,8 @@
-// The results of a run. docs/results.md describes report.json.
+// The results of a run. docs/running.md describes report.json.
 #pragma once
 
 #include <filesystem>
+#include <map>
 #include <string>
 #include <vector>
 
@@ -30,6 +31,7 @@ struct Report {
   std::string target;
   uint64_t seed = 1;
   Shard shard{};
+  std::map<std::string, std::string> facts{};  // Of the target, such as its firmware.
   std::string stopped{};  // Why the run ended before all its tests had run, if it did.
   std::vector<TestResult> tests{};
 

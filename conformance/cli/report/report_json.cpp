@@ -79,6 +79,7 @@ std::string ToJson(const Report& report) {
             {"target", report.target},
             {"seed", report.seed},
             {"shard", {{"index", report.shard.index}, {"count", report.shard.count}}}};
+  if (!report.facts.empty()) json["facts"] = report.facts;
   if (!report.stopped.empty()) json["stopped"] = report.stopped;
   Json& tests = json["tests"] = Json::array();
   for (const TestResult& test : report.tests) tests.push_back(JsonOf(test));
@@ -90,6 +91,7 @@ Report ReadReport(const std::filesystem::path& file) {
   ReadJsonFile(file, "report", kReportSchema, [&](const Json& json) {
     report = {
         .target = json.at("target"), .seed = json.at("seed"), .stopped = json.value("stopped", "")};
+    if (json.contains("facts")) json["facts"].get_to(report.facts);
     if (json.contains("shard"))
       report.shard = {json["shard"].at("index"), json["shard"].at("count")};
     for (const Json& test : json.at("tests")) report.tests.push_back(TestIn(test));

@@ -7,6 +7,7 @@
 #include "conformance/suites/events/notices.h"
 #include "conformance/suites/events/subscriber.h"
 #include "conformance/suites/support/groups.h"
+#include "conformance/suites/support/live.h"
 
 namespace ibconform::suites {
 namespace {
@@ -190,6 +191,7 @@ CONFORMANCE_TEST(events_subscribe, any_lid_range_answered, Verifies(req::kSaAlwa
 // Ports that come later may get any of these LIDs.
 CONFORMANCE_TEST(events_subscribe, range_may_exceed_the_subnet,
                  Verifies(req::kSubscriptionConfirmed), Needs(Role::kSa)) {
+  if (!SeesAllPorts(test.host(0))) NotApplicable("partitions hide some ports from the tester");
   ExpectConfirmed("a range of all unicast LIDs", test.host(0),
                   FromLids(Subscription(Trap::kLocalChanges), 1, 0xBFFF));
 }

@@ -73,6 +73,7 @@ void CheckCountersGet(const Device& device, const Layout& counters) {
 // Other traffic may add to the counts, so these are lower bounds unless the fabric is ours.
 void CheckTraffic(const Device& device, const Layout& counters, bool exact) {
   constexpr uint64_t kRequests = 20;
+  if (!device.has_one_way()) NotApplicable("the requests need not pass this port");
   RequireCounters(device, counters);
   if (exact) device.subnet.AwaitQuiet();
   const Record before = ReadCounters(device, counters);

@@ -114,7 +114,8 @@ CONFORMANCE_TEST(sa_leave, send_only_full_member, Verifies(req::kGroupEnds), Nee
 }
 
 // A host that stops listening may still send.
-CONFORMANCE_TEST(sa_leave, full_member_keeps_sending, Verifies(req::kGroupLeft), Needs(Role::kSa)) {
+// An SA that gets this wrong may keep the group for ever, so it is not for a live subnet.
+CONFORMANCE_TEST(sa_leave, full_member_keeps_sending, Verifies(req::kGroupLeft), kOwnSubnet) {
   Host& host = test.host(0);
   Require(host, sa_feature::kSendOnlyFullMember);
   CreateGroup(host);

@@ -9,6 +9,7 @@
 #include "conformance/suites/sa/paths.h"
 #include "conformance/suites/sa/populate.h"
 #include "conformance/suites/support/features.h"
+#include "conformance/suites/support/live.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites {
@@ -34,12 +35,16 @@ bool ExpectPathsBetween(Scenario& test, PathAsker ask, const Port& from, const P
 void ExpectAllPairs(Scenario& test, PathAsker ask, unsigned count = 1, bool from_switches = false) {
   std::vector<Port*> ports = test.subnet().truth().EndPorts();
   ports.resize(std::min<size_t>(ports.size(), 16));
+  bool asked = false;
   for (const Port* from : ports) {
     if (from->node().is_switch() != from_switches) continue;
     for (const Port* to : ports) {
+      if (MayLackPath(test.host(0), *from, *to)) continue;
+      asked = true;
       if (!ExpectPathsBetween(test, ask, *from, *to, count)) return;
     }
   }
+  if (!asked) NotApplicable("the tester sees no two ports that share a partition");
 }
 
 PATH_TEST(all_pairs, GoodPaths(), Needs(Role::kSa)) { ExpectAllPairs(test, ask); }
@@ -184,6 +189,8 @@ PATH_TEST(reversible, Verifies(req::kPathHolds), Needs(Role::kSa)) {
 }
 
 PATH_TEST(loopback, Verifies(req::kLoopbackLifetime), Needs(Role::kSa)) {
+  if (MayLackPath(test.host(0), test.host(0).port(), test.host(0).port()))
+    NotApplicable("the port is a full member of no partition");
   const Port& port = test.host(0).port();
   const Records paths = ask(test.host(0).sa(), PathQuery(port, port)).records();
   Given("a path is given", !paths.empty());

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <map>
 
+#include "conformance/suites/support/live.h"
+
 namespace ibconform::suites {
 namespace {
 
@@ -56,7 +58,9 @@ std::vector<Field> UnknownInPortInfo(const Port& port) {
 
 void AddPorts(const Port& end_port, Facts& facts) {
   for (const Port* port : PortsAt(end_port)) {
-    const Record info = *end_port.node().Attribute(end_port, port_info::kLayout, port->number());
+    const Record info = end_port.node()
+                            .Attribute(end_port, port_info::kLayout, port->number())
+                            .value_or(port->info());
     facts.push_back({Record(port_record::kLayout)
                          .Set(port_record::kLid, port->lid())
                          .Set(port_record::kPort, port->number())
@@ -92,10 +96,9 @@ void AddUnicastBlocks(const Port& port, Facts& facts) {
     const Record record = Record(lft_record::kLayout)
                               .Set(lft_record::kLid, port.lid())
                               .Set(lft_record::kBlock, block);
-    Fact fact = BlockFact(record, lft_record::kTable, port, block);
-    fact.required = block * 64 <= info.Get(switch_info::kLinearFdbTop);
-    if (!fact.required) fact.unknown = {lft_record::kTable};
-    facts.push_back(fact);
+    const bool in_use = block * 64 <= info.Get(switch_info::kLinearFdbTop);
+    facts.push_back(in_use ? BlockFact(record, lft_record::kTable, port, block)
+                           : Fact{record, false, {lft_record::kTable}});
   }
 }
 
@@ -179,15 +182,32 @@ void AddGuidBlocks(const Port& port, Facts& facts) {
   }
 }
 
-Fact SmFact(Subnet& subnet) {
-  const Port& port = subnet.sm_port();
+// An SA need not know of an SM that is not its master.
+void AddSm(Subnet& subnet, const Port& port, Facts& facts) {
+  if (!port.Can(capability::kIsSm)) return;
   const Record info =
       Given("the SM gives its SMInfo", subnet.host(0).smp(port.lid()).Get(sm_info::kLayout))
           .record();
-  return {
-      Record(sm_record::kLayout).Set(sm_record::kLid, port.lid()).Set(sm_record::kInfo, info),
-      true,
-      {Inside(sm_record::kInfo, sm_info::kSmKey), Inside(sm_record::kInfo, sm_info::kActCount)}};
+  facts.push_back(
+      {Record(sm_record::kLayout).Set(sm_record::kLid, port.lid()).Set(sm_record::kInfo, info),
+       &port == &subnet.sm_port(),
+       {Inside(sm_record::kInfo, sm_info::kSmKey), Inside(sm_record::kInfo, sm_info::kActCount)}});
+}
+
+// On a live subnet counters and groups move between sweeps, and partitions may hide ports from the
+// tester.
+void AllowForLiveSubnet(Subnet& subnet, Facts& facts) {
+  RequireWholePicture(subnet);
+  const bool sees_all = SeesAllPorts(subnet.host(0));
+  for (Fact& fact : facts) {
+    fact.required = fact.required && sees_all;
+    if (&fact.record.layout() == &switch_record::kLayout)
+      fact.unknown.push_back(Inside(switch_record::kInfo, switch_info::kMulticastFdbTop));
+    if (&fact.record.layout() != &port_record::kLayout) continue;
+    for (const Field& field : {port_info::kMKey, port_info::kDiagCode, port_info::kMKeyViolations,
+                               port_info::kPKeyViolations, port_info::kQKeyViolations})
+      fact.unknown.push_back(Inside(port_record::kInfo, field));
+  }
 }
 
 struct RecordKind {
@@ -247,9 +267,12 @@ Record QueryFor(const Record& record, const std::vector<Field>& fields) {
 }
 
 std::vector<Fact> FactsOf(Subnet& subnet, const Layout& layout) {
-  if (&layout == &sm_record::kLayout) return {SmFact(subnet)};
   Facts facts;
-  for (const Port* port : subnet.truth().EndPorts()) KindOf(layout).add_facts(*port, facts);
+  for (const Port* port : subnet.truth().EndPorts()) {
+    &layout == &sm_record::kLayout ? AddSm(subnet, *port, facts)
+                                   : KindOf(layout).add_facts(*port, facts);
+  }
+  if (subnet.bench().Live()) AllowForLiveSubnet(subnet, facts);
   return facts;
 }
 

@@ -2,10 +2,11 @@
 #pragma once
 
 #include "conformance/harness/conformance.h"
+#include "conformance/harness/live_subnet.h"
 
 namespace ibconform::suites {
 
-enum class DeviceKind : uint8_t { kHost, kSwitch, kInfinihost };
+enum class DeviceKind : uint8_t { kHost, kSwitch, kInfinihost, kLocal };
 
 // Brings the subnet up with an InfiniHost and its driver in the second host.
 inline Subnet& StartWithInfinihost(Scenario& test) {
@@ -18,7 +19,8 @@ inline Subnet& StartWithInfinihost(Scenario& test) {
 }
 
 struct Device {
-  // A second host, or the switch at the end of the tester's cable.
+  // A second host, the switch at the end of the tester's cable, or the tester's own port. On a
+  // live subnet the lab chooses the first two.
   Device(Scenario& test, DeviceKind kind)
       : subnet(kind == DeviceKind::kInfinihost ? StartWithInfinihost(test) : test.subnet()),
         tester(test.host(0)),
@@ -28,9 +30,22 @@ struct Device {
 
   static Port& LinkOf(Scenario& test, DeviceKind kind) {
     if (kind == DeviceKind::kInfinihost) return test.subnet().port("host1");
-    return kind == DeviceKind::kHost ? test.host(1).port() : *test.host(0).port().peer();
+    Port& own = test.host(0).port();
+    if (kind == DeviceKind::kLocal) return own;
+    const LiveSubnet* live = test.subnet().bench().Live();
+    if (!live) return kind == DeviceKind::kHost ? test.host(1).port() : *own.peer();
+    const Port* chosen = kind == DeviceKind::kHost ? live->remote_host() : live->remote_switch();
+    if (!chosen) NotApplicable("the subnet has no such node");
+    Port* entry = &own;
+    const DirectedRoute route = DirectedRoute::Between(own, *chosen);
+    for (const uint8_t exit : route.ports()) entry = entry->node().port(exit).peer();
+    return *entry;
   }
 
+  // Whether packets that are routed by LID must come and go by `link` too.
+  bool has_one_way() const {
+    return is_switch() ? link.peer() == &tester.port() : &link != &tester.port();
+  }
   bool is_switch() const { return port.node().is_switch(); }
 
   // Ends the test as inconclusive if the attribute cannot be read.
@@ -87,13 +102,15 @@ class Saved {
   Record record_;
 };
 
-// Registers "NAME_on_host", "NAME_on_switch" and "NAME_on_infinihost".
+// Registers "NAME_on_host", "NAME_on_switch" and "NAME_on_infinihost"; and "NAME_on_local", if the
+// test only reads.
 inline void DeriveForDevices(std::string_view group, const std::string& name,
                              const Verifies& verifies, const Needs& needs,
                              const std::function<void(Device&)>& body) {
   using enum DeviceKind;
-  constexpr std::array kSuffixes{"_on_host", "_on_switch", "_on_infinihost"};
-  for (const DeviceKind kind : {kHost, kSwitch, kInfinihost}) {
+  constexpr std::array kSuffixes{"_on_host", "_on_switch", "_on_infinihost", "_on_local"};
+  for (const DeviceKind kind : {kHost, kSwitch, kInfinihost, kLocal}) {
+    if (kind == kLocal && !needs.abilities.empty()) continue;
     DeriveTest(group, name + kSuffixes.at(static_cast<size_t>(kind)), verifies, needs,
                [kind, body](Scenario& test) {
                  Device device(test, kind);

@@ -36,7 +36,12 @@ void CheckGet(const Device& device, const Layout& attribute) {
       !ExpectOk("it is answered by LID", routed)) {
     return;
   }
-  ExpectRecord("both routes give the same", routed.record(), directed.record());
+  std::vector<Field> may_differ;
+  if (!device.has_one_way() && &attribute == &node_info::kLayout)
+    may_differ = {node_info::kLocalPortNum};
+  if (!device.has_one_way() && &attribute == &port_info::kLayout)
+    may_differ = {port_info::kLocalPortNum};
+  ExpectRecord("both routes give the same", routed.record(), directed.record(), may_differ);
   for (const Field& field : attribute.fields) {
     if (!field.reserved()) continue;
     Expect({req::kSmaReservedBits, "reserved bits are zero"}, directed.record().IsZero(field));

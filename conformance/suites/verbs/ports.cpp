@@ -5,12 +5,16 @@
 namespace ibconform::suites {
 namespace {
 
+// No switch of a live subnet is likely to forward this one.
+constexpr Lid kUnusedMlid{0xFFFE};
+
 Gid GroupNumber(uint64_t number) { return {0xFF12'1BC0'FFFF'0000, Guid(number)}; }
 
 // An adapter gives its own QPs a copy of what it sends to a group, so no switch need know of it.
 size_t CopiesOf(const VerbsRig& rig, const Gid& group, verbs::Cq receive_cq, Qpn sender) {
   verbs::SendRequest request = rig.SendTo(kMulticastQp);
-  request.ah = rig.NewAh(rig.pd, {.lid = kFirstMulticastLid, .global = {{.destination = group}}});
+  request.ah = rig.NewAh(
+      rig.pd, {.port = rig.port.number(), .lid = kUnusedMlid, .global = {{.destination = group}}});
   rig.Post(sender, request);
   rig.Completions(rig.cq, 1);
   const std::vector<verbs::Completion> copies = rig.Completions(receive_cq, 0);
@@ -19,6 +23,7 @@ size_t CopiesOf(const VerbsRig& rig, const Gid& group, verbs::Cq receive_cq, Qpn
 }
 
 Qpn NewMember(const VerbsRig& rig, verbs::Cq receive_cq) {
+  rig.RequireInfiniband();
   const Qpn qp = rig.Looped({verbs::QpType::kUd, rig.pd, rig.cq, receive_cq});
   rig.Post(qp, rig.Receive());
   rig.Post(qp, rig.Receive());
@@ -33,15 +38,15 @@ CONFORMANCE_TEST(verbs_multicast, attach_and_detach,
   const Qpn second = NewMember(rig, cq);
   const Gid group = GroupNumber(1);
   for (const Qpn qp : {first, second, first})
-    Expect("a QP can attach, even twice", rig.device.Attach(qp, group, kFirstMulticastLid));
+    Expect("a QP can attach, even twice", rig.device.Attach(qp, group, kUnusedMlid));
   ExpectEqual("each QP gets one copy", CopiesOf(rig, group, cq, first), 2);
   ExpectEqual("and none of another group", CopiesOf(rig, GroupNumber(2), cq, first), 0);
   Expect("an RC QP cannot attach",
-         !rig.device.Attach(rig.NewQp(rig.Plan(verbs::QpType::kRc)), group, kFirstMulticastLid));
+         !rig.device.Attach(rig.NewQp(rig.Plan(verbs::QpType::kRc)), group, kUnusedMlid));
   if (!Expect({req::kAttachedQpStays, "an attached QP stays"}, !rig.device.DestroyQp(second)))
     return;
-  Expect("a QP can detach", rig.device.Detach(second, group, kFirstMulticastLid));
-  Expect("but only once", !rig.device.Detach(second, group, kFirstMulticastLid));
+  Expect("a QP can detach", rig.device.Detach(second, group, kUnusedMlid));
+  Expect("but only once", !rig.device.Detach(second, group, kUnusedMlid));
   ExpectEqual("the other still gets its copy", CopiesOf(rig, group, cq, first), 1);
   Expect({req::kAttachedQpStays, "a detached QP goes"}, rig.device.DestroyQp(second));
 }
@@ -55,10 +60,10 @@ CONFORMANCE_TEST(verbs_multicast, many_groups, Verifies(req::kMulticastAttach),
   std::vector<Gid> groups(100);
   for (Gid& group : groups) {
     group = GroupNumber(test.Random(1, ~uint64_t{0}));
-    Given("the QP can attach", rig.device.Attach(qp, group, kFirstMulticastLid));
+    Given("the QP can attach", rig.device.Attach(qp, group, kUnusedMlid));
   }
   for (size_t i = 0; i < groups.size(); i += 2)
-    Expect("the QP can detach", rig.device.Detach(qp, groups[i], kFirstMulticastLid));
+    Expect("the QP can detach", rig.device.Detach(qp, groups[i], kUnusedMlid));
   for (size_t i = 0; i < groups.size(); ++i)
     ExpectEqual("only the groups that it is still in reach it", CopiesOf(rig, groups[i], cq, qp),
                 i % 2);
@@ -68,11 +73,13 @@ CONFORMANCE_TEST(verbs_port, first_gid, Verifies(req::kFirstGidIsFixed),
                  Needs(Role::kVerbs, Ability::kDeviceChanges)) {
   const VerbsRig rig(test);
   const Gid own = rig.port.gid();
-  Expect("entry 0 is the port's GID", rig.device.QueryPort(1).value().gids.at(0) == own);
+  Expect("entry 0 is the port's GID",
+         rig.device.QueryPort(rig.port.number()).value().gids.at(0) == own);
   test.host(1)
       .smp(rig.port.lid())
       .Set(Record(guid_info::kLayout).With(guid_info::kGuids[0], 0xBAD));
-  Expect("an SM cannot change it", rig.device.QueryPort(1).value().gids.at(0) == own);
+  Expect("an SM cannot change it",
+         rig.device.QueryPort(rig.port.number()).value().gids.at(0) == own);
 }
 
 CONFORMANCE_TEST(verbs_port, link_events, Verifies(req::kPortEvents),
@@ -98,7 +105,7 @@ CONFORMANCE_TEST(verbs_port, sm_events, Verifies(req::kPortEvents),
                           .With(port_info::kClientReregister, 0);
   Given("the port takes a Set", sma.Set(info.With(port_info::kClientReregister, 1)));
   ExpectEqual("ClientReregister is told", rig.CountEvents(kClientReregister, 1), 1);
-  ExpectEqual("the same LID is no news", rig.CountEvents(kLidChange, 1), 0);
+  ExpectEqual("the same LID is no news", rig.CountEvents(kLidChange, 1, 0), 0);
   Given("the port takes a Set", sma.Set(info.With(port_info::kLid, 0x777)));
   ExpectEqual("a new LID is told", rig.CountEvents(kLidChange, 1), 1);
   Given("the port takes a Set",

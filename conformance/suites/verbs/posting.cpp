@@ -148,7 +148,7 @@ CONFORMANCE_TEST(verbs_datagram, address_in_other_pd, Verifies(req::kAhInSamePd)
   const VerbsRig rig(test);
   const Qpn qp = rig.Looped(rig.Plan(QpType::kUd));
   verbs::SendRequest request = rig.SendTo(qp);
-  request.ah = rig.NewAh(rig.NewPd(), {.lid = rig.port.lid()});
+  request.ah = rig.NewAh(rig.NewPd(), rig.address);
   rig.Post(qp, request);
   Expect("the send fails", rig.Outcome() == WcStatus::kLocalQpOperation);
 }
@@ -160,7 +160,8 @@ CONFORMANCE_TEST(verbs_datagram, longer_than_mtu, Verifies(req::kOversizedDatagr
   verbs::QpPlan plan = rig.Plan(QpType::kUd);
   plan.send_cq = rig.NewCq(15);
   const Qpn qp = rig.Looped(plan);
-  const unsigned mtu = 128U << static_cast<unsigned>(rig.device.QueryPort(1).value().active_mtu);
+  const unsigned mtu =
+      128U << static_cast<unsigned>(rig.device.QueryPort(rig.port.number()).value().active_mtu);
   verbs::SendRequest request = rig.SendTo(qp);
   for (const unsigned length : {mtu, mtu + 1}) {
     rig.Post(qp, rig.Receive());

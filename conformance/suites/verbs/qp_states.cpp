@@ -104,8 +104,11 @@ CONFORMANCE_TEST(verbs_qp, query, Verifies(req::kQpQuery), Needs(Role::kVerbs)) 
   const VerbsRig rig(test);
   const Qpn qp = rig.NewQp(rig.Plan(QpType::kRc));
   rig.Bring(qp, QpType::kRc, QpState::kInit);
-  const verbs::AddressVector path{
-      .lid = Lid(0x1234), .sl = 9, .global = {{{0xFEC0ULL << 48, Guid(7)}, 0, 0x5A, 0xABCDE, 3}}};
+  rig.RequireInfiniband();
+  const verbs::AddressVector path{.port = rig.port.number(),
+                                  .lid = Lid(0x1234),
+                                  .sl = 9,
+                                  .global = {{{0xFEC0ULL << 48, Guid(7)}, 0, 0x5A, 0xABCDE, 3}}};
   const verbs::QpAttributes rtr{.state = QpState::kRtr,
                                 .path = path,
                                 .path_mtu = verbs::Mtu::k512,

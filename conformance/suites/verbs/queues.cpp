@@ -61,8 +61,8 @@ CONFORMANCE_TEST(verbs_cq, overrun, Verifies(req::kCqOverrun), Needs(Role::kVerb
   VerbsRig rig(test);
   Inbox inbox(rig, 3);
   inbox.Deliver(rig.device.CapacityOf(inbox.cq));
-  ExpectEqual("a CQ that is just full is no error", rig.CountEvents(EventType::kCqError, inbox.cq),
-              0);
+  ExpectEqual("a CQ that is just full is no error",
+              rig.CountEvents(EventType::kCqError, inbox.cq, 0), 0);
   inbox.Deliver(2);
   ExpectThat("an overrun is a CQ error", rig.CountEvents(EventType::kCqError, inbox.cq), Ge(1U));
   ExpectThat("the QP gets an error too", rig.CountEvents(EventType::kQpFatal, inbox.qp), Ge(1U));
@@ -148,7 +148,8 @@ CONFORMANCE_TEST(verbs_srq, limit, Verifies(req::kSrqLimit), Needs(Role::kVerbs)
   for (int left = 4; left >= 0; --left) {
     inbox.Deliver(qp);
     ExpectEqual("the event comes once, just below the limit",
-                rig.CountEvents(EventType::kSrqLimitReached, inbox.srq), left == 2);
+                rig.CountEvents(EventType::kSrqLimitReached, inbox.srq, left == 2 ? 1 : 0),
+                left == 2);
   }
   ExpectEqual("the SRQ is then not armed", rig.device.QuerySrq(inbox.srq).value().limit, 0);
 }

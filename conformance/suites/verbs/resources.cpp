@@ -92,7 +92,7 @@ CONFORMANCE_TEST(verbs_destroy, pd_in_use, Verifies(req::kInUse), Needs(Role::kV
   const verbs::Pd pd = rig.NewPd();
   const verbs::Mr region = rig.NewRegion(pd, 0);
   if (!Expect("a PD with a region stays", !rig.device.DeallocatePd(pd))) return;
-  const verbs::Ah ah = rig.NewAh(pd, {.lid = rig.port.lid()});
+  const verbs::Ah ah = rig.NewAh(pd, rig.address);
   Given("the region can be deregistered", rig.device.Deregister(region));
   if (!Expect("a PD with an address handle stays", !rig.device.DeallocatePd(pd))) return;
   const Qpn qp = rig.NewQp({verbs::QpType::kRc, pd, rig.cq, rig.cq});

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <numeric>
+#include <utility>
 
 #include "conformance/spec/qp_states.h"
+#include "conformance/suites/support/live.h"
 
 namespace ibconform::suites {
 namespace {
@@ -26,6 +28,19 @@ verbs::Device& OpenAndStartSm(Subnet& subnet, const Port& port) {
   return *device;
 }
 
+// RoCE has no LIDs. Of its GIDs, one that stands for an IPv4 address is the surest to work.
+verbs::AddressVector AddressOf(verbs::Device& device, uint8_t port) {
+  const verbs::PortStatus status = Made("the port can be queried", device.QueryPort(port));
+  if (status.lid != 0) return {.port = port, .lid = status.lid};
+  uint8_t index = 0;
+  for (size_t i = 0; i < status.gids.size(); ++i) {
+    if (status.gids[i].prefix == 0 && status.gids[i].guid >> 32 == 0xFFFF) index = i;
+  }
+  return {.port = port,
+          .global = {
+              {.destination = status.gids.at(index), .source_gid_index = index, .hop_limit = 1}}};
+}
+
 std::string_view RequiredFor(QpType type, QpState from, QpState to) {
   constexpr std::array<std::string_view, 3> kServices{"rc", "uc", "ud"};
   const std::string_view service = kServices.at(static_cast<size_t>(type) - 2);
@@ -38,14 +53,19 @@ std::string_view RequiredFor(QpType type, QpState from, QpState to) {
 
 }  // namespace
 
-VerbsRig::VerbsRig(Scenario& test)
-    : subnet(test.Start({.start_sm = false})),
-      port(subnet.port("host0")),
+VerbsRig::VerbsRig(Subnet& its_subnet, size_t adapter)
+    : subnet(its_subnet),
+      port(AdapterPort(subnet, adapter)),
       device(OpenAndStartSm(subnet, port)),
+      address(AddressOf(device, port.number())),
       pd(NewPd()),
       cq(NewCq(2047)),
       memory(NewRegion(pd, verbs::access::kAll)),
-      self(NewAh(pd, {.lid = port.lid()})) {}
+      self(NewAh(pd, address)) {}
+
+void VerbsRig::RequireInfiniband() const {
+  if (address.global) NotApplicable("the port's link is not InfiniBand");
+}
 
 Qpn VerbsRig::NewQp(const verbs::QpPlan& plan) const {
   return Made("a QP can be made", device.CreateQp(plan));
@@ -66,8 +86,8 @@ verbs::Mr VerbsRig::NewRegion(verbs::Pd domain, unsigned access) const {
   return Made("memory can be registered", device.Register(domain, device.Allocate(12288), access));
 }
 
-verbs::Ah VerbsRig::NewAh(verbs::Pd domain, const verbs::AddressVector& address) const {
-  return Made("an address handle can be made", device.CreateAh(domain, address));
+verbs::Ah VerbsRig::NewAh(verbs::Pd domain, const verbs::AddressVector& destination) const {
+  return Made("an address handle can be made", device.CreateAh(domain, destination));
 }
 
 verbs::QpAttributes VerbsRig::Attributes(std::string_view names, QpState from, Qpn peer) const {
@@ -75,7 +95,7 @@ verbs::QpAttributes VerbsRig::Attributes(std::string_view names, QpState from, Q
   const auto give = [&](const std::string& name, auto& attribute, auto value) {
     if (list.find(" " + name + " ") != std::string::npos) attribute = value;
   };
-  const verbs::AddressVector path{.port = port.number(), .lid = port.lid()};
+  const verbs::AddressVector& path = peer_address;
   verbs::QpAttributes given;
   give("current_state", given.current_state, from);
   give("notify_when_drained", given.notify_when_drained, true);
@@ -187,10 +207,16 @@ verbs::WcStatus VerbsRig::Reach(verbs::Opcode opcode, const verbs::Mr& remote,
   return Outcome();
 }
 
-size_t VerbsRig::CountEvents(verbs::EventType type, uint32_t element) {
+size_t VerbsRig::CountEvents(verbs::EventType type, uint32_t element, size_t expected) {
+  const auto gather = [&] {
+    while (const std::optional<verbs::AsyncEvent> event = device.TakeEvent())
+      events_.push_back(*event);
+    return std::cmp_greater_equal(std::ranges::count(events_, verbs::AsyncEvent{type, element}),
+                                  expected);
+  };
+  subnet.WaitFor(gather);
   subnet.Watch(kQuietTime);
-  while (const std::optional<verbs::AsyncEvent> event = device.TakeEvent())
-    events_.push_back(*event);
+  gather();
   return std::erase(events_, verbs::AsyncEvent{type, element});
 }
 

@@ -12,7 +12,12 @@ class VerbsRig {
   static constexpr uint32_t kQKey = 0x1BC0;
   static constexpr uint32_t kGrhSize = 40;
 
-  explicit VerbsRig(Scenario& test);
+  explicit VerbsRig(Scenario& test) : VerbsRig(test.Start({.start_sm = false}), 0) {}
+  // On the tester's first or second adapter.
+  VerbsRig(Subnet& its_subnet, size_t adapter);
+
+  // For a test that needs LIDs or InfiniBand's groups, which RoCE lacks.
+  void RequireInfiniband() const;
 
   // With the rig's PD and CQ.
   verbs::QpPlan Plan(verbs::QpType type) const { return {type, pd, cq, cq}; }
@@ -21,9 +26,10 @@ class VerbsRig {
   verbs::Srq NewSrq(uint32_t depth) const;
   verbs::Pd NewPd() const;
   verbs::Mr NewRegion(verbs::Pd domain, unsigned access) const;
-  verbs::Ah NewAh(verbs::Pd domain, const verbs::AddressVector& address) const;
+  verbs::Ah NewAh(verbs::Pd domain, const verbs::AddressVector& destination) const;
 
   // Takes a QP from Reset to a state. A connected QP's peer is itself, unless one is given.
+  // The peer is at `peer_address`.
   void Bring(Qpn qp, verbs::QpType type, verbs::QpState state, std::optional<Qpn> peer = {}) const;
   // A new QP in RTS that sends to itself.
   Qpn Looped(const verbs::QpPlan& plan) const;
@@ -43,12 +49,15 @@ class VerbsRig {
   verbs::WcStatus Outcome() const;
   // The status of an operation on 8 bytes of a region, between two new QPs.
   verbs::WcStatus Reach(verbs::Opcode opcode, const verbs::Mr& remote, uint64_t offset = 0) const;
-  // Waits for the quiet time, and says how often this event has come since it was last asked for.
-  size_t CountEvents(verbs::EventType type, uint32_t element);
+  // Waits for this many of an event, and then for the quiet time. Returns how often it has come
+  // since it was last asked for.
+  size_t CountEvents(verbs::EventType type, uint32_t element, size_t expected = 1);
 
   Subnet& subnet;
   Port& port;
   verbs::Device& device;
+  verbs::AddressVector address;  // How a QP of this port reaches this port.
+  verbs::AddressVector peer_address = address;
   verbs::Pd pd;
   verbs::Cq cq;
   verbs::Mr memory;  // Three pages, with all rights.

@@ -1,0 +1,30 @@
+// The subnet as its SM has left it. These tests only read, so they suit a live subnet too.
+#include "conformance/spec/requirements/sm_states.h"
+#include "conformance/suites/sm/audit.h"
+#include "conformance/suites/support/live.h"
+
+namespace ibconform::suites {
+namespace {
+
+CONFORMANCE_TEST(sm_found, in_order, InOrderAnd(), Needs(Role::kSm)) {
+  RequireWholePicture(test.subnet());
+  ExpectInOrder(test.subnet());
+}
+
+CONFORMANCE_TEST(sm_found, one_master, Verifies(req::kSmInfoIsTrue), Needs(Role::kSm)) {
+  Subnet& subnet = test.subnet();
+  Expect("the master's port has IsSM", subnet.sm_port().Can(capability::kIsSm));
+  for (const Port* port : subnet.truth().EndPorts()) {
+    if (!port->Can(capability::kIsSm)) continue;
+    const Reply reply =
+        test.host(0).smp(DirectedRoute::Between(test.host(0).port(), *port)).Get(sm_info::kLayout);
+    if (!ExpectOk("each port with IsSM answers Get(SMInfo)", reply)) continue;
+    ExpectField("SMInfo has the port's GUID", reply.record(), sm_info::kGuid, port->guid());
+    ExpectEqual("just the SM that ports know is master",
+                reply.record().Get<SmState>(sm_info::kState) == SmState::kMaster,
+                port == &subnet.sm_port());
+  }
+}
+
+}  // namespace
+}  // namespace ibconform::suites

@@ -1,0 +1,98 @@
+// Traffic between two adapters. In loopback a device could keep all of it off its link.
+#include <algorithm>
+
+#include "conformance/spec/requirements/verbs.h"
+#include "conformance/suites/support/live.h"
+#include "conformance/suites/verbs_rig/verbs_rig.h"
+
+namespace ibconform::suites {
+namespace {
+
+struct Pair {
+  Pair(Scenario& test, verbs::QpType type)
+      : near(WithPeerOpen(test), 0),
+        far(near.subnet, 1),
+        from(near.NewQp(near.Plan(type))),
+        to(far.NewQp(far.Plan(type))) {
+    near.peer_address = Towards(near, far);
+    far.peer_address = Towards(far, near);
+    far.Bring(to, type, verbs::QpState::kRts, from);
+    near.Bring(from, type, verbs::QpState::kRts, to);
+    for (const VerbsRig* rig : {&near, &far}) {
+      for (uint8_t& byte : rig->memory.bytes) byte = static_cast<uint8_t>(test.Random(0, 255));
+    }
+  }
+
+  static Subnet& WithPeerOpen(Scenario& test) {
+    Subnet& subnet = test.Start({.start_sm = false});
+    subnet.bench().OpenVerbs(AdapterPort(subnet, 1).node());
+    return subnet;
+  }
+  static verbs::AddressVector Towards(const VerbsRig& source, const VerbsRig& destination) {
+    verbs::AddressVector address = source.address;
+    address.lid = destination.address.lid;
+    if (address.global)
+      address.global->destination = destination.address.global.value().destination;
+    return address;
+  }
+
+  void Perform(verbs::SendRequest request) const {
+    request.remote_address = far.memory.address + 4096;
+    request.rkey = far.memory.rkey;
+    near.Post(from, request);
+    Expect("the request succeeds", near.Outcome() == verbs::WcStatus::kSuccess);
+  }
+  bool Agree(size_t length, size_t skipped = 0) const {
+    return std::ranges::equal(near.memory.bytes.first(length),
+                              far.memory.bytes.subspan(4096 + skipped, length));
+  }
+
+  VerbsRig near;
+  VerbsRig far;
+  Qpn from;
+  Qpn to;
+};
+
+void CheckSendToPeer(Scenario& test, verbs::QpType type) {
+  const Pair pair(test, type);
+  const bool is_datagram = type == verbs::QpType::kUd;
+  const uint32_t skipped = is_datagram ? VerbsRig::kGrhSize : 0;
+  const uint32_t length = is_datagram ? 255 : 4001;
+  pair.far.Post(pair.to, pair.far.Receive());
+  verbs::SendRequest request = pair.near.SendTo(pair.to);
+  request.opcode = verbs::Opcode::kSendWithImmediate;
+  request.immediate = 0x01020304;
+  request.gather = {pair.near.memory.Part(0, 7), pair.near.memory.Part(7, length - 7)};
+  request.ah = pair.near.NewAh(pair.near.pd, pair.near.peer_address);
+  pair.Perform(request);
+
+  const std::vector<verbs::Completion> received = pair.far.Completions(pair.far.cq, 1);
+  if (!ExpectEqual("it is received once", received.size(), 1)) return;
+  ExpectEqual("the length is right", received[0].length, skipped + length);
+  Expect("the immediate data arrives", received[0].immediate == request.immediate);
+  Expect("the data arrives", pair.Agree(length, skipped));
+  if (!is_datagram) return;
+  ExpectEqual("the source QP is told", received[0].source_qp, pair.from);
+  ExpectEqual("the source LID is told", received[0].source_lid, pair.near.address.lid);
+}
+
+DERIVED_TESTS(verbs_peer) {
+  using Service = std::pair<verbs::QpType, const char*>;
+  for (const auto& [type, name] :
+       {Service{verbs::QpType::kRc, "rc_send"}, Service{verbs::QpType::kUc, "uc_send"},
+        Service{verbs::QpType::kUd, "ud_send"}}) {
+    DeriveTest("verbs_peer", name, Verifies(req::kPostLists), Needs(Role::kVerbs, Hosts(3)),
+               [kind = type](Scenario& test) { CheckSendToPeer(test, kind); });
+  }
+}
+
+CONFORMANCE_TEST(verbs_peer, rdma, Verifies(req::kRegionProtects), Needs(Role::kVerbs, Hosts(3))) {
+  const Pair pair(test, verbs::QpType::kRc);
+  pair.Perform({.opcode = verbs::Opcode::kRdmaWrite, .gather = {pair.near.memory.Part(0, 3001)}});
+  Expect("a write brings its bytes, and no more", pair.Agree(3001) && !pair.Agree(3017));
+  pair.Perform({.opcode = verbs::Opcode::kRdmaRead, .gather = {pair.near.memory.Part(0, 4001)}});
+  Expect("a read fetches its bytes, and no more", pair.Agree(4001) && !pair.Agree(4017));
+}
+
+}  // namespace
+}  // namespace ibconform::suites

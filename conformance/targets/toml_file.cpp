@@ -1,0 +1,57 @@
+#include "conformance/targets/toml_file.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+namespace ibconform::targets {
+
+void Reject(const toml::source_region& place, std::string_view cause) {
+  throw std::runtime_error(
+      fmt::format("{}:{}: {}", place.path ? *place.path : "", place.begin.line, cause));
+}
+
+toml::table ParseToml(std::string_view text, const std::string& name, int64_t schema) {
+  toml::table document;
+  try {
+    document = toml::parse(text, name);
+  } catch (const toml::parse_error& error) {
+    Reject(error.source(), error.description());
+  }
+  if (document["schema"].value_exact<int64_t>() != schema) {
+    throw std::runtime_error(
+        fmt::format("{}: this version reads profiles that say `schema = {}`", name, schema));
+  }
+  return document;
+}
+
+const toml::table& TableAt(const toml::node& node) {
+  if (!node.is_table()) Reject(node.source(), "expected a table");
+  return *node.as_table();
+}
+
+std::string StringAt(const toml::node& node) {
+  if (!node.is_string()) Reject(node.source(), "expected a string in quotes");
+  return node.as_string()->get();
+}
+
+std::vector<std::string> StringsAt(const toml::node& node) {
+  if (!node.is_array()) Reject(node.source(), "expected a list of strings");
+  std::vector<std::string> strings;
+  for (const toml::node& each : *node.as_array()) strings.push_back(StringAt(each));
+  return strings;
+}
+
+uint64_t KeyAt(const toml::node& node) {
+  if (node.is_integer()) return static_cast<uint64_t>(node.as_integer()->get());
+  const std::string text = node.value_or<std::string>("");
+  const char* end = text.data() + text.size();
+  uint64_t key = 0;
+  if (!text.starts_with("0x") ||
+      std::from_chars(text.data() + 2, end, key, 16) != std::from_chars_result{end, {}}) {
+    Reject(node.source(), "expected a number, or up to 16 hex digits after 0x in quotes");
+  }
+  return key;
+}
+
+}  // namespace ibconform::targets

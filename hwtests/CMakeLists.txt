@@ -1,0 +1,6 @@
+pkg_check_modules(UMAD REQUIRED IMPORTED_TARGET libibumad)
+ibconform_library(hwtests DEPENDS harness hardware_verbs targets PkgConfig::UMAD)
+
+add_test(NAME hardware_target COMMAND bats ${CMAKE_CURRENT_SOURCE_DIR}/hardware.bats)
+set_tests_properties(hardware_target PROPERTIES LABELS end-to-end TIMEOUT 900
+                     ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)

@@ -1,0 +1,187 @@
+#include "hwtests/guard.h"
+
+#include <fmt/format.h>
+
+#include "conformance/harness/smp_client.h"
+#include "conformance/spec/classes.h"
+#include "conformance/spec/layouts/inform_info.h"
+#include "conformance/spec/layouts/mad.h"
+#include "conformance/spec/layouts/mc_member.h"
+#include "conformance/spec/layouts/service_record.h"
+#include "conformance/spec/layouts/topology_records.h"
+#include "hwtests/survey.h"
+
+namespace ibconform::hardware {
+namespace {
+
+namespace member = spec::mc_member;
+namespace service = spec::service_record;
+
+// A group of IPoIB that is new may be one that the host is about to join.
+bool IsOfIpoib(const Gid& group) {
+  const auto signature = static_cast<uint16_t>(group.prefix >> 32);
+  return signature == 0x401B || signature == 0x601B;
+}
+
+bool HasUsualHeader(const spec::Record& request) {
+  const auto mad_class = request.Get<spec::MadClass>(spec::mad::kClass);
+  return request.Get(spec::mad::kBaseVersion) == 1 && request.Get(spec::mad::kClassVersion) == 2 &&
+         AttributeOf(mad_class, request.Get<uint16_t>(spec::mad::kAttribute));
+}
+
+// With the fields that ask for an action set to ask for none.
+spec::Record AsSettings(spec::Record attribute) {
+  if (&attribute.layout() == &spec::switch_info::kLayout)
+    attribute.Set(spec::switch_info::kPortStateChange, 0);
+  if (&attribute.layout() != &spec::port_info::kLayout) return attribute;
+  return attribute.Set(spec::port_info::kPortState, 0)
+      .Set(spec::port_info::kPhysicalState, 0)
+      .Set(spec::port_info::kClientReregister, 0);
+}
+
+}  // namespace
+
+std::optional<std::string> Guard::Admit(const Address& to, ByteView mad) {
+  using enum spec::MadClass;
+  const auto mad_class = static_cast<spec::MadClass>(spec::Read(mad, spec::mad::kClass));
+  const spec::Record request(FormatOf(mad_class), mad);
+  if (mad_class == kSubnAdm) return AdmitToSa(request);
+  if (mad_class == kSubnDirected || mad_class == kSubnLidRouted) return AdmitSmp(to, request);
+  if (mad_class == kPerformance &&
+      request.Get<spec::Method>(spec::mad::kMethod) == spec::Method::kGet)
+    return std::nullopt;
+  return RequireChangeable(picture_.PortWithLid(to.lid));
+}
+
+// An SA that is sent what no ordinary client sends may crash, and the subnet needs it.
+Guard::Objection Guard::AdmitToSa(const spec::Record& request) const {
+  using enum spec::Method;
+  const auto method = request.Get<spec::Method>(spec::mad::kMethod);
+  const uint64_t attribute = request.Get(spec::mad::kAttribute);
+  const bool asks =
+      method == kGet || method == kGetTable || method == kGetMulti || method == kReportResp;
+  const bool changes = method == kSet || method == kDelete;
+  const bool is_for_clients = attribute == member::kLayout.attribute ||
+                              attribute == service::kLayout.attribute ||
+                              attribute == spec::inform_info::kLayout.attribute;
+  if (!HasUsualHeader(request) || !(asks || (changes && is_for_clients))) {
+    if (Objection objection = RequireChangeable(picture_.PortWithLid(link_.port().sm_lid)))
+      return objection;
+  }
+  if (changes && attribute == spec::guid_record::kLayout.attribute)
+    return "on a live subnet, no test changes a port's GUIDs through the SA";
+  return changes && is_for_clients ? AdmitSaChange(request) : std::nullopt;
+}
+
+Guard::Objection Guard::AdmitSaChange(const spec::Record& request) const {
+  const uint64_t attribute = request.Get(spec::mad::kAttribute);
+  if (attribute == member::kLayout.attribute) return AdmitMembership(request);
+
+  const bool is_set = request.Get<spec::Method>(spec::mad::kMethod) == spec::Method::kSet;
+  if (attribute == spec::inform_info::kLayout.attribute) {
+    const spec::Record subscription = request.Part(spec::sa::kData, spec::inform_info::kLayout);
+    if (!is_set || subscription.IsZero(spec::inform_info::kSubscribe)) return std::nullopt;
+    limits_.log.Add(own_index_, request.With(spec::sa::kData,
+                                             subscription.With(spec::inform_info::kSubscribe, 0)
+                                                 .With(spec::inform_info::kQpn, kGsiQp)));
+    return std::nullopt;
+  }
+
+  // A Delete that does not name the service whole could match those of other programs.
+  const spec::Record offer = request.Part(spec::sa::kData, service::kLayout);
+  const uint64_t identity = service::kId.component | service::kGid.component;
+  if ((request.Get(spec::sa::kComponentMask) & identity) != identity ||
+      offer.GetGid(service::kGid) != own_.gid())
+    return "on a live subnet, a port changes only its own services";
+  if (is_set) {
+    limits_.log.Add(own_index_,
+                    request.With(spec::mad::kMethod, spec::Method::kDelete)
+                        .With(spec::sa::kComponentMask,
+                              request.Get(spec::sa::kComponentMask) & ~service::kLease.component));
+  }
+  return std::nullopt;
+}
+
+// The SA does not count a port's joins, so leaving a group would take the host's programs out too.
+Guard::Objection Guard::AdmitMembership(const spec::Record& request) const {
+  const spec::Record membership = request.Part(spec::sa::kData, member::kLayout);
+  const Gid group = membership.GetGid(member::kMgid);
+  if (IsUsedByOthers(group))
+    return "on a live subnet, no test joins or leaves a group that others use";
+  if (membership.GetGid(member::kPortGid) != own_.gid())
+    return "on a live subnet, a port changes only its own memberships";
+  const bool is_set = request.Get<spec::Method>(spec::mad::kMethod) == spec::Method::kSet;
+  const bool names_group =
+      group != Gid() && (request.Get(spec::sa::kComponentMask) & member::kMgid.component);
+  if (!is_set && !names_group) return "on a live subnet, a port leaves only a group that it names";
+  // An SA refuses to take away a state that is gone already, so each is left by itself.
+  const uint64_t mask =
+      member::kMgid.component | member::kPortGid.component | member::kJoinState.component;
+  for (const unsigned state : {1U, 2U, 4U, 8U}) {
+    if (!is_set || !(membership.Get(member::kJoinState) & state)) continue;
+    limits_.log.Add(own_index_,
+                    SaRequest(spec::Method::kDelete,
+                              membership.With(member::kJoinState, state).WithComponents(mask)));
+  }
+  return std::nullopt;
+}
+
+bool Guard::IsUsedByOthers(const Gid& group) const {
+  if (!limits_.groups) limits_.groups = GroupsSeenFrom(link_);
+  const auto is_it = [&](const spec::Record& each) { return each.GetGid(member::kMgid) == group; };
+  return IsOfIpoib(group) || !limits_.groups || std::ranges::any_of(*limits_.groups, is_it);
+}
+
+Guard::Objection Guard::AdmitSmp(const Address& to, const spec::Record& request) {
+  const auto method = request.Get<spec::Method>(spec::mad::kMethod);
+  if (method == spec::Method::kGet && request.IsZero(spec::smp::kMKey)) return std::nullopt;
+  const auto mad_class = request.Get<spec::MadClass>(spec::mad::kClass);
+  const fabric::Port* port = mad_class == spec::MadClass::kSubnDirected
+                                 ? EndOfRoute(request)
+                                 : picture_.PortWithLid(to.lid);
+  if (Objection objection = RequireChangeable(port)) return objection;
+  if (method != spec::Method::kSet) return std::nullopt;
+
+  const spec::Layout* layout = AttributeOf(mad_class, request.Get<uint16_t>(spec::mad::kAttribute));
+  const auto modifier = request.Get<uint32_t>(spec::mad::kModifier);
+  const auto route = harness::DirectedRoute::Find(own_, *port);
+  if (!layout || !route || layout == &spec::sm_info::kLayout)
+    return "the change could not be undone";
+  const std::array<uint64_t, 3> place{port->guid(), layout->attribute, modifier};
+  if (!originals_.contains(place)) {
+    const std::optional<spec::Record> original =
+        GetAttribute(link_, route->ports(), *layout, modifier);
+    if (!original) return "the attribute cannot be read, so a change could not be undone";
+    originals_.emplace(place, AsSettings(*original));
+  }
+  const spec::Record restore =
+      DirectedRequest(route->ports(), spec::Method::kSet, originals_.at(place), modifier);
+  const uint64_t key = layout == &spec::port_info::kLayout
+                           ? request.Part(spec::smp::kData, *layout).Get(spec::port_info::kMKey)
+                           : request.Get(spec::smp::kMKey);
+  limits_.log.Add(own_index_, restore.With(spec::smp::kMKey, key));
+  return std::nullopt;
+}
+
+Guard::Objection Guard::RequireChangeable(const fabric::Port* port) const {
+  if (!port) return "the request's destination is not known, and it may change something";
+  if (limits_.changeable.contains(port->node().guid())) return std::nullopt;
+  return fmt::format("it needs --allow-changes, and {:#018x} in the lab profile's may_change",
+                     port->node().guid().value());
+}
+
+const fabric::Port* Guard::EndOfRoute(const spec::Record& smp) const {
+  namespace fields = spec::dr_smp;
+  const bool is_pure =
+      smp.Get(fields::kDrSlid) == kPermissiveLid && smp.Get(fields::kDrDlid) == kPermissiveLid;
+  if (!is_pure || smp.Get(fields::kHopCount) >= fields::kInitialPath.entries) return nullptr;
+  const fabric::Port* here = &own_;
+  for (unsigned hop = 1; here && hop <= smp.Get(fields::kHopCount); ++hop) {
+    const auto exit = smp.Get<unsigned>(fields::kInitialPath[hop]);
+    here =
+        exit >= 1 && exit <= here->node().port_count() ? here->node().port(exit).peer() : nullptr;
+  }
+  return here ? &here->end_port() : nullptr;
+}
+
+}  // namespace ibconform::hardware

@@ -1,0 +1,83 @@
+#include "hwtests/hardware_target.h"
+
+#include <fmt/format.h>
+#include <sys/utsname.h>
+
+#include "hwtests/live_bench.h"
+
+namespace ibconform::hardware {
+namespace {
+
+std::string KernelRelease() {
+  utsname names{};
+  uname(&names);
+  return fmt::format("{} {}", names.sysname, names.release);
+}
+
+std::string Describe(const fabric::Port& port) {
+  return fmt::format("{}, GUID {:#018x}, LID {:#x}", port.Name(), port.guid().value(),
+                     port.lid().value());
+}
+
+class Hardware : public harness::Target {
+ public:
+  Hardware(const std::string& device, Lab lab, bool allow_changes)
+      : site_(device, std::move(lab), allow_changes),
+        has_verbs_(OpenIbverbsDevice(port().device) != nullptr) {
+    if (!has_verbs_ && !site_.is_managed())
+      throw std::runtime_error("libibverbs has no provider for " + port().device);
+    fabric::Fabric picture(site_.survey().topology, 1);
+    NoteFacts(site_.Stage(picture));
+  }
+
+  std::string Name() const override { return "device:" + port().Name(); }
+  bool Tests(spec::Role role) const override {
+    using enum spec::Role;
+    if (role == kVerbs) return has_verbs_;
+    return site_.is_managed() && (role == kSm || role == kSa || role == kSma || role == kPma);
+  }
+  bool Has(harness::Ability ability) const override {
+    return ability == harness::Ability::kDeviceChanges && site_.allows_changes();
+  }
+  bool Takes(std::string_view /*setting*/) const override { return false; }
+  std::optional<uint64_t> DefaultSaKey() const override { return site_.lab().sa_key; }
+  // A provider of libibverbs does, but the SM and the agents do not.
+  bool RunsInProcess() const override { return false; }
+  std::map<std::string, std::string> Facts() const override { return facts_; }
+  const fabric::Topology* LiveTopology() const override { return &site_.survey().topology; }
+
+  std::unique_ptr<harness::Bench> SetUp(fabric::Fabric& picture,
+                                        const std::filesystem::path& /*scratch*/) const override {
+    return std::make_unique<LiveBench>(site_, picture);
+  }
+
+ private:
+  const LocalPort& port() const { return site_.ports().front(); }
+
+  void NoteFacts(const Cast& cast) {
+    facts_ = {{"device", fmt::format("{} {}, GUID {:#018x}", port().Name(), port().model,
+                                     port().gid.guid.value())},
+              {"firmware", port().firmware},
+              {"kernel", KernelRelease()}};
+    if (!site_.is_managed()) return;
+    facts_["sm"] = Describe(*cast.sm);
+    facts_["subnet"] = fmt::format("{} nodes, {} links", site_.survey().topology.nodes.size(),
+                                   site_.survey().topology.links.size());
+    if (cast.remote_host) facts_["remote host"] = Describe(*cast.remote_host);
+    if (cast.remote_switch) facts_["remote switch"] = Describe(*cast.remote_switch);
+  }
+
+  Site site_;
+  bool has_verbs_;
+  std::map<std::string, std::string> facts_;
+};
+
+}  // namespace
+
+std::unique_ptr<harness::Target> HardwareTarget(const std::string& device,
+                                                const std::filesystem::path& lab,
+                                                bool allow_changes) {
+  return std::make_unique<Hardware>(device, lab.empty() ? Lab() : Lab::Read(lab), allow_changes);
+}
+
+}  // namespace ibconform::hardware

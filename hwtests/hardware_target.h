@@ -1,0 +1,14 @@
+// A real adapter and its subnet, through libibumad and libibverbs. docs/hardware.md is its manual.
+#pragma once
+
+#include "conformance/harness/target.h"
+
+namespace ibconform::hardware {
+
+// `device` is "NAME" or "NAME:PORT", and `lab` may be empty. Throws std::runtime_error, with one
+// line, if the target cannot be used. Destroying it undoes whatever tests have left.
+std::unique_ptr<harness::Target> HardwareTarget(const std::string& device,
+                                                const std::filesystem::path& lab,
+                                                bool allow_changes);
+
+}  // namespace ibconform::hardware

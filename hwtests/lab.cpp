@@ -1,0 +1,53 @@
+#include "hwtests/lab.h"
+
+#include <fmt/format.h>
+
+#include <fstream>
+#include <sstream>
+
+#include "conformance/targets/toml_file.h"
+
+namespace ibconform::hardware {
+namespace {
+
+constexpr int64_t kLabSchema = 1;
+
+unsigned RateAt(const toml::node& node) {
+  const int64_t rate = node.value_exact<int64_t>().value_or(0);
+  if (rate < 1 || rate > 1'000'000)
+    targets::Reject(node.source(), "expected a number from 1 to 1000000");
+  return static_cast<unsigned>(rate);
+}
+
+}  // namespace
+
+Lab Lab::Read(const std::filesystem::path& file) {
+  const std::ifstream stream(file);
+  if (!stream || std::filesystem::is_directory(file))
+    throw std::runtime_error(file.string() + ": not a readable file");
+  const std::string text = (std::ostringstream() << stream.rdbuf()).str();
+
+  Lab lab;
+  for (const auto& [key, value] : targets::ParseToml(text, file, kLabSchema)) {
+    if (key == "mads_per_second") {
+      lab.mads_per_second = RateAt(value);
+    } else if (key == "peers") {
+      lab.peers = targets::StringsAt(value);
+    } else if (key == "host") {
+      lab.host = targets::StringAt(value);
+    } else if (key == "switch") {
+      lab.switch_node = targets::StringAt(value);
+    } else if (key == "may_change") {
+      lab.may_change = targets::StringsAt(value);
+    } else if (key == "m_key") {
+      lab.m_key = targets::KeyAt(value);
+    } else if (key == "sa_key") {
+      lab.sa_key = targets::KeyAt(value);
+    } else if (key != "schema") {
+      targets::Reject(key.source(), fmt::format("unknown key '{}'", key.str()));
+    }
+  }
+  return lab;
+}
+
+}  // namespace ibconform::hardware

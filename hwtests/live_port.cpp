@@ -1,0 +1,78 @@
+#include "hwtests/live_port.h"
+
+#include "conformance/harness/checks.h"
+#include "conformance/harness/wire_mad_port.h"
+#include "conformance/spec/layouts/inform_info.h"
+#include "conformance/spec/layouts/mad.h"
+
+namespace ibconform::hardware {
+
+LivePort::LivePort(fabric::Fabric& picture, const fabric::Port& port, const LocalPort& local,
+                   const Lab& lab, Guard guard, std::vector<fabric::Observer*> observers)
+    : picture_(picture),
+      port_(port),
+      link_(local, lab),
+      guard_(std::move(guard)),
+      observers_(std::move(observers)) {
+  picture.scheduler().Watch(link_.descriptor(), [this] { TakeArrivals(); });
+}
+
+LivePort::~LivePort() { picture_.scheduler().Unwatch(link_.descriptor()); }
+
+void LivePort::Send(const Address& to, ByteView mad) {
+  if (const auto obstacle = link_.Obstacle(to)) harness::NotApplicable(*obstacle);
+  if (IsOutOfReach(to)) harness::NotApplicable("the tester shares no partition with the port");
+  if (const auto objection = guard_.Admit(to, mad)) harness::NotApplicable(*objection);
+  ListenForWhatFollows(mad);
+  if (!link_.Send(to, mad)) harness::NotApplicable("the kernel refuses to send the test's MAD");
+  Show(port_, to, mad);
+}
+
+bool LivePort::IsOutOfReach(const Address& to) const {
+  const fabric::Port* destination = picture_.PortWithLid(to.lid);
+  return destination && to.qp != kSmiQp &&
+         !destination->Admits(to.pkey.value_or(harness::DefaultKeyOf(port_)));
+}
+
+// Only one program on a port gets each kind of request, so they are asked for only if needed.
+void LivePort::ListenForWhatFollows(ByteView mad) {
+  const spec::Record header(spec::smp::kLayout, mad);
+  if (header.Get<spec::Method>(spec::mad::kMethod) != spec::Method::kSet) return;
+  const uint64_t attribute = header.Get(spec::mad::kAttribute);
+  if (header.Get<spec::MadClass>(spec::mad::kClass) == spec::MadClass::kSubnAdm) {
+    if (attribute == spec::inform_info::kLayout.attribute)
+      Listen(spec::MadClass::kSubnAdm, spec::Method::kReport);
+  } else if (attribute == spec::port_info::kLayout.attribute) {
+    const spec::Record settings = header.Part(spec::smp::kData, spec::port_info::kLayout);
+    if (port_.Owns(settings.Get<Lid>(spec::port_info::kMasterSmLid)))
+      Listen(spec::MadClass::kSubnLidRouted, spec::Method::kTrap);
+  }
+}
+
+void LivePort::Listen(spec::MadClass mad_class, spec::Method method) {
+  if (listens_for_.insert(method).second && !link_.Listen(mad_class, method))
+    harness::NotApplicable("another program on the port gets the MADs that the test needs");
+}
+
+void LivePort::TakeArrivals() {
+  while (std::optional<Arrival> arrival = link_.Receive()) {
+    arrival->at = picture_.now();
+    const fabric::Port* source = picture_.PortWithLid(arrival->from.lid);
+    Address back = arrival->from;
+    if (back.lid != kPermissiveLid) back.lid = Lid(port_.lid() | std::exchange(back.path_bits, 0));
+    Show(source ? *source : port_, back, arrival->mad.bytes());
+    if (handler_) handler_(std::move(*arrival));
+  }
+}
+
+void LivePort::Show(const fabric::Port& source, const Address& to, ByteView mad) const {
+  const spec::Packet packet =
+      MadPacket(source, to, mad.first(std::min(mad.size(), spec::kMadSize)));
+  for (fabric::Observer* observer : observers_) observer->OnSent(source, packet);
+}
+
+void DistantPort::Send(const Address& /*to*/, ByteView /*mad*/) {
+  harness::NotApplicable("it needs one more port of this machine, from the lab profile's peers");
+}
+
+}  // namespace ibconform::hardware

@@ -1,0 +1,40 @@
+// The tester's MAD port on a live subnet.
+#pragma once
+
+#include "hwtests/guard.h"
+
+namespace ibconform::hardware {
+
+class LivePort : public harness::MadPort {
+ public:
+  LivePort(fabric::Fabric& picture, const fabric::Port& port, const LocalPort& local,
+           const Lab& lab, Guard guard, std::vector<fabric::Observer*> observers);
+  ~LivePort() override;
+
+  void Send(const Address& to, ByteView mad) override;
+  void OnArrival(Handler handler) override { handler_ = std::move(handler); }
+
+ private:
+  bool IsOutOfReach(const Address& to) const;
+  void ListenForWhatFollows(ByteView mad);
+  void Listen(spec::MadClass mad_class, spec::Method method);
+  void TakeArrivals();
+  void Show(const fabric::Port& source, const Address& to, ByteView mad) const;
+
+  fabric::Fabric& picture_;
+  const fabric::Port& port_;
+  UmadLink link_;
+  Guard guard_;
+  std::vector<fabric::Observer*> observers_;
+  std::set<spec::Method> listens_for_;
+  Handler handler_;
+};
+
+// A port of another machine. A test can ask about it, but not from it.
+class DistantPort : public harness::MadPort {
+ public:
+  void Send(const Address& to, ByteView mad) override;
+  void OnArrival(Handler /*handler*/) override {}
+};
+
+}  // namespace ibconform::hardware

@@ -1,0 +1,34 @@
+// A port of this machine, as the kernel describes it.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "conformance/spec/types.h"
+#include "conformance/targets/bridge/descriptor.h"
+
+namespace ibconform::hardware {
+
+struct LocalPort {
+  // Takes "NAME" or "NAME:PORT". Throws std::runtime_error unless the port is there and Active.
+  static LocalPort Find(const std::string& name);
+
+  std::string Name() const;
+  // No other run can use the port while the result exists. Throws if one does.
+  Descriptor Lock() const;
+
+  std::string device;
+  uint8_t number = 0;
+  uint8_t port_count = 0;
+  std::string model;
+  std::string firmware;
+  bool is_infiniband = false;  // Otherwise it is RoCE or iWARP, and has no subnet management.
+  Guid node_guid{};
+  Gid gid{};
+  Lid lid{};
+  Lid sm_lid{};
+  uint8_t sm_sl = 0;
+  std::vector<PKey> pkeys;
+};
+
+}  // namespace ibconform::hardware

@@ -1,0 +1,136 @@
+#include "hwtests/site.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "conformance/spec/layouts/mc_member.h"
+
+namespace ibconform::hardware {
+namespace {
+
+fabric::Port& OwnPortIn(const fabric::Fabric& picture, const LocalPort& local) {
+  for (fabric::NodeIndex i = 0; i < picture.node_count(); ++i) {
+    const fabric::Node& node = picture.node(i);
+    if (node.guid() != local.node_guid || node.is_switch()) continue;
+    if (node.port(local.number).guid() != 0) return node.port(local.number);
+  }
+  throw std::runtime_error(local.Name() + " is not an adapter port on the subnet under test");
+}
+
+fabric::Port& NamedIn(const fabric::Fabric& picture, const std::string& name) try {
+  return picture.FindEndPort(name);
+} catch (const std::runtime_error& error) {
+  throw std::runtime_error(fmt::format("in the lab profile: {}", error.what()));
+}
+
+// The survey lists nodes from near to far.
+fabric::Port* ChooseRemote(const fabric::Fabric& picture, const std::string& name, bool is_switch) {
+  if (!name.empty()) {
+    fabric::Port& port = NamedIn(picture, name);
+    if (port.node().is_switch() == is_switch) return &port;
+    throw std::runtime_error(
+        fmt::format("in the lab profile: {} is no {}", name, is_switch ? "switch" : "host"));
+  }
+  for (fabric::Port* port : picture.EndPorts()) {
+    const auto type = is_switch ? spec::NodeType::kSwitch : spec::NodeType::kHost;
+    if (port->node().index() != 0 && port->node().type() == type &&
+        port->state() == spec::PortState::kActive)
+      return port;
+  }
+  return nullptr;
+}
+
+// Tests take it for granted that their hosts can talk to each other.
+void AddOtherHosts(const fabric::Fabric& picture, Cast& cast) {
+  const bool is_full_member = cast.hosts.front()->Admits(Limited(kDefaultPKey));
+  for (fabric::Port* port : picture.EndPorts()) {
+    const bool talks = port->state() == spec::PortState::kActive &&
+                       port->Admits(is_full_member ? kDefaultPKey : Limited(kDefaultPKey));
+    if (talks && !port->node().is_switch() && port != cast.sm &&
+        std::ranges::count(cast.hosts, port) == 0)
+      cast.hosts.push_back(port);
+  }
+}
+
+}  // namespace
+
+Site::Site(const std::string& device, Lab lab, bool allow_changes)
+    : lab_(std::move(lab)), allows_changes_(allow_changes) {
+  if (allow_changes && lab_.may_change.empty())
+    throw std::runtime_error("--allow-changes needs a lab profile that names nodes in may_change");
+  if (allow_changes && lab_.m_key != 0)
+    throw std::runtime_error(
+        "--allow-changes needs a subnet without M_Keys, since tests set their own");
+  ports_.push_back(LocalPort::Find(device));
+  for (const std::string& peer : lab_.peers) {
+    const LocalPort port = LocalPort::Find(peer);
+    if (std::ranges::count(ports_, port.Name(), &LocalPort::Name) == 0) ports_.push_back(port);
+  }
+  for (const LocalPort& port : ports_) locks_.push_back(port.Lock());
+  is_managed() ? SurveySubnet() : SurveyLocalDevices();
+}
+
+void Site::SurveySubnet() {
+  std::set<Gid> groups;
+  for (const LocalPort& port : ports_) {
+    UmadLink link(port, lab_);
+    const std::optional<std::vector<spec::Record>> seen = GroupsSeenFrom(link);
+    if (!seen) {
+      throw std::runtime_error(
+          fmt::format("no SM answers {} at LID {:#x}", port.Name(), port.sm_lid.value()));
+    }
+    for (const spec::Record& group : *seen) groups.insert(group.GetGid(spec::mc_member::kMgid));
+  }
+  UmadLink link(ports_.front(), lab_);
+  survey_ = Survey::Take(link, Survey::Depth::kPortsAndTables);
+  log_ = UndoLog(std::move(groups));
+}
+
+// Without subnet management, the picture has nothing but the devices themselves.
+void Site::SurveyLocalDevices() {
+  std::vector<fabric::NodePlan>& nodes = survey_.topology.nodes;
+  for (const LocalPort& port : ports_) {
+    auto node = std::ranges::find(nodes, port.node_guid, &fabric::NodePlan::guid);
+    if (node == nodes.end()) {
+      node = nodes.insert(node, {.id = port.device,
+                                 .description = port.device,
+                                 .guid = port.node_guid,
+                                 .port_count = port.port_count,
+                                 .pkey_capacity = static_cast<uint16_t>(port.pkeys.size()),
+                                 .end_ports = std::vector<fabric::PortPlan>(port.port_count)});
+    }
+    node->end_ports[port.number - 1].guid = port.node_guid;
+  }
+}
+
+Cast Site::Stage(fabric::Fabric& picture) const {
+  survey_.Paint(picture);
+  Cast cast;
+  for (const LocalPort& port : ports_) cast.hosts.push_back(&OwnPortIn(picture, port));
+  cast.sm = is_managed() ? picture.PortWithLid(ports_.front().sm_lid) : cast.hosts.front();
+  if (!cast.sm)
+    throw std::runtime_error(
+        "the SM's port does not answer SMPs; if the subnet uses M_Keys, give m_key in a lab "
+        "profile");
+  cast.remote_host = ChooseRemote(picture, lab_.host, /*is_switch=*/false);
+  cast.remote_switch = ChooseRemote(picture, lab_.switch_node, /*is_switch=*/true);
+  AddOtherHosts(picture, cast);
+  for (const std::string& name : lab_.may_change) {
+    const Guid node = NamedIn(picture, name).node().guid();
+    if (allows_changes_) cast.changeable.insert(node);
+  }
+  return cast;
+}
+
+void Site::CleanUp() const noexcept {
+  try {
+    for (const std::string& request : log_.Undo(ports_, lab_))
+      std::fprintf(stderr, "ibconform: could not clean up: no answer to the MAD %s\n",
+                   request.c_str());
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "ibconform: could not clean up: %s\n", error.what());
+  }
+}
+
+}  // namespace ibconform::hardware

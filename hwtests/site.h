@@ -1,0 +1,50 @@
+// The ports that a run uses, and the subnet as it was found. It is made once, before any test.
+#pragma once
+
+#include "hwtests/survey.h"
+#include "hwtests/undo_log.h"
+
+namespace ibconform::hardware {
+
+// Nodes of a picture, with the parts that they play.
+struct Cast {
+  std::vector<fabric::Port*> hosts;  // The tester's own come first.
+  fabric::Port* sm = nullptr;
+  fabric::Port* remote_host = nullptr;
+  fabric::Port* remote_switch = nullptr;
+  std::set<Guid> changeable;
+};
+
+class Site {
+ public:
+  // Throws std::runtime_error, with one line, if the run cannot start.
+  Site(const std::string& device, Lab lab, bool allow_changes);
+  Site(const Site&) = delete;
+  Site& operator=(const Site&) = delete;
+  ~Site() { CleanUp(); }
+
+  const Lab& lab() const { return lab_; }
+  const std::vector<LocalPort>& ports() const { return ports_; }
+  const Survey& survey() const { return survey_; }
+  const UndoLog& log() const { return log_; }
+  bool is_managed() const { return ports_.front().is_infiniband; }
+  bool allows_changes() const { return allows_changes_; }
+
+  // Paints a fabric that was built from the survey's topology, and finds who is who in it.
+  Cast Stage(fabric::Fabric& picture) const;
+  // Undoes what tests have done. What it cannot, it tells on standard error.
+  void CleanUp() const noexcept;
+
+ private:
+  void SurveySubnet();
+  void SurveyLocalDevices();
+
+  Lab lab_;
+  bool allows_changes_;
+  std::vector<LocalPort> ports_;
+  std::vector<Descriptor> locks_;
+  Survey survey_;
+  UndoLog log_{{}};
+};
+
+}  // namespace ibconform::hardware

@@ -1,0 +1,206 @@
+#include "hwtests/umad_link.h"
+
+#include <endian.h>
+#include <fcntl.h>
+#include <infiniband/umad.h>
+
+#include <algorithm>
+#include <cstring>
+#include <thread>
+
+#include "conformance/spec/classes.h"
+#include "conformance/spec/layouts/mad.h"
+
+namespace ibconform::hardware {
+namespace {
+
+using spec::MadClass;
+using spec::Method;
+namespace mad = spec::mad;
+
+// Switches may drop SMPs, so a question is asked again. Asking twice for a change could make the
+// second answer an error.
+constexpr int kTries = 4;
+constexpr int kTotalTimeoutMs = 6000;
+
+bool IsSmpClass(MadClass mad_class) {
+  return mad_class == MadClass::kSubnDirected || mad_class == MadClass::kSubnLidRouted;
+}
+
+// One pace for all links of a process. Only one process sends at a time.
+void KeepPace(unsigned per_second) {
+  static std::chrono::steady_clock::time_point next;
+  std::this_thread::sleep_until(next);
+  next = std::chrono::steady_clock::now() + Duration(1s) / per_second;
+}
+
+int OpenPort(const LocalPort& port) {
+  // libibumad would print a warning of its own.
+  if (!Descriptor(open(IB_UMAD_ABI_DIR "/" IB_UMAD_ABI_FILE, O_RDONLY | O_CLOEXEC)))
+    throw std::runtime_error(port.Name() + " has no MAD device; load the module ib_umad");
+  errno = 0;
+  const int descriptor = umad_open_port(port.device.c_str(), port.number);
+  if (descriptor >= 0) return descriptor;
+  throw std::system_error(errno == 0 ? -descriptor : errno, std::generic_category(),
+                          "cannot open the MAD device of " + port.Name());
+}
+
+void PutGid(const Gid& gid, uint8_t* into) {
+  spec::Write(std::span(into, 16), spec::Field{"GID", 0, 128}, gid);
+}
+
+spec::Record NewRequest(MadClass mad_class, Method method, const spec::Record& attribute) {
+  return spec::Record(FormatOf(mad_class))
+      .Set(mad::kBaseVersion, 1)
+      .Set(mad::kClass, mad_class)
+      .Set(mad::kClassVersion, mad_class == MadClass::kSubnAdm ? 2 : 1)
+      .Set(mad::kMethod, method)
+      .Set(mad::kAttribute, attribute.layout().attribute);
+}
+
+}  // namespace
+
+spec::Record DirectedRequest(const std::vector<uint8_t>& route, Method method,
+                             const spec::Record& attribute, uint32_t modifier) {
+  spec::Record request = NewRequest(MadClass::kSubnDirected, method, attribute);
+  for (size_t hop = 1; hop <= route.size(); ++hop)
+    request.Set(spec::dr_smp::kInitialPath[hop], route[hop - 1]);
+  return request.Set(mad::kModifier, modifier)
+      .Set(spec::smp::kData, attribute)
+      .Set(spec::dr_smp::kHopCount, route.size())
+      .Set(spec::dr_smp::kDrSlid, kPermissiveLid)
+      .Set(spec::dr_smp::kDrDlid, kPermissiveLid);
+}
+
+spec::Record SaRequest(Method method, const spec::Record& record) {
+  return NewRequest(MadClass::kSubnAdm, method, record)
+      .Set(spec::sa::kComponentMask, record.components())
+      .Set(spec::sa::kData, record);
+}
+
+UmadLink::UmadLink(const LocalPort& port, const Lab& lab)
+    : port_(port), lab_(lab), descriptor_(OpenPort(port)) {}
+
+UmadLink::~UmadLink() { umad_close_port(descriptor_); }
+
+int UmadLink::Register(MadClass mad_class, std::optional<Method> method) const {
+  const bool is_sa = mad_class == MadClass::kSubnAdm;
+  std::array<long, 16 / sizeof(long)> methods{};
+  if (method) methods[0] = 1L << static_cast<unsigned>(*method);
+  return umad_register(descriptor_, static_cast<int>(mad_class), is_sa ? 2 : 1, is_sa ? 1 : 0,
+                       method ? methods.data() : nullptr);
+}
+
+bool UmadLink::Listen(MadClass mad_class, Method method) {
+  return Register(mad_class, method) >= 0;
+}
+
+// An agent may send MADs of any class that use its QP.
+int UmadLink::AgentFor(MadClass mad_class) {
+  if (!IsSmpClass(mad_class) && mad_class != MadClass::kSubnAdm) mad_class = MadClass::kPerformance;
+  if (const auto known = agents_.find(mad_class); known != agents_.end()) return known->second;
+  const int agent = Register(mad_class, std::nullopt);
+  if (agent < 0) throw std::runtime_error("the kernel refuses an agent on " + port_.Name());
+  return agents_[mad_class] = agent;
+}
+
+std::optional<int> UmadLink::IndexOf(std::optional<PKey> key) const {
+  for (const PKey wanted : {key.value_or(kDefaultPKey), key.value_or(Limited(kDefaultPKey))}) {
+    const auto found = std::ranges::find(port_.pkeys, wanted);
+    if (found != port_.pkeys.end()) return found - port_.pkeys.begin();
+  }
+  return key ? std::nullopt : std::optional(0);
+}
+
+std::optional<std::string> UmadLink::Obstacle(const Address& to) const {
+  if (to.local_qp != kGsiQp && to.local_qp != kSmiQp) return "the kernel sends MADs only from QP1";
+  if (to.qkey != kGsiQKey && to.qp != kSmiQp) return "the kernel gives MADs their Q_Key";
+  if (!IndexOf(to.pkey)) return "the port lacks the P_Key that the test needs";
+  if (to.global && to.global->source != port_.gid)
+    return "the port lacks the GID that the test needs";
+  return std::nullopt;
+}
+
+bool UmadLink::Send(const Address& to, ByteView mad) {
+  const auto mad_class = static_cast<MadClass>(spec::Read(mad, mad::kClass));
+  const auto method = static_cast<Method>(spec::Read(mad, mad::kMethod));
+  const int agent = AgentFor(mad_class);
+
+  Bytes buffer(umad_size() + mad.size());
+  const std::span<uint8_t> copy = std::span(buffer).last(mad.size());
+  std::ranges::copy(mad, copy.begin());
+  if (IsSmpClass(mad_class) && spec::Read(mad, spec::smp::kMKey) == 0)
+    spec::Write(copy, spec::smp::kMKey, lab_.m_key);
+  umad_set_addr(buffer.data(), to.lid, IsSmpClass(mad_class) ? 0 : static_cast<int>(to.qp), to.sl,
+                static_cast<int>(kGsiQKey));
+  umad_set_pkey(buffer.data(), IndexOf(to.pkey).value_or(0));
+  ib_mad_addr_t& address = *umad_get_mad_addr(buffer.data());
+  address.path_bits = to.path_bits;
+  if (to.global) {
+    address.grh_present = 1;
+    address.hop_limit = to.global->hop_limit;
+    address.traffic_class = to.global->traffic_class;
+    address.flow_label = htobe32(to.global->flow_label);
+    PutGid(to.global->destination, address.gid);
+  }
+
+  const uint64_t tid = spec::Read(mad, mad::kTid);
+  if (!IsResponse(method)) tids_[static_cast<uint32_t>(tid)] = tid;
+  const int tries = method == Method::kGet && mad_class != MadClass::kSubnAdm ? kTries : 1;
+  KeepPace(lab_.mads_per_second);
+  return umad_send(descriptor_, agent, buffer.data(), static_cast<int>(mad.size()),
+                   IsResponse(method) ? 0 : kTotalTimeoutMs / tries, tries - 1) == 0;
+}
+
+Bytes UmadLink::Read(int patience_ms) const {
+  if (umad_poll(descriptor_, patience_ms) < 0) return {};
+  int length = spec::kMadSize;
+  int result = -ENOSPC;  // With this, the length is set to what is needed.
+  Bytes buffer;
+  while (result == -ENOSPC) {
+    buffer.assign(umad_size() + length, 0);
+    result = umad_recv(descriptor_, buffer.data(), &length, 0);
+  }
+  buffer.resize(result < 0 ? 0 : umad_size() + length);
+  return buffer;
+}
+
+Arrival UmadLink::Unpack(Bytes& buffer) const {
+  const ib_mad_addr_t& address = *umad_get_mad_addr(buffer.data());
+  Address from{.lid = Lid(be16toh(address.lid)),
+               .qp = Qpn(be32toh(address.qpn)),
+               .sl = address.sl,
+               .path_bits = address.path_bits};
+  if (address.pkey_index < port_.pkeys.size()) from.pkey = port_.pkeys[address.pkey_index];
+  if (address.grh_present) {
+    from.global = {spec::ReadGid(address.gid, {"GID", 0, 128}), port_.gid, address.traffic_class,
+                   be32toh(address.flow_label), address.hop_limit};
+  }
+  const std::span<uint8_t> whole = std::span(buffer).subspan(umad_size());
+  const auto tid = tids_.find(static_cast<uint32_t>(spec::Read(whole, mad::kTid)));
+  if (IsResponse(static_cast<Method>(spec::Read(whole, mad::kMethod))) && tid != tids_.end())
+    spec::Write(whole, mad::kTid, tid->second);
+  const spec::Layout& format = FormatOf(static_cast<MadClass>(spec::Read(whole, mad::kClass)));
+  return {{}, from, spec::Record(format, whole), {whole.begin(), whole.end()}};
+}
+
+// A request that has timed out comes back with a status.
+std::optional<Arrival> UmadLink::Receive() {
+  for (Bytes buffer = Read(0); !buffer.empty(); buffer = Read(0)) {
+    if (umad_status(buffer.data()) == 0) return Unpack(buffer);
+  }
+  return std::nullopt;
+}
+
+std::optional<Arrival> UmadLink::Call(const Address& to, const spec::Record& request) {
+  if (!Send(to, request.With(mad::kTid, ++calls_).bytes())) return std::nullopt;
+  while (true) {
+    Bytes buffer = Read(2 * kTotalTimeoutMs);
+    if (buffer.empty()) return std::nullopt;
+    Arrival arrival = Unpack(buffer);
+    if (arrival.mad.Get<uint32_t>(mad::kTid) != calls_) continue;
+    return umad_status(buffer.data()) == 0 ? std::optional(arrival) : std::nullopt;
+  }
+}
+
+}  // namespace ibconform::hardware

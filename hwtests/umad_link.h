@@ -1,0 +1,63 @@
+// MADs through libibumad, no faster than the lab allows. The kernel does RMPP and the retries.
+#pragma once
+
+#include <map>
+
+#include "conformance/harness/mad_port.h"
+#include "hwtests/lab.h"
+#include "hwtests/local_port.h"
+
+namespace ibconform::hardware {
+
+using harness::Address;
+using harness::Arrival;
+
+class UmadLink {
+ public:
+  // Throws std::runtime_error if the port cannot be opened.
+  UmadLink(const LocalPort& port, const Lab& lab);
+  UmadLink(const UmadLink&) = delete;
+  UmadLink& operator=(const UmadLink&) = delete;
+  ~UmadLink();
+
+  const LocalPort& port() const { return port_; }
+  int descriptor() const { return descriptor_; }
+  Address sa() const { return {.lid = port_.sm_lid, .sl = port_.sm_sl}; }
+
+  // Asks for the requests of this kind. False if another program has them.
+  bool Listen(spec::MadClass mad_class, spec::Method method);
+
+  // Why the kernel has no way to send this, if it has none.
+  std::optional<std::string> Obstacle(const Address& to) const;
+  // False if the kernel refuses it. An SMP without an M_Key is given the lab's.
+  bool Send(const Address& to, ByteView mad);
+  // The next MAD that has come, if any. Its time is not set.
+  std::optional<Arrival> Receive();
+
+  // Gives the request a TID, sends it and waits. What else comes meanwhile is dropped.
+  std::optional<Arrival> Call(const Address& to, const spec::Record& request);
+
+ private:
+  int Register(spec::MadClass mad_class, std::optional<spec::Method> method) const;
+  int AgentFor(spec::MadClass mad_class);
+  std::optional<int> IndexOf(std::optional<PKey> key) const;
+  // The kernel's header and a MAD. Empty if nothing comes.
+  Bytes Read(int patience_ms) const;
+  Arrival Unpack(Bytes& buffer) const;
+
+  const LocalPort& port_;
+  const Lab& lab_;
+  int descriptor_;
+  std::map<spec::MadClass, int> agents_;
+  std::map<uint32_t, uint64_t> tids_;  // The kernel keeps only the low half of a request's TID.
+  uint32_t calls_ = 0;
+};
+
+// Requests with valid versions and no TID.
+spec::Record DirectedRequest(const std::vector<uint8_t>& route, spec::Method method,
+                             const spec::Record& attribute, uint32_t modifier);
+spec::Record SaRequest(spec::Method method, const spec::Record& record);
+
+inline constexpr Address kByDirectedRoute{.lid = kPermissiveLid, .qp = kSmiQp};
+
+}  // namespace ibconform::hardware

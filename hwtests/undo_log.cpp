@@ -1,0 +1,105 @@
+#include "hwtests/undo_log.h"
+
+#include <sys/mman.h>
+
+#include <algorithm>
+
+#include "conformance/harness/reply.h"
+#include "conformance/spec/classes.h"
+#include "conformance/spec/layouts/inform_info.h"
+#include "conformance/spec/layouts/mad.h"
+#include "conformance/spec/layouts/mc_member.h"
+
+namespace ibconform::hardware {
+namespace {
+
+namespace mc_member = spec::mc_member;
+
+struct Entry {
+  size_t port;
+  std::array<uint8_t, spec::kMadSize> mad;
+};
+
+spec::Record RequestIn(const Entry& entry) {
+  return {FormatOf(static_cast<spec::MadClass>(spec::Read(entry.mad, spec::mad::kClass))),
+          entry.mad};
+}
+
+// Subscriptions go first, or the rest of the clean-up would bring Reports into the next test.
+std::vector<Entry> InOrderOfUndoing(int file) {
+  std::vector<Entry> entries(OrThrow(lseek(file, 0, SEEK_END), "undo log") / sizeof(Entry));
+  OrThrow(pread(file, entries.data(), entries.size() * sizeof(Entry), 0), "undo log");
+  std::vector<Entry> ordered;
+  for (const bool subscriptions : {true, false}) {
+    std::copy_if(entries.rbegin(), entries.rend(), std::back_inserter(ordered),
+                 [&](const Entry& entry) {
+                   return (RequestIn(entry).Get(spec::mad::kAttribute) ==
+                           spec::inform_info::kLayout.attribute) == subscriptions;
+                 });
+  }
+  return ordered;
+}
+
+}  // namespace
+
+std::optional<std::vector<spec::Record>> GroupsSeenFrom(UmadLink& link) {
+  const std::optional<Arrival> answer =
+      link.Call(link.sa(), SaRequest(spec::Method::kGetTable, spec::Record(mc_member::kLayout)));
+  if (!answer) return std::nullopt;
+  return harness::Reply(*answer, mc_member::kLayout, spec::sa::kData).records();
+}
+
+UndoLog::UndoLog(std::set<Gid> groups)
+    : groups_(std::move(groups)),
+      file_(OrThrow(memfd_create("undo", MFD_CLOEXEC), "memfd_create")) {}
+
+void UndoLog::Add(size_t port, const spec::Record& request) const {
+  Entry entry{.port = port};
+  std::ranges::copy(request.bytes(), entry.mad.begin());
+  OrThrow(pwrite(file_.get(), &entry, sizeof entry, lseek(file_.get(), 0, SEEK_END)), "undo log");
+}
+
+std::vector<std::string> UndoLog::Undo(const std::vector<LocalPort>& ports, const Lab& lab) const {
+  std::map<size_t, UmadLink> links;
+  std::map<std::pair<size_t, std::string>, bool> undone;
+  for (const Entry& entry : InOrderOfUndoing(file_.get())) {
+    UmadLink& link = links.try_emplace(entry.port, ports.at(entry.port), lab).first->second;
+    // An SMP may be there several times, with each M_Key that its port may have by now.
+    const spec::Record request = RequestIn(entry);
+    const bool is_smp = request.Get<spec::MadClass>(spec::mad::kClass) != spec::MadClass::kSubnAdm;
+    bool& done =
+        undone[{entry.port, ToHex((is_smp ? request.With(spec::smp::kMKey, 0) : request).bytes())}];
+    done = done || Send(link, request);
+  }
+  OrThrow(ftruncate(file_.get(), 0), "undo log");
+  std::vector<std::string> failures;
+  for (const auto& [request, done] : undone) {
+    if (!done) failures.push_back(request.second);
+  }
+  return failures;
+}
+
+// Any answer will do: an error mostly means that the test has cleaned up by itself.
+bool UndoLog::Send(UmadLink& link, const spec::Record& request) const {
+  if (request.Get<spec::MadClass>(spec::mad::kClass) != spec::MadClass::kSubnAdm)
+    return link.Call(kByDirectedRoute, request).has_value();
+  const spec::Record member = request.Part(spec::sa::kData, mc_member::kLayout);
+  if (request.Get(spec::mad::kAttribute) != mc_member::kLayout.attribute ||
+      !member.IsZero(mc_member::kMgid))
+    return link.Call(link.sa(), request).has_value();
+
+  // The SA has chosen the MGID, and the answer may not have been read. It is a new group with the
+  // Q_Key that was asked for.
+  const std::optional<std::vector<spec::Record>> groups = GroupsSeenFrom(link);
+  return groups && std::ranges::all_of(*groups, [&](const spec::Record& group) {
+           if (groups_.contains(group.GetGid(mc_member::kMgid)) ||
+               !group.SameIn(member, mc_member::kQKey))
+             return true;
+           return link
+               .Call(link.sa(),
+                     request.With(spec::sa::kData, member.WithFieldOf(group, mc_member::kMgid)))
+               .has_value();
+         });
+}
+
+}  // namespace ibconform::hardware
