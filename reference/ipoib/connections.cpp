@@ -161,6 +161,7 @@ std::optional<Endpoint> Connections::OnRequest(cm::CommId id, const wire::Connec
 std::optional<RejectReason> Connections::ObjectionTo(const wire::ConnectRequest& request,
                                                      const Endpoint& peer) {
   if (request.transport != wire::CmTransport::kReliable) return RejectReason::kInvalidTransport;
+  if (request.mtu > services_.port().mtu) return RejectReason::kInvalidMtu;
   if (!link_.is_up() || !SamePartition(request.pkey, link_.partition()))
     return RejectReason::kByConsumer;
   // Of two calls that cross, that of the greater address goes through (RFC 4755, 3.3).

@@ -11,6 +11,7 @@ struct PortStatus {
   bool active = false;
   bool in_partition = false;  // Whether its P_Key table has the interface's partition.
   Gid gid{};
+  wire::Mtu mtu = wire::Mtu::k2048;  // The largest that it can do.
 };
 
 struct DeviceLimits {

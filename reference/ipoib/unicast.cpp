@@ -44,6 +44,8 @@ void Unicast::OnPathAnswer(SaRequest request, const PathAnswer& answer, Instant 
   neighbour.path_query.reset();
   if (answer.ok() && IsDefined(answer.record.traits.mtu)) {
     neighbour.path = answer.record;
+    // The SM's picture of our port may be older than its adapter.
+    neighbour.path->traits.mtu = std::min(answer.record.traits.mtu, services_.port().mtu);
     neighbour.path_is_doubtful = false;
     if (neighbour.lid == kNoLid) neighbour.lid = answer.record.dlid;
     SendWaiting(neighbour, now);

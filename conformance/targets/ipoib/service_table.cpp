@@ -58,6 +58,7 @@ struct ServiceTable {
     result->active = port.info().state == ib::wire::PortState::kActive;
     result->in_partition =
         ib::access::IndexOfPartition(port.pkeys(), ib::PKey{self.config_.pkey}).has_value();
+    result->mtu = ib::Raw(port.info().mtu_cap);
     result->lid = ib::Raw(port.info().lid);
     ib::wire::EncodeInto(result->gid, ib::wire::BareGid{port.gid(0)});
   }

@@ -31,7 +31,8 @@ ibc_address InC(const access::Address& address) {
 PortStatus CServices::port() const {
   ibc_port port{};
   table_.query_port(host_, &port);
-  return {port.active, port.in_partition, wire::Decode<wire::BareGid>(port.gid).gid};
+  return {port.active, port.in_partition, wire::Decode<wire::BareGid>(port.gid).gid,
+          wire::Mtu{port.mtu}};
 }
 
 std::span<uint8_t> CServices::Allocate(size_t size) {

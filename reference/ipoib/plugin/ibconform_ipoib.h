@@ -68,6 +68,7 @@ struct ibc_port {
   bool in_partition; /* Whether its P_Key table has the partition of the config. */
   uint16_t lid;
   uint8_t gid[16];
+  uint8_t mtu; /* The largest that it can do, as a code: 4 is 2,048 bytes. */
 };
 
 struct ibc_address {
