@@ -28,6 +28,8 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
                       -fpch-preprocess)
 else()
   add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
+  # CMake also names the header by its absolute path, which ccache cannot match between checkouts.
+  set(CMAKE_CXX_COMPILE_OPTIONS_USE_PCH -Xclang -include-pch -Xclang <PCH_FILE>)
 endif()
 
 if(IBCONFORM_SANITIZE)
