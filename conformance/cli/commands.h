@@ -62,6 +62,7 @@ int RunFabric(const FabricOptions& options);
 
 struct IpoibOptions {
   std::string mode = "connected";
+  std::string sm = "reference";
   std::filesystem::path plugin;
   std::filesystem::path pcap;
   std::filesystem::path script;

@@ -10,6 +10,7 @@
 #include "conformance/cli/scratch.h"
 #include "conformance/cli/signals.h"
 #include "conformance/fabric/capture.h"
+#include "conformance/targets/external_sm.h"
 #include "conformance/targets/ipoib/hosts.h"
 #include "conformance/targets/process.h"
 #include "conformance/targets/reference.h"
@@ -50,14 +51,24 @@ class TapSite {
     }
   }
 
-  void Start(harness::IpoibMode mode) {
-    sm_ = targets::StartReferenceSm(stations_.At(fabric_.FindEndPort("host0")), {});
+  void StartSm(const std::string& program) {
+    fabric::Port& port = fabric_.FindEndPort("host0");
+    if (program == "reference") {
+      sm_ = targets::StartReferenceSm(stations_.At(port), {});
+      return;
+    }
+    sm_ = StartExternalSm(targets::SmProgram::Find(program, ""), {},
+                          bridge_.emplace(stations_, port), fabric_, port, scratch_.path() / "sm");
+  }
+
+  void StartHosts(harness::IpoibMode mode) {
     for (const size_t i : {0, 1}) {
       const std::string name = fmt::format("host{}", i + 1);
       harness::IpoibEndpoint& interface =
           datapaths_[i].Open(fabric_.FindEndPort(name), {.mode = mode});
-      if (!scheduler().RunUntil([&] { return interface.carrier(); }, 30s))
+      if (!scheduler().RunUntil([&] { return interface.carrier() || stop_request_; }, 30s))
         throw std::runtime_error(name + " has not joined the broadcast group");
+      if (stop_request_) return;
       hosts_[i]->Connect(
           interface, {fmt::format("192.0.2.{}/24", i + 1), fmt::format("2001:db8::{}/64", i + 1)});
     }
@@ -94,6 +105,7 @@ class TapSite {
   }
 
   int RunConsole() {
+    if (stop_request_) return ExitStatusForSignal(*stop_request_);
     for (const size_t i : {0, 1}) {
       fmt::print(stderr,
                  "host{0} is 192.0.2.{0} and 2001:db8::{0}. To enter it: nsenter --net={1}\n",
@@ -120,6 +132,7 @@ class TapSite {
   std::optional<int> stop_request_;
   std::unique_ptr<fabric::Capture> capture_;
   targets::Stations stations_{fabric_};
+  std::optional<bridge::Bridge> bridge_;
   std::unique_ptr<harness::RunningSm> sm_;
   std::array<ipoib::Hosts, 2> datapaths_;
   std::array<std::optional<targets::TapHost>, 2> hosts_;
@@ -129,8 +142,9 @@ class TapSite {
 
 int RunIpoib(const IpoibOptions& options) {
   TapSite site(options);
-  site.Start(options.mode == "connected" ? harness::IpoibMode::kConnected
-                                         : harness::IpoibMode::kDatagram);
+  site.StartSm(options.sm);
+  site.StartHosts(options.mode == "connected" ? harness::IpoibMode::kConnected
+                                              : harness::IpoibMode::kDatagram);
   return options.command.empty() ? site.RunConsole() : site.RunCommand(options.command);
 }
 

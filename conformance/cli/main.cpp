@@ -110,6 +110,7 @@ CLI::App* DeclareIpoib(CLI::App& app, IpoibOptions& options) {
       "ipoib", "Attach two IPoIB hosts to TAP devices, in network namespaces of their own");
   Add(ipoib, "--mode", options.mode, "connected|datagram", "Of both hosts (default connected)")
       ->check(CLI::IsMember({"connected", "datagram"}).description(""));
+  Add(ipoib, "--sm", options.sm, "reference|PROGRAM", "The subnet manager (default reference)");
   Add(ipoib, "--ipoib-plugin", options.plugin, "LIBRARY", "Give host1 this datapath");
   Add(ipoib, "--pcap", options.pcap, "FILE", "Record all packets");
   Add(ipoib, "--script", options.script, "FILE", "Console commands to run once both hosts are up");

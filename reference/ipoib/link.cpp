@@ -19,8 +19,13 @@ void Link::Leave() {
 
 void Link::OnJoinAnswer(SaRequest request, const JoinAnswer& answer, Instant now) {
   if (!broadcast_ || broadcast_->request() != request) return;
-  const bool usable = answer.ok() && services_.StartDatagramQp(qp_, partition_, answer.record.qkey);
-  broadcast_->OnAnswer(usable || !answer.ok() ? answer : JoinAnswer{}, now);
+  if (answer.ok() && !services_.StartDatagramQp(qp_, partition_, answer.record.qkey)) {
+    host_.Log("the datagram QP does not start");
+    broadcast_->Suspend();
+    register_at_ = now + kSaRetryTime;
+    return;
+  }
+  broadcast_->OnAnswer(answer, now);
 }
 
 void Link::OnSubscribeAnswer(SaRequest request, bool ok, Instant now) {

@@ -6,6 +6,7 @@
 #include <array>
 #include <csetjmp>
 #include <csignal>
+#include <cstdlib>
 #include <cstring>
 #include <ctime>
 
@@ -15,6 +16,7 @@ namespace ibconform::targets::ipoib {
 namespace {
 
 constexpr int kTick = SIGVTALRM;  // SIGALRM ends a worker.
+constexpr int kExit = NSIG;
 
 sigjmp_buf way_out;
 volatile std::sig_atomic_t in_call = 0;
@@ -30,6 +32,11 @@ void OnSignal(int number) {
   raise(number);
 }
 
+void OnExit() {
+  // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp): as above.
+  if (in_call) siglongjmp(way_out, kExit);
+}
+
 // A child has none of its parent's timers.
 void Install() {
   static pid_t installed_in = 0;
@@ -39,6 +46,8 @@ void Install() {
   action.sa_flags = SA_NODEFER | SA_RESTART;
   for (const int number : {kTick, SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL})
     sigaction(number, &action, &earlier_actions[number]);
+
+  std::atexit(OnExit);
 
   sigevent event{};
   event.sigev_notify = SIGEV_SIGNAL;
@@ -56,6 +65,7 @@ std::optional<std::string> RunGuarded(const std::function<void()>& call) {
   // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp): as above.
   if (const int number = sigsetjmp(way_out, 0); number != 0) {
     in_call = 0;
+    if (number == kExit) return "called exit";
     if (number == kTick) return fmt::format("hung for {} s", kLongestCall.count());
     return fmt::format("crashed with SIG{}", sigabbrev_np(number));
   }
