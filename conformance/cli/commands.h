@@ -25,6 +25,9 @@ struct RunOptions {
   bool allow_changes = false;
   unsigned time_limit =
       0;  // In seconds, for a test that asks for less. Zero to let the target decide.
+  std::optional<std::string> kernel;  // Of --linux. Empty for Debian's.
+  std::string exec;
+  bool shell = false;
   std::vector<std::string> filters;
   std::vector<std::string> excludes;
   uint64_t seed = 1;

@@ -51,9 +51,9 @@ CLI::App* DeclareRun(CLI::App& app, RunOptions& options) {
       ->needs(sm);
   Add(run, "--ipoib-plugin", options.ipoib_plugin, "LIBRARY", "Judge this IPoIB datapath")
       ->excludes(sm);
-  Add(run, "--channel", options.channel, "light|mthca",
-      "With mthca, MADs pass through the reference driver and the InfiniHost model")
-      ->check(CLI::IsMember({"light", "mthca"}).description(""));
+  Add(run, "--channel", options.channel, "light|mthca|bridge",
+      "MADs pass through the reference driver and the InfiniHost model, or the libibumad bridge")
+      ->check(CLI::IsMember({"light", "mthca", "bridge"}).description(""));
   CLI::Option* device = Add(run, "--device", options.device, "NAME[:PORT]",
                             "Judge this real adapter, and the subnet that it is on")
                             ->excludes(sm);
@@ -65,6 +65,17 @@ CLI::App* DeclareRun(CLI::App& app, RunOptions& options) {
       ->needs(lab);
   Add(run, "--time-limit", options.time_limit, "SECONDS",
       "Give each test at least this long before it counts as hung");
+  CLI::Option* kernel =
+      AddLinux(run, options.kernel, "Judge Debian's Linux kernel, or the one in DIR, in QEMU")
+          ->excludes(sm)
+          ->excludes(device)
+          ->excludes("--ipoib-plugin")
+          ->excludes("--channel");
+  Add(run, "--exec", options.exec, "COMMAND", "Run this shell command in the guest, and no test")
+      ->needs(kernel);
+  run.add_flag("--shell", options.shell, "Open a shell in the guest, and run no test")
+      ->needs(kernel)
+      ->excludes("--exec");
   Add(run, "--filter", options.filters, "GLOB",
       "Run only the tests whose id matches; may be repeated");
   Add(run, "--exclude", options.excludes, "GLOB",

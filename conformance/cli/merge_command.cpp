@@ -83,7 +83,7 @@ int Merge(const MergeOptions& options) {
         {&run.report, runs.size() == 1 ? "" : fmt::format("{}/", columns.size() + 1)});
     WriteRun(run, options.out / columns.back().folder);
     const auto changes =
-        baseline ? baseline->Changes(run.report, AllTestIds()) : std::vector<report::Change>();
+        baseline ? baseline->Changes(run.report, AllResultIds()) : std::vector<report::Change>();
     std::string text = fmt::format("{}: {}\n", run.report.target, Totals(run.report));
     for (const auto& [id, what] : changes) text += fmt::format("  {}: {}\n", id, what);
     fmt::print("{}", report::Printable(text));

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "conformance/cli/commands.h"
+#include "conformance/cli/guest_runs.h"
 #include "conformance/cli/progress.h"
 #include "conformance/cli/report/files.h"
 #include "conformance/cli/report/text.h"
@@ -13,7 +14,9 @@
 #include "conformance/harness/scenario.h"
 #include "conformance/spec/requirements/liveness.h"
 #include "conformance/targets/external_sm.h"
+#include "conformance/targets/linux/linux_target.h"
 #include "conformance/targets/reference.h"
+#include "conformance/targets/remote/bridged_target.h"
 #include "hwtests/hardware_target.h"
 
 namespace ibconform::cli {
@@ -31,6 +34,8 @@ std::unique_ptr<harness::Target> ChooseTarget(const RunOptions& options) {
   if (!options.ipoib_plugin.empty()) return targets::IpoibPluginTarget(options.ipoib_plugin);
   if (!options.device.empty())
     return hardware::HardwareTarget(options.device, options.lab, options.allow_changes);
+  if (options.kernel) return std::make_unique<guest::LinuxTarget>(*options.kernel);
+  if (options.channel == "bridge" && options.sm.empty()) return remote::BridgedTarget();
   const auto channel =
       options.channel == "mthca" ? targets::ChannelKind::kMthca : targets::ChannelKind::kLight;
   if (options.sm.empty() || options.sm == "reference") return targets::ReferenceTarget(channel);
@@ -47,6 +52,7 @@ unsigned JobsFor(const RunOptions& options, const harness::Target& target) {
 
 // The tables of a large subnet take long to read at a polite rate.
 Duration TimeLimitFor(const RunOptions& options) {
+  if (options.time_limit == 0 && options.kernel) return 600s;  // A guest has a watchdog of its own.
   return options.time_limit == 0 && !options.device.empty() ? 600s : options.time_limit * 1s;
 }
 
@@ -67,8 +73,11 @@ std::string ReplayCommand(const RunOptions& options, const std::string& id) {
   if (!options.device.empty()) command += " --device " + ShellWord(options.device);
   if (!options.lab.empty()) command += " --lab " + ShellWord(options.lab);
   if (options.allow_changes) command += " --allow-changes";
+  if (options.kernel)
+    command += " --linux" + (options.kernel->empty() ? "" : " " + ShellWord(*options.kernel));
   if (options.channel != "light") command += " --channel " + options.channel;
-  return fmt::format("{} --seed {} --filter {} --out replay", command, options.seed, id);
+  return fmt::format("{} --seed {} --filter {} --out replay", command, options.seed,
+                     GuestRuns::TestOf(id));
 }
 
 bool NeedsAttention(Verdict verdict) {
@@ -123,9 +132,10 @@ std::string TroubleStarting(Supervisor& supervisor) {
 }
 
 void RunTests(const RunOptions& options, const std::vector<const harness::TestCase*>& tests,
-              unsigned jobs, Supervisor& supervisor, Progress& progress, report::Report& report) {
+              GuestRuns* in_guest, unsigned jobs, Supervisor& supervisor, Progress& progress,
+              report::Report& report) {
   unsigned losses_in_a_row = 0;
-  supervisor.Run(tests, jobs, [&](TestResult test, const fs::path& folder) {
+  const Supervisor::Sink sink = [&](TestResult test, const fs::path& folder) {
     if (NeedsAttention(test.outcome.verdict)) test.replay = ReplayCommand(options, test.id);
     if (!options.out.empty()) FileEvidence(options, folder, test);
     if (test.outcome.verdict != Verdict::kNotApplicable)
@@ -138,8 +148,15 @@ void RunTests(const RunOptions& options, const std::vector<const harness::TestCa
     }
     if (losses_in_a_row > 0 && !options.device.empty()) report.stopped = "the SM no longer answers";
     return report.stopped.empty();
-  });
+  };
+  in_guest ? in_guest->Run(supervisor, tests, jobs, sink) : supervisor.Run(tests, jobs, sink);
   std::ranges::sort(report.tests, {}, &TestResult::id);
+}
+
+int RunInGuest(const RunOptions& options) {
+  FabricOptions site{.topology = "star:3", .kernel = options.kernel, .seed = options.seed};
+  if (!options.shell) site.command = {"bash", "-c", options.exec};
+  return RunFabric(site);
 }
 
 // An existing baseline is updated, so that its reasons are kept.
@@ -152,7 +169,10 @@ std::optional<Baseline> BaselineToUpdate(const fs::path& file) {
 }  // namespace
 
 int Run(const RunOptions& options) {
-  const std::vector<const harness::TestCase*> tests = Select(options);
+  if (options.shell || !options.exec.empty()) return RunInGuest(options);
+  std::vector<const harness::TestCase*> tests = Select(options);
+  const auto in_guest = options.kernel ? std::make_unique<GuestRuns>(tests, options.seed) : nullptr;
+  const size_t total = tests.size() + (in_guest ? in_guest->result_count() : 0);
   const std::unique_ptr<harness::Target> target = ChooseTarget(options);
   const std::optional<Baseline> baseline =
       options.baseline.empty() ? std::nullopt : std::optional(Baseline::Read(options.baseline));
@@ -161,7 +181,8 @@ int Run(const RunOptions& options) {
 
   Supervisor supervisor(*target, options.seed, !options.out.empty());
   supervisor.GiveEachTest(TimeLimitFor(options));
-  Progress progress(options, baseline ? &*baseline : nullptr, tests.size());
+  if (auto* equipment = dynamic_cast<targets::Equipment*>(target.get())) supervisor.Use(*equipment);
+  Progress progress(options, baseline ? &*baseline : nullptr, total);
   report::Report report{.target = target->Name(),
                         .seed = options.seed,
                         .shard = ParseShard(options.shard),
@@ -174,14 +195,14 @@ int Run(const RunOptions& options) {
       report.stopped += "\nIt has no profile. If it runs OpenSM, add --profile opensm.";
   }
   if (trouble.empty() && !supervisor.StopRequest())
-    RunTests(options, tests, JobsFor(options, *target), supervisor, progress, report);
+    RunTests(options, tests, in_guest.get(), JobsFor(options, *target), supervisor, progress,
+             report);
   const std::optional<int> signal = supervisor.StopRequest();
   if (signal)
-    report.stopped =
-        fmt::format("interrupted after {} of {} tests", report.tests.size(), tests.size());
+    report.stopped = fmt::format("interrupted after {} of {} tests", report.tests.size(), total);
 
   const std::vector<report::Change> changes =
-      baseline ? baseline->Changes(report, AllTestIds()) : std::vector<report::Change>();
+      baseline ? baseline->Changes(report, AllResultIds()) : std::vector<report::Change>();
   if (trouble.empty()) progress.Finish(report, changes);
   if (!options.out.empty()) WriteReports(report, options.out);
   if (!report.stopped.empty()) {
@@ -190,7 +211,7 @@ int Run(const RunOptions& options) {
     return trouble.empty() ? kExitFailure : kExitUsage;
   }
   if (updated) {
-    updated->Update(report, AllTestIds());
+    updated->Update(report, AllResultIds());
     report::WriteWhole(options.write_baseline, updated->ToJson());
   }
   const bool succeeds = baseline ? changes.empty() : report.Passes();

@@ -5,6 +5,8 @@
 
 #include <sstream>
 
+#include "conformance/cli/guest_runs.h"
+
 namespace ibconform::cli {
 namespace {
 
@@ -50,6 +52,12 @@ std::vector<const harness::TestCase*> Select(const RunOptions& options) {
 std::set<std::string> AllTestIds() {
   std::set<std::string> ids;
   for (const harness::TestCase* test : harness::AllTests()) ids.insert(test->id);
+  return ids;
+}
+
+std::set<std::string> AllResultIds() {
+  std::set<std::string> ids = AllTestIds();
+  ids.merge(GuestRuns::SecondIds());
   return ids;
 }
 

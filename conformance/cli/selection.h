@@ -16,5 +16,7 @@ report::Shard ParseShard(const std::string& text);
 std::vector<const harness::TestCase*> Select(const RunOptions& options);
 
 std::set<std::string> AllTestIds();
+// Those, and the ids of the second results that some tests give.
+std::set<std::string> AllResultIds();
 
 }  // namespace ibconform::cli

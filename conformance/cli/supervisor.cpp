@@ -23,13 +23,6 @@ constexpr Duration kTimeToDie = 1s;
 
 Instant WallClock() { return std::chrono::steady_clock::now(); }
 
-report::TestResult ResultOf(const harness::TestCase& test, harness::Outcome outcome) {
-  report::TestResult result{.id = test.id, .derived = test.derived, .outcome = std::move(outcome)};
-  for (const spec::Requirement* rule : test.verifies.requirements)
-    result.requirements.emplace_back(rule->id);
-  return result;
-}
-
 // The packets before a crash are the ones that matter most. The process is lost either way, so
 // the risk of flushing from a handler is worth taking.
 void SaveCaptureOnDeath() {
@@ -44,6 +37,13 @@ void SaveCaptureOnDeath() {
 }
 
 }  // namespace
+
+report::TestResult ResultOf(const harness::TestCase& test, harness::Outcome outcome) {
+  report::TestResult result{.id = test.id, .derived = test.derived, .outcome = std::move(outcome)};
+  for (const spec::Requirement* rule : test.verifies.requirements)
+    result.requirements.emplace_back(rule->id);
+  return result;
+}
 
 void Supervisor::Run(const std::vector<const harness::TestCase*>& tests, unsigned jobs,
                      const Sink& sink) {
@@ -63,12 +63,19 @@ void Supervisor::Run(const std::vector<const harness::TestCase*>& tests, unsigne
     going = !signals_.StopRequest() && Collect(sink);
   }
   workers_.clear();
-  EndChildrenExcept({});
+  EndStrays();
+}
+
+void Supervisor::EndStrays() const {
+  std::set<pid_t> spared = equipment_ ? equipment_->Processes() : std::set<pid_t>();
+  for (const auto& [id, worker] : workers_) spared.insert(id);
+  EndChildrenExcept(spared);
 }
 
 void Supervisor::Launch(const harness::TestCase& test) {
   const Worker worker{&test, scratch_.path() / test.id, WallClock(), WallClock() + LimitOf(test)};
   std::filesystem::create_directory(worker.folder);
+  if (equipment_) equipment_->LendTo(test.id);
   fflush(nullptr);
   const pid_t supervisor = getpid();
   const pid_t id = OrThrow(fork(), "fork");
@@ -110,11 +117,10 @@ bool Supervisor::Collect(const Sink& sink) {
   for (pid_t id = 0; (id = waitpid(-1, &status, WNOHANG)) > 0;) {
     const auto ended = workers_.extract(id);
     if (!ended) continue;
-    std::set<pid_t> running;
-    for (const auto& [other, worker] : workers_) running.insert(other);
-    EndChildrenExcept(running);
-
     const Worker& worker = ended.mapped();
+    if (equipment_) equipment_->TakeBackFrom(worker.test->id);
+    EndStrays();
+
     report::TestResult result = ResultOf(*worker.test, OutcomeOf(worker, status));
     result.seconds = std::chrono::duration<double>(WallClock() - worker.started).count();
     const bool going = sink(std::move(result), worker.folder);

@@ -8,12 +8,15 @@
 #include "conformance/cli/scratch.h"
 #include "conformance/cli/signals.h"
 #include "conformance/harness/target.h"
+#include "conformance/targets/equipment.h"
 
 namespace ibconform::cli {
 
 // In a worker's folder: all packets, and what the programs under test have printed.
 inline constexpr const char* kCaptureFile = "capture.pcap";
 inline constexpr const char* kLogFile = "output.log";
+
+report::TestResult ResultOf(const harness::TestCase& test, harness::Outcome outcome);
 
 class Supervisor {
  public:
@@ -25,6 +28,7 @@ class Supervisor {
       : target_(target), seed_(seed), capturing_(capturing) {}
 
   void GiveEachTest(Duration at_least) { least_limit_ = at_least; }
+  void Use(targets::Equipment& equipment) { equipment_ = &equipment; }
 
   // Returns early if the sink or a signal says so. Tests that were running then give no result.
   void Run(const std::vector<const harness::TestCase*>& tests, unsigned jobs, const Sink& sink);
@@ -44,6 +48,7 @@ class Supervisor {
   }
   void Launch(const harness::TestCase& test);
   [[noreturn]] void Work(const Worker& worker, pid_t supervisor) const;
+  void EndStrays() const;
   void EnforceDeadlines();
   bool Collect(const Sink& sink);
   harness::Outcome OutcomeOf(const Worker& worker, int wait_status) const;
@@ -52,6 +57,7 @@ class Supervisor {
   uint64_t seed_;
   bool capturing_;
   Duration least_limit_{};
+  targets::Equipment* equipment_ = nullptr;
   Scratch scratch_;
   Signals signals_;  // Declared later, so that workers end before their folders are removed.
   std::map<pid_t, Worker> workers_;

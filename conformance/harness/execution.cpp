@@ -2,10 +2,12 @@
 
 #include <fmt/format.h>
 
+#include "conformance/harness/checks.h"
 #include "conformance/harness/live_subnet.h"
 #include "conformance/harness/recorder.h"
 #include "conformance/harness/scenario.h"
 #include "conformance/spec/classes.h"
+#include "conformance/spec/requirements/liveness.h"
 
 namespace ibconform::harness {
 namespace {
@@ -19,6 +21,13 @@ void Guarded(Recorder& recorder, const std::function<void()>& action) {
     recorder.End(end);
   } catch (const std::exception& error) {
     recorder.End({Verdict::kError, error.what()});
+  }
+}
+
+void ExpectNoTrouble(Bench& bench) {
+  if (const std::optional<std::string> trouble = bench.Trouble()) {
+    Fail({req::kStackStaysSound, "the stack neither crashes, hangs nor warns"},
+         {{.actual = *trouble}});
   }
 }
 
@@ -83,6 +92,7 @@ Outcome RunTest(const TestCase& test, const Environment& environment) {
   const size_t packets = packets_at_first_finding.value_or(packets_so_far());
   subnet->EndScenario();
   Guarded(recorder, [&] { subnet->RequireSmsAnswer(); });
+  Guarded(recorder, [&] { ExpectNoTrouble(subnet->bench()); });
   Outcome outcome = recorder.Conclude();
   ExcuseIfStale(*subnet, outcome);
   if (outcome.verdict != Verdict::kPass && outcome.verdict != Verdict::kNotApplicable) {

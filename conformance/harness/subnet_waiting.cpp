@@ -58,8 +58,9 @@ void Subnet::AwaitSilence(Duration quiet_time) {
   Instant active = start;
   while (now() - active < quiet_time && now() - start < quiet_time + kLongestWaitForSilence) {
     Watch(quiet_time / 4);
-    const bool busy =
-        std::ranges::any_of(sms_, [](const auto& entry) { return entry.second->IsBusy(); });
+    const bool busy = bench_->IsBusy() || std::ranges::any_of(sms_, [](const auto& entry) {
+                        return entry.second->IsBusy();
+                      });
     active = busy ? now() : std::max(active, LastActivityOfSm());
   }
 }

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -75,6 +76,13 @@ std::pair<Descriptor, Descriptor> SocketPair() {
   std::array<int, 2> ends{};
   OrThrow(socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()), "socketpair");
   return {Descriptor(ends[0]), Descriptor(ends[1])};
+}
+
+std::string OutputOf(const std::vector<std::string>& arguments) {
+  const Descriptor output(OrThrow(memfd_create("output", MFD_CLOEXEC), "memfd_create"));
+  const std::string path = fmt::format("/proc/self/fd/{}", output.get());
+  TEMP_FAILURE_RETRY(waitpid(Spawn({.arguments = arguments, .log = path}), nullptr, 0));
+  return (std::ostringstream() << std::ifstream(path).rdbuf()).str();
 }
 
 Process::Process(const Command& command, fabric::Scheduler& scheduler)

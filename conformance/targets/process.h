@@ -26,6 +26,8 @@ struct Command {
 // For a process that is not tied to one fabric. The caller must end it and reap it.
 pid_t Spawn(const Command& command);
 std::pair<Descriptor, Descriptor> SocketPair();
+// Runs a program to its end, and returns what it printed.
+std::string OutputOf(const std::vector<std::string>& arguments);
 
 class Process {
  public:

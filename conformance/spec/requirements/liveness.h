@@ -14,6 +14,17 @@ inline Rule kStaysAlive = Define({
     .evidence = "OpenSM and opa-fm both refuse or drop a bad request and go on.",
 });
 
+inline Rule kStackStaysSound = Define({
+    .id = "mad.stack-stays-sound",
+    .role = Role::kMadLayer,
+    .level = Level::kMust,
+    .text =
+        "No traffic and no call makes a host's stack crash, hang, or report a fault of its own.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux drivers/infiniband/core/mad.c and WinOFED core/al/al_mad.c both drop a bad "
+                "MAD and go on.",
+});
+
 inline Rule kBringsSubnetUp = Define({
     .id = "sm.brings-subnet-up",
     .role = Role::kSm,

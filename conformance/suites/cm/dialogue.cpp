@@ -24,13 +24,15 @@ Dialogue::Dialogue(Scenario& test)
     : peer(test), user(peer.subnet().bench().OpenCm(peer.tested())) {}
 
 Record Dialogue::Message(const Layout& layout, const Port& from, const Port& to, Qpn own_qp,
-                         Qpn other_qp) {
+                         Qpn other_qp) const {
   Bytes pattern(kMadSize);
   std::iota(pattern.begin(), pattern.end(), static_cast<uint8_t>(own_qp));
+  if (&layout == &cm_req::kLayout || &layout == &sidr_req::kLayout)
+    std::fill_n(pattern.begin(), traits.reserved_private_bytes, 0);
   Record message =
       Record(layout).SetBytes(layout.fields.back(), pattern);  // Private data comes last.
   if (&layout == &cm_req::kLayout) {
-    message.Set(cm_req::kServiceId, kService)
+    message.Set(cm_req::kServiceId, traits.service)
         .Set(cm_req::kCaGuid, from.node().guid())
         .Set(cm_req::kQpn, own_qp)
         .Set(cm_req::kResponderResources, 3)
@@ -61,9 +63,9 @@ Record Dialogue::Message(const Layout& layout, const Port& from, const Port& to,
   } else if (&layout == &cm_rej::kLayout) {
     message.Set(cm_rej::kReason, 28);
   } else if (&layout == &sidr_req::kLayout) {
-    message.Set(sidr_req::kServiceId, kService).Set(sidr_req::kPKey, kDefaultPKey);
+    message.Set(sidr_req::kServiceId, traits.service).Set(sidr_req::kPKey, kDefaultPKey);
   } else if (&layout == &sidr_rep::kLayout) {
-    message.Set(sidr_rep::kServiceId, kService)
+    message.Set(sidr_rep::kServiceId, traits.service)
         .Set(sidr_rep::kQpn, own_qp)
         .Set(sidr_rep::kQKey, 0x1234ABCD);
   }
@@ -80,6 +82,8 @@ Record Dialogue::FromPeer(const Layout& layout) const {
 void Dialogue::Connect() { connection = user->Begin(FromUser(cm_req::kLayout), peer.address()); }
 
 void Dialogue::UserSends(const Layout& layout) const {
+  if (&layout == &cm_mra::kLayout && !traits.user_sends_mra)
+    NotApplicable("this CM's user cannot send an MRA");
   Given(fmt::format("the user may send a {}", layout.name),
         user->Continue(connection, FromUser(layout)));
 }
@@ -91,22 +95,26 @@ void Dialogue::PeerSends(const Record& message, uint64_t with_tid) {
                 .Set(gmp::kData, message));
 }
 
-Record Dialogue::Await(const Layout& layout) {
+Record Dialogue::Await(const Layout& layout, Duration patience) {
   const Check check = fmt::format("a {} is sent", layout.name);
-  last = peer.Await(check);
+  last = peer.Await(check, patience);
   if (!Expect(check, AttributeIn(*last) == layout.attribute, Summary(last->packet)))
     StopAfterFailure();
   Record message = last->packet.mad().Part(gmp::kData, layout);
   if (&layout == &cm_req::kLayout || &layout == &cm_dreq::kLayout)
     tid = last->packet.mad().Get(mad::kTid);
+  if (&layout == &cm_req::kLayout) {
+    response_timeout = TimeoutOf(message.Get<unsigned>(cm_req::kRemoteTimeout));
+    retries = message.Get<unsigned>(cm_req::kMaxRetries);
+  }
   if (&layout != &cm_rej::kLayout && &layout != &cm_drep::kLayout)
     tested_id = message.Get(cm_rtu::kLocalId);
   return message;
 }
 
-CmEvent Dialogue::Await(CmNews news) {
+CmEvent Dialogue::Await(CmNews news, Duration patience) {
   const bool came =
-      peer.subnet().WaitFor([&] { return user->events().size() > events_seen_; }, 2 * kPatience);
+      peer.subnet().WaitFor([&] { return user->events().size() > events_seen_; }, patience);
   if (!Expect("the user is told", came && user->events()[events_seen_].news == news))
     StopAfterFailure();
   connection = user->events()[events_seen_].connection;
@@ -137,7 +145,7 @@ void Dialogue::ReachAsActive(CmState state) {
 }
 
 void Dialogue::ReachAsPassive(CmState state) {
-  user->Listen(kService);
+  Listen();
   PeerSends(FromPeer(cm_req::kLayout));
   Await(CmNews::kRequested);
   if (state == CmState::kReqReceived) return;

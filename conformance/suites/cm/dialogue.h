@@ -1,13 +1,12 @@
 // One connection between the CM under test and a peer that a test speaks for.
 #pragma once
 
-#include "conformance/harness/cm_user.h"
+#include "conformance/harness/cm_traits.h"
 #include "conformance/spec/classes.h"
 #include "conformance/suites/mad_peer/mad_peer.h"
 
 namespace ibconform::suites {
 
-inline constexpr uint64_t kService = 0x1122'3344'5566'7788;
 inline constexpr Qpn kTestedQp{0xABC123};
 inline constexpr Qpn kPeersQp{0x654DEF};
 inline constexpr unsigned kCmTimeoutCode = 18;  // About a second.
@@ -25,30 +24,35 @@ class Dialogue {
   }
   Record FromPeer(const Layout& layout) const;
 
+  void Listen() const { user->Listen(traits.service); }
   void Connect();
   // As a precondition, the CM must allow it.
   void UserSends(const Layout& layout) const;
   void PeerSends(const Record& message, uint64_t with_tid = 0);
 
   // The next message must be of this kind. It shows the CM's id and the exchange's TID.
-  Record Await(const Layout& layout);
+  Record Await(const Layout& layout, Duration patience = kPatience);
   // The next event must be this one.
-  CmEvent Await(CmNews news);
+  CmEvent Await(CmNews news, Duration patience = 2 * kPatience);
   // Those that have not been awaited, once all is quiet.
   std::vector<CmNews> OtherNews();
   void Reach(CmState state);
 
   MadPeer peer;
   std::unique_ptr<CmUser> user;
+  harness::CmTraits traits = TraitsOf(*user);
   uint32_t connection = 0;
   uint64_t tested_id = 0;
   uint64_t peers_id = 0x7E57'0001;
   uint64_t tid = 0xFEED'0000'0000'0001;
   std::optional<Frame> last;
+  // What the connection's REQ says, whichever side sent it.
+  Duration response_timeout = TimeoutOf(kCmTimeoutCode);
+  unsigned retries = kCmRetryCount;
 
  private:
-  static Record Message(const Layout& layout, const Port& from, const Port& to, Qpn own_qp,
-                        Qpn other_qp);
+  Record Message(const Layout& layout, const Port& from, const Port& to, Qpn own_qp,
+                 Qpn other_qp) const;
   void ReachAsActive(CmState state);
   void ReachAsPassive(CmState state);
 

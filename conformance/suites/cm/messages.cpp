@@ -5,11 +5,15 @@
 namespace ibconform::suites {
 namespace {
 
+// No message says how long or how often a SIDR_REQ waits. Linux tries for over a minute.
+constexpr Duration kLongestLookup = 300s;
+
 Verifies Contents() { return Verifies(req::kCmMessages, req::kCmTids); }
 
 // The CM sends what its user gave, with the ids of both sides.
-void ExpectAsGiven(Dialogue& dialogue, const Record& given, const std::vector<Field>& except = {}) {
+void ExpectAsGiven(Dialogue& dialogue, const Record& given, std::vector<Field> except = {}) {
   const Layout& layout = given.layout();
+  std::ranges::copy(dialogue.traits.own_choices[&layout], std::back_inserter(except));
   const uint64_t known_id = dialogue.tested_id;
   const Record sent = dialogue.Await(layout);
   Record expected = given.With(cm_rtu::kLocalId, known_id ? known_id : sent.Get(cm_rtu::kLocalId));
@@ -27,8 +31,12 @@ void ExpectAsGiven(Dialogue& dialogue, const Record& given, const std::vector<Fi
 void ExpectPassedOn(Dialogue& dialogue, const Record& message, CmNews news) {
   dialogue.PeerSends(message.WithReservedBitsSet());
   const CmEvent event = dialogue.Await(news);
-  if (Expect("the user gets the message", event.message.has_value()))
-    ExpectRecord("it is as the peer sent it", *event.message, message);
+  const auto told = dialogue.traits.told.find(&message.layout());
+  const bool whole = told == dialogue.traits.told.end();
+  if (!whole && told->second.empty()) return;
+  if (!Expect("the user gets the message", event.message.has_value())) return;
+  whole ? ExpectRecord("it is as the peer sent it", *event.message, message)
+        : ExpectFields("it is as the peer sent it", *event.message, message, told->second);
 }
 
 CONFORMANCE_TEST(cm_connect, as_the_active_side, Contents(), CmNeeds()) {
@@ -44,10 +52,12 @@ CONFORMANCE_TEST(cm_connect, as_the_active_side, Contents(), CmNeeds()) {
 
 CONFORMANCE_TEST(cm_connect, as_the_passive_side, Contents(), CmNeeds()) {
   Dialogue dialogue(test);
-  dialogue.user->Listen(kService);
+  dialogue.Listen();
   ExpectPassedOn(dialogue, dialogue.FromPeer(cm_req::kLayout), CmNews::kRequested);
-  dialogue.UserSends(cm_mra::kLayout);
-  ExpectAsGiven(dialogue, dialogue.FromUser(cm_mra::kLayout), {cm_mra::kPrivateData});
+  if (dialogue.traits.user_sends_mra) {
+    dialogue.UserSends(cm_mra::kLayout);
+    ExpectAsGiven(dialogue, dialogue.FromUser(cm_mra::kLayout), {cm_mra::kPrivateData});
+  }
   dialogue.UserSends(cm_rep::kLayout);
   ExpectAsGiven(dialogue, dialogue.FromUser(cm_rep::kLayout), {cm_rep::kAckDelay});
   ExpectPassedOn(dialogue, dialogue.FromPeer(cm_rtu::kLayout), CmNews::kEstablished);
@@ -74,12 +84,12 @@ CONFORMANCE_TEST(cm_reject, by_the_peer, Contents(), CmNeeds()) {
   Dialogue dialogue(test);
   dialogue.Reach(CmState::kReqSent);
   ExpectPassedOn(dialogue, dialogue.FromPeer(cm_rej::kLayout), CmNews::kRejected);
-  Expect("the REQ is not repeated", !dialogue.peer.Next(3 * TimeoutOf(kCmTimeoutCode)));
+  Expect("the REQ is not repeated", !dialogue.peer.Next(3 * dialogue.response_timeout));
 }
 
-void ExpectRequestRejected(Scenario& test, const Field& field, uint64_t value, unsigned reason) {
-  Dialogue dialogue(test);
-  dialogue.user->Listen(kService);
+void ExpectRequestRejected(Dialogue& dialogue, const Field& field, uint64_t value,
+                           unsigned reason) {
+  dialogue.Listen();
   dialogue.PeerSends(dialogue.FromPeer(cm_req::kLayout).With(field, value));
   ExpectFields("the REJ names the request and the reason", dialogue.Await(cm_rej::kLayout),
                Record(cm_rej::kLayout)
@@ -90,15 +100,18 @@ void ExpectRequestRejected(Scenario& test, const Field& field, uint64_t value, u
 }
 
 CONFORMANCE_TEST(cm_reject, unknown_service, Verifies(req::kCmRefuses), CmNeeds()) {
-  ExpectRequestRejected(test, cm_req::kServiceId, kService ^ Mask(63), 8);
+  Dialogue dialogue(test);
+  ExpectRequestRejected(dialogue, cm_req::kServiceId, dialogue.traits.service ^ Mask(63), 8);
 }
 
 CONFORMANCE_TEST(cm_reject, undefined_mtu, Verifies(req::kCmChecksRequests), CmNeeds()) {
-  ExpectRequestRejected(test, cm_req::kMtu, 0, 26);
+  Dialogue dialogue(test);
+  ExpectRequestRejected(dialogue, cm_req::kMtu, 0, 26);
 }
 
 CONFORMANCE_TEST(cm_reject, undefined_transport, Verifies(req::kCmChecksRequests), CmNeeds()) {
-  ExpectRequestRejected(test, cm_req::kTransport, 3, 9);
+  Dialogue dialogue(test);
+  ExpectRequestRejected(dialogue, cm_req::kTransport, 3, 9);
 }
 
 CONFORMANCE_TEST(cm_disconnect, of_an_unknown_connection, Contents(), CmNeeds()) {
@@ -110,7 +123,7 @@ CONFORMANCE_TEST(cm_disconnect, of_an_unknown_connection, Contents(), CmNeeds())
 
 CONFORMANCE_TEST(cm_sidr, is_answered, Verifies(req::kSidrWorks), CmNeeds()) {
   Dialogue dialogue(test);
-  dialogue.user->Listen(kService);
+  dialogue.Listen();
   for (int i = 0; i < 2; ++i) dialogue.PeerSends(dialogue.FromPeer(sidr_req::kLayout));
   dialogue.Await(CmNews::kAsked);
   ExpectEqual("a repeat is no second question", dialogue.OtherNews().size(), 0);
@@ -136,7 +149,8 @@ CONFORMANCE_TEST(cm_sidr, is_repeated_until_answered, Verifies(req::kSidrWorks),
   const Record first = dialogue.Await(sidr_req::kLayout);
   ExpectRecord("the question is as the user gave it", first, dialogue.FromUser(sidr_req::kLayout),
                {sidr_req::kRequestId});
-  ExpectRecord("it is repeated unchanged", dialogue.Await(sidr_req::kLayout), first);
+  ExpectRecord("it is repeated unchanged", dialogue.Await(sidr_req::kLayout, kLongestLookup),
+               first);
   dialogue.peers_id = first.Get(sidr_req::kRequestId);
   ExpectPassedOn(dialogue, dialogue.FromPeer(sidr_rep::kLayout), CmNews::kAnswered);
 }
@@ -144,7 +158,7 @@ CONFORMANCE_TEST(cm_sidr, is_repeated_until_answered, Verifies(req::kSidrWorks),
 CONFORMANCE_TEST(cm_sidr, gives_up, Verifies(req::kSidrWorks), CmNeeds()) {
   Dialogue dialogue(test);
   dialogue.user->Begin(dialogue.FromUser(sidr_req::kLayout), dialogue.peer.address());
-  dialogue.Await(CmNews::kUnreachable);
+  dialogue.Await(CmNews::kUnreachable, kLongestLookup);
 }
 
 }  // namespace

@@ -8,14 +8,16 @@ namespace {
 void ExpectRetries(Dialogue& dialogue, CmState state, const Layout& message, CmNews in_the_end) {
   dialogue.Reach(state);
   const Record first = dialogue.last->packet.mad();
-  for (unsigned i = 0; i < kCmRetryCount; ++i) {
+  // A CM adds the packets' life time to the timeout.
+  const Duration patience = 2 * dialogue.response_timeout + kPatience;
+  for (unsigned i = 0; i < dialogue.retries; ++i) {
     const Instant before = dialogue.last->at;
-    dialogue.Await(message);
+    dialogue.Await(message, patience);
     ExpectRecord("it is repeated unchanged", dialogue.last->packet.mad(), first);
     Expect("it waits for the response timeout",
-           dialogue.last->at - before >= TimeoutOf(kCmTimeoutCode) * 9 / 10);
+           dialogue.last->at - before >= dialogue.response_timeout * 9 / 10);
   }
-  dialogue.Await(in_the_end);
+  dialogue.Await(in_the_end, patience);
 }
 
 void ExpectOnlyRetries(Scenario& test, CmState state, const Layout& message, CmNews in_the_end) {
@@ -50,9 +52,13 @@ void ExpectMraExtends(Scenario& test, CmState state, unsigned subject, const Lay
                       CmNews news) {
   Dialogue dialogue(test);
   dialogue.Reach(state);
-  dialogue.PeerSends(dialogue.FromPeer(cm_mra::kLayout).With(cm_mra::kSubject, subject));
+  unsigned code = 0;
+  while (TimeoutOf(code) < 4 * dialogue.response_timeout) ++code;
+  dialogue.PeerSends(dialogue.FromPeer(cm_mra::kLayout)
+                         .With(cm_mra::kSubject, subject)
+                         .With(cm_mra::kServiceTimeout, code));
   Expect("nothing is repeated within the service timeout",
-         !dialogue.peer.Next(3 * TimeoutOf(kCmTimeoutCode)));
+         !dialogue.peer.Next(3 * dialogue.response_timeout));
   dialogue.PeerSends(dialogue.FromPeer(answer));
   dialogue.Await(news);
 }

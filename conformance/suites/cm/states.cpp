@@ -81,6 +81,7 @@ DERIVED_TESTS(wrong_names) {
 
 CONFORMANCE_TEST(cm_state, user_cannot_skip_a_step, Verifies(req::kCmStates), CmNeeds()) {
   Dialogue dialogue(test);
+  if (!dialogue.traits.tells_of_refusals) NotApplicable("this CM does not say when it refuses");
   dialogue.Reach(CmState::kReqSent);
   for (const Layout* message :
        {&cm_rep::kLayout, &cm_rtu::kLayout, &cm_mra::kLayout, &cm_dreq::kLayout}) {

@@ -42,6 +42,7 @@ MadPeer::MadPeer(Scenario& test)
       own_(subnet_.port("peer")) {
   Agent({.mad_class = kPlainClass});  // The layer is there from its first agent on.
   BringUp(subnet_.host(own_));
+  subnet_.Watch(kQuietTime);  // A layer may take a moment to notice its new P_Keys.
   subnet_.control().Detach(own_);
   subnet_.control().Attach(own_, *this, fabric::Management::kByReceiver);
 }
@@ -88,8 +89,8 @@ std::optional<Frame> MadPeer::Next(Duration patience) {
   return frame;
 }
 
-Frame MadPeer::Await(const Check& check) {
-  std::optional<Frame> frame = Next();
+Frame MadPeer::Await(const Check& check, Duration patience) {
+  std::optional<Frame> frame = Next(patience);
   if (!Expect(check, frame && frame->packet.is_mad(),
               frame ? Summary(frame->packet) : "nothing came"))
     StopAfterFailure();

@@ -47,7 +47,7 @@ class MadPeer : private fabric::Receiver {
   // The next packet from the tested port, if one comes in time.
   std::optional<Frame> Next(Duration patience = kPatience);
   // The same, but its absence ends the test with a failure.
-  Frame Await(const Check& check);
+  Frame Await(const Check& check, Duration patience = kPatience);
   // All further packets until the line has been quiet for a while.
   std::vector<Frame> Rest();
 

@@ -1,7 +1,5 @@
 # Runs in the guest, and under the bridge's preloaded library, so it carries no sanitizer.
-pkg_check_modules(RDMACM REQUIRED IMPORTED_TARGET librdmacm)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(ibconform-agent ${sources})
 target_compile_options(ibconform-agent PRIVATE -fno-sanitize=all)
 target_link_options(ibconform-agent PRIVATE -fno-sanitize=all -static-libstdc++ -static-libgcc)
-target_link_libraries(ibconform-agent PRIVATE PkgConfig::RDMACM)

@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/syscall.h>
 
 #include <csignal>
 #include <cstdio>
@@ -15,6 +16,8 @@
 namespace ibconform::agent {
 namespace {
 
+constexpr Duration kLongestTimeWait = 10s;
+
 std::string PciAddressOf(unsigned slot) { return "0000:00:0" + std::to_string(slot) + ".0"; }
 
 Descriptor OpenInPci(const std::string& path, int mode) {
@@ -25,6 +28,15 @@ void TellDriver(const std::string& what) {
   const std::string address = PciAddressOf(kAdapterSlot);
   const Descriptor file = OpenInPci("drivers/ib_mthca/" + what, O_WRONLY);
   OrThrow(write(file.get(), address.data(), address.size()), "ib_mthca");
+}
+
+// What the CM remembers of past connections outlives the adapter, and would make the next test's
+// look stale. Waiting for it to pass costs nothing, since the guest skips idle time.
+void RemoveDriver() {
+  TellDriver("unbind");
+  for (const char* module : {"ib_ipoib", "rdma_rxe", "dummy"})
+    syscall(SYS_delete_module, module, O_NONBLOCK);
+  sleep(kLongestTimeWait / 1s);
 }
 
 class Agent {
@@ -69,7 +81,7 @@ class Agent {
         return {};
       case Kind::kUnbindDriver:
         sessions_.clear();
-        TellDriver("unbind");
+        RemoveDriver();
         return {};
       case Kind::kClose:
         sessions_.erase(request.handle);
@@ -79,6 +91,12 @@ class Agent {
         return {};
       case Kind::kOpenMads:
         sessions_.emplace(request.handle, OpenMads(request, outlet));
+        return {};
+      case Kind::kOpenCm:
+        sessions_.emplace(request.handle, OpenConnections(outlet));
+        return {};
+      case Kind::kOpenInterface:
+        sessions_.emplace(request.handle, OpenInterface(request, outlet));
         return {};
       default:
         if (!sessions_.contains(request.handle))

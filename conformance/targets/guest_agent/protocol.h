@@ -2,6 +2,8 @@
 // cross as they lie in memory.
 #pragma once
 
+#include <rdma/rdma_user_cm.h>
+
 #include <algorithm>
 #include <array>
 #include <cstring>
@@ -26,6 +28,14 @@ enum class Kind : uint32_t {
 
   kOpenMads,  // `value` is the port; ib_user_mad_reg_req2.
   kMad,       // Either way: ib_user_mad_hdr, then the MAD.
+
+  kOpenCm,
+  kCm,  // CmCall, the command, and what it points to. From the agent: rdma_ucm_event_resp.
+
+  kOpenInterface,  // Its name.
+  kLink,           // `value` is whether it shall be up. From the agent: LinkState.
+  kPacket,         // Either way: an IP packet.
+  kMembership,     // `value` is whether to join; the group's address.
 };
 
 struct Message {
@@ -66,6 +76,17 @@ struct Message {
 struct Terminal {
   uint16_t rows = 0;
   uint16_t columns = 0;
+};
+
+struct CmCall {
+  rdma_ucm_cmd_hdr header;
+  uint32_t pointer_at;  // Where the command has its pointer, if it has one.
+};
+
+struct LinkState {
+  bool carrier = false;
+  uint32_t mtu = 0;
+  std::array<uint8_t, 16> link_local{};  // Zeros if it has none.
 };
 
 // Messages as a stream of bytes.

@@ -38,5 +38,7 @@ class Session {
 
 std::unique_ptr<Session> RunCommand(const Message& request, Outlet outlet);
 std::unique_ptr<Session> OpenMads(const Message& request, Outlet outlet);
+std::unique_ptr<Session> OpenConnections(Outlet outlet);
+std::unique_ptr<Session> OpenInterface(const Message& request, Outlet outlet);
 
 }  // namespace ibconform::agent
