@@ -58,8 +58,9 @@ inline Rule kCmTimeoutReject = Define({
     .text = "A CM that gives up on a REQ or a REP sends a REJ, which for a timeout names its "
             "CA's GUID.",
     .section = "12.6.7",
-    .basis = Basis::kInferred,
-    .evidence = "Linux drivers/infiniband/core/cm.c does so when the connection is destroyed.",
+    .basis = Basis::kTwoSources,
+    .evidence = "WinOFED core/al/kernel/al_cm_cep.c; opa-fm IbAccess/Common/Ibt/Cm/cm_gsa.c, which "
+                "leaves out the GUID. Linux sends none.",
 });
 
 inline Rule kCmRefuses = Define({
@@ -86,11 +87,20 @@ inline Rule kCmStale = Define({
     .id = "cm.stale-connection",
     .role = Role::kCm,
     .level = Level::kMust,
-    .text = "A REQ or REP for a remote QP that is still connected, or in time-wait, gets a REJ "
-            "with reason 10.",
+    .text = "A REQ or REP for a remote QP that is still connected gets a REJ with reason 10.",
     .section = "12.9",
     .basis = Basis::kTwoSources,
     .evidence = "Linux drivers/infiniband/core/cm.c; WinOFED core/al/kernel/al_cm_cep.c.",
+});
+
+inline Rule kCmTimeWait = Define({
+    .id = "cm.time-wait",
+    .role = Role::kCm,
+    .level = Level::kMust,
+    .text = "A REQ for a connection or a remote QP that is in time-wait gets a REJ with reason 10.",
+    .section = "12.9",
+    .basis = Basis::kInferred,
+    .evidence = "WinOFED core/al/kernel/al_cm_cep.c. Linux forgets the peer as time-wait begins.",
 });
 
 inline Rule kCmStaleIsEnded = Define({

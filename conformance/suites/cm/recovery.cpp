@@ -117,7 +117,7 @@ CONFORMANCE_TEST(cm_stale, rep_for_a_connected_qp, Verifies(req::kCmStale, req::
   ExpectStale(dialogue, old_id, true);
 }
 
-CONFORMANCE_TEST(cm_stale, req_for_a_qp_in_time_wait, Verifies(req::kCmStale), CmNeeds()) {
+CONFORMANCE_TEST(cm_stale, req_for_a_qp_in_time_wait, Verifies(req::kCmTimeWait), CmNeeds()) {
   Dialogue dialogue(test);
   dialogue.Reach(CmState::kTimeWait);
   const uint64_t old_id = dialogue.peers_id++;

@@ -13,6 +13,22 @@ CmStep StepFor(CmState state, const Layout* message) {
   return row == kCmSteps.end() ? CmStep{state, message} : *row;
 }
 
+const spec::Requirement& RuleFor(const CmStep& step) {
+  const bool late_request = step.state == CmState::kTimeWait && step.message == &cm_req::kLayout;
+  return late_request ? req::kCmTimeWait : req::kCmStates;
+}
+
+// A CM may send an MRA of its own accord while its user thinks, and one that is up may repeat the
+// RTU for any REP, as Linux and WinOFED do.
+bool IsHarmlessAnswer(const CmStep& step, const Frame& frame) {
+  const auto is = [&](CmState state, const Layout& message, const Layout& answer) {
+    return step.state == state && step.message == &message && AttributeIn(frame) == answer.attribute;
+  };
+  return is(CmState::kReqReceived, cm_req::kLayout, cm_mra::kLayout) ||
+         is(CmState::kRepReceived, cm_rep::kLayout, cm_mra::kLayout) ||
+         is(CmState::kEstablishedPassive, cm_rep::kLayout, cm_rtu::kLayout);
+}
+
 // The peer may not know the CM's id yet. Its REJ then says "timeout", and names its CA.
 Record StimulusFor(const Dialogue& dialogue, const CmStep& step) {
   Record message = dialogue.FromPeer(*step.message);
@@ -27,6 +43,8 @@ Record StimulusFor(const Dialogue& dialogue, const CmStep& step) {
 
 void TryStep(Scenario& test, const CmStep& step) {
   Dialogue dialogue(test);
+  if (step.state == CmState::kReqReceived && step.news && !dialogue.traits.tells_before_answer)
+    NotApplicable("this CM tells its user nothing more until it has answered the REQ");
   dialogue.Reach(step.state);
   dialogue.PeerSends(StimulusFor(dialogue, step));
   if (step.answer && !step.is_optional) dialogue.Await(*step.answer);
@@ -50,7 +68,7 @@ void TryStep(Scenario& test, const CmStep& step) {
         dialogue.tested_id == 0 && AttributeIn(frame) == cm_drep::kLayout.attribute;
     const bool optional =
         step.answer && step.is_optional && AttributeIn(frame) == step.answer->attribute;
-    Expect("nothing else is sent", refusal || unknown || optional, Summary(frame.packet));
+    Expect("nothing else is sent", refusal || unknown || optional || IsHarmlessAnswer(step, frame), Summary(frame.packet));
   }
 }
 
@@ -60,7 +78,7 @@ DERIVED_TESTS(state_table) {
     for (const Layout* message : kCmMessages) {
       if (message == &cm_req::kLayout && state <= CmState::kEstablishedActive) continue;
       DeriveTest("cm_state", fmt::format("{}_gets_{}", kCmStateNames[i], message->name),
-                 Verifies(req::kCmStates), CmNeeds(),
+                 Verifies(RuleFor(StepFor(state, message))), CmNeeds(),
                  [step = StepFor(state, message)](Scenario& test) { TryStep(test, step); });
     }
   }

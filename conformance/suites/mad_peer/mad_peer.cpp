@@ -5,6 +5,16 @@
 namespace ibconform::suites {
 namespace {
 
+constexpr uint16_t kTestAttribute = 0xFF10;
+
+// The peer stands where the SM would, and a host may ask its SA things of its own accord. Linux
+// asks for ClassPortInfo a second after a port becomes Active.
+bool IsHostsOwnQuery(const Packet& packet) {
+  return packet.is_mad() && packet.mad().Get<MadClass>(mad::kClass) == MadClass::kSubnAdm &&
+         packet.mad().Get<Method>(mad::kMethod) == Method::kGet &&
+         packet.mad().Get(mad::kAttribute) != kTestAttribute;
+}
+
 SubnetPlan BackToBack() {
   fabric::Topology topology;
   const fabric::NodeIndex tested = topology.AddHost("tested");
@@ -56,7 +66,7 @@ std::unique_ptr<MadAgent> MadPeer::Agent(const AgentPlan& plan) const {
 }
 
 Record MadPeer::Request(MadClass mad_class, Method method) {
-  Record request = subnet_.host(own_).NewRequest(mad_class, method, 0xFF10);
+  Record request = subnet_.host(own_).NewRequest(mad_class, method, kTestAttribute);
   if (mad_class == kPlainClass) request.SetBytes(gmp::kData, RandomBytes(kMadSize));
   if (mad_class == kOuiClass) request.Set(kOui, kTestOui);
   return request;
@@ -79,7 +89,7 @@ void MadPeer::Send(const Envelope& envelope, ByteView payload) const {
 }
 
 void MadPeer::OnPacket(const Packet& packet, uint8_t /*arrival_port*/) {
-  unread_.push_back({subnet_.now(), &own_, packet});
+  if (!IsHostsOwnQuery(packet)) unread_.push_back({subnet_.now(), &own_, packet});
 }
 
 std::optional<Frame> MadPeer::Next(Duration patience) {

@@ -99,7 +99,7 @@ harness::CmTraits RdmaCmTraits() {
       .service = uint64_t{RDMA_PS_IB} << 16 | 0x7788,
       .reserved_private_bytes = 1,
       .user_sends_mra = false,
-      .tells_of_refusals = false,
+      .tells_before_answer = false, .tells_of_refusals = false,
       .own_choices = {{&cm_req::kLayout,
                        {cm_req::kPsn, cm_req::kRemoteTimeout, cm_req::kLocalTimeout,
                         cm_req::kMaxRetries, Inside(cm_req::kPrimary, cm_path::kAckTimeout)}},
