@@ -1,6 +1,7 @@
 #include "reference/ipoib/connections.h"
 
 #include <algorithm>
+#include <ranges>
 
 #include "reference/access/deadlines.h"
 
@@ -29,8 +30,8 @@ Connections::~Connections() {
 }
 
 Connections::Connection* Connections::Find(auto condition) {
-  for (auto entry = connections_.rbegin(); entry != connections_.rend(); ++entry) {
-    if (condition(entry->second)) return &entry->second;
+  for (auto& [id, connection] : std::views::reverse(connections_)) {
+    if (condition(connection)) return &connection;
   }
   return nullptr;
 }

@@ -49,7 +49,10 @@ void Interface::Dispatch(Outgoing outgoing, Instant now) {
 }
 
 void Interface::OnSent(uint64_t id, Qpn qp, bool ok) {
-  if (!ok) connections_.OnFailure(qp);
+  if (!ok && qp != qp_.number) connections_.OnFailure(qp);
+  // A datagram QP that has failed one send fails all later ones, until it is started again.
+  if (!ok && qp == qp_.number && link_.is_up())
+    services_.StartDatagramQp(qp, link_.partition(), link_.broadcast().group().qkey);
   transmitter_.OnSent(id);
 }
 

@@ -24,7 +24,7 @@ class Groups {
 
   void Listen(std::set<IpAddress> groups);
   // For a link that is up.
-  void Send(Outgoing outgoing, const IpAddress& group, Instant now);
+  void Send(Outgoing outgoing, const IpAddress& address, Instant now);
 
   void OnLinkUp();
   void Suspend();

@@ -86,6 +86,13 @@ TEST_F(InterfaceTest, ReleasesAFrameWithItsLastFragment) {
   EXPECT_EQ(stack.wakes, 1);
 }
 
+TEST_F(InterfaceTest, StartsItsQpAgainAfterAFailedDatagram) {
+  Send(kBroadcastMac);
+  interface.OnSent(stack.sends.at(0).id, TestStack::kDatagramQp, false);
+  EXPECT_EQ(stack.starts, 2);
+  EXPECT_EQ(stack.releases.size(), 1);
+}
+
 TEST_F(InterfaceTest, DropsWhatDoesNotFitBehindAPath) {
   const Mac peer = Meet(2);
   for (size_t i = 0; i < WaitingRoom::kCapacity + 3; ++i) ASSERT_TRUE(Send(peer));

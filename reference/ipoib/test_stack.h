@@ -24,7 +24,10 @@ struct TestStack : Services, Host {
   DeviceLimits device() const override { return {.gather = 4, .send_queue = 4}; }
   std::span<uint8_t> Allocate(size_t size) override { return memory.emplace_back(size); }
   std::optional<Qpn> CreateDatagramQp(size_t /*receives*/) override { return kDatagramQp; }
-  bool StartDatagramQp(Qpn /*qp*/, PKey /*partition*/, QKey /*qkey*/) override { return true; }
+  bool StartDatagramQp(Qpn /*qp*/, PKey /*partition*/, QKey /*qkey*/) override {
+    ++starts;
+    return true;
+  }
   bool CreateSharedQueue(size_t /*receives*/) override { return true; }
   std::optional<Qpn> CreateConnectedQp() override { return Qpn{0x200 + connected_qps++}; }
   void FlushQp(Qpn /*qp*/) override {}
@@ -68,6 +71,7 @@ struct TestStack : Services, Host {
   int wakes = 0;
   std::vector<std::string> log;
   std::deque<Bytes> memory;
+  int starts = 0;
   uint32_t connected_qps = 0;
   std::deque<Sent> sends;
   std::map<uint64_t, std::span<uint8_t>> receives;

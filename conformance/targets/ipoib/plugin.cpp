@@ -6,7 +6,6 @@
 #include <sys/wait.h>
 
 #include <array>
-#include <bit>
 
 #include "conformance/targets/bridge/descriptor.h"
 #include "conformance/targets/ipoib/guard.h"
@@ -49,7 +48,7 @@ std::string TryLoading(const std::filesystem::path& library, const ibc_plugin*& 
   if (!handle) return dlerror();
   void* const entry = dlsym(handle, "ibconform_ipoib_plugin");
   if (!entry) return "it does not export ibconform_ipoib_plugin";
-  table = std::bit_cast<decltype(&ibconform_ipoib_plugin)>(entry)();
+  table = reinterpret_cast<decltype(&ibconform_ipoib_plugin)>(entry)();
   return FlawIn(table);
 }
 

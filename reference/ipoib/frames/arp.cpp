@@ -6,8 +6,11 @@ namespace {
 void TransferAddress(wire::Codec& codec, Mac& mac) { codec.Field("HardwareAddress", mac, 48); }
 void TransferAddress(wire::Codec& codec, LinkAddress& address) { address.Transfer(codec); }
 
-template <class Address, Hardware kHardware, uint8_t kAddressSize>
+template <class Address>
 struct Arp {
+  static constexpr bool kIsEthernet = std::is_same_v<Address, Mac>;
+  static constexpr Hardware kHardware = kIsEthernet ? Hardware::kEthernet : Hardware::kInfiniband;
+  static constexpr uint8_t kAddressSize = kIsEthernet ? 6 : LinkAddress::kSize;
   static constexpr size_t kSize = 8 + 2 * (kAddressSize + sizeof(Ipv4Address));
 
   uint16_t hardware = Raw(kHardware);
@@ -47,8 +50,8 @@ struct Arp {
   }
 };
 
-using EthernetArp = Arp<Mac, Hardware::kEthernet, 6>;
-using InfinibandArp = Arp<LinkAddress, Hardware::kInfiniband, LinkAddress::kSize>;
+using EthernetArp = Arp<Mac>;
+using InfinibandArp = Arp<LinkAddress>;
 
 }  // namespace
 

@@ -9,21 +9,21 @@
 
 #include "ibconform_ipoib.h"
 
-enum { ETHERNET = 14, IPOIB = 4, DATAGRAM = 2048, SLOTS = 64, PEERS = 32, ARP = 0x0806 };
+enum { kEthernet = 14, kIpoib = 4, kDatagram = 2048, kSlots = 64, kPeers = 32, kArp = 0x0806 };
 
-struct flat_frame {
-  uint8_t bytes[ETHERNET + DATAGRAM];
+struct FlatFrame {
+  uint8_t bytes[kEthernet + kDatagram];
   size_t size;
 };
 
-struct peer {
+struct Peer {
   uint8_t address[20];
   uint64_t query; /* For its path. */
   struct ibc_address to;
-  struct flat_frame waiting; /* The latest, until the path is known. */
+  struct FlatFrame waiting; /* The latest, until the path is known. */
 };
 
-struct driver {
+struct Driver {
   const struct ibc_services* ib;
   struct ibc_host* host;
   uint16_t pkey;
@@ -33,10 +33,10 @@ struct driver {
   uint32_t qpn;
   uint64_t join;
   struct ibc_address broadcast;
-  uint8_t* receives[SLOTS];
-  uint8_t* sends[SLOTS]; /* A ring, since one QP completes its sends in order. */
+  uint8_t* receives[kSlots];
+  uint8_t* sends[kSlots]; /* A ring, since one QP completes its sends in order. */
   uint32_t slots, posted, completed;
-  struct peer peers[PEERS]; /* The first is ourselves. A peer's MAC is 02:00:00:00:00:INDEX. */
+  struct Peer peers[kPeers]; /* The first is ourselves. A peer's MAC is 02:00:00:00:00:INDEX. */
   uint8_t peer_count;
 };
 
@@ -68,38 +68,38 @@ static size_t flatten(const struct ibc_frame* frame, uint8_t* buffer, size_t roo
   return size;
 }
 
-static size_t arp_for_wire(const struct driver* d, const uint8_t* in, uint8_t* out) {
+static size_t arp_for_wire(const struct Driver* d, const uint8_t* in, uint8_t* out) {
   const uint8_t start[8] = {0, 32, 8, 0, 20, 4, in[6], in[7]};
   memcpy(out, start, 8);
   memcpy(out + 8, d->peers[0].address, 20);
   memcpy(out + 28, in + 14, 4);
-  memcpy(out + 32, d->peers[in[23] % PEERS].address, 20);
+  memcpy(out + 32, d->peers[in[23] % kPeers].address, 20);
   memcpy(out + 52, in + 24, 4);
   return 56;
 }
 
-static void transmit(struct driver* d, const struct flat_frame* frame,
+static void transmit(struct Driver* d, const struct FlatFrame* frame,
                      const struct ibc_address* to) {
-  if (frame->size <= ETHERNET || d->posted - d->completed == d->slots) return;
-  const uint8_t* packet = frame->bytes + ETHERNET;
+  if (frame->size <= kEthernet || d->posted - d->completed == d->slots) return;
+  const uint8_t* packet = frame->bytes + kEthernet;
   uint8_t* buffer = d->sends[d->posted % d->slots];
-  put(buffer, IPOIB, (uint64_t)get(frame->bytes + 12, 2) << 16);
-  memcpy(buffer + IPOIB, packet, frame->size - ETHERNET);
-  struct ibc_bytes segment = {buffer, IPOIB + frame->size - ETHERNET};
-  if (get(buffer, 2) == ARP) segment.size = IPOIB + arp_for_wire(d, packet, buffer + IPOIB);
+  put(buffer, kIpoib, (uint64_t)get(frame->bytes + 12, 2) << 16);
+  memcpy(buffer + kIpoib, packet, frame->size - kEthernet);
+  struct ibc_bytes segment = {buffer, kIpoib + frame->size - kEthernet};
+  if (get(buffer, 2) == kArp) segment.size = kIpoib + arp_for_wire(d, packet, buffer + kIpoib);
   const struct ibc_send request = {.segments = &segment, .segment_count = 1, .to = to};
   if (d->ib->post_send(d->host, d->qpn, &request)) ++d->posted;
 }
 
 static bool send_frame(void* self, const struct ibc_frame* frame) {
-  struct driver* d = self;
+  struct Driver* d = self;
   d->stopped = d->posted - d->completed == d->slots;
   if (d->stopped) return false;
-  struct flat_frame flat = {0};
-  flat.size = d->status.carrier ? flatten(frame, flat.bytes, ETHERNET + d->status.mtu) : 0;
+  struct FlatFrame flat = {0};
+  flat.size = d->status.carrier ? flatten(frame, flat.bytes, kEthernet + d->status.mtu) : 0;
   d->ib->release(d->host, frame->id); /* Nothing below needs the fragments. */
 
-  struct peer* peer = &d->peers[flat.bytes[5] % PEERS];
+  struct Peer* peer = &d->peers[flat.bytes[5] % kPeers];
   const struct ibc_address* to = flat.bytes[0] & 1 ? &d->broadcast : &peer->to;
   if (to->lid == 0) peer->waiting = flat;
   if (to->lid != 0) transmit(d, &flat, to);
@@ -107,7 +107,7 @@ static bool send_frame(void* self, const struct ibc_frame* frame) {
 }
 
 static void on_sent(void* self, const struct ibc_completion* completion) {
-  struct driver* d = self;
+  struct Driver* d = self;
   (void)completion;
   ++d->completed;
   if (d->stopped) d->ib->wake(d->host);
@@ -116,7 +116,7 @@ static void on_sent(void* self, const struct ibc_completion* completion) {
 
 /* --- The link --- */
 
-static void leave(struct driver* d) {
+static void leave(struct Driver* d) {
   if (d->status.carrier) d->ib->detach(d->host, d->qpn, d->broadcast.gid);
   d->status.carrier = false;
   d->ib->cancel(d->host, d->join);
@@ -124,7 +124,7 @@ static void leave(struct driver* d) {
 }
 
 static void join(void* self) {
-  struct driver* d = self;
+  struct Driver* d = self;
   struct ibc_port port;
   d->ib->query_port(d->host, &port);
   if (!d->up || !port.active || !port.in_partition) return;
@@ -140,7 +140,7 @@ static void join(void* self) {
   d->ib->cancel(d->host, earlier);
 }
 
-static void on_joined(struct driver* d, const uint8_t* group) {
+static void on_joined(struct Driver* d, const uint8_t* group) {
   d->broadcast = (struct ibc_address){.lid = get(group + 36, 2),
                                       .sl = group[44] >> 4,
                                       .qpn = 0xFFFFFF,
@@ -151,19 +151,19 @@ static void on_joined(struct driver* d, const uint8_t* group) {
                                       .flow_label = get(group + 44, 3) & 0xFFFFF};
   memcpy(d->broadcast.gid, group, 16);
   const unsigned mtu = 128U << (group[38] & 7);
-  d->status.mtu = (mtu < DATAGRAM ? mtu : DATAGRAM) - IPOIB;
+  d->status.mtu = (mtu < kDatagram ? mtu : kDatagram) - kIpoib;
   d->status.carrier = d->ib->start_datagram_qp(d->host, d->qpn, d->pkey, d->broadcast.qkey) &&
                       d->ib->attach(d->host, d->qpn, group, d->broadcast.lid);
 }
 
 static void on_sa_answer(void* self, uint64_t request, uint16_t attribute, int32_t status,
                          struct ibc_bytes record) {
-  struct driver* d = self;
+  struct Driver* d = self;
   (void)attribute;
   if (request == d->join && status == 0) on_joined(d, record.data);
   if (request == d->join && status != 0)
     d->ib->set_timer(d->host, d->ib->now(d->host) + 1000000000);
-  for (struct peer* peer = d->peers; peer < d->peers + d->peer_count; ++peer) {
+  for (struct Peer* peer = d->peers; peer < d->peers + d->peer_count; ++peer) {
     if (peer->query != request || status != 0) continue;
     peer->to = (struct ibc_address){.lid = get(record.data + 40, 2),
                                     .sl = record.data[53] & 0xF,
@@ -175,7 +175,7 @@ static void on_sa_answer(void* self, uint64_t request, uint16_t attribute, int32
 }
 
 static void set_up(void* self, bool up) {
-  ((struct driver*)self)->up = up;
+  ((struct Driver*)self)->up = up;
   up ? join(self) : leave(self);
 }
 
@@ -185,46 +185,46 @@ static void on_port_event(void* self, enum ibc_port_event event) {
 
 /* --- Receiving --- */
 
-static unsigned learn(struct driver* d, const uint8_t* address) {
+static unsigned learn(struct Driver* d, const uint8_t* address) {
   unsigned i = 0;
   while (i < d->peer_count && memcmp(d->peers[i].address + 1, address + 1, 19) != 0) ++i;
-  if (i == PEERS) return 0;
+  if (i == kPeers) return 0;
   if (i == d->peer_count) memcpy(d->peers[d->peer_count++].address, address, 20);
   d->peers[i].query = d->ib->find_path(d->host, address + 4, d->pkey);
   return i;
 }
 
-static void deliver(struct driver* d, const uint8_t* datagram, size_t size) {
-  uint8_t frame[ETHERNET + DATAGRAM] = {0};
-  const uint8_t* in = datagram + IPOIB;
-  uint8_t* out = frame + ETHERNET;
+static void deliver(struct Driver* d, const uint8_t* datagram, size_t size) {
+  uint8_t frame[kEthernet + kDatagram] = {0};
+  const uint8_t* in = datagram + kIpoib;
+  uint8_t* out = frame + kEthernet;
   put_mac(frame, 0);
   put_mac(frame + 6, 0xFF); /* A datagram does not tell its sender's link address. */
   memcpy(frame + 12, datagram, 2);
-  if (get(datagram, 2) != ARP) {
-    memcpy(out, in, size - IPOIB);
-    d->ib->deliver(d->host, frame, ETHERNET + size - IPOIB);
-  } else if (size >= IPOIB + 56) {
+  if (get(datagram, 2) != kArp) {
+    memcpy(out, in, size - kIpoib);
+    d->ib->deliver(d->host, frame, kEthernet + size - kIpoib);
+  } else if (size >= kIpoib + 56) {
     const uint8_t start[8] = {0, 1, 8, 0, 6, 4, in[6], in[7]};
     memcpy(out, start, 8);
     put_mac(out + 8, learn(d, in + 8));
     memcpy(out + 14, in + 28, 4);
     put_mac(out + 18, 0);
     memcpy(out + 24, in + 52, 4);
-    d->ib->deliver(d->host, frame, ETHERNET + 28);
+    d->ib->deliver(d->host, frame, kEthernet + 28);
   }
 }
 
-static void post_receive(struct driver* d, uint64_t slot) {
-  d->ib->post_receive(d->host, d->qpn, slot, d->receives[slot], IBC_GRH_SIZE + DATAGRAM);
+static void post_receive(struct Driver* d, uint64_t slot) {
+  d->ib->post_receive(d->host, d->qpn, slot, d->receives[slot], IBC_GRH_SIZE + kDatagram);
 }
 
 static void on_received(void* self, const struct ibc_completion* done) {
-  struct driver* d = self;
+  struct Driver* d = self;
   const uint8_t* grh = d->receives[done->id];
   const bool is_own = done->has_grh && done->source_qpn == d->qpn &&
                       memcmp(grh + 8, d->peers[0].address + 4, 16) == 0;
-  if (done->ok && done->length >= IBC_GRH_SIZE + IPOIB && !is_own)
+  if (done->ok && done->length >= IBC_GRH_SIZE + kIpoib && !is_own)
     deliver(d, grh + IBC_GRH_SIZE, done->length - IBC_GRH_SIZE);
   post_receive(d, done->id);
 }
@@ -233,25 +233,25 @@ static void on_received(void* self, const struct ibc_completion* done) {
 
 static void* open_driver(const struct ibc_services* ib, struct ibc_host* host,
                          const struct ibc_config* config) {
-  struct driver* d = ib->size >= sizeof *ib ? calloc(1, sizeof *d) : NULL;
+  struct Driver* d = ib->size >= sizeof *ib ? calloc(1, sizeof *d) : NULL;
   if (!d) return NULL;
   d->ib = ib;
   d->host = host;
   d->pkey = config->pkey | 0x8000;
-  d->qpn = ib->create_datagram_qp(host, SLOTS);
-  d->slots = config->send_queue < SLOTS ? config->send_queue : SLOTS;
+  d->qpn = ib->create_datagram_qp(host, kSlots);
+  d->slots = config->send_queue < kSlots ? config->send_queue : kSlots;
   d->peer_count = 1;
   put_mac(d->status.mac, 0);
-  for (unsigned slot = 0; slot < SLOTS; ++slot) {
-    d->sends[slot] = ib->allocate(host, DATAGRAM);
-    d->receives[slot] = ib->allocate(host, IBC_GRH_SIZE + DATAGRAM);
+  for (unsigned slot = 0; slot < kSlots; ++slot) {
+    d->sends[slot] = ib->allocate(host, kDatagram);
+    d->receives[slot] = ib->allocate(host, IBC_GRH_SIZE + kDatagram);
     post_receive(d, slot);
   }
   return d;
 }
 
 static void get_status(void* self, struct ibc_status* status) {
-  *status = ((struct driver*)self)->status;
+  *status = ((struct Driver*)self)->status;
 }
 
 /* This driver joins no group but the broadcast group, which the `ipoib.multicast` tests show. */
