@@ -2,6 +2,7 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
+#include "conformance/cli/check_command.h"
 #include "conformance/cli/commands.h"
 #include "conformance/cli/report/catalogue.h"
 
@@ -13,6 +14,7 @@ constexpr const char* kExamples = R"(Examples:
   ibconform run --sm opensm --out results        judge OpenSM, and write reports
   ibconform run --sm ./opensm --baseline b.json  gate a patch: exit 1 if anything changed
   ibconform fabric --topology fat-tree:8,2 -- saquery NR
+  ibconform check sniffer.pcap                   judge recorded traffic
 
 Exit status: 0 success, 1 failures or differences from the baseline,
 2 wrong usage, unreadable input, or a target that cannot be started.)";
@@ -130,6 +132,21 @@ CLI::App* DeclareIpoib(CLI::App& app, IpoibOptions& options) {
   return &ipoib;
 }
 
+CLI::App* DeclareCheck(CLI::App& app, CheckOptions& options) {
+  CLI::App& check = *app.add_subcommand("check", "Judge recorded traffic");
+  check.add_option("CAPTURE", options.capture, "A pcap or pcapng file, or - for standard input")
+      ->required();
+  Add(check, "--out", options.out, "DIR", "Write reports here");
+  Add(check, "--baseline", options.baseline, "FILE",
+      "Succeed only if nothing differs from this baseline");
+  Add(check, "--write-baseline", options.write_baseline, "FILE",
+      "Write or update a baseline, keeping its reasons");
+  check.add_flag("--complete", options.complete,
+                 "The capture lacks no frame, so a gap in it is a finding");
+  check.add_flag("-v,--verbose", options.verbose, "Show every check");
+  return &check;
+}
+
 CLI::App* DeclareMerge(CLI::App& app, MergeOptions& options) {
   CLI::App& merge =
       *app.add_subcommand("merge", "Join the reports of shards, or put targets side by side");
@@ -156,6 +173,8 @@ int Main(int argc, char** argv) {
   const CLI::App* fabric = DeclareFabric(app, fabric_options);
   IpoibOptions ipoib_options;
   const CLI::App* ipoib = DeclareIpoib(app, ipoib_options);
+  CheckOptions check_options;
+  const CLI::App* check = DeclareCheck(app, check_options);
   MergeOptions merge_options;
   const CLI::App* merge = DeclareMerge(app, merge_options);
 
@@ -167,6 +186,7 @@ int Main(int argc, char** argv) {
   if (*run) return Run(run_options);
   if (*fabric) return RunFabric(fabric_options);
   if (*ipoib) return RunIpoib(ipoib_options);
+  if (*check) return CheckCapture(check_options);
   if (*merge) return Merge(merge_options);
   if (!*list) throw std::runtime_error("give a command; `ibconform --help` lists them");
   fmt::print("{}", as_json ? report::CatalogueAsJson() : report::CatalogueAsText());

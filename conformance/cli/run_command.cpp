@@ -90,13 +90,6 @@ bool LostTheSm(const TestResult& test) {
   });
 }
 
-void PrepareFolder(const fs::path& out) {
-  std::error_code error;
-  fs::create_directories(out, error);
-  if (error) throw std::system_error(error, "cannot make " + out.string());
-  report::RequireWritable(out / "report.json");
-}
-
 // Keeps a test's capture and logs beside the report, and removes those of an earlier run.
 void FileEvidence(const RunOptions& options, const fs::path& folder, TestResult& test) {
   const bool wanted = options.all_captures || NeedsAttention(test.outcome.verdict);
@@ -159,13 +152,6 @@ int RunInGuest(const RunOptions& options) {
   return RunFabric(site);
 }
 
-// An existing baseline is updated, so that its reasons are kept.
-std::optional<Baseline> BaselineToUpdate(const fs::path& file) {
-  if (file.empty()) return std::nullopt;
-  report::RequireWritable(file);
-  return fs::is_regular_file(file) && !fs::is_empty(file) ? Baseline::Read(file) : Baseline();
-}
-
 }  // namespace
 
 int Run(const RunOptions& options) {
@@ -176,8 +162,8 @@ int Run(const RunOptions& options) {
   const std::unique_ptr<harness::Target> target = ChooseTarget(options);
   const std::optional<Baseline> baseline =
       options.baseline.empty() ? std::nullopt : std::optional(Baseline::Read(options.baseline));
-  if (!options.out.empty()) PrepareFolder(options.out);
-  std::optional<Baseline> updated = BaselineToUpdate(options.write_baseline);
+  if (!options.out.empty()) report::PrepareFolder(options.out);
+  std::optional<Baseline> updated = Baseline::ToUpdate(options.write_baseline);
 
   Supervisor supervisor(*target, options.seed, !options.out.empty());
   supervisor.GiveEachTest(TimeLimitFor(options));

@@ -8,30 +8,26 @@
 #include <cstring>
 #include <stdexcept>
 
+#include "conformance/spec/layouts/erf.h"
+
 namespace ibconform::fabric {
 namespace {
 
-// The header of an ERF record. Its first eight bytes are a time, with the low byte first.
-constexpr size_t kErfHeaderSize = 16;
-constexpr spec::Field kErfType{"type", 64, 8};
-constexpr spec::Field kErfFlags{"flags", 72, 8};
-constexpr spec::Field kErfRecordLength{"rlen", 80, 16};
-constexpr spec::Field kErfWireLength{"wlen", 112, 16};
-constexpr unsigned kErfInfiniBand = 21;
-constexpr unsigned kErfVaryingLength = 0x04;
+namespace erf = spec::erf;
+
 constexpr int kLongestRecord = 65535;
 constexpr uint64_t kNanosPerSecond = 1'000'000'000;
 
 Bytes ErfRecord(uint64_t nanos, ByteView packet) {
-  Bytes record(kErfHeaderSize + packet.size());
+  Bytes record(erf::kHeaderSize + packet.size());
   const uint64_t fixed_point =
       (nanos / kNanosPerSecond) << 32 | ((nanos % kNanosPerSecond) << 32) / kNanosPerSecond;
   for (unsigned i = 0; i < 8; ++i) record[i] = static_cast<uint8_t>(fixed_point >> (8 * i));
-  spec::Write(record, kErfType, kErfInfiniBand);
-  spec::Write(record, kErfFlags, kErfVaryingLength);
-  spec::Write(record, kErfRecordLength, record.size());
-  spec::Write(record, kErfWireLength, packet.size());
-  std::ranges::copy(packet, record.begin() + kErfHeaderSize);
+  spec::Write(record, erf::kType, erf::kInfiniBand);
+  spec::Write(record, erf::kFlags, erf::kVaryingLength);
+  spec::Write(record, erf::kRecordLength, record.size());
+  spec::Write(record, erf::kWireLength, packet.size());
+  std::ranges::copy(packet, record.begin() + erf::kHeaderSize);
   return record;
 }
 

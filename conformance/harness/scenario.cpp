@@ -1,6 +1,7 @@
 #include "conformance/harness/scenario.h"
 
 #include "conformance/harness/checks.h"
+#include "conformance/harness/traffic_watch.h"
 
 namespace ibconform::harness {
 namespace {
@@ -28,6 +29,7 @@ Subnet& Scenario::Start(SubnetPlan plan) {
   }
   if (plan.topology.nodes.empty()) plan.topology = TwoSwitches(test_.needs.hosts);
   subnet_ = std::make_unique<Subnet>(environment_, plan);
+  WatchTraffic(*subnet_, test_, environment_.target);
   if (plan.prepare) plan.prepare(subnet_->control());
   if (plan.start_sm) {
     subnet_->StartSm(subnet_->sm_port(), plan.settings);

@@ -5,6 +5,7 @@
 #include <functional>
 
 #include "conformance/fabric/fabric.h"
+#include "conformance/fabric/implementation_port.h"
 
 namespace ibconform::hca {
 
@@ -36,7 +37,7 @@ class Ports {
   std::optional<Bytes> AskFirmware(uint32_t modifier, uint32_t op_modifier, ByteView mailbox);
 
  private:
-  struct Socket : fabric::Receiver {
+  struct Socket : fabric::ImplementationPort {
     Socket(Ports& owner, fabric::Port& own_port);
     void OnPacket(const spec::Packet& packet, uint8_t arrival_port) override;
     void OnPortChange() override;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "conformance/cli/report/files.h"
 #include "conformance/cli/report/json.h"
 
 namespace ibconform::report {
@@ -36,6 +37,12 @@ Baseline Baseline::Read(const std::filesystem::path& file) {
     }
   });
   return baseline;
+}
+
+std::optional<Baseline> Baseline::ToUpdate(const std::filesystem::path& file) {
+  if (file.empty()) return std::nullopt;
+  RequireWritable(file);
+  return is_regular_file(file) && !is_empty(file) ? Read(file) : Baseline();
 }
 
 std::string Baseline::ToJson() const {

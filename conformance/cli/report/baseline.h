@@ -18,6 +18,8 @@ class Baseline {
  public:
   // Throws std::runtime_error, naming the file and the cause.
   static Baseline Read(const std::filesystem::path& file);
+  // What the file holds, so that its reasons are kept, or an empty one. Nothing without a name.
+  static std::optional<Baseline> ToUpdate(const std::filesystem::path& file);
   std::string ToJson() const;
 
   // How this result differs from the baseline, if it does.

@@ -17,6 +17,13 @@ bool Report::Passes() const {
   return stopped.empty() && good > 0 && good + Count(Verdict::kNotApplicable) == tests.size();
 }
 
+void PrepareFolder(const std::filesystem::path& folder) {
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) throw std::system_error(error, "cannot make " + folder.string());
+  RequireWritable(folder / "report.json");
+}
+
 void WriteReports(const Report& report, const std::filesystem::path& folder) {
   WriteWhole(folder / "report.json", ToJson(report));
   WriteWhole(folder / "junit.xml", ToJunit(report));

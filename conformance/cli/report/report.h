@@ -46,6 +46,8 @@ Report ReadReport(const std::filesystem::path& file);
 
 std::string ToJunit(const Report& report);
 
+// Makes the folder, and finds out before a long run whether reports can be written there.
+void PrepareFolder(const std::filesystem::path& folder);
 // Writes each format into the folder.
 void WriteReports(const Report& report, const std::filesystem::path& folder);
 

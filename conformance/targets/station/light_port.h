@@ -4,11 +4,12 @@
 #include <functional>
 
 #include "conformance/fabric/fabric.h"
+#include "conformance/fabric/implementation_port.h"
 #include "reference/access/channel.h"
 
 namespace ibconform::targets {
 
-class LightPort : public ib::access::Channel, private fabric::Receiver {
+class LightPort : public ib::access::Channel, public fabric::ImplementationPort {
  public:
   using Sink = std::function<void(ib::access::Message mad, ib::Qpn queue)>;
 

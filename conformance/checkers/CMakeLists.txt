@@ -1,0 +1,1 @@
+ibconform_library(checkers DEPENDS spec PkgConfig::PCAP)

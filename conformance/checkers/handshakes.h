@@ -1,0 +1,50 @@
+// The sequences of CM messages. What they say of a connection goes to the other checkers.
+#pragma once
+
+#include "conformance/checkers/ipoib.h"
+#include "conformance/checkers/psns.h"
+
+namespace ibconform::checkers {
+
+class CmChecker {
+ public:
+  CmChecker(PsnChecker& psns, IpoibChecker& ipoib) : psns_(psns), ipoib_(ipoib) {}
+
+  void Inspect(const Seen& seen);
+
+ private:
+  // A message that opens an exchange may be repeated under a new TID.
+  struct Exchange {
+    void Open(uint64_t new_tid);
+    void CheckTid(const Seen& seen, const char* name) const;
+
+    bool opened = false;
+    bool has_one_tid = true;
+    uint64_t tid = 0;
+  };
+  // One side of a connection, known by its port and its communication id.
+  struct End {
+    Exchange request;
+    Exchange disconnect;
+    bool replied = false;
+    bool is_ipoib = false;
+    bool has_several_qps = false;
+    uint32_t other_id = 0;
+    Qpn qp{};
+    Duration time{};  // Of its latest REQ, REP or DREQ.
+  };
+
+  void OnRequest(const Seen& seen, ByteView message);
+  void OnReply(const Seen& seen, ByteView message);
+  void OnReady(const Seen& seen, ByteView message);
+  void OnDisconnect(const Seen& seen, ByteView message);
+  void OnDisconnected(const Seen& seen, ByteView message);
+  End* Addressee(const Seen& seen, ByteView message);
+  void Announce(const Seen& seen, Qpn qp, Psn first, bool is_ipoib);
+
+  PsnChecker& psns_;
+  IpoibChecker& ipoib_;
+  Recent<End> ends_;
+};
+
+}  // namespace ibconform::checkers

@@ -1,0 +1,163 @@
+#include "conformance/checkers/headers.h"
+
+#include <algorithm>
+#include <optional>
+
+#include "conformance/spec/crc.h"
+
+namespace ibconform::checkers {
+namespace {
+
+namespace lrh = spec::lrh;
+namespace grh = spec::grh;
+namespace bth = spec::bth;
+using spec::Operation;
+using spec::Service;
+
+constexpr size_t kIcrcSize = 4;
+constexpr size_t kVcrcSize = 2;
+constexpr size_t kLargestPayload = 4096;
+constexpr uint64_t kLocal = 2;  // Values of LNH. Those below are raw packets.
+constexpr uint64_t kGlobal = 3;
+// The two bits before these tell of congestion.
+constexpr spec::Field kReservedAfterPKey{"reserved", 34, 6};
+
+struct Format {
+  uint8_t header_bytes;  // After the BTH and any DETH.
+  bool has_payload = true;
+};
+
+// By Operation.
+constexpr auto kFormats = std::to_array<Format>({
+    {0},         {0},         {0},         {4},         {0},  {4},   // Sends.
+    {16},        {0},         {0},         {4},         {16}, {20},  // Writes.
+    {16, false}, {4},         {0},         {4},         {4},         // A read and its responses.
+    {4, false},  {12, false}, {28, false}, {28, false},  // Acknowledgements and atomics.
+    {0},         {4},         {4},                       // Resync, and sends that invalidate.
+});
+
+// Later releases of the specification add opcodes, so an unknown one is nobody's fault.
+std::optional<Format> FormatOf(Service service, Operation operation) {
+  const bool known = (service == Service::kRc && operation <= Operation::kSendOnlyInvalidate &&
+                      operation != Operation::kResync) ||
+                     (service == Service::kUc && operation <= Operation::kWriteOnlyImmediate) ||
+                     (service == Service::kUd && (operation == Operation::kSendOnly ||
+                                                  operation == Operation::kSendOnlyImmediate));
+  return known ? std::optional(kFormats[static_cast<size_t>(operation)]) : std::nullopt;
+}
+
+uint32_t LowByteFirst(ByteView bytes) {
+  uint32_t value = 0;
+  for (size_t i = bytes.size(); i-- > 0;) value = value << 8 | bytes[i];
+  return value;
+}
+
+// `size` counts up to the VCRC. A capturing device may leave a CRC out, or write zero for it.
+bool CheckCrcs(const Seen& seen, size_t size, bool has_icrc, Results& results) {
+  const ByteView bytes = seen.sighting.bytes;
+  if (bytes.size() < seen.sighting.wire_size) return true;
+  const uint32_t vcrc = LowByteFirst(bytes.subspan(size));
+  if (vcrc != 0) {
+    const uint16_t right = spec::VariantCrc(bytes.first(size));
+    if (!seen.Expect(CheckId::kVcrc, vcrc == right, "it is {:#06x}, not {:#06x}", vcrc, right))
+      return false;
+  }
+  const uint32_t icrc = has_icrc ? LowByteFirst(bytes.first(size).last(kIcrcSize)) : 0;
+  if (icrc == 0 && vcrc == 0) {
+    ++results.without_crcs;
+    return true;
+  }
+  if (!has_icrc) return true;
+  const uint32_t right = spec::InvariantCrc(bytes.first(size - kIcrcSize));
+  results.without_crcs +=
+      bytes.size() == size || (vcrc == 0 && spec::VariantCrc(bytes.first(size)));
+  return seen.Expect(CheckId::kIcrc, icrc == right, "it is {:#010x}, not {:#010x}", icrc, right);
+}
+
+void CheckFixedFields(const Seen& seen) {
+  const ByteView bytes = seen.sighting.bytes;
+  seen.ExpectField(CheckId::kVersions, bytes, lrh::kLVer, 0);
+  seen.ExpectField(CheckId::kVersions, seen.bth, bth::kVersion, 0);
+  if (!seen.grh.empty()) {
+    seen.ExpectField(CheckId::kVersions, seen.grh, grh::kIpVersion, 6);
+    seen.ExpectField(CheckId::kVersions, seen.grh, grh::kNextHeader, 0x1B);
+  }
+  seen.ExpectField(CheckId::kOtherReserved, bytes, lrh::kReserved1, 0);
+  seen.ExpectField(CheckId::kOtherReserved, bytes, lrh::kReserved2, 0);
+  seen.ExpectField(CheckId::kBthReserved, seen.bth, kReservedAfterPKey, 0);
+  seen.ExpectField(CheckId::kBthReserved, seen.bth, bth::kReserved2, 0);
+}
+
+void CheckMulticast(const Seen& seen) {
+  if (IsMulticast(seen.source)) seen.Expect(CheckId::kMulticast, false, "the SLID is a group's");
+  if (!IsMulticast(seen.destination)) return;
+  seen.Expect(CheckId::kMulticast, !seen.grh.empty() && Slice(seen.grh, grh::kDgid)[0] == 0xFF,
+              "it has no GRH with an MGID");
+  seen.Expect(CheckId::kMulticast, seen.service == Service::kUd && seen.qp == kMulticastQp,
+              "it has opcode {:#04x} and is for QP {:#x}", seen.bth[0], seen.qp.value());
+}
+
+// `rest` is what has been captured after the BTH, and `size` what was sent before the ICRC.
+bool FindPayload(Seen& seen, ByteView rest, size_t size) {
+  const std::optional<Format> format = FormatOf(seen.service, seen.operation);
+  if (!format) return false;
+  const size_t deth = seen.service == Service::kUd ? spec::deth::kLayout.bytes : 0;
+  const size_t headers = deth + format->header_bytes;
+  const size_t padding = Read(seen.bth, bth::kPadCount);
+  const size_t most = format->has_payload ? kLargestPayload : 0;
+  if (!seen.Expect(CheckId::kLengths, size >= headers + padding && size <= headers + most,
+                   "{} bytes, {} of them padding, follow a BTH with opcode {:#04x}", size, padding,
+                   seen.bth[0]) ||
+      rest.size() < headers) {
+    return false;
+  }
+  seen.deth = rest.first(deth);
+  seen.more_headers = rest.subspan(deth, format->header_bytes);
+  seen.payload_size = size - headers - padding;
+  seen.payload = rest.subspan(headers, std::min(seen.payload_size, rest.size() - headers));
+  if (deth > 0) seen.ExpectField(CheckId::kOtherReserved, seen.deth, spec::deth::kReserved1, 0);
+  if (seen.operation == Operation::kAcknowledge) {
+    const uint8_t syndrome = seen.more_headers[0];
+    seen.Expect(CheckId::kOtherReserved, syndrome < 0x40 || (syndrome >= 0x60 && syndrome <= 0x64),
+                "the syndrome is {:#04x}", syndrome);
+  }
+  return true;
+}
+
+}  // namespace
+
+bool CheckHeaders(Seen& seen, Results& results) {
+  const ByteView bytes = seen.sighting.bytes;
+  const size_t wire_size = seen.sighting.wire_size;
+  if (bytes.size() < lrh::kLayout.bytes) {
+    seen.Expect(CheckId::kLengths, wire_size >= lrh::kLayout.bytes, "it has {} bytes", wire_size);
+    return false;
+  }
+  seen.source = Lid(Read(bytes, lrh::kSlid));
+  seen.destination = Lid(Read(bytes, lrh::kDlid));
+  const uint64_t next = Read(bytes, lrh::kLnh);
+  const size_t bth_offset = lrh::kLayout.bytes + (next == kGlobal ? grh::kLayout.bytes : 0);
+  const size_t headers = next < kLocal ? bth_offset : bth_offset + bth::kLayout.bytes;
+  const size_t size = 4 * Read(bytes, lrh::kPacketLength);
+  const bool fits = (wire_size == size + kVcrcSize || wire_size == size) &&
+                    size >= headers + (next < kLocal ? 0 : kIcrcSize);
+  if (!seen.Expect(CheckId::kLengths, fits, "PktLen says {} bytes and a VCRC, and it has {} in all",
+                   size, wire_size)) {
+    return false;
+  }
+  if (!CheckCrcs(seen, size, next >= kLocal, results) || next < kLocal || bytes.size() < headers)
+    return false;
+
+  seen.grh = bytes.first(bth_offset).subspan(lrh::kLayout.bytes);
+  seen.bth = bytes.first(headers).subspan(bth_offset);
+  seen.qp = Qpn(Read(seen.bth, bth::kDestinationQp));
+  seen.service = spec::ServiceOf(seen.bth[0]);
+  seen.operation = spec::OperationOf(seen.bth[0]);
+  if (next == kGlobal)
+    seen.ExpectField(CheckId::kLengths, seen.grh, grh::kPayloadLength, size - bth_offset);
+  CheckFixedFields(seen);
+  CheckMulticast(seen);
+  return FindPayload(seen, bytes.subspan(headers), size - headers - kIcrcSize);
+}
+
+}  // namespace ibconform::checkers

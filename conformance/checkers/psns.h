@@ -1,0 +1,36 @@
+// The requests of RC and UC: their PSNs, opcodes and sizes.
+#pragma once
+
+#include <optional>
+
+#include "conformance/checkers/recent.h"
+#include "conformance/checkers/seen.h"
+
+namespace ibconform::checkers {
+
+class PsnChecker {
+ public:
+  void Inspect(const Seen& seen);
+  // A CM message has said which PSN this QP expects first.
+  void Start(Lid sender, Lid receiver, Qpn qp, Psn first);
+
+ private:
+  struct Request {
+    Psn psn;
+    spec::Operation operation;
+    size_t size;
+  };
+  struct Flow {
+    std::optional<Request> last{};
+    std::optional<Psn> next_new{};  // The least that the next new PSN can be.
+    uint32_t slack = 0;             // A read takes one for each response, whose size is not known.
+    std::optional<Psn> first{};
+  };
+
+  static void CheckSuccession(const Seen& seen, const Request& before);
+  static void CheckGap(const Seen& seen, Flow& flow, Psn psn);
+
+  Recent<Flow> flows_;
+};
+
+}  // namespace ibconform::checkers

@@ -1,0 +1,62 @@
+// One packet as the checkers see it, and where their findings go.
+#pragma once
+
+#include <fmt/format.h>
+
+#include "conformance/checkers/traffic.h"
+#include "conformance/spec/codes.h"
+#include "conformance/spec/layouts/mad.h"
+#include "conformance/spec/layouts/packet.h"
+#include "conformance/spec/opcodes.h"
+
+namespace ibconform::checkers {
+
+class Seen {
+ public:
+  Seen(const Sighting& of, Results& results) : sighting(of), results_(results) {}
+
+  // Returns `holds`. The rest is formatted only if it does not.
+  template <class... Value>
+  bool Expect(CheckId id, bool holds, fmt::format_string<Value...> detail,
+              Value&&... values) const {
+    if (!sighting.judged) return holds;
+    ++results_.tallies[static_cast<size_t>(id)].applied;
+    if (!holds) Report(id, detail, fmt::make_format_args(values...));
+    return holds;
+  }
+  bool ExpectField(CheckId id, ByteView header, const spec::Field& field, uint64_t expected) const {
+    const uint64_t value = Read(header, field);
+    return Expect(id, value == expected, "{} at bit {} is {:#x}, not {:#x}", field.name, field.bit,
+                  value, expected);
+  }
+
+  // These are for a MAD.
+  uint64_t Get(const spec::Field& field) const { return Read(payload, field); }
+  spec::MadClass mad_class() const { return static_cast<spec::MadClass>(Get(spec::mad::kClass)); }
+  spec::Method method() const { return static_cast<spec::Method>(Get(spec::mad::kMethod)); }
+  uint64_t tid() const { return Get(spec::mad::kTid); }
+  uint64_t attribute() const { return Get(spec::mad::kAttribute); }
+
+  const Sighting& sighting;
+  Lid source;
+  Lid destination;
+  Qpn qp;
+  spec::Service service{};
+  spec::Operation operation{};
+  // Empty where the packet has none.
+  ByteView grh;
+  ByteView bth;
+  ByteView deth;
+  ByteView more_headers;
+  ByteView payload;         // As much as was captured.
+  size_t payload_size = 0;  // On the wire.
+  bool is_mad = false;      // And all of it is there.
+
+ private:
+  void Report(CheckId id, fmt::string_view detail, fmt::format_args values) const;
+  spec::Role Agent() const;
+
+  Results& results_;
+};
+
+}  // namespace ibconform::checkers

@@ -1,0 +1,60 @@
+// Judges packets one at a time, in bounded memory. The record may start in mid-conversation, and
+// hold a packet several times.
+#pragma once
+
+#include <array>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "conformance/checkers/checks.h"
+#include "conformance/spec/types.h"
+
+namespace ibconform::checkers {
+
+struct Sighting {
+  uint64_t number = 0;  // Of the frame, from 1.
+  Duration time{};
+  ByteView bytes;        // From the LRH on. A capture may have kept only the start.
+  size_t wire_size = 0;  // That of the whole.
+  bool judged = true;    // If not, it only tells what others answer.
+};
+
+struct Breach {
+  uint64_t frame = 0;
+  std::string detail;
+  spec::Role culprit;
+};
+
+struct Tally {
+  // A fault can repeat a million times, and the first few tell it all.
+  static constexpr size_t kBreachesKept = 10;
+
+  uint64_t applied = 0;
+  uint64_t broken = 0;
+  std::vector<Breach> first{};
+};
+
+struct Results {
+  std::array<Tally, kCheckCount> tallies{};
+  uint64_t packets = 0;
+  uint64_t cut_short = 0;     // Of these, the capture has kept only the start.
+  uint64_t without_crcs = 0;  // And of these it lacks a CRC, or has zero for it.
+
+  const Tally& operator[](CheckId id) const { return tallies[static_cast<size_t>(id)]; }
+};
+
+class Traffic {
+ public:
+  Traffic();
+  ~Traffic();
+
+  void Inspect(const Sighting& sighting);
+  const Results& results() const;
+
+ private:
+  struct Parts;
+  std::unique_ptr<Parts> parts_;
+};
+
+}  // namespace ibconform::checkers

@@ -1,0 +1,30 @@
+// RMPP: each packet's header, and the length, order and window of a transfer.
+#pragma once
+
+#include "conformance/checkers/recent.h"
+#include "conformance/checkers/seen.h"
+
+namespace ibconform::checkers {
+
+class RmppChecker {
+ public:
+  void Inspect(const Seen& seen);
+
+ private:
+  struct Transfer {
+    bool started = false;  // Whether its first segment was seen.
+    bool ended = false;
+    spec::Method method{};
+    uint64_t length = 0;  // Zero if the first segment does not say.
+    uint64_t highest_sent = 0;
+    uint64_t window_last = 1;
+  };
+
+  void OnData(const Seen& seen);
+  void OnAck(const Seen& seen);
+  static void CheckLength(const Seen& seen, const Transfer& transfer);
+
+  Recent<Transfer> transfers_;
+};
+
+}  // namespace ibconform::checkers

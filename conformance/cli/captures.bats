@@ -1,0 +1,94 @@
+#!/usr/bin/env bats
+# `ibconform check`: the formats that it reads, its reports and its refusals.
+
+load helpers
+
+setup_file() {
+  ibconform run --filter sm.info.by_lid --all-captures --out "$BATS_FILE_TMPDIR"
+  export GOOD=$BATS_FILE_TMPDIR/captures/sm.info.by_lid.pcap
+}
+
+# Overwrites a byte in the payload of frame 1.
+spoil() {
+  cp "$GOOD" "$1"
+  printf X | dd of="$1" bs=1 seek=200 conv=notrunc status=none
+}
+
+@test "correct traffic passes, with reports" {
+  run ibconform check "$GOOD" --complete --out out
+  expect 0 frames
+  verdicts out | grep -x 'transport.traffic.icrc pass'
+  verdicts out | grep -x 'ipoib.traffic.header not_applicable'
+  grep -q 'failures="0"' out/junit.xml
+  grep -q smi.traffic.hop_pointer out/report.html
+}
+
+@test "pcapng, raw InfiniBand and standard input give the same verdicts" {
+  ibconform check "$GOOD" --out erf
+  editcap -F pcapng "$GOOD" next.pcapng
+  ibconform check - --out next <next.pcapng
+  # Wireshark does not know the link type of raw InfiniBand, so a private one stands in for it.
+  relabel() { printf '%b' "$2" | dd of="$1" bs=1 seek=20 conv=notrunc status=none; }
+  cp "$GOOD" private.pcap
+  relabel private.pcap '\x93'
+  editcap -F nsecpcap -L -C 16 private.pcap raw.pcap
+  relabel raw.pcap '\xf7'
+  ibconform check raw.pcap --out raw
+  diff <(verdicts erf) <(verdicts next)
+  diff <(verdicts erf) <(verdicts raw)
+}
+
+@test "a finding names its frame and its rule, and a baseline can pin it" {
+  spoil bad.pcap
+  run ibconform check bad.pcap --out out --write-baseline known.json
+  expect 1 "the VCRC is right (frame 1)"
+  jq -e '.tests[] | select(.verdict == "fail") | .requirements == ["transport.crcs"]' out/report.json
+  run ibconform check bad.pcap --baseline known.json
+  expect 0 "known fail: transport.traffic.vcrc"
+  run ibconform check "$GOOD" --baseline known.json
+  expect 1 "unexpected pass"
+}
+
+@test "lost frames are a note, unless the capture is said to be complete" {
+  editcap "$GOOD" late.pcap 1-7
+  run ibconform check late.pcap
+  expect 0 "seems to be missing"
+  run ibconform check late.pcap --complete
+  expect 1 "fail: mad.traffic.response_tid"
+}
+
+@test "two taps and short snapshots raise no alarm" {
+  mergecap -w twice.pcapng "$GOOD" "$GOOD"
+  ibconform check twice.pcapng --complete
+  editcap -F pcap -s 96 "$GOOD" short.pcap
+  run ibconform check short.pcap
+  expect 0 "only the start was captured"
+}
+
+@test "a file that is cut off is judged as far as it goes" {
+  head -c 1200 "$GOOD" >cut.pcap
+  run ibconform check cut.pcap --out out
+  expect 2 "cut.pcap is cut off after frame 3"
+  verdicts out | grep -x 'transport.traffic.icrc pass'
+}
+
+@test "foreign files are refused" {
+  run ibconform check absent.pcap
+  expect_refusal "cannot read absent.pcap"
+  gzip -c "$GOOD" >packed.gz
+  run ibconform check packed.gz
+  expect_refusal "is not a pcap or pcapng file"
+  echo '0 00 11 22 33 44 55 00 11 22 33 44 66 08 00' | text2pcap -q - ethernet.pcap
+  run ibconform check ethernet.pcap
+  expect_refusal "is a capture of Ethernet"
+  head -c 24 "$GOOD" >empty.pcap
+  run ibconform check empty.pcap
+  expect_refusal "holds no InfiniBand packet"
+}
+
+@test "the manual lists each check" {
+  ibconform check "$GOOD" --out out
+  for id in $(jq -r '.tests[].id' out/report.json); do
+    grep -F "\`$id\`" "$BATS_TEST_DIRNAME/../../docs/captures.md"
+  done
+}

@@ -1,0 +1,140 @@
+#include "conformance/cli/check_command.h"
+
+#include <fmt/format.h>
+
+#include "conformance/checkers/capture_reader.h"
+#include "conformance/cli/commands.h"
+#include "conformance/cli/report/baseline.h"
+#include "conformance/cli/report/files.h"
+#include "conformance/cli/report/text.h"
+
+namespace ibconform::cli {
+namespace {
+
+using report::Verdict;
+
+// Whether what the check has seen may be the capture's fault.
+bool IsOnlySuspicion(const checkers::Check& check, const CheckOptions& options) {
+  return check.scope == checkers::Scope::kCompleteRecords && !options.complete;
+}
+
+harness::Outcome OutcomeOf(const checkers::Check& check, const checkers::Tally& tally,
+                           const CheckOptions& options) {
+  if (tally.applied == 0)
+    return {.verdict = Verdict::kNotApplicable, .message = "no frame is of this kind"};
+  harness::Outcome outcome{.verdict = Verdict::kPass,
+                           .checks = static_cast<unsigned>(std::min<uint64_t>(tally.applied, ~0U))};
+  if (tally.broken == 0) return outcome;
+  const std::string times = fmt::format("{} time{}", tally.broken, tally.broken == 1 ? "" : "s");
+  if (IsOnlySuspicion(check, options)) {
+    outcome.verdict = Verdict::kNotApplicable;
+    outcome.message = fmt::format(
+        "a frame seems to be missing {}, first before frame {} ({}); if the capture lacks none, "
+        "give --complete",
+        times, tally.first[0].frame, tally.first[0].detail);
+    return outcome;
+  }
+  outcome.verdict = check.rule.mandatory() ? Verdict::kFail : Verdict::kWarn;
+  outcome.message = fmt::format("{}: broken {}", check.claim, times);
+  for (const checkers::Breach& breach : tally.first) {
+    const std::string frame = fmt::format("frame {}", breach.frame);
+    outcome.message += fmt::format("\n{}, {}", frame, breach.detail);
+    outcome.findings.push_back({.requirement = std::string(check.rule.id),
+                                .check = std::string(check.claim),
+                                .differences = {{.actual = breach.detail}},
+                                .source = frame});
+  }
+  if (tally.broken > tally.first.size())
+    outcome.notes.push_back(fmt::format("It is broken {} in all.", times));
+  return outcome;
+}
+
+report::Report ReportOf(const checkers::Results& results, const CheckOptions& options) {
+  report::Report report{.target = "capture:" + options.capture};
+  for (const checkers::Check& check : checkers::AllChecks()) {
+    report.tests.push_back({.id = std::string(check.name),
+                            .requirements = {std::string(check.rule.id)},
+                            .outcome = OutcomeOf(check, results[check.id], options)});
+  }
+  std::ranges::sort(report.tests, {}, &report::TestResult::id);
+  return report;
+}
+
+// What the capture has kept the checkers from judging.
+std::string Caveats(const checkers::Results& results, uint64_t skipped,
+                    const CheckOptions& options) {
+  std::string text;
+  const auto tell = [&](uint64_t count, std::string_view what) {
+    if (count > 0) text += fmt::format("note: {}: {}\n", what, count);
+  };
+  tell(skipped, "frames that are no InfiniBand data packets, and were skipped");
+  tell(results.cut_short, "frames of which only the start was captured, and judged");
+  tell(results.without_crcs, "frames with a CRC that is absent or zero, and was not judged");
+  for (const checkers::Check& check : checkers::AllChecks()) {
+    if (!IsOnlySuspicion(check, options) || results[check.id].broken == 0) continue;
+    text += fmt::format("note: {}: {}\n", check.name,
+                        OutcomeOf(check, results[check.id], options).message);
+  }
+  return text;
+}
+
+void ShowVerdicts(const report::Report& report, const std::optional<report::Baseline>& baseline,
+                  bool verbose) {
+  for (const report::TestResult& test : report.tests) {
+    const bool is_finding = !test.outcome.findings.empty();
+    if (is_finding && !verbose && baseline && !baseline->Difference(test)) {
+      fmt::print("known {}: {}\n", NameOf(test.outcome.verdict), test.id);
+    } else if (is_finding || verbose) {
+      fmt::print("{}{}", Explain(test, {}), is_finding ? "\n" : "");
+    }
+  }
+}
+
+// Another capture may hold other kinds of traffic, so a check that does not apply is no change.
+bool DiffersFrom(const report::Baseline& baseline, report::Report report,
+                 const std::set<std::string>& ids) {
+  std::erase_if(report.tests, [](const report::TestResult& test) {
+    return test.outcome.verdict == Verdict::kNotApplicable;
+  });
+  const std::vector<report::Change> changes = baseline.Changes(report, ids);
+  if (changes.empty()) fmt::print("Nothing differs from the baseline.\n");
+  for (const auto& [id, what] : changes)
+    fmt::print("{}\n",
+               report::Printable(fmt::format("differs from the baseline: {}: {}", id, what)));
+  return !changes.empty();
+}
+
+}  // namespace
+
+int CheckCapture(const CheckOptions& options) {
+  checkers::CaptureReader reader(options.capture);
+  std::optional<report::Baseline> baseline;
+  if (!options.baseline.empty()) baseline = report::Baseline::Read(options.baseline);
+  if (!options.out.empty()) report::PrepareFolder(options.out);
+  std::optional<report::Baseline> updated = report::Baseline::ToUpdate(options.write_baseline);
+
+  checkers::Traffic traffic;
+  while (const std::optional<checkers::Sighting> sighting = reader.Next())
+    traffic.Inspect(*sighting);
+  const checkers::Results& results = traffic.results();
+  if (results.packets == 0) throw std::runtime_error(reader.Trouble());
+
+  report::Report report = ReportOf(results, options);
+  report.stopped = reader.Trouble();
+  ShowVerdicts(report, baseline, options.verbose);
+  fmt::print("{}{}: {} frames, {}\n", Caveats(results, reader.skipped(), options),
+             report::Printable(options.capture), results.packets, Totals(report));
+  if (!options.out.empty()) WriteReports(report, options.out);
+  if (!report.stopped.empty()) throw std::runtime_error(report.stopped);
+
+  std::set<std::string> ids;
+  for (const report::TestResult& test : report.tests) ids.insert(test.id);
+  if (updated) {
+    updated->Update(report, ids);
+    report::WriteWhole(options.write_baseline, updated->ToJson());
+  }
+  const bool succeeds = baseline ? !DiffersFrom(*baseline, report, ids) : report.Passes();
+  return succeeds ? 0 : kExitFailure;
+}
+
+}  // namespace ibconform::cli

@@ -1,0 +1,88 @@
+#include "conformance/harness/traffic_watch.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "conformance/checkers/traffic.h"
+#include "conformance/fabric/hardware.h"
+#include "conformance/fabric/implementation_port.h"
+#include "conformance/harness/checks.h"
+
+namespace ibconform::harness {
+namespace {
+
+using spec::Role;
+
+bool RunsImplementation(const fabric::Port& port) {
+  return dynamic_cast<const fabric::ImplementationPort*>(port.hardware().receiver);
+}
+
+class TrafficWatch : private fabric::Observer {
+ public:
+  TrafficWatch(Subnet& subnet, const TestCase& test, const Target& target)
+      : subnet_(subnet), test_(test), target_(target) {
+    // Interceptors run in order, so the first sees a packet as it was made.
+    subnet.control().Intercept(fabric::Stage::kLeavingSource,
+                               [this](const fabric::Port& source, const spec::Packet& packet) {
+                                 if (IsItsOwn(source, packet)) Inspect(packet, /*judged=*/true);
+                                 return fabric::Fate{};
+                               });
+    subnet.control().AddObserver(*this);
+  }
+  ~TrafficWatch() override { subnet_.control().RemoveObserver(*this); }
+
+  void Report() const {
+    for (const checkers::Check& check : checkers::AllChecks()) {
+      if (check.scope == checkers::Scope::kCapturesOnly) continue;
+      for (const checkers::Breach& breach : traffic_.results()[check.id].first) {
+        if (!AnswersFor(breach.culprit)) continue;
+        Fail({check.rule, std::string(check.claim)},
+             {{.actual = fmt::format("frame {}, {}", breach.frame, breach.detail)}});
+      }
+    }
+  }
+
+ private:
+  bool Needs(Role role) const { return std::ranges::count(test_.needs.roles, role) > 0; }
+
+  // Tests of an SM send data packets from every port, also from the SM's.
+  bool IsItsOwn(const fabric::Port& source, const spec::Packet& packet) const {
+    return RunsImplementation(source) &&
+           (!Needs(Role::kSm) || (packet.HasHeaders() && packet.is_mad()));
+  }
+
+  // A test of the MAD layer plays the agents, so what is in their MADs is its own doing.
+  bool AnswersFor(Role role) const {
+    const bool is_above = role != Role::kMadLayer && role != Role::kTransport;
+    return target_.Tests(role) && !(is_above && Needs(Role::kMadLayer));
+  }
+
+  void OnSent(const fabric::Port& /*source*/, const spec::Packet& /*packet*/) override {}
+  void OnArrived(const fabric::Port& destination, const spec::Packet& packet) override {
+    if (RunsImplementation(destination)) Inspect(packet, /*judged=*/false);
+  }
+
+  // Frames have the numbers that they get in the test's capture.
+  void Inspect(const spec::Packet& packet, bool judged) {
+    traffic_.Inspect({.number = subnet_.wire().sent().size() + judged,
+                      .time = subnet_.now().time_since_epoch(),
+                      .bytes = packet.bytes(),
+                      .wire_size = packet.size(),
+                      .judged = judged});
+  }
+
+  Subnet& subnet_;
+  const TestCase& test_;
+  const Target& target_;
+  checkers::Traffic traffic_;
+};
+
+}  // namespace
+
+void WatchTraffic(Subnet& subnet, const TestCase& test, const Target& target) {
+  subnet.AtTeardown(
+      [watch = std::make_shared<TrafficWatch>(subnet, test, target)] { watch->Report(); });
+}
+
+}  // namespace ibconform::harness
