@@ -157,12 +157,12 @@ CONFORMANCE_TEST(ipoib_partition, other_partition_is_not_heard, Verifies(req::kI
   ExpectEqual("no packet of another partition comes up", link.TimesUp(stranger), 0);
 }
 
-// The tester's own memberships may have been lost too. A new group goes first, so that those that
-// are created again get other MLIDs.
+// The tester's own memberships may have been lost too. A new group comes between, so that those
+// that are created again get other MLIDs.
 void ExpectBack(Link& link, const IpAddress& group) {
   link.subnet.AwaitUp();
-  link.peer().Join(Ip("239.9.9.9"));
   link.peer().JoinLink();
+  link.peer().Join(Ip("239.9.9.9"));
   ExpectOnLink(link);
   Expect("it joins its other groups again", link.AwaitMember(group));
   link.peer().Join(group);

@@ -26,7 +26,7 @@ Gid MgidOf(const IpAddress& group, PKey pkey) {
           Guid(IsGroup(group) ? BigAt(group, 0, 4) & 0x0FFF'FFFF : 0xFFFF'FFFF)};
 }
 
-Peer::Peer(Host& own_host, const Port& tested, const Record& broadcast, uint8_t number)
+Peer::Peer(Host& own_host, const Port& tested, Record& broadcast, uint8_t number)
     : host(own_host),
       qp(0xA5'5A00 + number),
       connector(
@@ -68,7 +68,7 @@ void Peer::Leave(const IpAddress& group) {
 }
 
 void Peer::JoinLink() {
-  Join(Ip("255.255.255.255"));
+  broadcast_ = Join(Ip("255.255.255.255"));  // After a change of SM, another may have created it.
   Join(SolicitedNodeGroup(ipv6_));
 }
 

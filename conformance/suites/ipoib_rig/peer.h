@@ -32,8 +32,8 @@ Gid MgidOf(const IpAddress& group, PKey pkey);
 
 class Peer : private fabric::Observer {
  public:
-  // `broadcast` is the record of the link's group. `number` ends its IP addresses.
-  Peer(harness::Host& own_host, const fabric::Port& tested, const spec::Record& broadcast,
+  // All peers share `broadcast`, the record of the link's group. `number` ends its IP addresses.
+  Peer(harness::Host& own_host, const fabric::Port& tested, spec::Record& broadcast,
        uint8_t number);
   ~Peer() override;
 
@@ -67,7 +67,7 @@ class Peer : private fabric::Observer {
   void AnswerSolicitation(ByteView packet);
 
   const fabric::Port& tested_;
-  const spec::Record& broadcast_;
+  spec::Record& broadcast_;
   IpAddress ipv4_;
   IpAddress ipv6_;
   std::map<IpAddress, spec::Record> groups_;
