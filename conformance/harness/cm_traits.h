@@ -14,9 +14,9 @@ struct CmTraits {
   unsigned reserved_private_bytes = 0;  // At the start of a REQ's or SIDR_REQ's. They are zero.
   bool user_sends_mra = true;
   bool tells_before_answer = true;  // Of what follows a REQ that its user has not answered.
-  bool tells_of_refusals = true;  // Whether Continue's result can be trusted when out of turn.
-  FieldsByMessage own_choices{};  // What it fills in whatever its user gives.
-  FieldsByMessage told{};         // What it passes on, of the messages that it does not pass whole.
+  bool tells_of_refusals = true;    // Whether Continue's result can be trusted when out of turn.
+  FieldsByMessage own_choices{};    // What it fills in whatever its user gives.
+  FieldsByMessage told{};  // What it passes on, of the messages that it does not pass whole.
 };
 
 class LimitedCmUser : public CmUser {

@@ -22,7 +22,8 @@ const spec::Requirement& RuleFor(const CmStep& step) {
 // RTU for any REP, as Linux and WinOFED do.
 bool IsHarmlessAnswer(const CmStep& step, const Frame& frame) {
   const auto is = [&](CmState state, const Layout& message, const Layout& answer) {
-    return step.state == state && step.message == &message && AttributeIn(frame) == answer.attribute;
+    return step.state == state && step.message == &message &&
+           AttributeIn(frame) == answer.attribute;
   };
   return is(CmState::kReqReceived, cm_req::kLayout, cm_mra::kLayout) ||
          is(CmState::kRepReceived, cm_rep::kLayout, cm_mra::kLayout) ||
@@ -68,7 +69,8 @@ void TryStep(Scenario& test, const CmStep& step) {
         dialogue.tested_id == 0 && AttributeIn(frame) == cm_drep::kLayout.attribute;
     const bool optional =
         step.answer && step.is_optional && AttributeIn(frame) == step.answer->attribute;
-    Expect("nothing else is sent", refusal || unknown || optional || IsHarmlessAnswer(step, frame), Summary(frame.packet));
+    Expect("nothing else is sent", refusal || unknown || optional || IsHarmlessAnswer(step, frame),
+           Summary(frame.packet));
   }
 }
 

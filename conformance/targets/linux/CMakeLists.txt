@@ -1,1 +1,3 @@
-ibconform_library(linux_target DEPENDS remote hca)
+ibconform_library(linux_target DEPENDS remote hca TEST_DEPENDS ipoib_rig ipoib_host)
+set_tests_properties(linux_target PROPERTIES LABELS end-to-end TIMEOUT 600
+                     ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
