@@ -157,6 +157,19 @@ CLI::App* DeclareMerge(CLI::App& app, MergeOptions& options) {
   return &merge;
 }
 
+// In the order in which CLI11 takes them. It swallows a "--" that follows an option whose value is
+// optional, so that one is doubled.
+std::vector<std::string> Arguments(int argc, char** argv) {
+  std::vector<std::string> words(argv + 1, argv + argc);
+  const auto mark = std::ranges::find(words, "--");
+  auto option = std::make_reverse_iterator(mark);
+  if (option != words.rend() && !option->starts_with('-')) ++option;
+  if (mark != words.end() && option != words.rend() && *option == "--linux")
+    words.insert(mark, "--");
+  std::ranges::reverse(words);
+  return words;
+}
+
 int Main(int argc, char** argv) {
   CLI::App app("A conformance suite for InfiniBand stacks", "ibconform");
   app.set_version_flag("--version", "ibconform " IBCONFORM_VERSION);
@@ -179,7 +192,7 @@ int Main(int argc, char** argv) {
   const CLI::App* merge = DeclareMerge(app, merge_options);
 
   try {
-    app.parse(argc, argv);
+    app.parse(Arguments(argc, argv));
   } catch (const CLI::Success& request) {
     return app.exit(request);
   }

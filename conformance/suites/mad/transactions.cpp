@@ -85,13 +85,14 @@ DERIVED_TESTS(mismatched_responses) {
   }
 }
 
+// Not of the SM's class, where the port's SMA may take every TrapRepress for its own.
 CONFORMANCE_TEST(mad_response, trap_is_answered_by_a_repress, Verifies(req::kResponsesAreMatched),
                  MadLayerNeeds()) {
   MadPeer peer(test);
-  const auto agent = peer.Agent({.mad_class = MadClass::kSubnLidRouted});
-  const Record trap = peer.Request(MadClass::kSubnLidRouted, Method::kTrap)
-                          .With(mad::kAttribute, notice::kLayout.attribute);
-  agent->Send({.lid = peer.own().lid(), .qp = kSmiQp}, trap.bytes(), kRequestTimeout);
+  const auto agent = peer.Agent({.mad_class = kPlainClass});
+  const Record trap =
+      peer.Request(kPlainClass, Method::kTrap).With(mad::kAttribute, notice::kLayout.attribute);
+  agent->Send(peer.address(), trap.bytes(), kRequestTimeout);
   const Frame sent = peer.Await("the trap is sent");
   peer.Reply(sent, sent.packet.mad().With(mad::kMethod, Method::kTrapRepress));
   Expect("the agent gets the TrapRepress",

@@ -4,6 +4,7 @@
 #include <sstream>
 
 #include "conformance/harness/checks.h"
+#include "conformance/hca/limits.h"
 #include "conformance/targets/process.h"
 #include "conformance/targets/reference.h"
 #include "conformance/targets/remote/remote_cm.h"
@@ -17,7 +18,16 @@ namespace {
 class LinuxBench : public harness::Bench {
  public:
   LinuxBench(const Machine& machine, fabric::Fabric& fabric, std::filesystem::path log)
-      : machine_(machine), stations_(fabric), log_(std::move(log)) {}
+      : machine_(machine), stations_(fabric), log_(std::move(log)) {
+    // Any host may become the guest after the SM has read its MTU, so none has more than the
+    // adapter.
+    for (fabric::Port* port : fabric.EndPorts()) {
+      for (const spec::Field& mtu : {spec::port_info::kMtuCap, spec::port_info::kNeighborMtu}) {
+        if (!port->node().is_switch() && port->Get(mtu) > hca::limits::kMtuCode)
+          port->Set(mtu, hca::limits::kMtuCode);
+      }
+    }
+  }
 
   Guest& On(fabric::Node& node) {
     if (!guest_) guest_.emplace(machine_, stations_.fabric(), *(node_ = &node));
