@@ -20,6 +20,8 @@ add_test(NAME reference_conforms COMMAND ibconform run)
 add_test(NAME reference_conforms_through_mthca
          COMMAND ibconform run --channel mthca --filter mad.* --filter smi.* --filter rmpp.*
                  --filter cm.* --filter sm.discovery.* --filter sm.handover.* --filter events.report.*)
+add_test(NAME bridge_conforms COMMAND ibconform run --channel bridge)
+set_tests_properties(bridge_conforms PROPERTIES LABELS end-to-end)
 add_test(NAME opensm_gate
          COMMAND ibconform run --sm ${PROJECT_SOURCE_DIR}/build/tools/usr/sbin/opensm
                  --baseline ${PROJECT_SOURCE_DIR}/ci/baselines/opensm.json

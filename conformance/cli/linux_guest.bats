@@ -35,13 +35,28 @@ SCRIPT
   expect 7 "rdma-ping-4"
 }
 
-@test "OpenSM in the guest brings the fabric up" {
+@test "OpenSM in the guest brings the fabric up, and a crash of the kernel is told" {
   run guest --sm none -- bash -ec '
     opensm -d2 -f /tmp/opensm.log >/dev/null &
     until grep -qs "SUBNET UP" /tmp/opensm.log; do sleep 0.1; done
     echo "active ports: $(iblinkinfo | grep -c Active/), nodes: $(saquery NR | grep -c NodeRecord)"
+    sleep 0.1
+    echo c >/proc/sysrq-trigger
   ' </dev/null
-  expect 0 "active ports: 32, nodes: 14"
+  expect 1 "active ports: 32, nodes: 14"
+  expect 1 "Kernel panic - not syncing: sysrq"
+}
+
+@test "a sample of each part of the Linux run matches the baseline" {
+  run ibconform run --linux -j 1 --out out --baseline "$BATS_TEST_DIRNAME/../../ci/baselines/linux.json" \
+    --filter 'mad.address.*' --filter 'smi.send.over_*' --filter 'rmpp.length.last_*' \
+    --filter 'cm.connect.*' --filter 'ipoib.connect.*_service_id_of_the_rfc' \
+    --filter 'verbs.cq.*' --filter 'pma.unsupported.*'
+  expect 0 "Nothing differs from the baseline"
+  run verdicts out
+  [[ $output == *"@rxe pass"* && $output != *"@rxe error"* ]]
+  grep -q '^pma.* pass' <<<"$output"
+  jq -e '.facts.firmware == "3.5.0"' out/report.json
 }
 
 @test "a folder without a kernel is refused" {

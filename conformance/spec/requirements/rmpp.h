@@ -80,6 +80,16 @@ inline Rule kRmppAborts = Define({
                 "some of the other checks.",
 });
 
+inline Rule kRmppEndIsTold = Define({
+    .id = "rmpp.end-is-told",
+    .role = Role::kMadLayer,
+    .level = Level::kShould,
+    .text = "An agent that awaits a response is told when its request ends in a STOP or an ABORT.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux drivers/infiniband/core/mad_rmpp.c tells the kernel's agents, though "
+                "user_mad.c does not pass it on.",
+});
+
 inline Rule kRmppLengths = Define({
     .id = "rmpp.lengths-checked",
     .role = Role::kMadLayer,

@@ -39,9 +39,11 @@ struct Sending {
     for (unsigned number = from; number <= to; ++number)
       ExpectSegment(peer.Await("the next segment is sent"), number);
   }
-  void ExpectNoMoreData() {
+  void ExpectToldOfFailure() const {
     Expect("the agent is told that its request has failed",
            peer.Events(*agent, 1).size() == 1 && agent->events()[0].timed_out);
+  }
+  void ExpectNoMoreData() {
     peer.Rest();
     Expect("nothing more is sent", !peer.Next(3 * kAckTimeout));
   }
@@ -121,7 +123,17 @@ CONFORMANCE_TEST(rmpp_send, ignores_an_old_ack, Verifies(req::kRmppRecovers, req
 }
 
 CONFORMANCE_TEST(rmpp_send, gives_up_on_a_silent_peer, Verifies(req::kRmppEnds), MadLayerNeeds()) {
-  Sending(test, 600).ExpectNoMoreData();
+  Sending sending(test, 600);
+  sending.ExpectToldOfFailure();
+  sending.ExpectNoMoreData();
+}
+
+CONFORMANCE_TEST(rmpp_send, agent_is_told_of_an_abort, Verifies(req::kRmppEndIsTold),
+                 MadLayerNeeds()) {
+  const Sending sending(test, 600);
+  sending.peer.Reply(sending.first, ControlPacket(sending.first.packet.mad(), RmppType::kAbort,
+                                                  RmppStatus::kUnspecified));
+  sending.ExpectToldOfFailure();
 }
 
 DERIVED_TESTS(sender_endings) {

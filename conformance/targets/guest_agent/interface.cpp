@@ -66,6 +66,13 @@ class Interface : public Session {
     TellState();
   }
 
+  // Removing the adapter under an open connection is a race in Linux, and no test's subject.
+  ~Interface() override {
+    ifreq down{};
+    name_.copy(down.ifr_name, IFNAMSIZ - 1);
+    ioctl(discard_.get(), SIOCSIFFLAGS, &down);
+  }
+
   Bytes Handle(const Message& request) override {
     if (request.kind == Kind::kPacket) Send(request.body);
     if (request.kind == Kind::kMembership) SetMembership(request.body, request.value);

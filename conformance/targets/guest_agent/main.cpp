@@ -30,13 +30,13 @@ void TellDriver(const std::string& what) {
   OrThrow(write(file.get(), address.data(), address.size()), "ib_mthca");
 }
 
-// What the CM remembers of past connections outlives the adapter, and would make the next test's
-// look stale. Waiting for it to pass costs nothing, since the guest skips idle time.
+// The kernel first gets time to end what was closed. What its CM remembers of past connections
+// outlives the adapter, and would make the next test's look stale. Idle time costs nothing.
 void RemoveDriver() {
+  sleep(kLongestTimeWait / 1s);
   TellDriver("unbind");
   for (const char* module : {"ib_ipoib", "rdma_rxe", "dummy"})
     syscall(SYS_delete_module, module, O_NONBLOCK);
-  sleep(kLongestTimeWait / 1s);
 }
 
 class Agent {

@@ -44,8 +44,6 @@ std::optional<harness::CmEvent> LookupEvent(const rdma_ucm_event_resp& event) {
   const rdma_ucm_ud_param& told = event.param.ud;
   const ByteView data(told.private_data, told.private_data_len);
   switch (static_cast<EventCode>(event.event)) {
-    case EventCode::kConnectRequest:
-      return Told(CmNews::kAsked, sidr_req::kLayout, data, {});
     case EventCode::kEstablished:
       return Told(CmNews::kAnswered, sidr_rep::kLayout, data,
                   {{sidr_rep::kQpn, told.qp_num}, {sidr_rep::kQKey, told.qkey}});
@@ -63,6 +61,9 @@ std::optional<harness::CmEvent> ConnectionEvent(const rdma_ucm_event_resp& event
   const ByteView data(told.private_data, told.private_data_len);
   switch (static_cast<EventCode>(event.event)) {
     case EventCode::kConnectRequest:
+      // A listener is told of both in one form. Only the room for private data differs.
+      if (data.size() * 8 == sidr_req::kPrivateData.width)
+        return Told(CmNews::kAsked, sidr_req::kLayout, data, {});
       return Told(CmNews::kRequested, cm_req::kLayout, data,
                   {{cm_req::kQpn, told.qp_num},
                    {cm_req::kResponderResources, told.initiator_depth},

@@ -140,9 +140,7 @@ class RdmaCm : public harness::LimitedCmUser {
   void OnNews(const agent::Message& news) {
     const auto told = news.Head<rdma_ucm_event_resp>();
     resolved_ |= told.event == kAddressResolved;
-    // A connection's parameters end before those of a lookup do.
-    const bool is_lookup = lookups_.contains(told.id) || told.param.ud.private_data_len > 0;
-    std::optional<harness::CmEvent> event = EventOf(told, is_lookup);
+    std::optional<harness::CmEvent> event = EventOf(told, lookups_.contains(told.id));
     if (!event) return;
     event->connection = told.id;
     // This sends the DREP, if one is due.
