@@ -19,6 +19,8 @@ constexpr size_t kRequestsPerTid = 4;
 constexpr Duration kSurelyOutstanding = 10ms;
 // Later than this, a response is more likely for a request that the capture lacks.
 constexpr Duration kLatestResponse = 1s;
+// Within this time, a request that comes again is a copy.
+constexpr Duration kLagOfTaps = 1ms;
 
 bool IsSmp(MadClass mad_class) {
   return mad_class == MadClass::kSubnLidRouted || mad_class == MadClass::kSubnDirected;
@@ -121,7 +123,12 @@ void TransactionChecker::Inspect(const Seen& seen) {
 void TransactionChecker::OnRequest(const Seen& seen) {
   const Request request{seen.sighting.time, seen.sighting.number, RouteOf(seen),
                         static_cast<uint16_t>(seen.attribute()), seen.method()};
-  Requests& requests = requests_[TransactionOf(seen, seen.source)];
+  const Key key = TransactionOf(seen, seen.source);
+  Requests& requests = requests_[key];
+  if (!requests.empty() && requests.back().answered &&
+      request.time - requests.back().time > kLagOfTaps) {
+    latest_reuse_[{key.who}] = request.time;
+  }
   for (Request& earlier : requests) {
     if (earlier.attribute != request.attribute || earlier.method != request.method ||
         earlier.route != request.route) {
@@ -132,6 +139,12 @@ void TransactionChecker::OnRequest(const Seen& seen) {
   }
   if (requests.size() == kRequestsPerTid) requests.erase(requests.begin());
   requests.push_back(request);
+}
+
+// A requester that has restarted does. A response may then be for a request that the capture lacks.
+bool TransactionChecker::ReusesTids(const Seen& response) {
+  const Duration* latest = latest_reuse_.Find({TransactionOf(response, response.destination).who});
+  return latest && response.sighting.time - *latest < kLatestResponse;
 }
 
 void TransactionChecker::OnResponse(const Seen& seen) {
@@ -150,6 +163,10 @@ void TransactionChecker::OnResponse(const Seen& seen) {
   };
   auto match = std::ranges::find_if(
       *requests, [&](const Request& each) { return fits_header(each) && each.route == route; });
+  if (match == requests->end() && ReusesTids(seen)) {
+    seen.Expect(CheckId::kStrayResponse, false, "it fits no request with TID {:#x}", seen.tid());
+    return;
+  }
   if (match == requests->end()) match = std::prev(requests->end());
   if (match->answered || seen.sighting.time - match->time > kLatestResponse) return;
 

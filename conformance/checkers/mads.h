@@ -33,7 +33,10 @@ class TransactionChecker {
   void OnRequest(const Seen& seen);
   void OnResponse(const Seen& seen);
 
+  bool ReusesTids(const Seen& response);
+
   Recent<Requests> requests_;
+  Recent<Duration> latest_reuse_;  // When a requester last took a TID that had been answered.
 };
 
 }  // namespace ibconform::checkers

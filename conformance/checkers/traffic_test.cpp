@@ -73,7 +73,9 @@ Spoiler OverConnection(const char* line) {
       [=](Conversation& all) { all["only"] = Packet(all["only"].envelope(), all[line].payload()); };
 }
 
-std::vector<std::pair<CheckId, Spoiler>> Faults() {
+using Faults = std::vector<std::pair<CheckId, Spoiler>>;
+
+Faults FaultsOfPackets() {
   using enum CheckId;
   return {
       {kVcrc, [](Conversation& all) { all["ack"].FlipBit(100); }},
@@ -101,6 +103,12 @@ std::vector<std::pair<CheckId, Spoiler>> Faults() {
       {kPsnGaps, Without("middle")},
       {kPsnGaps, Without("first")},
       {kPsnGaps, InHeader("only", 8, bth::kPsn, 20)},
+  };
+}
+
+Faults FaultsOfMadsAndIpoib() {
+  using enum CheckId;
+  return {
       {kMadSize, WithPayload("response", Bytes(128))},
       {kMadQueue, InHeader("smp", 0, lrh::kVl, 0)},
       {kMadQueue, InHeader("ack", 0, lrh::kVl, 15)},
@@ -169,7 +177,9 @@ TEST(Checks, EachAppliesToCorrectTrafficAndHolds) {
 
 TEST(Checks, EachFiresAloneOnItsFault) {
   std::set<CheckId> fired;
-  for (size_t number = 0; const auto& [id, spoil] : Faults()) {
+  Faults faults = FaultsOfPackets();
+  std::ranges::copy(FaultsOfMadsAndIpoib(), std::back_inserter(faults));
+  for (size_t number = 0; const auto& [id, spoil] : faults) {
     Conversation conversation;
     spoil(conversation);
     EXPECT_THAT(Broken(conversation.Judged(), true),
@@ -216,6 +226,21 @@ TEST(Captures, MayComeFromSeveralTapsThatLagAndLose) {
     }
     ASSERT_THAT(Broken(merged.Judged(), false), IsEmpty()) << "round " << round;
   }
+}
+
+TEST(Captures, MayLoseFramesOfARequesterThatHasRestarted) {
+  Conversation earlier;
+  earlier.Lose("other response");
+  Conversation later;
+  later.Lose("other get");
+  InPayload("other response", mad::kAttribute, 0x33)(later);
+  checkers::Traffic traffic;
+  for (const auto& [time, part] : {std::pair{0ms, &earlier}, std::pair{50ms, &later}}) {
+    for (const auto& [name, packet] : part->lines)
+      traffic.Inspect({.time = time, .bytes = packet.bytes(), .wire_size = packet.size()});
+  }
+  EXPECT_THAT(Broken(traffic.results(), false), IsEmpty());
+  EXPECT_EQ(traffic.results()[CheckId::kStrayResponse].broken, 1);
 }
 
 TEST(Captures, MayKeepOnlyTheStartOfEachFrame) {

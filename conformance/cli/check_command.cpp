@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "conformance/checkers/capture_reader.h"
 #include "conformance/cli/commands.h"
 #include "conformance/cli/report/baseline.h"
