@@ -61,7 +61,8 @@ void CarriesEachCut(Scenario& test, const LinkPlan& plan, Way way) {
   size_t number = 0;
   for (const Family family : kFamilies) {
     link.Introduce(link.peer(), family);
-    const size_t size = std::min<size_t>(link.interface().mtu(), 5000);
+    // Stray bytes would make a datagram of the full MTU too large to send, and so hide themselves.
+    const size_t size = family == Family::kIpv4 ? 1500 : std::min(link.interface().mtu(), 5000U);
     for (const Cuts& cuts : CutsOf(62, kEthernetHeaderSize + size, way)) {
       const Bytes packet = link.PacketTo(link.peer().ip(family), size);
       const size_t offset = OffsetFor(number++);
