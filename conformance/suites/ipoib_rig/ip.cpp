@@ -31,6 +31,11 @@ uint16_t PayloadChecksum(const IpAddress& source, const IpAddress& destination, 
       Joined({source, destination, Big(protocol, 2), Big(payload.size(), 4), payload}));
 }
 
+size_t ChecksumOffset(uint8_t protocol) {
+  if (protocol == kTcp) return 16;
+  return protocol == kUdp ? 6 : 2;
+}
+
 void Put16(Bytes& bytes, size_t offset, uint16_t value) {
   std::ranges::copy(Big(value, 2), &bytes.at(offset));
 }
@@ -154,7 +159,7 @@ IpAddress SolicitedNodeGroup(const IpAddress& address) {
 }
 
 Bytes IpPacket(const IpHeader& header, Bytes payload) {
-  const size_t place = header.protocol == kTcp ? 16 : (header.protocol == kUdp ? 6 : 2);
+  const size_t place = ChecksumOffset(header.protocol);
   Put16(payload, place, 0);
   const uint16_t sum = PayloadChecksum(header.source, header.destination, header.protocol, payload);
   Put16(payload, place, sum == 0 && header.protocol == kUdp ? 0xFFFF : sum);

@@ -90,7 +90,7 @@ Envelope Peer::ToGroup(const IpAddress& group) const {
   return envelope;
 }
 
-void Peer::Send(const Envelope& envelope, ByteView bytes) {
+void Peer::Send(const Envelope& envelope, ByteView bytes) const {
   host.subnet().control().Send(host.port(), Packet(envelope, bytes));
 }
 

@@ -48,7 +48,7 @@ class Peer : private fabric::Observer {
 
   spec::Envelope To(Qpn tested_qp) const;
   spec::Envelope ToGroup(const IpAddress& group) const;  // One that it has joined.
-  void Send(const spec::Envelope& envelope, ByteView bytes);
+  void Send(const spec::Envelope& envelope, ByteView bytes) const;
 
   spec::Record ArpRequest(const IpAddress& target) const;
 
