@@ -200,6 +200,16 @@ inline Rule kSrqLastWqe = Define({
     .evidence = "The linux-rdma list, archive commit d1e0ad8e30a4.",
 });
 
+inline Rule kSrqQpTakesNoReceives = Define({
+    .id = "verbs.srq-qp-takes-no-receives",
+    .role = Role::kVerbs,
+    .level = Level::kPractice,
+    .text =
+        "A receive that is posted to a QP with an SRQ is refused, since it would never be used.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux sw/rxe/rxe_verbs.c refuses it. rdma-core ibv_post_recv(3) only forbids it.",
+});
+
 inline Rule kSrqLimit = Define({
     .id = "verbs.srq-limit",
     .role = Role::kVerbs,

@@ -92,6 +92,21 @@ DERIVED_TESTS(ipoib_paths) {
   }
 }
 
+// AttributeOffset is for tables, and some SAs leave it zero in a GetResp.
+CONFORMANCE_TEST(ipoib_path, answer_without_attribute_offset, Verifies(req::kIpoibPaths),
+                 IpoibNeeds()) {
+  Link link(test, {});
+  PathAnswers answers(link, link.peer(), [](std::span<uint8_t> mad) {
+    if (Read(mad, mad::kMethod) == static_cast<uint8_t>(Method::kGetResp))
+      Write(mad, sa::kAttributeOffset, 0);
+    return fabric::Fate{};
+  });
+  link.Introduce(link.peer());
+  answers.AwaitOne();
+  link.ExpectCarried("the packet is carried", link.peer(),
+                     link.PacketTo(link.peer().ip(Family::kIpv4)));
+}
+
 CONFORMANCE_TEST(ipoib_path, answers_are_lost, Verifies(req::kIpoibPaths), IpoibNeeds()) {
   GoesOn(test, Lose);
 }

@@ -138,11 +138,9 @@ CONFORMANCE_TEST(sm_multicast, new_sm_clears_old_trees, Verifies(req::kTreeSpans
   ExpectTree(subnet, Gather(subnet, members, TestMgid(2)), members);
 }
 
-// Members come and go round a ring, which moves the tree's gap.
-CONFORMANCE_TEST(sm_multicast, no_loop_while_changing,
-                 Verifies(req::kTreeNeverLoops, req::kTreeSpansMembers), MulticastNeeds()) {
-  Subnet& subnet = test.Start({fabric::LoadTopology("ring:6")});
-  Members members{"host1", "host2", "host3", "host4", "host5"};
+// Takes each of these links away and puts it back, which moves the tree.
+void ExpectNoLoopWhileChanging(Subnet& subnet, const Members& members,
+                               const std::vector<Port*>& links) {
   const Lid mlid = Gather(subnet, members);
   bool looped = false;
   subnet.control().Intercept(
@@ -152,15 +150,38 @@ CONFORMANCE_TEST(sm_multicast, no_loop_while_changing,
         if (table_was_set) looped |= Flood(subnet.port("host1"), mlid).contains("a loop");
         return fabric::Fate{};
       });
-  for (unsigned i = 0; i < 6; ++i) {
-    Port& link = SwitchPort(subnet, fmt::format("switch{}", i), 2);
-    subnet.control().LinkDown(link);
+  for (Port* link : links) {
+    subnet.control().LinkDown(*link);
     ExpectTree(subnet, mlid, members);
-    subnet.control().LinkUp(link);
+    subnet.control().LinkUp(*link);
     subnet.AwaitUp();
     ExpectTree(subnet, mlid, members);
   }
   Expect("no Set of a table closes a loop", !looped);
+}
+
+std::vector<Port*> SecondPortsOfSwitches(Subnet& subnet, unsigned count) {
+  std::vector<Port*> ports;
+  for (Port* port : subnet.truth().EndPorts()) {
+    if (port->node().is_switch() && ports.size() < count) ports.push_back(&port->node().port(2));
+  }
+  return ports;
+}
+
+CONFORMANCE_TEST(sm_multicast, no_loop_while_changing,
+                 Verifies(req::kTreeNeverLoops, req::kTreeSpansMembers), MulticastNeeds()) {
+  Subnet& subnet = test.Start({fabric::LoadTopology("ring:6")});
+  ExpectNoLoopWhileChanging(subnet, {"host1", "host2", "host3", "host4", "host5"},
+                            SecondPortsOfSwitches(subnet, 6));
+}
+
+// Here the old tree and the new one can close a loop among links that stay Active.
+CONFORMANCE_TEST(sm_multicast, no_loop_while_changing_on_a_torus,
+                 Verifies(req::kTreeNeverLoops, req::kTreeSpansMembers), MulticastNeeds()) {
+  Subnet& subnet = test.Start({fabric::LoadTopology("torus:3,4")});
+  Members members;
+  for (unsigned i = 1; i < 12; ++i) members.insert(members.end(), fmt::format("host{}", i));
+  ExpectNoLoopWhileChanging(subnet, members, SecondPortsOfSwitches(subnet, 6));
 }
 
 CONFORMANCE_TEST(sm_multicast, switch_without_a_table,

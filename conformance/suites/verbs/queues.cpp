@@ -77,7 +77,9 @@ CONFORMANCE_TEST(verbs_cq, resize, Verifies(req::kCqResize), Needs(Role::kVerbs)
       inbox.Deliver(read);
       rig.Completions(inbox.cq, read);
       inbox.Deliver(3);
-      Expect("a size below the content is refused", !rig.device.ResizeCq(inbox.cq, 2));
+      // A device may round the size up.
+      Expect("a size below the content is refused",
+             !rig.device.ResizeCq(inbox.cq, 2) || rig.device.CapacityOf(inbox.cq) >= 3);
       Expect("a size that holds it is taken", rig.device.ResizeCq(inbox.cq, size));
       inbox.Deliver(size - 3);
       Expect("old and new completions come in order",
@@ -112,8 +114,7 @@ CONFORMANCE_TEST(verbs_srq, shared, Verifies(req::kPostLists), Needs(Role::kVerb
   const VerbsRig rig(test);
   const SharedInbox inbox(rig, 3);
   const std::array qps{inbox.NewQp(), inbox.NewQp()};
-  Expect("a QP with an SRQ takes no receive of its own",
-         !rig.device.PostReceive(qps[0], rig.Receive()));
+
   inbox.Fill(0, 2);
   for (const uint64_t id : Sequence(0, 12)) {
     inbox.Fill(id + 2, 1);
@@ -122,6 +123,13 @@ CONFORMANCE_TEST(verbs_srq, shared, Verifies(req::kPostLists), Needs(Role::kVerb
     Expect("the oldest receive completes, on the QP that got the message",
            done.size() == 1 && done[0].id == id && done[0].qp == qps[id % 2]);
   }
+}
+
+CONFORMANCE_TEST(verbs_srq, no_receives_of_its_own, Verifies(req::kSrqQpTakesNoReceives),
+                 Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  Expect("a QP with an SRQ takes no receive of its own",
+         !rig.device.PostReceive(SharedInbox(rig, 3).NewQp(), rig.Receive()));
 }
 
 CONFORMANCE_TEST(verbs_srq, destroyed_qp_frees_receives, Verifies(req::kResetDiscards),
