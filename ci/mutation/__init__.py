@@ -1,0 +1,1 @@
+"""Measures the conformance suite against copies of the reference that have been changed."""

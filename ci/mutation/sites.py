@@ -1,0 +1,71 @@
+"""Finds the places where a mechanical change can be made. It counts on clang-format's layout."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from mutation.build import ROOT
+
+COMMENT_OR_LITERAL = re.compile(r'//.*|/\*.*?\*/|"(?:\\.|[^"\\])*"|^#.*', re.MULTILINE)
+BOUNDS = {" < ": " <= ", " <= ": " < ", " > ": " >= ", " >= ": " > ", " + 1": "", " - 1": ""}
+BOUND = re.compile(r" [<>]=? | [+-] 1\b")
+CONDITION = re.compile(r"\b(?:if|while) \(")
+# A call or an assignment that starts a statement, on one line or several.
+STATEMENT = re.compile(
+    r"(?<=[;{})]\n)(?:\s*\n)* +((?!return\b)[+\-*]*[A-Za-z_][\w.:\[\]]*(?:->[\w.]+)*"
+    r"(?:\(| [-+|&]?= |\+\+|--|(?=;))[^;{}]*;)")
+
+
+@dataclass(frozen=True)
+class Site:
+    file: str
+    kind: str
+    start: int
+    end: int
+    replacement: str
+
+    def applied(self) -> str:
+        text = (ROOT / self.file).read_text()
+        return text[:self.start] + self.replacement + text[self.end:]
+
+    def place(self) -> str:
+        line = (ROOT / self.file).read_text().count("\n", 0, self.start) + 1
+        return f"{self.file}:{line}"
+
+    def change(self) -> str:
+        """Names the mutant in a way that outlives edits elsewhere in its file."""
+        text = (ROOT / self.file).read_text()
+        first = text.rfind("\n", 0, self.start) + 1
+        last = text.find("\n", self.end)
+        marked = f"{text[first:self.start]}[[{text[self.start:self.end]}]]{text[self.end:last]}"
+        return f"{self.kind} {self.file}: {' '.join(marked.split())}"
+
+
+def closing(code: str, start: int) -> int:
+    depth = 1
+    for position in range(start, len(code)):
+        depth += {"(": 1, ")": -1}.get(code[position], 0)
+        if depth == 0:
+            return position
+    raise ValueError("a bracket is not closed")
+
+
+def sites_in(file: str) -> Iterator[Site]:
+    text = (ROOT / file).read_text()
+    code = COMMENT_OR_LITERAL.sub(lambda match: " " * len(match[0]), text)
+    for match in CONDITION.finditer(code):
+        end = closing(code, match.end())
+        start = max(match.end(), code.rfind("; ", match.end(), end) + 1)
+        if " = " not in code[start:end]:  # A declaration cannot be negated.
+            yield Site(file, "negate", start, end, f"!({text[start:end]})")
+    for match in BOUND.finditer(code):
+        yield Site(file, "bound", match.start(), match.end(), BOUNDS[match[0]])
+    for match in STATEMENT.finditer(code):
+        if not match[1].startswith(("assert(", "static_assert(")):
+            yield Site(file, "drop", match.start(1), match.end(1), ";")
+
+
+def all_sites() -> list[Site]:
+    files = sorted(str(path.relative_to(ROOT)) for path in ROOT.glob("reference/**/*.cpp")
+                   if not path.stem.endswith("_test"))
+    return [site for file in files for site in sites_in(file)]

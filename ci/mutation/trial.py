@@ -1,0 +1,54 @@
+"""Runs conformance tests on one mutant."""
+
+import json
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from mutation.build import ROOT, Build
+
+# A mutant may loop or grow for ever. These limits hold for each test's own process, and are far
+# above what any test of the reference needs.
+LIMITS = ["prlimit", "--cpu=15", f"--as={4 << 30}"]
+
+
+@dataclass(frozen=True)
+class Result:
+    id: str
+    verdict: str
+    message: str
+
+    @property
+    def accuses(self) -> bool:
+        """A test that could not reach its point has not caught anything."""
+        return self.verdict in ("fail", "warn")
+
+
+def run_tests(command: list[str], filters: list[str], *options: str) -> list[Result]:
+    with tempfile.TemporaryDirectory() as out:
+        selection = [word for pattern in filters for word in ("--filter", pattern)]
+        done = subprocess.run([*LIMITS, *command, *selection, *options, "-j1", "--out", out],
+                              capture_output=True, text=True, errors="replace")
+        report = Path(out, "report.json")
+        if not report.exists():
+            raise RuntimeError(f"{command[0]} wrote no report: {done.stderr.strip()}")
+        return [Result(test["id"], test["verdict"], test["message"])
+                for test in json.loads(report.read_text())["tests"]]
+
+
+@contextmanager
+def mutated(build: Build, file: str, text: str) -> Iterator[list[str]]:
+    """Yields the command that judges the reference with `text` in place of this file."""
+    with tempfile.TemporaryDirectory() as folder:
+        work = Path(folder)
+        changed = build.compile_changed(ROOT / file, text, work)
+        # Only the stand-alone SM has the code that talks to libibumad.
+        name = "ibconform-sm" if file.startswith("reference/manager/umad/") else "ibconform"
+        build.link(name, [changed], work / name)
+        if name == "ibconform":
+            yield [str(work / name), "run"]
+        else:
+            yield [str(build.program("ibconform")), "run", "--sm", str(work / name)]
