@@ -15,6 +15,8 @@ find_package(PkgConfig REQUIRED)
 pkg_check_modules(PCAP REQUIRED IMPORTED_TARGET libpcap)
 pkg_check_modules(DEFLATE REQUIRED IMPORTED_TARGET libdeflate)
 
+string(MAKE_C_IDENTIFIER ibconform_version_${PROJECT_VERSION} version_mark)
+
 enable_testing()
 ibconform_precompile_headers()
 ibconform_add_folders(reference conformance hwtests ci)

@@ -1,11 +1,15 @@
 ibconform_library(cli DEPENDS console hwtests linux_target report tap targets)
 
+set_property(SOURCE own_tests.cpp PROPERTY COMPILE_DEFINITIONS IBCONFORM_VERSION_MARK=${version_mark})
+
 add_executable(ibconform main.cpp)
 # Parsing the command line is not worth the compiler's time to optimise.
 target_compile_options(ibconform PRIVATE -O0)
 target_compile_definitions(ibconform PRIVATE IBCONFORM_VERSION="${PROJECT_VERSION}")
 # Of an inline function the linker keeps the first copy, so optimised code goes before the suites.
 target_link_libraries(ibconform PRIVATE cli harness fabric spec CLI11::CLI11 suites)
+# Libraries of tests find the harness in the program.
+set_target_properties(ibconform PROPERTIES ENABLE_EXPORTS ON)
 add_dependencies(ibconform ibconform-bridge)
 
 file(GLOB scripts CONFIGURE_DEPENDS *.bats)

@@ -30,6 +30,7 @@ struct RunOptions {
   bool shell = false;
   std::vector<std::string> filters;
   std::vector<std::string> excludes;
+  std::vector<std::string> test_libraries;
   uint64_t seed = 1;
   unsigned jobs = 0;  // Zero to let the target decide.
   std::string shard = "1/1";
@@ -37,6 +38,7 @@ struct RunOptions {
   std::filesystem::path baseline;
   std::filesystem::path write_baseline;
   bool all_captures = false;
+  bool fail_fast = false;
   bool verbose = false;
 };
 int Run(const RunOptions& options);

@@ -4,7 +4,9 @@
 
 #include "conformance/cli/check_command.h"
 #include "conformance/cli/commands.h"
+#include "conformance/cli/own_tests.h"
 #include "conformance/cli/report/catalogue.h"
+#include "conformance/cli/selection.h"
 
 namespace ibconform::cli {
 namespace {
@@ -93,6 +95,7 @@ CLI::App* DeclareRun(CLI::App& app, RunOptions& options) {
       "Write or update a baseline, keeping its reasons");
   run.add_flag("--all-captures", options.all_captures, "Keep the captures of passing tests too")
       ->needs(out);
+  run.add_flag("--fail-fast", options.fail_fast, "Stop after the first test that fails or warns");
   run.add_flag("-v,--verbose", options.verbose, "Show every test, with its notes");
   return &run;
 }
@@ -177,11 +180,13 @@ int Main(int argc, char** argv) {
   app.require_subcommand(0, 1);
 
   RunOptions run_options{.program = argv[0]};
-  const CLI::App* run = DeclareRun(app, run_options);
+  CLI::App* run = DeclareRun(app, run_options);
   CLI::App* list =
       app.add_subcommand("list", "List the requirements, their tests, and those without one");
   bool as_json = false;
-  list->add_flag("--json", as_json, "As JSON");
+  CLI::Option* json = list->add_flag("--json", as_json, "As JSON");
+  bool only_ids = false;
+  list->add_flag("--ids", only_ids, "Only the ids of the tests")->excludes(json);
   FabricOptions fabric_options;
   const CLI::App* fabric = DeclareFabric(app, fabric_options);
   IpoibOptions ipoib_options;
@@ -189,19 +194,28 @@ int Main(int argc, char** argv) {
   CheckOptions check_options;
   const CLI::App* check = DeclareCheck(app, check_options);
   MergeOptions merge_options;
-  const CLI::App* merge = DeclareMerge(app, merge_options);
+  CLI::App* merge = DeclareMerge(app, merge_options);
+
+  for (CLI::App* command : {run, list, merge})
+    Add(*command, "--tests", run_options.test_libraries, "LIBRARY",
+        "Add tests of your own; may be repeated");
 
   try {
     app.parse(Arguments(argc, argv));
   } catch (const CLI::Success& request) {
     return app.exit(request);
   }
+  for (const std::string& library : run_options.test_libraries) LoadTests(library);
   if (*run) return Run(run_options);
   if (*fabric) return RunFabric(fabric_options);
   if (*ipoib) return RunIpoib(ipoib_options);
   if (*check) return CheckCapture(check_options);
   if (*merge) return Merge(merge_options);
   if (!*list) throw std::runtime_error("give a command; `ibconform --help` lists them");
+  if (only_ids) {
+    fmt::print("{}\n", fmt::join(AllTestIds(), "\n"));
+    return 0;
+  }
   fmt::print("{}", as_json ? report::CatalogueAsJson() : report::CatalogueAsText());
   return 0;
 }

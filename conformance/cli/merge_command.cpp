@@ -55,7 +55,7 @@ void Complete(WholeRun& run) {
   }
 }
 
-void WriteRun(const WholeRun& run, const fs::path& out) {
+void CopyCaptures(const WholeRun& run, const fs::path& out) {
   fs::create_directories(out);
   for (const auto& [index, folder] : run.folders) {
     if (!fs::is_directory(folder / "captures") || fs::equivalent(folder, out)) continue;
@@ -63,7 +63,6 @@ void WriteRun(const WholeRun& run, const fs::path& out) {
              fs::copy_options::overwrite_existing | fs::copy_options::recursive |
                  fs::copy_options::skip_symlinks);
   }
-  WriteReports(run.report, out);
 }
 
 }  // namespace
@@ -81,9 +80,11 @@ int Merge(const MergeOptions& options) {
   for (const WholeRun& run : runs) {
     columns.push_back(
         {&run.report, runs.size() == 1 ? "" : fmt::format("{}/", columns.size() + 1)});
-    WriteRun(run, options.out / columns.back().folder);
+    CopyCaptures(run, options.out / columns.back().folder);
     const auto changes =
         baseline ? baseline->Changes(run.report, AllResultIds()) : std::vector<report::Change>();
+    WriteReports(run.report, options.out / columns.back().folder,
+                 baseline ? std::optional(changes) : std::nullopt);
     std::string text = fmt::format("{}: {}\n", run.report.target, Totals(run.report));
     for (const auto& [id, what] : changes) text += fmt::format("  {}: {}\n", id, what);
     fmt::print("{}", report::Printable(text));

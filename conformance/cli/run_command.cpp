@@ -71,6 +71,8 @@ std::string ReplayCommand(const RunOptions& options, const std::string& id) {
   if (!options.ipoib_plugin.empty())
     command += " --ipoib-plugin " + ShellWord(options.ipoib_plugin);
   if (!options.device.empty()) command += " --device " + ShellWord(options.device);
+  for (const std::string& library : options.test_libraries)
+    command += " --tests " + ShellWord(library);
   if (!options.lab.empty()) command += " --lab " + ShellWord(options.lab);
   if (options.allow_changes) command += " --allow-changes";
   if (options.kernel)
@@ -139,6 +141,9 @@ void RunTests(const RunOptions& options, const std::vector<const harness::TestCa
       report.stopped =
           fmt::format("the implementation hung in {} tests in a row", kMostLossesInARow);
     }
+    const Verdict verdict = report.tests.back().outcome.verdict;
+    if (options.fail_fast && (verdict == Verdict::kFail || verdict == Verdict::kWarn))
+      report.stopped = "stopped by --fail-fast";
     if (losses_in_a_row > 0 && !options.device.empty()) report.stopped = "the SM no longer answers";
     return report.stopped.empty();
   };
@@ -190,7 +195,8 @@ int Run(const RunOptions& options) {
   const std::vector<report::Change> changes =
       baseline ? baseline->Changes(report, AllResultIds()) : std::vector<report::Change>();
   if (trouble.empty()) progress.Finish(report, changes);
-  if (!options.out.empty()) WriteReports(report, options.out);
+  if (!options.out.empty())
+    WriteReports(report, options.out, baseline ? std::optional(changes) : std::nullopt);
   if (!report.stopped.empty()) {
     fmt::print(stderr, "ibconform: {}\n", report::Printable(report.stopped));
     if (signal) return ExitStatusForSignal(*signal);

@@ -5,8 +5,9 @@
 namespace ibconform::cli {
 
 Scratch::Scratch() {
+  const char* parent = std::getenv("TMPDIR");
   std::string pattern =
-      std::filesystem::absolute(std::filesystem::temp_directory_path()) / "ibconform-XXXXXX";
+      std::filesystem::absolute(parent && *parent ? parent : "/tmp") / "ibconform-XXXXXX";
   if (!mkdtemp(pattern.data()))
     throw std::system_error(errno, std::generic_category(), "cannot make " + pattern);
   path_ = pattern;

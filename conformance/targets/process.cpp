@@ -136,6 +136,7 @@ bool IsRunnable(pid_t process) {
 
 // A build of another preset is one folder deeper.
 fs::path UnpackedTools() {
+  if (const char* chosen = getenv("IBCONFORM_TOOLS")) return fs::absolute(chosen);
   const fs::path build = OwnFolder().parent_path();
   return (fs::exists(build / "tools") ? build : build.parent_path()) / "tools";
 }

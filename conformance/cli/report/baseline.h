@@ -9,11 +9,6 @@
 
 namespace ibconform::report {
 
-struct Change {
-  std::string id;
-  std::string what;  // Such as "new fail" or "unexpected pass".
-};
-
 class Baseline {
  public:
   // Throws std::runtime_error, naming the file and the cause.

@@ -4,6 +4,7 @@
 
 #include "conformance/cli/report/files.h"
 #include "conformance/cli/report/html.h"
+#include "conformance/cli/report/markdown.h"
 
 namespace ibconform::report {
 
@@ -24,9 +25,11 @@ void PrepareFolder(const std::filesystem::path& folder) {
   RequireWritable(folder / "report.json");
 }
 
-void WriteReports(const Report& report, const std::filesystem::path& folder) {
+void WriteReports(const Report& report, const std::filesystem::path& folder,
+                  const std::optional<std::vector<Change>>& changes) {
   WriteWhole(folder / "report.json", ToJson(report));
   WriteWhole(folder / "junit.xml", ToJunit(report));
+  WriteWhole(folder / "summary.md", ToMarkdown(report, changes));
   WriteWhole(folder / "report.html", ToHtml(std::array{Column{&report}}));
 }
 

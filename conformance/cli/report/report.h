@@ -3,6 +3,7 @@
 
 #include <filesystem>
 #include <map>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -48,7 +49,14 @@ std::string ToJunit(const Report& report);
 
 // Makes the folder, and finds out before a long run whether reports can be written there.
 void PrepareFolder(const std::filesystem::path& folder);
-// Writes each format into the folder.
-void WriteReports(const Report& report, const std::filesystem::path& folder);
+
+struct Change {
+  std::string id;
+  std::string what;  // Such as "new fail" or "unexpected pass".
+};
+
+// Writes each format into the folder. `changes` are those from a baseline, if there is one.
+void WriteReports(const Report& report, const std::filesystem::path& folder,
+                  const std::optional<std::vector<Change>>& changes = std::nullopt);
 
 }  // namespace ibconform::report

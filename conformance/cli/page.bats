@@ -1,0 +1,70 @@
+#!/usr/bin/env bats
+# report.html in a browser, and summary.md.
+
+load helpers.bash
+
+# ask PAGE SCRIPT prints what the script's last expression gives, once the page has loaded.
+ask() {
+  local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-sync
+    --disable-background-networking --disable-component-update --user-data-dir="$PWD/browser")
+  ((EUID != 0)) || flags+=(--no-sandbox)
+  {
+    cat "$1"
+    echo "<script>
+      const all = selector => [...document.querySelectorAll(selector)];
+      const shown = selector => all(selector).filter(each => each.checkVisibility());
+      document.title = JSON.stringify(eval($(jq -n --arg script "$2" '$script')));
+    </script>"
+  } >"$1.asked.html"
+  TMPDIR=$PWD chromium "${flags[@]}" --dump-dom "file://$PWD/$1.asked.html" 2>/dev/null |
+    grep -oP '(?<=<title>).*?(?=</title>)'
+}
+
+mixed_run() {
+  run ibconform run --sm "$OPENSM" --filter "$BROKEN_BY_OPENSM" --filter 'sm.info.by_*' \
+    --filter mad.retry.1_times --out out "$@"
+}
+
+@test "the page filters by verdict, explains a failure, and loads nothing" {
+  mixed_run
+  run ask out/report.html '
+    const counts = () => ["pass", "fail", "not_applicable"].map(v => shown("main b." + v).length);
+    const before = counts(), untested = shown("main b.untested").length > 0;
+    for (const id of ["pass", "not_applicable", "untested"]) document.getElementById(id).click();
+    const after = counts(), sections = shown("main section").length;
+    shown("summary")[0].click();
+    const text = document.querySelector("main").innerText;
+    [before, untested, after, sections, shown("svg").length,
+     ["C14-38.1.1", "0x001c", "0x0700", "--filter sm.transition"].map(part => text.includes(part)),
+     shown("a").map(link => link.getAttribute("href")),
+     performance.getEntriesByType("resource").length]'
+  expect 0 '[[3,1,1],true,[0,1,0],1,1,[true,true,true,true],["captures/'"$BROKEN_BY_OPENSM"'.pcap"],0]'
+}
+
+@test "text from a device stays text, in the page and in the summary" {
+  mixed_run
+  local attack='"><img src=x onerror=window.hit=1></svg><script>window.hit=1</script>[a](b) @all |'
+  jq --arg attack "$attack" '.target = $attack | .facts = {($attack): $attack} |
+    (.tests[] | select(.verdict == "fail")) |= (.message = $attack | .replay = $attack |
+      .findings[0].differences[0].actual = $attack | .exchange[] |= (.from = $attack | .what = $attack))
+    ' out/report.json >changed && mv changed out/report.json
+  run ibconform merge out --out joined
+  run ask joined/report.html '
+    all("details").forEach(each => each.open = true);
+    [window.hit === undefined, all("img").length, all("script").length,
+     document.querySelector("main").innerText.includes("onerror=window.hit")]'
+  expect 0 '[true,0,1,true]'
+  run grep -E '<(img|script)|\]\(|@' joined/summary.md joined/junit.xml --include '*.md'
+  expect 1 ""
+  [[ $(grep -F sm.transition joined/summary.md | tr -dc '|') == '|||||' ]]
+}
+
+@test "the summary tells what a patch has changed" {
+  ibconform run --filter "$BROKEN_BY_OPENSM" --write-baseline b.json
+  mixed_run --baseline b.json
+  grep -F '**Differences from the baseline: 1**' out/summary.md
+  grep -E '^\| sm.transition.invalid.* \| new fail \| .*0x0700.* \| .*C14-38.1.1' out/summary.md
+  mixed_run --write-baseline b.json
+  mixed_run --baseline b.json
+  grep -x 'Nothing differs from the baseline.' out/summary.md
+}
