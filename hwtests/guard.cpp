@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "conformance/harness/reply.h"
 #include "conformance/harness/smp_client.h"
 #include "conformance/spec/classes.h"
 #include "conformance/spec/layouts/inform_info.h"
@@ -54,7 +55,7 @@ std::optional<std::string> Guard::Admit(const Address& to, ByteView mad) {
 }
 
 // An SA that is sent what no ordinary client sends may crash, and the subnet needs it.
-Guard::Objection Guard::AdmitToSa(const spec::Record& request) const {
+Guard::Objection Guard::AdmitToSa(const spec::Record& request) {
   using enum spec::Method;
   const auto method = request.Get<spec::Method>(spec::mad::kMethod);
   const uint64_t attribute = request.Get(spec::mad::kAttribute);
@@ -64,7 +65,8 @@ Guard::Objection Guard::AdmitToSa(const spec::Record& request) const {
   const bool is_for_clients = attribute == member::kLayout.attribute ||
                               attribute == service::kLayout.attribute ||
                               attribute == spec::inform_info::kLayout.attribute;
-  if (!HasUsualHeader(request) || !(asks || (changes && is_for_clients))) {
+  if (!HasUsualHeader(request) || NamesMissingPort(request) ||
+      !(asks || (changes && is_for_clients))) {
     if (Objection objection = RequireChangeable(picture_.PortWithLid(link_.port().sm_lid)))
       return objection;
   }
@@ -73,12 +75,35 @@ Guard::Objection Guard::AdmitToSa(const spec::Record& request) const {
   return changes && is_for_clients ? AdmitSaChange(request) : std::nullopt;
 }
 
-Guard::Objection Guard::AdmitSaChange(const spec::Record& request) const {
+bool Guard::NamesMissingPort(const spec::Record& request) const {
+  namespace fields = spec::sl_to_vl_record;
+  if (request.Get(spec::mad::kAttribute) != fields::kLayout.attribute) return false;
+  const spec::Record query = request.Part(spec::sa::kData, fields::kLayout);
+  const fabric::Port* port = picture_.PortWithLid(query.Get<Lid>(fields::kLid));
+  return std::max(query.Get(fields::kInputPort), query.Get(fields::kOutputPort)) >
+         (port ? port->node().port_count() : 0U);
+}
+
+// It is asked before the test's first change, so what the port has then is another program's. A
+// test could cancel that, and would mistake it for its own.
+bool Guard::OthersHaveRecords(const spec::Layout& layout, const spec::Field& gid) {
+  if (!others_have_records_.contains(&layout)) {
+    const std::optional<Arrival> answer = link_.Call(
+        link_.sa(), SaRequest(spec::Method::kGetTable, spec::Record(layout).Set(gid, own_.gid())));
+    others_have_records_[&layout] =
+        answer && !harness::Reply(*answer, layout, spec::sa::kData).records().empty();
+  }
+  return others_have_records_.at(&layout);
+}
+
+Guard::Objection Guard::AdmitSaChange(const spec::Record& request) {
   const uint64_t attribute = request.Get(spec::mad::kAttribute);
   if (attribute == member::kLayout.attribute) return AdmitMembership(request);
 
   const bool is_set = request.Get<spec::Method>(spec::mad::kMethod) == spec::Method::kSet;
   if (attribute == spec::inform_info::kLayout.attribute) {
+    if (OthersHaveRecords(spec::inform_record::kLayout, spec::inform_record::kSubscriberGid))
+      return "another program on the port has subscriptions";
     const spec::Record subscription = request.Part(spec::sa::kData, spec::inform_info::kLayout);
     if (!is_set || subscription.IsZero(spec::inform_info::kSubscribe)) return std::nullopt;
     limits_.log.Add(own_index_, request.With(spec::sa::kData,
@@ -87,6 +112,8 @@ Guard::Objection Guard::AdmitSaChange(const spec::Record& request) const {
     return std::nullopt;
   }
 
+  if (OthersHaveRecords(service::kLayout, service::kGid))
+    return "another program on the port has services";
   // A Delete that does not name the service whole could match those of other programs.
   const spec::Record offer = request.Part(spec::sa::kData, service::kLayout);
   const uint64_t identity = service::kId.component | service::kGid.component;

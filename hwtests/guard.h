@@ -31,8 +31,10 @@ class Guard {
  private:
   using Objection = std::optional<std::string>;
 
-  Objection AdmitToSa(const spec::Record& request) const;
-  Objection AdmitSaChange(const spec::Record& request) const;
+  Objection AdmitToSa(const spec::Record& request);
+  Objection AdmitSaChange(const spec::Record& request);
+  bool NamesMissingPort(const spec::Record& request) const;
+  bool OthersHaveRecords(const spec::Layout& layout, const spec::Field& gid);
   Objection AdmitMembership(const spec::Record& request) const;
   Objection AdmitSmp(const Address& to, const spec::Record& request);
   bool IsUsedByOthers(const Gid& group) const;
@@ -44,6 +46,7 @@ class Guard {
   size_t own_index_;
   UmadLink& link_;
   Limits& limits_;
+  std::map<const spec::Layout*, bool> others_have_records_;
   // What each attribute was before the test's first Set, by port, attribute and modifier.
   std::map<std::array<uint64_t, 3>, spec::Record> originals_;
 };

@@ -22,8 +22,8 @@ LivePort::~LivePort() { picture_.scheduler().Unwatch(link_.descriptor()); }
 void LivePort::Send(const Address& to, ByteView mad) {
   if (const auto obstacle = link_.Obstacle(to)) harness::NotApplicable(*obstacle);
   if (IsOutOfReach(to)) harness::NotApplicable("the tester shares no partition with the port");
-  if (const auto objection = guard_.Admit(to, mad)) harness::NotApplicable(*objection);
   ListenForWhatFollows(mad);
+  if (const auto objection = guard_.Admit(to, mad)) harness::NotApplicable(*objection);
   if (!link_.Send(to, mad)) harness::NotApplicable("the kernel refuses to send the test's MAD");
   Show(port_, to, mad);
 }

@@ -3,6 +3,7 @@
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "conformance/harness/reply.h"
 #include "conformance/spec/classes.h"
@@ -23,6 +24,24 @@ struct Entry {
 spec::Record RequestIn(const Entry& entry) {
   return {FormatOf(static_cast<spec::MadClass>(spec::Read(entry.mad, spec::mad::kClass))),
           entry.mad};
+}
+
+// An SMP may be there several times, with each M_Key that its port may have by now.
+std::pair<size_t, std::string> KeyOf(const Entry& entry) {
+  const spec::Record request = RequestIn(entry);
+  const bool is_smp = request.Get<spec::MadClass>(spec::mad::kClass) != spec::MadClass::kSubnAdm;
+  return {entry.port, ToHex((is_smp ? request.With(spec::smp::kMKey, 0) : request).bytes())};
+}
+
+// Any answer but "busy" will do: an error mostly means that the test has cleaned up by itself.
+bool SaTakes(UmadLink& link, const spec::Record& request) {
+  constexpr unsigned kTries = 3;
+  constexpr uint64_t kBusy = 1;
+  for (unsigned i = 0; i < kTries; ++i) {
+    const std::optional<Arrival> answer = link.Call(link.sa(), request);
+    if (answer && !(answer->mad.Get(spec::mad::kStatus) & kBusy)) return true;
+  }
+  return false;
 }
 
 // Subscriptions go first, or the rest of the clean-up would bring Reports into the next test.
@@ -60,33 +79,35 @@ void UndoLog::Add(size_t port, const spec::Record& request) const {
 }
 
 std::vector<std::string> UndoLog::Undo(const std::vector<LocalPort>& ports, const Lab& lab) const {
-  std::map<size_t, UmadLink> links;
+  const std::vector<Entry> entries = InOrderOfUndoing(file_.get());
   std::map<std::pair<size_t, std::string>, bool> undone;
-  for (const Entry& entry : InOrderOfUndoing(file_.get())) {
-    UmadLink& link = links.try_emplace(entry.port, ports.at(entry.port), lab).first->second;
-    // An SMP may be there several times, with each M_Key that its port may have by now.
-    const spec::Record request = RequestIn(entry);
-    const bool is_smp = request.Get<spec::MadClass>(spec::mad::kClass) != spec::MadClass::kSubnAdm;
-    bool& done =
-        undone[{entry.port, ToHex((is_smp ? request.With(spec::smp::kMKey, 0) : request).bytes())}];
-    done = done || Send(link, request);
+  std::map<size_t, LocalPort> fresh;  // The SM may have moved.
+  std::map<size_t, UmadLink> links;
+  for (const Entry& entry : entries) {
+    if (!fresh.contains(entry.port))
+      fresh.emplace(entry.port, LocalPort::Find(ports.at(entry.port).Name()));
+    UmadLink& link = links.try_emplace(entry.port, fresh.at(entry.port), lab).first->second;
+    bool& done = undone[KeyOf(entry)];
+    done = done || Send(link, RequestIn(entry));
   }
+
   OrThrow(ftruncate(file_.get(), 0), "undo log");
   std::vector<std::string> failures;
-  for (const auto& [request, done] : undone) {
-    if (!done) failures.push_back(request.second);
+  for (const Entry& entry : std::views::reverse(entries)) {
+    if (undone.at(KeyOf(entry))) continue;
+    Add(entry.port, RequestIn(entry));
+    failures.push_back(ToHex(entry.mad));
   }
   return failures;
 }
 
-// Any answer will do: an error mostly means that the test has cleaned up by itself.
 bool UndoLog::Send(UmadLink& link, const spec::Record& request) const {
   if (request.Get<spec::MadClass>(spec::mad::kClass) != spec::MadClass::kSubnAdm)
     return link.Call(kByDirectedRoute, request).has_value();
   const spec::Record member = request.Part(spec::sa::kData, mc_member::kLayout);
   if (request.Get(spec::mad::kAttribute) != mc_member::kLayout.attribute ||
       !member.IsZero(mc_member::kMgid))
-    return link.Call(link.sa(), request).has_value();
+    return SaTakes(link, request);
 
   // The SA has chosen the MGID, and the answer may not have been read. It is a new group with the
   // Q_Key that was asked for.
@@ -95,10 +116,8 @@ bool UndoLog::Send(UmadLink& link, const spec::Record& request) const {
            if (groups_.contains(group.GetGid(mc_member::kMgid)) ||
                !group.SameIn(member, mc_member::kQKey))
              return true;
-           return link
-               .Call(link.sa(),
-                     request.With(spec::sa::kData, member.WithFieldOf(group, mc_member::kMgid)))
-               .has_value();
+           return SaTakes(
+               link, request.With(spec::sa::kData, member.WithFieldOf(group, mc_member::kMgid)));
          });
 }
 

@@ -19,8 +19,8 @@ class UndoLog {
   // SMP.
   void Add(size_t port, const spec::Record& request) const;
 
-  // Sends all entries, the newest first, and forgets them. Returns those that got no answer, in
-  // hex.
+  // Sends all entries, the newest first, and forgets them. Those that get no answer are kept for
+  // the next try, and returned in hex.
   std::vector<std::string> Undo(const std::vector<LocalPort>& ports, const Lab& lab) const;
 
  private:

@@ -50,29 +50,20 @@ std::vector<Step> Exchange(const Subnet& subnet, size_t end) {
   return steps;
 }
 
+bool MayBeChance(const Outcome& outcome) {
+  return !outcome.findings.empty() && outcome.findings.back().how != "it hung";
+}
+
 // Others use a live subnet too. If it is no longer as it was walked, nothing can be blamed.
 void ExcuseIfStale(Subnet& subnet, Outcome& outcome) {
   LiveSubnet* live = subnet.bench().Live();
-  if (!live || outcome.findings.empty() || outcome.findings.back().how == "it hung") return;
-  if (!live->HasChanged()) return;
+  if (!live || !MayBeChance(outcome) || !live->HasChanged()) return;
   outcome.verdict = Verdict::kInconclusive;
   outcome.message = "the subnet has changed since the run began";
   outcome.findings.clear();
 }
 
-}  // namespace
-
-std::optional<std::string> UnmetNeed(const TestCase& test, const Target& target) {
-  for (const spec::Role role : test.needs.roles) {
-    if (!target.Tests(role)) return fmt::format("the target has no {} under test", NameOf(role));
-  }
-  for (const Ability ability : test.needs.abilities) {
-    if (!target.Has(ability)) return fmt::format("the target does not offer {}", NameOf(ability));
-  }
-  return std::nullopt;
-}
-
-Outcome RunTest(const TestCase& test, const Environment& environment) {
+Outcome RunOnce(const TestCase& test, const Environment& environment) {
   Recorder recorder(test);
   Scenario scenario(test, environment);
   const auto packets_so_far = [&] {
@@ -99,6 +90,29 @@ Outcome RunTest(const TestCase& test, const Environment& environment) {
     outcome.exchange = Exchange(*subnet, packets);
   }
   return outcome;
+}
+
+}  // namespace
+
+std::optional<std::string> UnmetNeed(const TestCase& test, const Target& target) {
+  for (const spec::Role role : test.needs.roles) {
+    if (!target.Tests(role)) return fmt::format("the target has no {} under test", NameOf(role));
+  }
+  for (const Ability ability : test.needs.abilities) {
+    if (!target.Has(ability)) return fmt::format("the target does not offer {}", NameOf(ability));
+  }
+  return std::nullopt;
+}
+
+// On a live subnet, another host's join or a new route can come between two questions.
+Outcome RunTest(const TestCase& test, const Environment& environment) {
+  Outcome first = RunOnce(test, environment);
+  const bool is_of_verbs = std::ranges::count(test.needs.roles, spec::Role::kVerbs) > 0;
+  if (!environment.target.LiveTopology() || is_of_verbs || !MayBeChance(first)) return first;
+  Outcome second = RunOnce(test, environment);
+  if (!second.findings.empty()) return second;
+  return {.verdict = Verdict::kInconclusive,
+          .message = "this did not come again: " + first.message};
 }
 
 }  // namespace ibconform::harness

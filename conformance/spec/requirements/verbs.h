@@ -59,10 +59,11 @@ inline Rule kPostReceiveStates = Define({
     .id = "verbs.post-receive-states",
     .role = Role::kVerbs,
     .level = Level::kMust,
-    .text = "A receive is refused at once in Reset, and only there.",
+    .text = "A receive is refused at once in Reset, and only there. In Error it is flushed.",
     .iba_ids = "C10-22 C10-97.2.1",
     .basis = Basis::kQuoted,
-    .evidence = "rdma-core commit 988f90bc1 and providers/rxe/rxe.c.",
+    .evidence = "rdma-core commit 988f90bc1 and providers/rxe/rxe.c. For the flush, Linux "
+                "sw/rdmavt/qp.c, rvt_post_recv, and core/verbs.c, ib_drain_rq.",
 });
 
 inline Rule kPostLists = Define({
@@ -153,7 +154,7 @@ inline Rule kInUse = Define({
     .id = "verbs.in-use",
     .role = Role::kVerbs,
     .level = Level::kMust,
-    .text = "A PD, CQ or SRQ cannot be destroyed while anything uses it.",
+    .text = "A PD, CQ or SRQ cannot be destroyed while a QP or a region uses it.",
     .iba_ids = "C11-17",
     .basis = Basis::kQuoted,
     .evidence = "Linux sw/rxe/rxe_verbs.c; rdma-core ibv_alloc_pd(3) and ibv_create_srq(3).",
@@ -168,6 +169,24 @@ inline Rule kCqArming = Define({
     .iba_ids = "C11-31 C11-32",
     .basis = Basis::kQuoted,
     .evidence = "Linux sw/rdmavt/cq.c; rdma-core ibv_req_notify_cq(3).",
+});
+
+inline Rule kAhHoldsPd = Define({
+    .id = "verbs.ah-holds-pd",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "A PD cannot be destroyed while it has an address handle.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux core/verbs.c counts them. rdma-core ibv_alloc_pd(3) says that it may fail.",
+});
+
+inline Rule kProtectionStatus = Define({
+    .id = "verbs.protection-status",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "A request with a local key that does not allow it ends with a local protection error.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux hw/mthca/mthca_cq.c has the status. sw/rxe/rxe_req.c uses it for bounds.",
 });
 
 inline Rule kCqOverrun = Define({

@@ -120,6 +120,8 @@ void CompareLists(const std::set<Item>& listed, const std::set<Item>& truth, con
 // An SA drops requests while its SM sweeps for the first time, so one answer may be missed.
 std::vector<Record> TableIfAnswered(Host& host, const Layout& layout) {
   const Record request = host.sa().Request(Method::kGetTable, Record(layout));
+  if (host.subnet().bench().Live())
+    return Given("the SA gives its table", host.sa().Call(request, layout)).records();
   const std::optional<Arrival> answer = host.Call(host.sa().address(), request.bytes(), 500ms);
   return answer ? Reply(*answer, layout, sa::kData).records() : std::vector<Record>();
 }

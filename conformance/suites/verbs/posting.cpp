@@ -55,14 +55,31 @@ CONFORMANCE_TEST(verbs_post, full_queues, Verifies(req::kPostLists), Needs(Role:
     }
     ExpectEqual("all receives are taken", rig.device.PostReceives(qp, receives), depth);
     ExpectEqual("all sends are taken", rig.device.PostSends(qp, sends), depth);
-    if (depth == room.receives)
-      Expect("one receive more is refused", !rig.device.PostReceive(qp, rig.Receive()));
-    if (depth == room.sends) Expect("one send more is refused", !rig.device.PostSend(qp, sends[0]));
     Expect("sends complete in order",
            IdsOf(rig.Completions(rig.cq, depth)) == Sequence(first, depth));
     Expect("receives complete in order",
            IdsOf(rig.Completions(plan.receive_cq, depth)) == Sequence(first, depth));
   }
+}
+
+// A queue may have more room than it says, but not without end. The sender has no receives, so that
+// no send can leave it.
+CONFORMANCE_TEST(verbs_post, overflow, Verifies(req::kPostLists), Needs(Role::kVerbs)) {
+  constexpr size_t kEndless = 1000;
+  const VerbsRig rig(test);
+  verbs::QpPlan plan = rig.Plan(QpType::kRc);
+  plan.capacity = {.sends = 5, .receives = 5};
+  const Qpn sender = rig.Looped(plan);
+  const Qpn receiver = rig.Looped(plan);
+  const verbs::QpCapacity room = rig.device.QueryQp(sender).value().capacity;
+  size_t receives = 0;
+  while (receives < kEndless && rig.device.PostReceive(receiver, rig.Receive())) ++receives;
+  ExpectThat("the receive queue takes what it has room for, and then refuses", receives,
+             AllOf(Ge(room.receives), Lt(kEndless)));
+  size_t sends = 0;
+  while (sends < kEndless && rig.device.PostSend(sender, rig.SendTo(sender))) ++sends;
+  ExpectThat("the send queue takes what it has room for, and then refuses", sends,
+             AllOf(Ge(room.sends), Lt(kEndless)));
 }
 
 CONFORMANCE_TEST(verbs_post, list_with_bad_request, Verifies(req::kPostLists),
@@ -133,14 +150,18 @@ CONFORMANCE_TEST(verbs_datagram, controlled_q_key, Verifies(req::kControlledQKey
                  Needs(Role::kVerbs)) {
   const VerbsRig rig(test);
   const Qpn qp = rig.Looped(rig.Plan(QpType::kUd));
-  rig.Post(qp, rig.Receive());
-  verbs::SendRequest request = rig.SendTo(qp);
-  request.remote_qkey = 0x0000BAD;
-  rig.Post(qp, request);
-  ExpectEqual("another Q_Key is sent as it is", rig.Completions(rig.cq, 1).size(), 1);
-  request.remote_qkey = 0x80000BAD;
-  rig.Post(qp, request);
-  ExpectEqual("with the top bit set, the QP's own is", rig.Completions(rig.cq, 2).size(), 2);
+  const Qpn other = rig.Looped(rig.Plan(QpType::kUd));
+  Given("a QP's Q_Key can be changed",
+        rig.device.ModifyQp(other, {.state = QpState::kRts, .qkey = 0xBAD}));
+  const auto completions_of = [&](Qpn destination, uint32_t qkey) {
+    verbs::SendRequest request = rig.SendTo(destination);
+    request.remote_qkey = qkey;
+    rig.Post(destination, rig.Receive());
+    rig.Post(qp, request);
+    return rig.Completions(rig.cq, 2).size();
+  };
+  ExpectEqual("another Q_Key is sent as it is", completions_of(other, 0xBAD), 2);
+  ExpectEqual("with the top bit set, the QP's own is", completions_of(qp, 0x80000BAD), 2);
 }
 
 CONFORMANCE_TEST(verbs_datagram, address_in_other_pd, Verifies(req::kAhInSamePd),

@@ -43,21 +43,24 @@ CONFORMANCE_TEST(verbs_region, remote_access, Verifies(req::kRegionProtects), Ne
   }
 }
 
-CONFORMANCE_TEST(verbs_region, local_access, Verifies(req::kRegionProtects), Needs(Role::kVerbs)) {
+CONFORMANCE_TEST(verbs_region, local_access, Verifies(req::kRegionProtects, req::kProtectionStatus),
+                 Needs(Role::kVerbs)) {
   using enum verbs::Opcode;
-  using enum verbs::WcStatus;
   const VerbsRig rig(test);
+  const auto expect_closed = [&](const char* check, verbs::Opcode opcode, const verbs::Sge& local) {
+    const verbs::WcStatus status = Transfer(rig, opcode, local, rig.memory);
+    if (!Expect(check, status != verbs::WcStatus::kSuccess)) return;
+    Expect({req::kProtectionStatus, "the status is a local protection error"},
+           status == verbs::WcStatus::kLocalProtection, check);
+  };
   const verbs::Mr read_only = rig.NewRegion(rig.pd, 0);
-  const verbs::Mr foreign = rig.NewRegion(rig.NewPd(), rights::kAll);
   Expect("any region can be read",
-         Transfer(rig, kRdmaWrite, read_only.Part(0, 8), rig.memory) == kSuccess);
-  Expect("writing needs the right",
-         Transfer(rig, kRdmaRead, read_only.Part(0, 8), rig.memory) == kLocalProtection);
-  Expect("another PD is closed",
-         Transfer(rig, kRdmaWrite, foreign.Part(0, 8), rig.memory) == kLocalProtection);
-  Expect("one byte past the end is too far",
-         Transfer(rig, kRdmaWrite, read_only.Part(read_only.bytes.size() - 7, 8), rig.memory) ==
-             kLocalProtection);
+         Transfer(rig, kRdmaWrite, read_only.Part(0, 8), rig.memory) == verbs::WcStatus::kSuccess);
+  expect_closed("writing needs the right", kRdmaRead, read_only.Part(0, 8));
+  expect_closed("another PD is closed", kRdmaWrite,
+                rig.NewRegion(rig.NewPd(), rights::kAll).Part(0, 8));
+  expect_closed("one byte past the end is too far", kRdmaWrite,
+                read_only.Part(read_only.bytes.size() - 7, 8));
 }
 
 CONFORMANCE_TEST(verbs_region, many_pages, Verifies(req::kRegionProtects), Needs(Role::kVerbs)) {
@@ -92,13 +95,19 @@ CONFORMANCE_TEST(verbs_destroy, pd_in_use, Verifies(req::kInUse), Needs(Role::kV
   const verbs::Pd pd = rig.NewPd();
   const verbs::Mr region = rig.NewRegion(pd, 0);
   if (!Expect("a PD with a region stays", !rig.device.DeallocatePd(pd))) return;
-  const verbs::Ah ah = rig.NewAh(pd, rig.address);
-  Given("the region can be deregistered", rig.device.Deregister(region));
-  if (!Expect("a PD with an address handle stays", !rig.device.DeallocatePd(pd))) return;
   const Qpn qp = rig.NewQp({verbs::QpType::kRc, pd, rig.cq, rig.cq});
-  Given("the address handle can be destroyed", rig.device.DestroyAh(ah));
+  Given("the region can be deregistered", rig.device.Deregister(region));
   if (!Expect("a PD with a QP stays", !rig.device.DeallocatePd(pd))) return;
   Expect("an empty PD goes", rig.device.DestroyQp(qp) && rig.device.DeallocatePd(pd));
+}
+
+CONFORMANCE_TEST(verbs_destroy, pd_with_address_handle, Verifies(req::kAhHoldsPd),
+                 Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  const verbs::Pd pd = rig.NewPd();
+  const verbs::Ah ah = rig.NewAh(pd, rig.address);
+  if (!Expect("a PD with an address handle stays", !rig.device.DeallocatePd(pd))) return;
+  Expect("an empty PD goes", rig.device.DestroyAh(ah) && rig.device.DeallocatePd(pd));
 }
 
 CONFORMANCE_TEST(verbs_destroy, cq_in_use, Verifies(req::kInUse), Needs(Role::kVerbs)) {

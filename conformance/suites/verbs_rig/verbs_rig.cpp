@@ -41,6 +41,15 @@ verbs::AddressVector AddressOf(verbs::Device& device, uint8_t port) {
               {.destination = status.gids.at(index), .source_gid_index = index, .hop_limit = 1}}};
 }
 
+uint16_t IndexOfFullKey(verbs::Device& device, uint8_t port) {
+  const std::vector<PKey> keys = Made("the port can be queried", device.QueryPort(port)).pkeys;
+  auto found = std::ranges::find(keys, kDefaultPKey);
+  if (found == keys.end())
+    found = std::ranges::find_if(keys, [](PKey key) { return IsValid(key) && IsFull(key); });
+  if (found == keys.end()) NotApplicable("the port is a full member of no partition");
+  return static_cast<uint16_t>(found - keys.begin());
+}
+
 std::string_view RequiredFor(QpType type, QpState from, QpState to) {
   constexpr std::array<std::string_view, 3> kServices{"rc", "uc", "ud"};
   const std::string_view service = kServices.at(static_cast<size_t>(type) - 2);
@@ -58,6 +67,7 @@ VerbsRig::VerbsRig(Subnet& its_subnet, size_t adapter)
       port(AdapterPort(subnet, adapter)),
       device(OpenAndStartSm(subnet, port)),
       address(AddressOf(device, port.number())),
+      pkey_index(IndexOfFullKey(device, port.number())),
       pd(NewPd()),
       cq(NewCq(2047)),
       memory(NewRegion(pd, verbs::access::kAll)),
@@ -100,7 +110,7 @@ verbs::QpAttributes VerbsRig::Attributes(std::string_view names, QpState from, Q
   give("current_state", given.current_state, from);
   give("notify_when_drained", given.notify_when_drained, true);
   give("access", given.access, verbs::access::kRemote);
-  give("pkey_index", given.pkey_index, 0);
+  give("pkey_index", given.pkey_index, pkey_index);
   give("port", given.port, port.number());
   give("qkey", given.qkey, kQKey);
   give("path", given.path, path);
@@ -110,7 +120,7 @@ verbs::QpAttributes VerbsRig::Attributes(std::string_view names, QpState from, Q
   give("rnr_retry", given.rnr_retry, 7);
   give("receive_psn", given.receive_psn, Psn(0x123));
   give("initiator_depth", given.initiator_depth, 1);
-  give("alternate", given.alternate, verbs::AlternatePath{path, 0, 15});
+  give("alternate", given.alternate, verbs::AlternatePath{path, pkey_index, 15});
   give("min_rnr_timer", given.min_rnr_timer, 12);
   give("send_psn", given.send_psn, Psn(0x123));
   give("responder_resources", given.responder_resources, 1);

@@ -58,6 +58,7 @@ class VerbsRig {
   verbs::Device& device;
   verbs::AddressVector address;  // How a QP of this port reaches this port.
   verbs::AddressVector peer_address = address;
+  uint16_t pkey_index;  // Of a full member's key, since two limited members cannot talk.
   verbs::Pd pd;
   verbs::Cq cq;
   verbs::Mr memory;  // Three pages, with all rights.

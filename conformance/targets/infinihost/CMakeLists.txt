@@ -1,1 +1,1 @@
-ibconform_library(infinihost DEPENDS mthca hca)
+ibconform_library(infinihost DEPENDS mthca hca harness)

@@ -1,5 +1,6 @@
 #include "conformance/targets/infinihost/driver_verbs.h"
 
+#include "conformance/harness/checks.h"
 #include "conformance/targets/infinihost/terms.h"
 
 namespace ibconform::targets {
@@ -151,9 +152,12 @@ bool DriverVerbs::DestroyCq(verbs::Cq cq) {
   return Accepted([&] { driver_.Destroy(Find(cq).number()); });
 }
 
-std::optional<verbs::Completion> DriverVerbs::Poll(verbs::Cq cq) {
+std::optional<verbs::Completion> DriverVerbs::Poll(verbs::Cq cq) try {
   const std::optional<ib::mthca::Completion> completion = Find(cq).Poll();
   return completion ? std::optional(ForTester(*completion)) : std::nullopt;
+} catch (const ib::mthca::DeviceFailure& failure) {
+  harness::Expect("the driver makes sense of each completion", false, failure.what());
+  harness::StopAfterFailure();
 }
 
 bool DriverVerbs::Arm(verbs::Cq cq, bool solicited_only) {
