@@ -53,21 +53,36 @@ constexpr int64_t PowerOfX(unsigned power) {
   return static_cast<int64_t>(remainder << 48);
 }
 
-// Data passes through here at the speed of a link. Multiplying a block by x^128 moves it onto the
-// next without changing the remainder, so all blocks fold into one. The product of two numbers in
-// wire order is one bit short, hence the odd powers.
-[[gnu::target("pclmul")]] unsigned FoldVcrc(unsigned crc, ByteView blocks) {
-  constexpr int64_t kForFirstHalf = PowerOfX(191);
-  constexpr int64_t kForSecondHalf = PowerOfX(127);
+// Multiplying a block by x^(128 n) moves it n blocks on without changing the remainder. The product
+// of two numbers in wire order is one bit short, hence the odd powers.
+template <unsigned kBlocks>
+[[gnu::target("pclmul")]] __m128i Moved(__m128i block) {
+  constexpr int64_t kForFirstHalf = PowerOfX(128 * kBlocks + 63);
+  constexpr int64_t kForSecondHalf = PowerOfX(128 * kBlocks - 1);
   const __m128i factors = _mm_set_epi64x(kForSecondHalf, kForFirstHalf);
-  const auto block_at = [&](size_t offset) {
-    return _mm_loadu_si128(reinterpret_cast<const __m128i*>(&blocks[offset]));
+  return _mm_clmulepi64_si128(block, factors, 0x00) ^ _mm_clmulepi64_si128(block, factors, 0x11);
+}
+
+// Data passes through here at the speed of a link. All blocks fold into one, by way of four sums,
+// so that no multiplication waits for the one before it. There must be four blocks at least.
+[[gnu::target("pclmul")]] unsigned FoldVcrc(unsigned crc, ByteView blocks) {
+  const auto block_at = [&](size_t index) {
+    return _mm_loadu_si128(reinterpret_cast<const __m128i*>(blocks.data() + index * kStride));
   };
-  __m128i sum = block_at(0) ^ _mm_cvtsi32_si128(static_cast<int>(crc));
-  for (size_t offset = kStride; offset < blocks.size(); offset += kStride) {
-    sum = _mm_clmulepi64_si128(sum, factors, 0x00) ^ _mm_clmulepi64_si128(sum, factors, 0x11) ^
-          block_at(offset);
+  const size_t count = blocks.size() / kStride;
+  __m128i a = block_at(0) ^ _mm_cvtsi32_si128(static_cast<int>(crc));
+  __m128i b = block_at(1);
+  __m128i c = block_at(2);
+  __m128i d = block_at(3);
+  size_t next = 4;
+  for (; next + 4 <= count; next += 4) {
+    a = Moved<4>(a) ^ block_at(next);
+    b = Moved<4>(b) ^ block_at(next + 1);
+    c = Moved<4>(c) ^ block_at(next + 2);
+    d = Moved<4>(d) ^ block_at(next + 3);
   }
+  __m128i sum = Moved<3>(a) ^ Moved<2>(b) ^ Moved<1>(c) ^ d;
+  for (; next < count; ++next) sum = Moved<1>(sum) ^ block_at(next);
   return ContinueVcrc(0, std::bit_cast<std::array<uint8_t, kStride>>(sum));
 }
 #endif
