@@ -20,7 +20,11 @@ foreach(script ${scripts})
                        ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
 endforeach()
 
-add_test(NAME reference_conforms COMMAND ibconform run)
+# The reference may not even warn.
+add_test(NAME reference_conforms COMMAND ibconform run --fail-fast)
+add_test(NAME founding_defects_are_caught
+         COMMAND ${PROJECT_SOURCE_DIR}/ci/mutants --build ${PROJECT_BINARY_DIR} named founding*)
+set_tests_properties(founding_defects_are_caught PROPERTIES LABELS end-to-end PROCESSORS 2)
 add_test(NAME reference_conforms_through_mthca
          COMMAND ibconform run --channel mthca --filter mad.* --filter smi.* --filter rmpp.*
                  --filter cm.* --filter sm.discovery.* --filter sm.handover.* --filter events.report.*)

@@ -126,6 +126,27 @@ std::string TroubleStarting(Supervisor& supervisor) {
   return trouble;
 }
 
+// Empty if the target can be started.
+std::string ReasonNotToStart(const RunOptions& options, const harness::Target& target,
+                             Supervisor& supervisor) {
+  const std::string trouble = options.sm.empty() ? "" : TroubleStarting(supervisor);
+  if (trouble.empty()) return "";
+  return fmt::format(
+      "cannot start {}: {}{}", options.sm, trouble,
+      target.DefaultSaKey() ? "" : "\nIt has no profile. If it runs OpenSM, add --profile opensm.");
+}
+
+// Empty if the run goes on.
+std::string ReasonToStop(const RunOptions& options, const TestResult& last,
+                         unsigned losses_in_a_row) {
+  if (losses_in_a_row > 0 && !options.device.empty()) return "the SM no longer answers";
+  if (losses_in_a_row == kMostLossesInARow)
+    return fmt::format("the implementation hung in {} tests in a row", kMostLossesInARow);
+  const bool accuses =
+      last.outcome.verdict == Verdict::kFail || last.outcome.verdict == Verdict::kWarn;
+  return options.fail_fast && accuses ? "stopped by --fail-fast" : "";
+}
+
 void RunTests(const RunOptions& options, const std::vector<const harness::TestCase*>& tests,
               GuestRuns* in_guest, unsigned jobs, Supervisor& supervisor, Progress& progress,
               report::Report& report) {
@@ -137,14 +158,7 @@ void RunTests(const RunOptions& options, const std::vector<const harness::TestCa
       losses_in_a_row = LostTheSm(test) ? losses_in_a_row + 1 : 0;
     progress.Show(test);
     report.tests.push_back(std::move(test));
-    if (losses_in_a_row == kMostLossesInARow) {
-      report.stopped =
-          fmt::format("the implementation hung in {} tests in a row", kMostLossesInARow);
-    }
-    const Verdict verdict = report.tests.back().outcome.verdict;
-    if (options.fail_fast && (verdict == Verdict::kFail || verdict == Verdict::kWarn))
-      report.stopped = "stopped by --fail-fast";
-    if (losses_in_a_row > 0 && !options.device.empty()) report.stopped = "the SM no longer answers";
+    report.stopped = ReasonToStop(options, report.tests.back(), losses_in_a_row);
     return report.stopped.empty();
   };
   in_guest ? in_guest->Run(supervisor, tests, jobs, sink) : supervisor.Run(tests, jobs, sink);
@@ -179,34 +193,29 @@ int Run(const RunOptions& options) {
                         .shard = ParseShard(options.shard),
                         .facts = target->Facts()};
 
-  const std::string trouble = options.sm.empty() ? "" : TroubleStarting(supervisor);
-  if (!trouble.empty()) {
-    report.stopped = fmt::format("cannot start {}: {}", options.sm, trouble);
-    if (!target->DefaultSaKey())
-      report.stopped += "\nIt has no profile. If it runs OpenSM, add --profile opensm.";
-  }
-  if (trouble.empty() && !supervisor.StopRequest())
+  report.stopped = ReasonNotToStart(options, *target, supervisor);
+  const bool has_started = report.stopped.empty();
+  if (has_started && !supervisor.StopRequest())
     RunTests(options, tests, in_guest.get(), JobsFor(options, *target), supervisor, progress,
              report);
   const std::optional<int> signal = supervisor.StopRequest();
   if (signal)
     report.stopped = fmt::format("interrupted after {} of {} tests", report.tests.size(), total);
 
-  const std::vector<report::Change> changes =
-      baseline ? baseline->Changes(report, AllResultIds()) : std::vector<report::Change>();
-  if (trouble.empty()) progress.Finish(report, changes);
-  if (!options.out.empty())
-    WriteReports(report, options.out, baseline ? std::optional(changes) : std::nullopt);
+  std::optional<std::vector<report::Change>> changes;
+  if (baseline) changes = baseline->Changes(report, AllResultIds());
+  if (has_started) progress.Finish(report, changes.value_or(std::vector<report::Change>()));
+  if (!options.out.empty()) WriteReports(report, options.out, changes);
   if (!report.stopped.empty()) {
     fmt::print(stderr, "ibconform: {}\n", report::Printable(report.stopped));
     if (signal) return ExitStatusForSignal(*signal);
-    return trouble.empty() ? kExitFailure : kExitUsage;
+    return has_started ? kExitFailure : kExitUsage;
   }
   if (updated) {
     updated->Update(report, AllResultIds());
     report::WriteWhole(options.write_baseline, updated->ToJson());
   }
-  const bool succeeds = baseline ? changes.empty() : report.Passes();
+  const bool succeeds = changes ? changes->empty() : report.Passes();
   return succeeds ? 0 : kExitFailure;
 }
 
