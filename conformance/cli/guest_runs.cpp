@@ -2,8 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
-
 #include "conformance/cli/report/files.h"
 #include "conformance/harness/checks.h"
 #include "conformance/harness/scenario.h"
@@ -19,10 +17,20 @@ using spec::Role;
 
 constexpr std::string_view kSoftRoceSuffix = "@rxe";
 constexpr size_t kBatchSize = 64;
-constexpr unsigned kOneSaTestIn = 16;
 // A batch that troubles the kernel is halved until the test is found. Each try costs a boot.
 constexpr unsigned kMostSplits = 16;
 constexpr Duration kLongestBatch = 900s;
+
+// The subnet is ours, so tests may change it.
+constexpr const char* kMakeLab = R"(
+  cat >/tmp/lab.toml <<END
+schema = 1
+sa_key = "0x1"
+host = "host1"
+switch = "switch1"
+may_change = ["host0", "host1", "switch1", "sm"]
+END
+)";
 
 constexpr const char* kMakeSoftRoce = R"(
   modprobe -a crc32_generic dummy rdma_rxe
@@ -39,12 +47,9 @@ bool NeedsOnly(const TestCase& test, std::initializer_list<Role> roles) {
 
 bool IsOfVerbs(const TestCase& test) { return NeedsOnly(test, {Role::kVerbs}); }
 
-// These judge our own SA and agents, and are here to try the way to them through the kernel. A
-// test's id decides whether it is in the sample, so new tests do not change it for the others.
-bool IsInSample(const TestCase& test) {
-  return NeedsOnly(test, {Role::kSma, Role::kPma}) ||
-         (NeedsOnly(test, {Role::kSa}) &&
-          std::accumulate(test.id.begin(), test.id.end(), 0U) % kOneSaTestIn == 0);
+// These judge our own SA and agents, and are here to try the way to them through the kernel.
+bool IsOfTheSubnet(const TestCase& test) {
+  return NeedsOnly(test, {Role::kSma, Role::kPma, Role::kSa});
 }
 
 // The report leaves the worker as the note of a result.
@@ -66,21 +71,22 @@ GuestRuns::GuestRuns(std::vector<const TestCase*>& tests, uint64_t seed) : seed_
   for (const bool on_soft_roce : {false, true}) {
     Batch batch{on_soft_roce};
     for (const TestCase* test : tests) {
-      if (IsOfVerbs(*test) || (!on_soft_roce && IsInSample(*test))) batch.tests.push_back(test);
+      if (IsOfVerbs(*test) || (!on_soft_roce && IsOfTheSubnet(*test))) batch.tests.push_back(test);
       if (batch.tests.size() == kBatchSize)
         waiting_.push_back(Carry(std::exchange(batch, {on_soft_roce})));
     }
     if (!batch.tests.empty()) waiting_.push_back(Carry(batch));
   }
-  std::erase_if(tests, [](const TestCase* test) { return IsOfVerbs(*test) || IsInSample(*test); });
+  std::erase_if(tests,
+                [](const TestCase* test) { return IsOfVerbs(*test) || IsOfTheSubnet(*test); });
 }
 
 const TestCase* GuestRuns::Carry(Batch batch) {
-  std::string script =
-      fmt::format("{}rm -rf /tmp/results\n'{}' run --device {} --seed {} --out /tmp/results",
-                  batch.on_soft_roce ? kMakeSoftRoce : "",
-                  std::filesystem::read_symlink("/proc/self/exe").string(),
-                  batch.on_soft_roce ? "rxe0" : "mthca0", seed_);
+  std::string script = fmt::format(
+      "{}rm -rf /tmp/results\n'{}' run --device {} --seed {} --out /tmp/results",
+      batch.on_soft_roce ? kMakeSoftRoce : kMakeLab,
+      std::filesystem::read_symlink("/proc/self/exe").string(),
+      batch.on_soft_roce ? "rxe0" : "mthca0 --lab /tmp/lab.toml --allow-changes", seed_);
   for (const TestCase* test : batch.tests) script += " --filter " + test->id;
   script += " >/dev/null || [ $? = 1 ]\ncat /tmp/results/report.json";
 
