@@ -37,7 +37,8 @@ Descriptor Socket(int family, int type, int protocol) {
 }
 
 sockaddr_storage AddressOf(ByteView ip) {
-  sockaddr_storage address{.ss_family = sa_family_t(ip.size() == 4 ? AF_INET : AF_INET6)};
+  sockaddr_storage address{.ss_family =
+                               static_cast<sa_family_t>(ip.size() == 4 ? AF_INET : AF_INET6)};
   const size_t offset =
       ip.size() == 4 ? offsetof(sockaddr_in, sin_addr) : offsetof(sockaddr_in6, sin6_addr);
   std::ranges::copy(ip, reinterpret_cast<uint8_t*>(&address) + offset);

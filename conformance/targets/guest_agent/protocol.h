@@ -2,6 +2,7 @@
 // cross as they lie in memory.
 #pragma once
 
+#include <netinet/in.h>  // First, or the kernel's header defines its types otherwise.
 #include <rdma/rdma_user_cm.h>
 
 #include <algorithm>

@@ -1,6 +1,7 @@
 // CM messages in the terms of Linux's rdma_cm device.
 #pragma once
 
+#include <netinet/in.h>  // First, or the kernel's header defines its types otherwise.
 #include <rdma/rdma_user_cm.h>
 
 #include "conformance/harness/cm_traits.h"
