@@ -32,6 +32,16 @@ fails_and_goes_on() {
   expect 1 "--ipoib-plugin $(plugin example)"
 }
 
+@test "large sends are demanded only of a datapath that offers them" {
+  local tests=(--out results --filter 'ipoib.offload.gather_in_datagram_mode'
+    --filter 'ipoib.runts.gather_in_datagram_mode'
+    --filter 'ipoib.segmentation.gather_in_datagram_mode')
+  run ibconform run --ipoib-plugin "$(plugin example)" "${tests[@]}"
+  [[ $(verdicts results | cut -d' ' -f2 | xargs) == 'not_applicable pass not_applicable' ]]
+  FAULT=empty-offer run ibconform run --ipoib-plugin "$(plugin faulty)" "${tests[@]}"
+  [[ $(verdicts results | cut -d' ' -f2 | xargs) == 'fail fail fail' ]]
+}
+
 @test "a library is found by its bare name" {
   cp "$(plugin example)" mine.so
   run ibconform run --ipoib-plugin mine.so --filter ipoib.join.broadcast_group

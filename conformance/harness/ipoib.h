@@ -60,9 +60,15 @@ struct OutgoingFrame {
   // the first, and goes on to the end of the last.
   std::vector<Bytes> fragments{};
   size_t data_offset = 0;
-  // Unless zero, the frame is TCP and goes out in segments with so much payload, whether or not
-  // the device has offload. Its IP length and its checksums are those of the whole frame.
+  // Unless zero, the frame is TCP and goes out in segments with so much payload. That is only for
+  // a driver that offers large sends. Its IP length and its checksums are those of the whole frame.
   uint16_t mss = 0;
+};
+
+// Whether a driver takes frames with an MSS, in its mode and on its device.
+struct LargeSends {
+  bool ipv4 = false;
+  bool ipv6 = false;
 };
 
 // A driver that shows its host an Ethernet interface. The tester plays that host.
@@ -82,6 +88,7 @@ class EthernetSide {
   // Called once, before time passes.
   virtual void Attach(Host host) = 0;
   virtual MacAddress mac() = 0;
+  virtual LargeSends large_sends() = 0;
 
   // False if the queue is stopped: the frame is then not taken, and a wake follows.
   virtual bool Send(OutgoingFrame frame) = 0;

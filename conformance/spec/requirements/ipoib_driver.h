@@ -94,11 +94,11 @@ inline Rule kIpoibSegments = Define({
     .id = "ipoib.segmentation",
     .role = Role::kIpoib,
     .level = Level::kMust,
-    .text = "A large TCP send goes out as segments of at most the MSS, each with right headers, "
-            "whose payloads make up that of the frame.",
+    .text = "If a driver offers large TCP sends, each goes out as segments of at most the MSS, "
+            "with right headers, whose payloads make up that of the frame.",
     .basis = Basis::kTwoSources,
     .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_ib.c; WinOFED "
-                "ulp/ipoib/kernel/ipoib_port.cpp.",
+                "ulp/ipoib/kernel/ipoib_port.cpp. Both leave the segmenting to the device.",
 });
 
 inline Rule kIpoibShortFrames = Define({

@@ -102,10 +102,18 @@ LargeSend LargeSendTo(Link& link, Family family, unsigned options, size_t payloa
           .payload = Noise(payload, payload)};
 }
 
+bool OffersLargeSends(Link& link, Family family) {
+  const harness::LargeSends offer = link.interface().ethernet()->large_sends();
+  return family == Family::kIpv4 ? offer.ipv4 : offer.ipv6;
+}
+
 void SegmentsEachCut(Scenario& test, const LinkPlan& plan, Way way) {
   Link link(test, plan);
+  if (!OffersLargeSends(link, Family::kIpv4) && !OffersLargeSends(link, Family::kIpv6))
+    NotApplicable("the driver offers no large sends in this mode and on this device");
   size_t number = 0;
   for (const Family family : kFamilies) {
+    if (!OffersLargeSends(link, family)) continue;
     link.Introduce(link.peer(), family);
     for (const unsigned options : {0, 1}) {
       const LargeSend send = LargeSendTo(link, family, options, 3001);
@@ -129,6 +137,7 @@ void RefusesShortFrames(Scenario& test, const LinkPlan& plan, Way way) {
   const LargeSend send = LargeSendTo(link, Family::kIpv4, 2, 3000);
   const Bytes frame = link.ethernet().FrameOf(send.Packet()).value();
   for (const uint16_t mss : {0, 1400}) {
+    if (mss != 0 && !OffersLargeSends(link, Family::kIpv4)) continue;
     const size_t needed = kEthernetHeaderSize + (mss == 0 ? 0 : send.HeaderSize());
     for (size_t size = 0; size < needed; ++size) {
       const Cuts cuts = way == Way::kGather ? Cuts{} : Cuts{3, 6, 9, 12, 20, 30, 40, 50};

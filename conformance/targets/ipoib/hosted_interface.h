@@ -35,6 +35,9 @@ class HostedInterface : public harness::IpoibEndpoint,
 
   void Attach(Host host) override { host_ = std::move(host); }
   harness::MacAddress mac() override { return std::to_array(status_.mac); }
+  harness::LargeSends large_sends() override {
+    return {status_.large_send_ipv4, status_.large_send_ipv6};
+  }
   bool Send(harness::OutgoingFrame frame) override;
   void SetMulticastFilter(const std::vector<harness::IpAddress>& groups) override;
 

@@ -52,6 +52,10 @@ struct ibc_status {
   bool carrier;
   bool connected_mode;
   uint32_t mtu;
+  /* Whether it takes frames with an `mss`, with this config. It may use the device's offload for
+   * them, or segment them itself. */
+  bool large_send_ipv4;
+  bool large_send_ipv6;
 };
 
 /* An Ethernet frame, from `data_offset` bytes into its first fragment. Fragments may be empty. */
@@ -60,7 +64,7 @@ struct ibc_frame {
   const struct ibc_bytes* fragments;
   size_t fragment_count;
   size_t data_offset;
-  uint16_t mss; /* Unless zero: TCP, to leave in segments, whether or not the device has offload. */
+  uint16_t mss; /* Unless zero: TCP, to leave in segments. Only if the status offers that. */
 };
 
 struct ibc_port {

@@ -56,6 +56,7 @@ void GetStatus(void* self, ibc_status* status) {
   status->carrier = interface.has_carrier();
   status->connected_mode = interface.config().connected_mode;
   status->mtu = interface.mtu();
+  status->large_send_ipv4 = status->large_send_ipv6 = true;
 }
 
 void SetUp(void* self, bool up) {

@@ -50,6 +50,11 @@ static bool send_faulty(void* self, const struct ibc_frame* frame) {
   return example_plugin()->send(self, frame);
 }
 
+static void get_faulty_status(void* self, struct ibc_status* status) {
+  example_plugin()->get_status(self, status);
+  status->large_send_ipv4 = has("empty-offer");
+}
+
 const struct ibc_plugin* ibconform_ipoib_plugin(void) {
   static struct ibc_plugin table;
   if (has("crash-at-load")) abort();
@@ -57,6 +62,7 @@ const struct ibc_plugin* ibconform_ipoib_plugin(void) {
   table = *example_plugin();
   table.name = "faulty";
   table.open = open_faulty;
+  table.get_status = get_faulty_status;
   table.send = has("no-send") ? NULL : send_faulty;
   if (has("version")) ++table.version;
   if (has("size")) table.size -= sizeof table.on_timer;
