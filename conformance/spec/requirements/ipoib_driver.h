@@ -42,10 +42,21 @@ inline Rule kIpoibPaths = Define({
     .role = Role::kIpoib,
     .level = Level::kMust,
     .text = "An interface reaches a peer by the path that the SA gives. A path that is slow or "
-            "refused does not keep it from other peers, or from that one later.",
+            "refused does not keep it from that peer later.",
     .basis = Basis::kTwoSources,
     .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_main.c; WinOFED "
                 "ulp/ipoib/kernel/ipoib_port.cpp.",
+});
+
+inline Rule kIpoibPathsApart = Define({
+    .id = "ipoib.paths-independent",
+    .role = Role::kIpoib,
+    .level = Level::kPractice,
+    .text = "Packets that wait for one peer's path do not hold up those for other peers.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_main.c has a queue for each path. "
+                "WinOFED ulp/ipoib/kernel/ipoib_port.cpp has one for all, which stops at the first "
+                "packet that must wait.",
 });
 
 inline Rule kIpoibQueuesForPath = Define({
@@ -124,12 +135,22 @@ inline Rule kIpoibReleases = Define({
 inline Rule kIpoibFlowControl = Define({
     .id = "ipoib.queue-stops-and-wakes",
     .role = Role::kIpoib,
+    .level = Level::kPractice,
+    .text = "A driver whose send queue is full holds its host back until there is room.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_ib.c and ipoib_cm.c. WinOFED "
+                "ulp/ipoib/kernel/ipoib_port.cpp does not: it takes each frame, and keeps it in a "
+                "list.",
+});
+
+inline Rule kIpoibLosesNothing = Define({
+    .id = "ipoib.full-queue-loses-nothing",
+    .role = Role::kIpoib,
     .level = Level::kMust,
-    .text = "A driver whose send queue is full holds its host back and loses nothing, and goes on"
-            " when there is room.",
+    .text = "Frames that find the send queue full go out, in order, when there is room.",
     .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_ib.c; WinOFED "
-                "ulp/ipoib/kernel/ipoib_port.cpp.",
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_ib.c stops and wakes its host; WinOFED "
+                "ulp/ipoib/kernel/ipoib_port.cpp resumes from its list of pending frames.",
 });
 
 inline Rule kIpoibEthernet = Define({

@@ -76,7 +76,7 @@ void GoesOn(Scenario& test, const PathAnswers::Meddler& meddler) {
     PathAnswers answers(link, link.peer(0), meddler);
     link.Reach(link.peer(0), Family::kIpv4, 1s);
     answers.AwaitOne();
-    Expect("another peer is reached meanwhile", link.Reach(link.peer(1)));
+    Expect({req::kIpoibPathsApart, "another peer is reached meanwhile"}, link.Reach(link.peer(1)));
   }
   Expect("the peer is reached once the SA answers",
          link.Reach(link.peer(0), Family::kIpv4, kRecoveryTime));
@@ -107,11 +107,13 @@ CONFORMANCE_TEST(ipoib_path, answer_without_attribute_offset, Verifies(req::kIpo
                      link.PacketTo(link.peer().ip(Family::kIpv4)));
 }
 
-CONFORMANCE_TEST(ipoib_path, answers_are_lost, Verifies(req::kIpoibPaths), IpoibNeeds()) {
+CONFORMANCE_TEST(ipoib_path, answers_are_lost, Verifies(req::kIpoibPaths, req::kIpoibPathsApart),
+                 IpoibNeeds()) {
   GoesOn(test, Lose);
 }
 
-CONFORMANCE_TEST(ipoib_path, sa_refuses, Verifies(req::kIpoibPaths), IpoibNeeds()) {
+CONFORMANCE_TEST(ipoib_path, sa_refuses, Verifies(req::kIpoibPaths, req::kIpoibPathsApart),
+                 IpoibNeeds()) {
   GoesOn(test, Refuse);
 }
 

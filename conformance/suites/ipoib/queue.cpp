@@ -27,7 +27,7 @@ void ExpectInOrder(Link& link, Peer& peer, const std::vector<Bytes>& packets) {
     const auto found = std::ranges::find(packets, Copy(message.body()));
     if (found != packets.end()) arrived.push_back(found - packets.begin());
   }
-  ExpectThat({req::kIpoibFlowControl, "each packet arrives once, in order"}, arrived, Eq(sent));
+  ExpectThat({req::kIpoibLosesNothing, "each packet arrives once, in order"}, arrived, Eq(sent));
 }
 
 void TakesABurst(Scenario& test, IpoibMode mode) {
@@ -53,7 +53,7 @@ DERIVED_TESTS(ipoib_queues) {
   for (const IpoibMode mode : kModes) {
     const std::string in_mode = "_in_" + NameOf(mode) + "_mode";
     DeriveTest("ipoib_queue", "burst" + in_mode,
-               Verifies(req::kIpoibFlowControl, req::kIpoibReleases), IpoibNeeds(),
+               Verifies(req::kIpoibLosesNothing, req::kIpoibReleases), IpoibNeeds(),
                [=](Scenario& test) { TakesABurst(test, mode); });
     DeriveTest("ipoib_release", "link_goes_down" + in_mode, Verifies(req::kIpoibReleases),
                IpoibNeeds(), [=](Scenario& test) {
@@ -78,7 +78,8 @@ CONFORMANCE_TEST(ipoib_release, peer_falls_silent, Verifies(req::kIpoibReleases)
 }
 
 CONFORMANCE_TEST(ipoib_queue, stops_while_the_peer_is_slow,
-                 Verifies(req::kIpoibFlowControl, req::kIpoibReleases), IpoibNeeds()) {
+                 Verifies(req::kIpoibFlowControl, req::kIpoibLosesNothing, req::kIpoibReleases),
+                 IpoibNeeds()) {
   Link link(test, WithShortQueue(IpoibMode::kConnected));
   Connection& connection = link.AwaitConnection(link.peer());
   connection.HoldAcknowledgements(true);
@@ -93,7 +94,7 @@ CONFORMANCE_TEST(ipoib_queue, stops_while_the_peer_is_slow,
 // Sends complete in another order than they were posted in: datagrams first, and then those of the
 // connection that was used last.
 CONFORMANCE_TEST(ipoib_release, completions_of_several_qps_interleave,
-                 Verifies(req::kIpoibReleases, req::kIpoibFlowControl), IpoibNeeds()) {
+                 Verifies(req::kIpoibReleases, req::kIpoibLosesNothing), IpoibNeeds()) {
   Link link(test, WithShortQueue(IpoibMode::kConnected, 3));
   link.peer(2).flags = 0;
   const std::array connections{&link.AwaitConnection(link.peer(0)),
