@@ -62,11 +62,21 @@ inline Rule kIpoibKeepsRecord = Define({
     .id = "ipoib.connections-recorded",
     .role = Role::kIpoib,
     .level = Level::kMust,
-    .text = "An interface keeps a record of its connections: it uses one that stands, and knows "
-            "which one a DREQ ends.",
+    .text = "An interface keeps a record of its connections, and so knows which one a DREQ ends.",
     .section = "RFC 4755 3.2",
     .basis = Basis::kRfc,
     .evidence = "RFC 4755.",
+});
+
+inline Rule kIpoibReusesConnection = Define({
+    .id = "ipoib.connection-reused",
+    .role = Role::kIpoib,
+    .level = Level::kPractice,
+    .text = "An interface sends over a connection that stands, and opens no further one to that "
+            "peer.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_main.c. RFC 4755 3.2 allows further "
+                "connections.",
 });
 
 inline Rule kIpoibCrossing = Define({

@@ -17,7 +17,7 @@ class Connection {
   // While they are held, the other side's sends do not complete.
   void HoldAcknowledgements(bool hold);
 
-  uint8_t block = 0;  // The first byte of the service id, if the peer sent the REQ.
+  uint8_t block = 0;  // The first byte of the service id.
   bool open = false;
   uint32_t own_id = 0;
   uint32_t their_id = 0;

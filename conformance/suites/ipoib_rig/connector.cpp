@@ -135,6 +135,7 @@ void Connector::OnRequest(const Record& mad, Policy answer) {
   Connection& connection = earlier == connections.end() ? NewConnection() : *earlier;
   if (!connection.open) connection.route.psn = request.Get<Psn>(cm_req::kPsn);
   connection.open = true;
+  connection.block = request.Get(cm_req::kServiceId) >> 56;
   connection.their_id = their_id;
   connection.route.destination_qp = request.Get<Qpn>(cm_req::kQpn);
   connection.path_mtu = BytesOf(std::clamp(request.Get<Mtu>(cm_req::kMtu), Mtu::k256, Mtu::k4096));
