@@ -22,6 +22,8 @@ enum class IpoibMode : uint8_t { kDatagram, kConnected };
 struct IpoibPlan {
   IpoibMode mode = IpoibMode::kDatagram;
   PKey pkey = kDefaultPKey;
+  // Of the broadcast group. Zero leaves it to the interface, and not every one can be told.
+  uint8_t scope = 0;
   // The largest IP packet, in connected mode. In datagram mode the broadcast group decides it.
   uint32_t mtu = 65520;
 

@@ -94,6 +94,16 @@ inline Rule kIpoibHeader = Define({
     .evidence = "RFC 4391.",
 });
 
+inline Rule kIpoibRarpType = Define({
+    .id = "ipoib.rarp-type",
+    .role = Role::kIpoib,
+    .level = Level::kMust,
+    .text = "The header of a RARP packet has the type 0x8035.",
+    .section = "RFC 4391 6",
+    .basis = Basis::kRfc,
+    .evidence = "RFC 4391. RFC 4755 4 has no such type for connections.",
+});
+
 inline Rule kIpoibIgnoresReserved = Define({
     .id = "ipoib.header-reserved-ignored",
     .role = Role::kIpoib,

@@ -9,11 +9,23 @@ inline Rule kIpoibAcceptsAll = Define({
     .id = "ipoib.accepts-each-mode",
     .role = Role::kIpoib,
     .level = Level::kMust,
-    .text = "An interface with connected mode takes unicast packets both over a connection and as"
-            " datagrams.",
+    .text = "An interface with connected mode takes unicast packets both over an RC connection and "
+            "as datagrams.",
     .section = "RFC 4755 7",
     .basis = Basis::kRfc,
     .evidence = "RFC 4755. Sections 2 and 2.2 demand the QPs for it.",
+});
+
+inline Rule kIpoibAcceptsUc = Define({
+    .id = "ipoib.accepts-uc",
+    .role = Role::kIpoib,
+    .level = Level::kMust,
+    .text = "An interface that announces UC takes unicast packets over a UC connection.",
+    .section = "RFC 4755 7",
+    .basis = Basis::kRfc,
+    .evidence = "RFC 4755.",
+    .untested = "No target can have UC: a plug-in is given only RC QPs, and Linux announces only "
+                "RC. So the scripted peers do not speak it.",
 });
 
 inline Rule kIpoibMulticastByUd = Define({

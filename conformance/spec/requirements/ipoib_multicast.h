@@ -17,6 +17,17 @@ inline Rule kIpoibMapping = Define({
     .evidence = "RFC 4391.",
 });
 
+inline Rule kIpoibOneScope = Define({
+    .id = "ipoib.one-scope",
+    .role = Role::kIpoib,
+    .level = Level::kMust,
+    .text = "All MGIDs of a link have the scope of its broadcast group, also if that is not "
+            "link-local.",
+    .section = "RFC 4391 4",
+    .basis = Basis::kRfc,
+    .evidence = "RFC 4391.",
+});
+
 inline Rule kIpoibBroadcasts = Define({
     .id = "ipoib.broadcast",
     .role = Role::kIpoib,

@@ -98,6 +98,29 @@ CONFORMANCE_TEST(ipoib_datagram, reserved_bits_ignored, Verifies(req::kIpoibIgno
   }
 }
 
+// An interface need not carry RARP. Only the type and the operation tell it from ARP.
+CONFORMANCE_TEST(ipoib_datagram, rarp_has_its_own_type, Verifies(req::kIpoibRarpType),
+                 IpoibNeeds()) {
+  constexpr uint16_t kReverseRequest = 3;
+  Link link(test, {.needs_ethernet = true});
+  link.Introduce(link.peer());
+  const size_t first = link.peer().heard.size();
+  const Bytes& mac = link.ethernet().mac();
+  const Bytes no_address(4);
+  const Bytes ethernet_and_ipv4{0, 1, 8, 0, 6, 4};
+  link.ethernet().Offer(
+      {.fragments = {Joined({Bytes(6, 0xFF), mac, Big(ether_type::kRarp, 2), ethernet_and_ipv4,
+                             Big(kReverseRequest, 2), mac, no_address, mac, no_address})}});
+  const auto is_request = [](const Message& message) {
+    const Record arp(ipoib_arp::kLayout, message.body());
+    return arp.Get(ipoib_arp::kProtocol) == ether_type::kIpv4 &&
+           arp.Get(ipoib_arp::kOperation) == kReverseRequest;
+  };
+  const Message* request = link.Await(link.peer(), is_request, first);
+  if (!request) NotApplicable("the driver does not carry RARP");
+  ExpectEqual("the type is that of RARP", request->type(), ether_type::kRarp);
+}
+
 // Every beginning of these, and each with a length that lies.
 std::vector<Bytes> MalformedDatagrams(Link& link) {
   Peer& peer = link.peer();

@@ -73,6 +73,24 @@ DERIVED_TESTS(ipoib_groups) {
   }
 }
 
+// The RFC does not make an interface find such a link, or take its scope as a setting.
+CONFORMANCE_TEST(ipoib_multicast, link_of_a_wider_scope, Verifies(req::kIpoibOneScope),
+                 IpoibNeeds()) {
+  constexpr uint8_t kOrganisationLocal = 8;
+  Link link(test, {.interface = {.scope = kOrganisationLocal}, .comes_up = false});
+  if (!link.AwaitMember(BroadcastAddress()))
+    NotApplicable("the interface does not join a broadcast group of a wider scope");
+  Given("the interface has a carrier", link.AwaitCarrier());
+  for (const char* text : {"224.0.0.251", "ff05::1:3"}) {
+    link.stack().Join(Ip(text));
+    Expect("it listens to an MGID of that scope", link.AwaitMember(Ip(text)), text);
+  }
+  for (const char* text : {"239.201.3.4", "ff02::fb"}) {
+    link.peer().Join(Ip(text));
+    Expect("it sends to an MGID of that scope", link.Reach(link.peer(), Ip(text)), text);
+  }
+}
+
 CONFORMANCE_TEST(ipoib_multicast, limited_broadcast,
                  Verifies(req::kIpoibBroadcasts, req::kIpoibGroupRoute), IpoibNeeds()) {
   Broadcasts(test, BroadcastAddress());

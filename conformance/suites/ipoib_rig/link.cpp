@@ -11,10 +11,15 @@ namespace ibconform::suites::ipoib {
 namespace {
 
 constexpr Duration kTimeBetweenTries = 250ms;
+constexpr uint8_t kUsualScope = 2;  // Link-local.
 
 // No value is the one that an implementation would have if it did not ask.
 Record BroadcastGroup(const LinkPlan& plan) {
+  const uint64_t scope = plan.interface.scope != 0 ? plan.interface.scope : kUsualScope;
+  const uint64_t key = Full(plan.interface.pkey);
   return Record(mc_member::kLayout)
+      .Set(mc_member::kMgid,
+           Gid{0xFF10'401B'0000'0000 | scope << 48 | key << 16, Guid(0xFFFF'FFFF)})
       .Set(mc_member::kQKey, 0x8001'5EC7)
       .Set(mc_member::kPKey, Full(plan.interface.pkey))
       .Set(mc_member::kMtu, plan.mtu)

@@ -52,7 +52,7 @@ class Link {
   IpoibEndpoint& interface() { return *interface_; }
   const IpAddress& ip(Family family) const;
   const Record& broadcast() const { return broadcast_; }
-  Gid Mgid(const IpAddress& group) const { return MgidOf(group, plan_.interface.pkey); }
+  Gid Mgid(const IpAddress& group) const { return MgidOf(group, broadcast_); }
 
   // UDP packets of this size in all, each unlike any other.
   Bytes NewPacket(const IpHeader& header, size_t size = 100);

@@ -18,11 +18,11 @@ Bytes Encapsulated(ByteView packet, uint16_t type) {
   return Joined({Record(ipoib_header::kLayout).Set(ipoib_header::kType, type).bytes(), packet});
 }
 
-Gid MgidOf(const IpAddress& group, PKey pkey) {
-  const uint64_t key = uint64_t{Full(pkey)} << 16;
+Gid MgidOf(const IpAddress& group, const Record& broadcast) {
+  const uint64_t scope_and_key = broadcast.GetGid(mc_member::kMgid).prefix & 0x000F'0000'FFFF'0000;
   if (FamilyOf(group) == Family::kIpv6)
-    return {0xFF12'601B'0000'0000 | key | BigAt(group, 6, 2), Guid(BigAt(group, 8, 8))};
-  return {0xFF12'401B'0000'0000 | key,
+    return {0xFF10'601B'0000'0000 | scope_and_key | BigAt(group, 6, 2), Guid(BigAt(group, 8, 8))};
+  return {0xFF10'401B'0000'0000 | scope_and_key,
           Guid(IsGroup(group) ? BigAt(group, 0, 4) & 0x0FFF'FFFF : 0xFFFF'FFFF)};
 }
 
@@ -48,7 +48,7 @@ Record Peer::address() const {
 }
 
 Record Peer::Join(const IpAddress& group) {
-  Record request = Membership(MgidOf(group, broadcast_.Get<PKey>(mc_member::kPKey)), host.gid())
+  Record request = Membership(MgidOf(group, broadcast_), host.gid())
                        .Set(mc_member::kMtuSelector, Selector::kExactly)
                        .Set(mc_member::kRateSelector, Selector::kExactly);
   for (const Field& field :

@@ -27,8 +27,8 @@ struct Message {
 Bytes Encapsulated(ByteView packet, uint16_t type);
 inline Bytes Encapsulated(ByteView packet) { return Encapsulated(packet, EtherTypeOf(packet)); }
 
-// The MGID of an IP group, or of the broadcast address.
-Gid MgidOf(const IpAddress& group, PKey pkey);
+// The MGID of an IP group, or of the broadcast address, on the link of this broadcast group.
+Gid MgidOf(const IpAddress& group, const spec::Record& broadcast);
 
 class Peer : private fabric::Observer {
  public:

@@ -14,6 +14,7 @@ constexpr unsigned kDeepestSendQueue = 1024;
 ibc_config ConfigFor(const harness::IpoibPlan& plan, const ib::mthca::Limits& limits) {
   return {
       .pkey = plan.pkey.value(),
+      .scope = plan.scope,
       .connected_mode = plan.mode == harness::IpoibMode::kConnected,
       .mtu = plan.mtu,
       .gather_limit = plan.gather_limit ? std::min(plan.gather_limit, limits.sges) : limits.sges,

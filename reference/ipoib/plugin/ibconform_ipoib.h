@@ -40,6 +40,8 @@ struct ibc_bytes {
 
 struct ibc_config {
   uint16_t pkey;
+  uint8_t
+      scope; /* Of the broadcast group. Zero leaves it to the plug-in, which may also ignore it. */
   bool connected_mode;   /* A plug-in that has none says so in its status. */
   uint32_t mtu;          /* The largest IP packet in connected mode. */
   uint32_t gather_limit; /* Segments in one send. */

@@ -10,6 +10,7 @@ struct Instance {
       : services(table, host, config),
         interface(services, services,
                   {.partition = PKey{config.pkey},
+                   .scope = config.scope != 0 ? config.scope : wire::kLinkLocalScope,
                    .connected_mode = config.connected_mode,
                    .mtu = config.mtu}) {}
 
