@@ -101,10 +101,9 @@ CONFORMANCE_TEST(ipoib_path, answer_without_attribute_offset, Verifies(req::kIpo
       Write(mad, sa::kAttributeOffset, 0);
     return fabric::Fate{};
   });
-  link.Introduce(link.peer());
+  const Message* message = link.Reach(link.peer());
   answers.AwaitOne();
-  link.ExpectCarried("the packet is carried", link.peer(),
-                     link.PacketTo(link.peer().ip(Family::kIpv4)));
+  Expect("the packet is carried", message);
 }
 
 CONFORMANCE_TEST(ipoib_path, answers_are_lost, Verifies(req::kIpoibPaths, req::kIpoibPathsApart),
