@@ -20,7 +20,8 @@ inline Rule kPluginUsesServicesRightly = Define({
     .role = Role::kIpoib,
     .level = Level::kMust,
     .text = "A datapath gives the device no segment that is empty or outside its buffers, asks "
-            "nothing of it that it lacks, and releases no frame twice.",
+            "nothing of it that it lacks, and releases no frame twice, or before the "
+            "sends that gather from it have completed.",
     .basis = Basis::kQuoted,
     .evidence = "The plug-in interface, reference/ipoib/plugin/ibconform_ipoib.h.",
     .untested = "It has no test of its own: each call of a service is checked, in every test.",

@@ -43,11 +43,19 @@ void Queues::PostSend(ib::Qpn qpn, const ibc_send& send) {
   }
   std::vector<std::vector<ib::mthca::DataSegment>> lists = GatherLists(send, work);
   work.parts = lists.size();
+  for (const ibc_bytes& segment : std::span(send.segments, send.segment_count))
+    work.segments.push_back(segment.data);
+  sending_.insert(work.segments.begin(), work.segments.end());
   work_.emplace(++last_work_, std::move(work));
   ++qp.sends;
   for (std::vector<ib::mthca::DataSegment>& list : lists)
     qp.unposted.push_back({.id = last_work_, .gather = std::move(list), .datagram = to});
   Feed(qpn);
+}
+
+bool Queues::IsSending(ByteView buffer) const {
+  const auto first = sending_.lower_bound(buffer.data());
+  return first != sending_.end() && std::less()(*first, buffer.data() + buffer.size());
 }
 
 // One list for each message on the wire.
@@ -115,6 +123,7 @@ void Queues::OnCompletion(const ib::mthca::Completion& completion) {
   if (!work.is_receive) --Find(work.qp).sends;
   if (work.ah) driver_.Destroy(*work.ah);
   for (const std::span<uint8_t> datagram : work.datagrams) buffers_.GiveBack(datagram);
+  for (const uint8_t* segment : work.segments) sending_.erase(sending_.find(segment));
   work_.erase(completion.id);
   on_done_();
 }

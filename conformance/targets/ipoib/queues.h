@@ -4,6 +4,8 @@
 // Where a device would refuse, these throw mthca::Refusal. They throw Misuse for what is worse.
 #pragma once
 
+#include <set>
+
 #include "conformance/targets/ipoib/buffers.h"
 #include "reference/ipoib/plugin/ibconform_ipoib.h"
 
@@ -41,6 +43,8 @@ class Queues {
   // In posting.cpp.
   void PostSend(ib::Qpn qpn, const ibc_send& send);
   void PostReceive(ib::Qpn qpn, uint64_t id, std::span<uint8_t> buffer);
+  // Whether a send that has not completed has a segment in this buffer.
+  bool IsSending(ByteView buffer) const;
   // For the CQ's event.
   void Collect();
   std::optional<Done> Take();
@@ -64,6 +68,7 @@ class Queues {
     bool failed = false;
     std::optional<ib::mthca::AhNumber> ah{};
     std::vector<std::span<uint8_t>> datagrams{};  // That offload has made.
+    std::vector<const uint8_t*> segments{};       // Where each of a send's starts.
   };
 
   Qp& Find(ib::Qpn qpn);
@@ -82,7 +87,8 @@ class Queues {
   Buffers buffers_;
   std::optional<ib::mthca::Srqn> srq_;
   std::map<ib::Qpn, Qp> qps_;
-  std::map<uint64_t, Work> work_;  // By the id that the driver has.
+  std::map<uint64_t, Work> work_;          // By the id that the driver has.
+  std::multiset<const uint8_t*> sending_;  // The segments of all that work.
   uint64_t last_work_ = 0;
   std::deque<Done> done_;
 };

@@ -36,6 +36,10 @@ struct ServiceTable {
   }
   static void Release(Self& self, uint64_t id) {
     if (!self.lent_.contains(id)) throw Misuse("it releases a frame that it does not hold");
+    for (const ByteView fragment : self.lent_.at(id)) {
+      if (self.queues_.IsSending(fragment))
+        throw Misuse("it releases a frame that the device may still read");
+    }
     self.FreeFragments(id);
     if (self.host_.on_release) self.host_.on_release(id);
   }

@@ -7,6 +7,7 @@
  *   comes of one arrives later, through an on_ function.
  * - A pointer is valid only during the call, except for memory from `allocate` and for the bytes of
  *   a frame that has not been released.
+ * - A frame is not released while a send that gathers from it is outstanding.
  * - Numbers are in host byte order. SA records and CM messages are bytes as on the wire, without
  *   the headers of their MADs.
  * - Within a version, the two tables only grow, at their ends. Each starts with its size.
