@@ -51,7 +51,7 @@ class Build:
         self._links: dict[str, list[str]] = {}
 
     def program(self, name: str) -> Path:
-        return self.folder / "bin" / name
+        return self.folder / ("tests" if name.endswith("_test") else "bin") / name
 
     def units_under(self, folder: Path) -> list[Unit]:
         """Those whose sources all lie there, but for unit tests."""
@@ -84,7 +84,8 @@ class Build:
 
     def _link_command(self, name: str) -> list[str]:
         if name not in self._links:
-            line = self._run(["ninja", "-t", "commands", "-s", f"bin/{name}"])
+            target = self.program(name).relative_to(self.folder)
+            line = self._run(["ninja", "-t", "commands", "-s", str(target)])
             words = [word for word in shlex.split(line)
                      if word not in (":", "&&") and "--dependency-file" not in word]
             self._links[name] = without_options(words, "-o")

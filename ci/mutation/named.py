@@ -1,13 +1,16 @@
 """Defects that have shipped in other stacks, put into the reference one at a time."""
 
 import tomllib
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from fnmatch import fnmatch
 from pathlib import Path
 
 from mutation.build import ROOT, Build, BuildError
-from mutation.trial import mutated, run_tests
+from mutation.trial import Result, mutated, run_property, run_tests
+
+PROPERTIES = "ipoib_properties_test"
 
 
 @dataclass(frozen=True)
@@ -19,6 +22,10 @@ class Defect:
     replace: str
     test: str
     shows: str = ""  # A text that the test's message must have.
+    properties: Sequence[str] = ()  # Tests of PROPERTIES. Each must fail too, and show that text.
+
+    def is_caught_by(self, result: Result) -> bool:
+        return result.accuses and self.shows in result.message
 
     def applied(self) -> str:
         text = (ROOT / self.file).read_text()
@@ -42,20 +49,28 @@ def load(patterns: list[str]) -> list[Defect]:
 
 def judge(build: Build, defect: Defect) -> tuple[bool, str]:
     control = run_tests([str(build.program("ibconform")), "run"], [defect.test])
-    if any(result.verdict != "pass" for result in control):
-        return False, f"{defect.test} does not pass on the reference itself"
+    control += [run_property(build.program(PROPERTIES), name) for name in defect.properties]
+    for result in control:
+        if result.verdict != "pass":
+            return False, f"{result.id} does not pass on the reference itself: {result.verdict}"
+    others = [PROPERTIES] if defect.properties else []
     try:
-        with mutated(build, defect.file, defect.applied()) as command:
+        with mutated(build, defect.file, defect.applied(), *others) as command:
             results = run_tests(command, [defect.test])
+            properties = [run_property(Path(command[0]).with_name(PROPERTIES), name)
+                          for name in defect.properties]
     except BuildError as error:
         return False, f"it does not build:\n{error}"
-    for result in results:
-        if result.accuses and defect.shows in result.message:
-            return True, f"{result.id}: {result.verdict}"
-    return False, f"it survives {results[0].id}: {results[0].verdict} {results[0].message}"
+    needed = [next(filter(defect.is_caught_by, results), results[0]), *properties]
+    for result in needed:
+        if not defect.is_caught_by(result):
+            return False, f"it survives {result.id}: {result.verdict} {result.message}"
+    return True, ", ".join(f"{result.id}: {result.verdict}" for result in needed)
 
 
 def run(build: Build, defects: list[Defect], jobs: int) -> bool:
+    if any(defect.properties for defect in defects) and not build.program(PROPERTIES).exists():
+        raise RuntimeError(f"{PROPERTIES} is not built in {build.folder}")
     killed = 0
     with ThreadPoolExecutor(jobs) as pool:
         verdicts = pool.map(lambda defect: judge(build, defect), defects)

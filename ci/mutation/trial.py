@@ -39,15 +39,29 @@ def run_tests(command: list[str], filters: list[str], *options: str) -> list[Res
                 for test in json.loads(report.read_text())["tests"]]
 
 
+def run_property(program: Path, name: str) -> Result:
+    """Its verdict is `missing` if the program has no such test."""
+    done = subprocess.run([*LIMITS, str(program), f"--gtest_filter={name}", "--gtest_color=no"],
+                          stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
+                          errors="replace")
+    if done.returncode != 0:
+        return Result(name, "fail", done.stdout)
+    return Result(name, "pass" if f"OK ] {name} " in done.stdout else "missing", "")
+
+
 @contextmanager
-def mutated(build: Build, file: str, text: str) -> Iterator[list[str]]:
-    """Yields the command that judges the reference with `text` in place of this file."""
+def mutated(build: Build, file: str, text: str, *others: str) -> Iterator[list[str]]:
+    """Yields the command that judges the reference with `text` in place of this file.
+
+    Changed copies of the other programs are left beside the changed reference.
+    """
     with tempfile.TemporaryDirectory() as folder:
         work = Path(folder)
         changed = build.compile_changed(ROOT / file, text, work)
         # Only the stand-alone SM has the code that talks to libibumad.
         name = "ibconform-sm" if file.startswith("reference/manager/umad/") else "ibconform"
-        build.link(name, [changed], work / name)
+        for program in (name, *others):
+            build.link(program, [changed], work / program)
         if name == "ibconform":
             yield [str(work / name), "run"]
         else:
