@@ -10,6 +10,8 @@ install(FILES completion.bash RENAME ibconform DESTINATION share/bash-completion
 install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/ibconform)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE RENAME copyright DESTINATION share/doc/ibconform)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/ibconform)
+install(FILES ${PROJECT_SOURCE_DIR}/conformance/targets/ipoib/plugins/example.c
+        DESTINATION share/ibconform RENAME example_ipoib.c)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/ci/baselines ${PROJECT_SOURCE_DIR}/hwtests/labs
                   ${PROJECT_SOURCE_DIR}/conformance/targets/profiles DESTINATION share/ibconform)
 

@@ -26,12 +26,16 @@ setup_file() {
   [[ $(ibconform fabric --topology fat-tree:4,2 -- saquery NR | grep -c NodeRecord) == 14 ]]
 }
 
-@test "a project outside the tree builds tests of its own" {
+@test "a project outside the tree builds tests and a plug-in of its own" {
   cp -r "$PREFIX/share/doc/ibconform/docs/examples/own-tests" .
+  cp "$PREFIX/share/ibconform/example_ipoib.c" own-tests
+  printf '%s\n' 'add_library(my_ipoib MODULE example_ipoib.c)' \
+    'target_link_libraries(my_ipoib PRIVATE ibconform::ipoib_plugin)' >>own-tests/CMakeLists.txt
   cmake -S own-tests -B build -G Ninja -DCMAKE_PREFIX_PATH="$PREFIX"
   cmake --build build
   ctest --test-dir build --no-tests=error --output-on-failure
   ibconform run --tests build/libown_tests.so --sm "$OPENSM" --filter 'vendor.*'
+  ibconform run --ipoib-plugin build/libmy_ipoib.so --filter 'ipoib.arp.*'
   ibconform list --tests build/libown_tests.so | grep -F vendor.descriptions-are-kept
 
   sed 's/ibconform_version_[0-9]/ibconform_version_X/g' build/libown_tests.so >other.so
@@ -67,7 +71,7 @@ setup_file() {
   ln -s "$OPENSM" build/opensm
   cp "$PREFIX/share/ibconform/baselines/opensm.json" ci/known.json
   commands() {
-    grep -oP '^ +- (run: )?\K(ibconform|cat) .*' "$ROOT/docs/examples/$1" |
+    grep -oP '^ +(- )?(run: )?\K(ibconform|cat) .*' "$ROOT/docs/examples/$1" |
       sed 's/ibconform run /&--filter "sm.transition.[im]*" /'
   }
   GITHUB_STEP_SUMMARY=step.md bash -ec "$(commands github-actions.yml)"

@@ -38,7 +38,7 @@ mixed_run() {
      ["C14-38.1.1", "0x001c", "0x0700", "--filter sm.transition"].map(part => text.includes(part)),
      shown("a").map(link => link.getAttribute("href")),
      performance.getEntriesByType("resource").length]'
-  expect 0 '[[3,1,1],true,[0,1,0],1,1,[true,true,true,true],["captures/'"$BROKEN_BY_OPENSM"'.pcap"],0]'
+  expect 0 '[[3,1,1],true,[0,1,0],1,1,[true,true,true,true],["./captures/'"$BROKEN_BY_OPENSM"'.pcap"],0]'
 }
 
 @test "text from a device stays text, in the page and in the summary" {

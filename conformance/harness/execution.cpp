@@ -7,6 +7,7 @@
 #include "conformance/harness/recorder.h"
 #include "conformance/harness/scenario.h"
 #include "conformance/spec/classes.h"
+#include "conformance/spec/layouts.h"
 #include "conformance/spec/requirements/liveness.h"
 
 namespace ibconform::harness {
@@ -38,10 +39,20 @@ std::string DestinationOf(const spec::Packet& packet, const fabric::Fabric& fabr
   return port ? port->node().description() : fmt::format("LID {:#x}", packet.destination().value());
 }
 
+// The harness has the subnet up once the SA has first given its ClassPortInfo. What came before
+// that is seldom of interest.
+size_t FirstPacketToShow(const std::deque<Frame>& sent, size_t end) {
+  size_t up = 0;
+  while (up < end && !(sent[up].Is(spec::Method::kGetResp, spec::class_port_info::kLayout) &&
+                       !sent[up].packet.is_smp()))
+    ++up;
+  return std::max(up + 1 < end ? up + 1 : 0, end - std::min(end, kStepsShown));
+}
+
 // The last packets before `end`.
 std::vector<Step> Exchange(const Subnet& subnet, size_t end) {
   std::vector<Step> steps;
-  for (size_t i = end - std::min(end, kStepsShown); i < end; ++i) {
+  for (size_t i = FirstPacketToShow(subnet.wire().sent(), end); i < end; ++i) {
     const Frame& frame = subnet.wire().sent()[i];
     steps.push_back({std::chrono::duration<double>(frame.at.time_since_epoch()).count(),
                      frame.port->node().description(), DestinationOf(frame.packet, subnet.truth()),

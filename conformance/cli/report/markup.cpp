@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "conformance/cli/report/text.h"
 
@@ -13,8 +14,10 @@ constexpr size_t kLaneWidth = 250;
 constexpr size_t kStepHeight = 26;
 constexpr size_t kMargin = 150;
 
-std::string FindingMarkup(const harness::Finding& finding) {
-  const spec::Requirement* rule = spec::FindRequirement(finding.requirement);
+// `last_rule` is the one that the reader has just been shown.
+std::string FindingMarkup(const harness::Finding& finding, std::string& last_rule) {
+  const bool is_new = std::exchange(last_rule, finding.requirement) != finding.requirement;
+  const spec::Requirement* rule = is_new ? spec::FindRequirement(finding.requirement) : nullptr;
   std::string html = fmt::format("<h4>Did not hold: {}</h4>{}", Escaped(finding.check),
                                  rule ? RuleMarkup(*rule) : "");
   if (!finding.differences.empty())
@@ -79,7 +82,9 @@ std::string DetailsMarkup(const TestResult& test, const std::string& folder) {
       outcome.verdict == Verdict::kFail || outcome.verdict == Verdict::kWarn;
   if (!outcome.message.empty() && (outcome.findings.empty() || !findings_say_all))
     html += fmt::format("<p>{}</p>", Escaped(outcome.message));
-  for (const harness::Finding& finding : outcome.findings) html += FindingMarkup(finding);
+  std::string last_rule = test.requirements.empty() ? "" : test.requirements[0];
+  for (const harness::Finding& finding : outcome.findings)
+    html += FindingMarkup(finding, last_rule);
   for (const std::string& note : outcome.notes)
     html += fmt::format("<p>Note: {}</p>", Escaped(note));
   if (!outcome.exchange.empty()) html += SequenceDiagram(outcome.exchange);
