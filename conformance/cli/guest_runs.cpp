@@ -55,6 +55,8 @@ bool IsOfTheSubnet(const TestCase& test) {
 // The report leaves the worker as the note of a result.
 void RunInside(harness::Scenario& test, const std::string& script) {
   harness::Subnet& subnet = test.Start({.start_sm = false});
+  // The run inside judges its own traffic, some of which is malformed on purpose.
+  subnet.control().StopAllIntercepting();
   guest::Guest& guest = guest::GuestOn(subnet.bench(), subnet.port("host0").node());
   subnet.StartSm(subnet.sm_port());
   subnet.AwaitUp();
