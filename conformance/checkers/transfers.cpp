@@ -44,11 +44,12 @@ void RmppChecker::OnData(const Seen& seen) {
   const bool last = seen.Get(rmpp::kLast);
   const uint64_t length = seen.Get(rmpp::kLengthOrWindow);
   if (!seen.Expect(CheckId::kRmppHeader, segment != 0 && first == (segment == 1),
-                   "segment {} has First {:d}", segment, first) ||
-      !seen.Expect(CheckId::kRmppHeader, !last || length <= kSegmentSize,
-                   "the last segment has PayloadLength {}", length)) {
+                   "segment {} has First {:d}", segment, first)) {
     return;
   }
+  // A receiver may acknowledge such a segment, so it counts as sent.
+  const bool length_fits = seen.Expect(CheckId::kRmppHeader, !last || length <= kSegmentSize,
+                                       "the last segment has PayloadLength {}", length);
   Transfer& transfer = transfers_[TransferOf(seen, seen.source, seen.destination)];
   if (first) {
     transfer.started = true;
@@ -57,7 +58,7 @@ void RmppChecker::OnData(const Seen& seen) {
     transfer.length = length;
   }
   if (transfer.started && !transfer.ended) {
-    CheckLength(seen, transfer);
+    if (length_fits) CheckLength(seen, transfer);
     seen.ExpectField(CheckId::kRmppMethod, seen.payload, spec::mad::kMethod,
                      static_cast<uint64_t>(transfer.method));
     seen.Expect(CheckId::kRmppWindow,
