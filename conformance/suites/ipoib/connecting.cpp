@@ -23,16 +23,8 @@ void ExpectPrivateData(Link& link, const Record& message) {
              data.Get(ipoib_private::kReceiveMtu), Ge(1284U));
 }
 
-// An interface may refuse a REQ if it has a connection to the caller, or is opening one (RFC 4755,
-// 3.2 and 3.3). So the peer turns down the call that its ARP request may bring.
-void StayUnconnected(Link& link) {
-  link.peer().connector.policy = Policy::kReject;
-  link.Address();
-  link.subnet.Watch(kQuietTime);
-}
-
 Connection& Accepted(Link& link) {
-  StayUnconnected(link);
+  link.StayUnconnected();
   Connection* connection = link.Call(link.peer());
   if (!connection) NotApplicable("the interface accepts no connection");
   return *connection;
@@ -65,7 +57,7 @@ CONFORMANCE_TEST(ipoib_connect, reserved_byte_ignored, Verifies(req::kIpoibPriva
   plan.peers = 2;
   Link link(test, plan);
   for (const size_t index : {0, 1}) link.peer(index).connector.reserved = 0xFF;
-  StayUnconnected(link);
+  link.StayUnconnected();
   Expect("a REQ with it set is accepted", link.Call(link.peer(0)));
   link.Reach(link.peer(1));
   const auto connected = [&] {
@@ -114,7 +106,7 @@ void CallsUnder(Scenario& test, uint8_t block) {
 
 void AnswersUnder(Scenario& test, uint8_t block) {
   Link link(test, Connected());
-  StayUnconnected(link);
+  link.StayUnconnected();
   Expect("a REQ for this service id is accepted",
          link.AwaitAnswer(link.peer(), link.peer().connector.Call(link.Qp(), block)));
 }

@@ -200,6 +200,7 @@ CONFORMANCE_TEST(ipoib_teardown, peer_reboots_and_reuses_its_qpn,
                  Verifies(req::kIpoibReconnects, req::kIpoibAcceptsAll), IpoibNeeds()) {
   Link link(test, Connected());
   Connector& connector = link.peer().connector;
+  link.StayUnconnected();
   Connection& old = OpenedBy(link, link.peer());
   Given("a packet comes up", ComesUp(link, old, link.PacketFrom(link.peer())));
   old.open = false;

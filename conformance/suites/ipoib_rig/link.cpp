@@ -220,6 +220,12 @@ Connection& Link::AwaitConnection(Peer& peer, Family family) {
   NotApplicable("the interface sends datagrams to a peer that has connected mode");
 }
 
+void Link::StayUnconnected() {
+  peer().connector.policy = Connector::Policy::kReject;
+  Address();
+  subnet.Watch(kQuietTime);
+}
+
 bool Link::AwaitAnswer(Peer& peer, const Connection& connection) {
   subnet.WaitFor([&] {
     return connection.open || !peer.connector.Heard(cm_rej::kLayout, &connection).empty();

@@ -92,6 +92,9 @@ class Link {
   void Introduce(Peer& peer, Family family = Family::kIpv4);
   // The connection by which the interface sends to the peer. The RFC does not make it open one.
   Connection& AwaitConnection(Peer& peer, Family family = Family::kIpv4);
+  // An interface may refuse a REQ if it has a connection to the caller, or is opening one (RFC
+  // 4755, 3.2 and 3.3). After this it has none to the first peer, which turns down its calls.
+  void StayUnconnected();
   // One that the peer opens, under either service id. Null if the interface refuses.
   Connection* Call(Peer& peer);
   // Waits for the answer to the peer's REQ, and returns whether it was a REP.
