@@ -1,0 +1,1 @@
+ibconform_library(golden DEPENDS checkers pugixml::pugixml TEST_DEPENDS wire)
