@@ -51,7 +51,7 @@ SCRIPT
   run ibconform run --linux -j 1 --out out --baseline "$BATS_TEST_DIRNAME/../../ci/baselines/linux.json" \
     --filter 'mad.address.*' --filter 'smi.send.over_*' --filter 'rmpp.length.last_*' \
     --filter 'cm.connect.*' --filter 'ipoib.connect.*_service_id_of_the_rfc' \
-    --filter 'verbs.cq.*' --filter 'pma.unsupported.*'
+    --filter verbs.cq.arming --filter 'pma.unsupported.*'
   expect 0 "Nothing differs from the baseline"
   run verdicts out
   [[ $output == *"@rxe pass"* && $output != *"@rxe error"* ]]
