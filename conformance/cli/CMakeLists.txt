@@ -1,4 +1,4 @@
-ibconform_library(cli DEPENDS console hwtests linux_target report tap targets)
+ibconform_library(cli DEPENDS console hwtests linux_target report sm_fuzzer tap targets)
 
 set_property(SOURCE own_tests.cpp PROPERTY COMPILE_DEFINITIONS IBCONFORM_VERSION_MARK=${version_mark})
 

@@ -4,6 +4,7 @@
 
 #include "conformance/cli/check_command.h"
 #include "conformance/cli/commands.h"
+#include "conformance/cli/fuzz_command.h"
 #include "conformance/cli/own_tests.h"
 #include "conformance/cli/report/catalogue.h"
 #include "conformance/cli/selection.h"
@@ -150,6 +151,24 @@ CLI::App* DeclareCheck(CLI::App& app, CheckOptions& options) {
   return &check;
 }
 
+CLI::App* DeclareFuzz(CLI::App& app, FuzzOptions& options) {
+  CLI::App& fuzz =
+      *app.add_subcommand("fuzz", "Send a subnet manager malformed MADs, on a simulated fabric");
+  Add(fuzz, "--sm", options.sm, "reference|PROGRAM", "The subnet manager")->required();
+  Add(fuzz, "--profile", options.profile, "NAME|FILE", "How to start that SM");
+  CLI::Option* replay =
+      Add(fuzz, "--replay", options.replay, "FILE", "Send only the MADs of this saved case");
+  for (CLI::Option* option :
+       {Add(fuzz, "--seed", options.seed, "N", "Fixes the MADs (default 1)"),
+        Add(fuzz, "--count", options.count, "N", "How many MADs to send (default 5000)"),
+        Add(fuzz, "--filter", options.filters, "GLOB",
+            "Send only these kinds: sa.ATTRIBUTE, rmpp, sminfo, trap; may be repeated"),
+        Add(fuzz, "--exclude", options.excludes, "GLOB", "Leave out these kinds; may be repeated"),
+        Add(fuzz, "--out", options.out, "DIR", "Save a failing case here (default .)")})
+    option->excludes(replay);
+  return &fuzz;
+}
+
 CLI::App* DeclareMerge(CLI::App& app, MergeOptions& options) {
   CLI::App& merge =
       *app.add_subcommand("merge", "Join the reports of shards, or put targets side by side");
@@ -193,6 +212,8 @@ int Main(int argc, char** argv) {
   const CLI::App* ipoib = DeclareIpoib(app, ipoib_options);
   CheckOptions check_options;
   const CLI::App* check = DeclareCheck(app, check_options);
+  FuzzOptions fuzz_options;
+  const CLI::App* fuzz = DeclareFuzz(app, fuzz_options);
   MergeOptions merge_options;
   CLI::App* merge = DeclareMerge(app, merge_options);
 
@@ -210,6 +231,7 @@ int Main(int argc, char** argv) {
   if (*fabric) return RunFabric(fabric_options);
   if (*ipoib) return RunIpoib(ipoib_options);
   if (*check) return CheckCapture(check_options);
+  if (*fuzz) return Fuzz(fuzz_options);
   if (*merge) return Merge(merge_options);
   if (!*list) throw std::runtime_error("give a command; `ibconform --help` lists them");
   if (only_ids) {

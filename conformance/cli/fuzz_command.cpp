@@ -1,0 +1,192 @@
+#include "conformance/cli/fuzz_command.h"
+
+#include <fmt/format.h>
+#include <fnmatch.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "conformance/cli/commands.h"
+#include "conformance/cli/fuzzer/generator.h"
+#include "conformance/cli/fuzzer/shrink.h"
+#include "conformance/cli/fuzzer/trial.h"
+#include "conformance/cli/report/files.h"
+#include "conformance/cli/report/text.h"
+#include "conformance/cli/supervisor.h"
+#include "conformance/targets/external_sm.h"
+#include "conformance/targets/reference.h"
+
+namespace ibconform::cli {
+namespace {
+
+using fuzzer::Case;
+using fuzzer::Failure;
+using fuzzer::TrialResult;
+
+// Enough for state to build up in the SM, and few enough to shrink.
+constexpr uint64_t kMadsPerLife = 250;
+constexpr Duration kTimeToShrink = 300s;
+constexpr size_t kMessagesShown = 10;
+
+// Both targets are simulated, and nothing else can be named here.
+std::unique_ptr<harness::Target> SimulatedSm(const FuzzOptions& options) {
+  if (options.sm != "reference")
+    return targets::ExternalSmTarget(targets::SmProgram::Find(options.sm, options.profile));
+  if (!options.profile.empty()) throw std::runtime_error("the reference SM takes no --profile");
+  return targets::ReferenceTarget();
+}
+
+bool IsWantedKind(const FuzzOptions& options, const std::string& kind) {
+  const auto names_it = [&](const std::string& glob) {
+    return fnmatch(glob.c_str(), kind.c_str(), 0) == 0;
+  };
+  return (options.filters.empty() || std::ranges::any_of(options.filters, names_it)) &&
+         std::ranges::none_of(options.excludes, names_it);
+}
+
+std::string Mads(uint64_t count) { return fmt::format("{} MAD{}", count, count == 1 ? "" : "s"); }
+
+class Campaign {
+ public:
+  explicit Campaign(const FuzzOptions& options)
+      : options_(options),
+        target_(SimulatedSm(options)),
+        supervisor_(*target_, /*seed=*/1, /*capturing=*/true) {}
+
+  int Replay(const Case& messages) {
+    RequireStart();
+    const TrialResult result = Try(messages);
+    if (Stopped()) return Conclude(0, "interrupted");
+    if (!result.failure)
+      return Conclude(0, fmt::format("{} survived {}", target_->Name(), Mads(result.sent)));
+    Show({messages.begin(), messages.begin() + static_cast<std::ptrdiff_t>(result.sent)},
+         *result.failure);
+    return kExitFailure;
+  }
+
+  int Search() {
+    fuzzer::Generator generator(
+        options_.seed, target_->DefaultSaKey().value_or(0),
+        [&](const std::string& kind) { return IsWantedKind(options_, kind); });
+    std::filesystem::create_directories(options_.out);
+    report::RequireWritable(options_.out / "fuzz.json");
+    RequireStart();
+
+    Case waiting;
+    for (uint64_t sent = 0; sent < options_.count;) {
+      const Case more =
+          generator.Next(std::min(kMadsPerLife, options_.count - sent) - waiting.size());
+      waiting.insert(waiting.end(), more.begin(), more.end());
+      const TrialResult result = Try(waiting);
+      if (Stopped()) return Conclude(0, fmt::format("interrupted after {}", Mads(sent)));
+      if (!result.came_up) throw CannotStart(*result.failure);
+      sent += result.sent;
+      const auto unsent = waiting.begin() + static_cast<std::ptrdiff_t>(result.sent);
+      if (result.failure) return Report({waiting.begin(), unsent}, *result.failure, sent);
+      waiting.erase(waiting.begin(), unsent);
+    }
+    return Conclude(0, fmt::format("{} survived {} of seed {}", target_->Name(),
+                                   Mads(options_.count), options_.seed));
+  }
+
+ private:
+  using Evidence = std::map<std::string, std::string>;  // Files, by their extensions.
+
+  bool Stopped() { return supervisor_.StopRequest().has_value(); }
+
+  // A trial that a signal cuts short has no failure.
+  TrialResult Try(const Case& messages) {
+    TrialResult result;
+    if (Stopped()) return result;
+    const harness::TestCase trial = fuzzer::TrialOf(messages);
+    supervisor_.Run({&trial}, 1,
+                    [&](const report::TestResult& test, const std::filesystem::path& folder) {
+                      result = fuzzer::ResultOfTrial(test.outcome, messages);
+                      latest_evidence_.clear();
+                      for (const std::filesystem::path file : {kCaptureFile, kLogFile}) {
+                        if (result.failure && std::filesystem::exists(folder / file))
+                          latest_evidence_[file.extension()] = report::ReadWhole(folder / file);
+                      }
+                      return true;
+                    });
+    return result;
+  }
+
+  std::runtime_error CannotStart(const Failure& failure) const {
+    std::string cause = report::Printable(failure.detail);
+    std::ranges::replace(cause, '\n', ' ');
+    if (!target_->DefaultSaKey()) cause += " (If it runs OpenSM, add --profile opensm.)";
+    return std::runtime_error(fmt::format("cannot start {}: {}", options_.sm, cause));
+  }
+
+  void RequireStart() {
+    if (const std::optional<Failure> failure = Try({}).failure) throw CannotStart(*failure);
+  }
+
+  int Report(Case messages, Failure failure, uint64_t sent) {
+    fmt::print("Seed {} failed within {}: {}. Shrinking.\n", options_.seed, Mads(sent),
+               failure.how);
+    std::fflush(stdout);
+    Evidence evidence = latest_evidence_;
+    const auto deadline = std::chrono::steady_clock::now() + kTimeToShrink;
+    const auto has_time = [&] { return std::chrono::steady_clock::now() < deadline; };
+    const auto fails_alike = [&](const Case& candidate) {
+      const TrialResult result = has_time() ? Try(candidate) : TrialResult();
+      if (!result.failure || !result.came_up || result.failure->how != failure.how) return false;
+      failure = *result.failure;
+      evidence = latest_evidence_;
+      return true;
+    };
+    const bool repeats = fails_alike(messages);
+    if (repeats) messages = fuzzer::Shrink(messages, fails_alike);
+
+    Show(messages, failure);
+    if (Stopped() || !has_time()) {
+      fmt::print("Shrinking was cut short.\n");
+    } else if (!repeats) {
+      fmt::print("It did not happen a second time, so the case is not shrunk.\n");
+    }
+    evidence[".json"] = fuzzer::ToJson(messages, target_->Name(), failure.how);
+    return Conclude(kExitFailure,
+                    fmt::format("Replay it with --replay {}", Save(evidence).string()));
+  }
+
+  void Show(const Case& messages, const Failure& failure) const {
+    fmt::print("FAIL {}, after {}: {}\n", target_->Name(), Mads(messages.size()),
+               report::Printable(failure.detail));
+    if (messages.size() > kMessagesShown) return;
+    for (const fuzzer::Message& message : messages) fmt::print("  {}\n", Describe(message));
+  }
+
+  // Never replaces an earlier case. Returns the new one's file.
+  std::filesystem::path Save(const Evidence& evidence) const {
+    std::filesystem::path file = options_.out / fmt::format("fuzz-{}.json", options_.seed);
+    for (unsigned copy = 2; std::filesystem::exists(file); ++copy)
+      file.replace_filename(fmt::format("fuzz-{}-{}.json", options_.seed, copy));
+    for (const auto& [extension, contents] : evidence)
+      report::WriteWhole(std::filesystem::path(file).replace_extension(extension), contents);
+    return file.lexically_normal();
+  }
+
+  int Conclude(int status, const std::string& text) {
+    fmt::print("{}\n", text);
+    const std::optional<int> signal = supervisor_.StopRequest();
+    return signal ? ExitStatusForSignal(*signal) : status;
+  }
+
+  const FuzzOptions& options_;
+  std::unique_ptr<harness::Target> target_;
+  Supervisor supervisor_;
+  Evidence latest_evidence_;
+};
+
+}  // namespace
+
+int Fuzz(const FuzzOptions& options) {
+  if (options.count == 0) throw std::runtime_error("--count: expected at least 1");
+  if (options.replay.empty()) return Campaign(options).Search();
+  const Case messages = fuzzer::ReadCase(options.replay);
+  return Campaign(options).Replay(messages);
+}
+
+}  // namespace ibconform::cli
