@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "conformance/harness/reply.h"
 #include "conformance/harness/smp_client.h"
 #include "conformance/spec/classes.h"

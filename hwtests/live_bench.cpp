@@ -1,5 +1,7 @@
 #include "hwtests/live_bench.h"
 
+#include <algorithm>
+
 #include "conformance/fabric/picture.h"
 #include "conformance/harness/smp_client.h"
 #include "hwtests/live_port.h"
