@@ -14,6 +14,7 @@ namespace {
 constexpr std::string_view kProtocol = "infiniband.";
 
 std::string OutputOf(const std::string& command) {
+  // NOLINTNEXTLINE(bugprone-command-processor): the command names only files of this repository.
   FILE* pipe = popen(command.c_str(), "r");
   if (!pipe) throw std::runtime_error("cannot run " + command);
   std::string output;

@@ -115,26 +115,35 @@ Record Generator::Plausible(const Layout& attribute) {
   if (values_.OneIn(5)) return record;
   const Gid own = values_.GidOfHost(host_);
   if (&attribute == &spec::mc_member::kLayout) {
-    using namespace spec::mc_member;
-    record.Set(kMgid, values_.OneIn(5) ? Gid{} : values_.GroupGid()).Set(kPortGid, own);
-    record.Set(kJoinState, spec::Mask(values_.Below(4))).Set(kQKey, 0xB1B).Set(kPKey, kDefaultPKey);
-    record.Set(kSl, 0).Set(kFlowLabel, 0).Set(kTrafficClass, 0);
+    namespace group = spec::mc_member;
+    record.Set(group::kMgid, values_.OneIn(5) ? Gid{} : values_.GroupGid())
+        .Set(group::kPortGid, own);
+    record.Set(group::kJoinState, spec::Mask(values_.Below(4)))
+        .Set(group::kQKey, 0xB1B)
+        .Set(group::kPKey, kDefaultPKey);
+    record.Set(group::kSl, 0).Set(group::kFlowLabel, 0).Set(group::kTrafficClass, 0);
   } else if (&attribute == &spec::service_record::kLayout) {
-    using namespace spec::service_record;
-    record.Set(kId, values_.Below(3)).Set(kGid, own).Set(kPKey, kDefaultPKey);
-    record.Set(kLease, values_.OneOf<uint32_t>({1, 0xFFFFFFFF})).SetText(kName, "fuzz");
+    namespace service = spec::service_record;
+    record.Set(service::kId, values_.Below(3))
+        .Set(service::kGid, own)
+        .Set(service::kPKey, kDefaultPKey);
+    record.Set(service::kLease, values_.OneOf<uint32_t>({1, 0xFFFFFFFF}))
+        .SetText(service::kName, "fuzz");
   } else if (&attribute == &spec::inform_info::kLayout) {
-    using namespace spec::inform_info;
-    record.Set(kLidRangeBegin, 0xFFFF).Set(kIsGeneric, 1).Set(kSubscribe, !values_.OneIn(3));
-    record.Set(kType, 0xFFFF).Set(kTrapNumber, values_.OneOf<uint16_t>({0xFFFF, 66, 128}));
-    record.Set(kQpn, 1).Set(kProducerType, 0xFFFFFF);
+    namespace inform = spec::inform_info;
+    record.Set(inform::kLidRangeBegin, 0xFFFF)
+        .Set(inform::kIsGeneric, 1)
+        .Set(inform::kSubscribe, !values_.OneIn(3));
+    record.Set(inform::kType, 0xFFFF)
+        .Set(inform::kTrapNumber, values_.OneOf<uint16_t>({0xFFFF, 66, 128}));
+    record.Set(inform::kQpn, 1).Set(inform::kProducerType, 0xFFFFFF);
   } else if (&attribute == &spec::path_record::kLayout) {
-    using namespace spec::path_record;
-    record.Set(kSgid, own).Set(kDgid, values_.PortGid()).Set(kNumbPath, 1);
+    namespace path = spec::path_record;
+    record.Set(path::kSgid, own).Set(path::kDgid, values_.PortGid()).Set(path::kNumbPath, 1);
   } else if (&attribute == &spec::multipath_record::kLayout) {
-    using namespace spec::multipath_record;
-    record.Set(kSgidCount, 1 + values_.Below(2)).Set(kNumbPath, 2);
-    record.Set(kDgidCount, 1 + values_.Below(2));
+    namespace multi = spec::multipath_record;
+    record.Set(multi::kSgidCount, 1 + values_.Below(2)).Set(multi::kNumbPath, 2);
+    record.Set(multi::kDgidCount, 1 + values_.Below(2));
   } else if (attribute.fields[0].name.ends_with("LID")) {
     record.Set(attribute.fields[0], 1 + values_.Below(kTrialLids));
     if (&attribute == &spec::guid_record::kLayout) record.Set(attribute.fields[1], 0);
