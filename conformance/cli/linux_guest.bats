@@ -36,6 +36,7 @@ SCRIPT
 }
 
 @test "OpenSM in the guest brings the fabric up, and a crash of the kernel is told" {
+  # shellcheck disable=SC2016  # The guest expands it.
   run guest --sm none -- bash -ec '
     opensm -d2 -f /tmp/opensm.log >/dev/null &
     until grep -qs "SUBNET UP" /tmp/opensm.log; do sleep 0.1; done
