@@ -3,7 +3,6 @@
 #pragma once
 
 #include <netinet/in.h>  // First, or the kernel's header defines its types otherwise.
-#include <netinet/in.h>  // Before the kernel's headers, which then leave its types alone.
 #include <rdma/rdma_user_cm.h>
 
 #include <algorithm>
