@@ -42,10 +42,12 @@ std::string DestinationOf(const spec::Packet& packet, const fabric::Fabric& fabr
 // The harness has the subnet up once the SA has first given its ClassPortInfo. What came before
 // that is seldom of interest.
 size_t FirstPacketToShow(const std::deque<Frame>& sent, size_t end) {
+  const auto is_sentinel = [](const Frame& frame) {
+    return frame.Is(spec::Method::kGetResp, spec::class_port_info::kLayout) &&
+           !frame.packet.is_smp();
+  };
   size_t up = 0;
-  while (up < end && !(sent[up].Is(spec::Method::kGetResp, spec::class_port_info::kLayout) &&
-                       !sent[up].packet.is_smp()))
-    ++up;
+  while (up < end && !is_sentinel(sent[up])) ++up;
   return std::max(up + 1 < end ? up + 1 : 0, end - std::min(end, kStepsShown));
 }
 

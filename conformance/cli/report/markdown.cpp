@@ -20,7 +20,11 @@ std::string Cell(std::string_view text) {
   for (const char c : Printable(text.substr(0, kLongestCell))) {
     const bool is_safe = !std::ispunct(static_cast<unsigned char>(c)) ||
                          std::string_view(".,;=-'").find(c) != std::string_view::npos;
-    cell += c == '\n' ? "<br>" : is_safe ? std::string(1, c) : fmt::format("&#{};", int{c});
+    if (c == '\n') {
+      cell += "<br>";
+    } else {
+      cell += is_safe ? std::string(1, c) : fmt::format("&#{};", int{c});
+    }
   }
   return text.size() > kLongestCell ? cell + " ..." : cell;
 }
