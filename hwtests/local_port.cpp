@@ -64,7 +64,8 @@ LocalPort LocalPort::Find(const std::string& name) {
     throw std::runtime_error("the kernel's description of " + device_name + " cannot be read");
   const std::unique_ptr<umad_ca_t, decltype(&umad_release_ca)> owner(&device, umad_release_ca);
 
-  const umad_port_t& port = ChoosePort(device, colon == name.npos ? "" : name.substr(colon + 1));
+  const umad_port_t& port =
+      ChoosePort(device, colon == std::string::npos ? "" : name.substr(colon + 1));
   LocalPort found{.device = device_name,
                   .number = static_cast<uint8_t>(port.portnum),
                   .port_count = static_cast<uint8_t>(device.numports),

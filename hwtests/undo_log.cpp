@@ -35,9 +35,9 @@ std::pair<size_t, std::string> KeyOf(const Entry& entry) {
 
 // Any answer but "busy" will do: an error mostly means that the test has cleaned up by itself.
 bool SaTakes(UmadLink& link, const spec::Record& request) {
-  constexpr unsigned kTries = 3;
+  constexpr unsigned kTriesOfUndoing = 3;
   constexpr uint64_t kBusy = 1;
-  for (unsigned i = 0; i < kTries; ++i) {
+  for (unsigned i = 0; i < kTriesOfUndoing; ++i) {
     const std::optional<Arrival> answer = link.Call(link.sa(), request);
     if (answer && !(answer->mad.Get(spec::mad::kStatus) & kBusy)) return true;
   }
@@ -50,11 +50,11 @@ std::vector<Entry> InOrderOfUndoing(int file) {
   OrThrow(pread(file, entries.data(), entries.size() * sizeof(Entry), 0), "undo log");
   std::vector<Entry> ordered;
   for (const bool subscriptions : {true, false}) {
-    std::copy_if(entries.rbegin(), entries.rend(), std::back_inserter(ordered),
-                 [&](const Entry& entry) {
-                   return (RequestIn(entry).Get(spec::mad::kAttribute) ==
-                           spec::inform_info::kLayout.attribute) == subscriptions;
-                 });
+    std::ranges::copy_if(std::views::reverse(entries), std::back_inserter(ordered),
+                         [&](const Entry& entry) {
+                           return (RequestIn(entry).Get(spec::mad::kAttribute) ==
+                                   spec::inform_info::kLayout.attribute) == subscriptions;
+                         });
   }
   return ordered;
 }

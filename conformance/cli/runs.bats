@@ -38,7 +38,7 @@ load helpers
     --filter 'cm.sidr.*' --filter 'mthca.trap.*' --filter 'verbs.peer.*' --all-captures --out out
   mergecap -a -w all.pcapng out/captures/*.pcap
   tshark -r all.pcapng --disable-protocol rpcordma >decoded
-  for text in ConnectRequest DisconnectReply 'RDMA Read Response' 'UC Send' FetchAdd SubnTrap; do
+  for text in ConnectRequest DisconnectReply 'RDMA Read Response' 'UC Send' 'Fetch Add' SubnTrap; do
     grep -q "$text" decoded
   done
   run grep -i malformed decoded
