@@ -12,7 +12,7 @@ from mutation.trial import mutated, run_tests
 
 # The tests that are tried on a mutant, by the first prefix that its file has. The likeliest to kill
 # come first, and the first kill ends the trial. Leaving a test out can only lower the score.
-SA = ["sa.c[or]*", "events.*", "sa.[d-l]*", "sa.[n-z]*", "sa.[abm]*", "sa.c[!or]*"]
+SA = ["sa.c*", "events.*", "sa.[d-l]*", "sa.[n-z]*", "sa.[abm]*"]
 ACCESS = ["mad.*", "smi.*", "rmpp.*", "cm.*", "mthca.*"]
 TESTS = {
     "reference/access/cm/": ["cm.*", "ipoib.*"],
@@ -32,10 +32,7 @@ def killer_of(build: Build, site: Site) -> str | None:
     patterns = next(tests for prefix, tests in TESTS.items() if site.file.startswith(prefix))
     with mutated(build, site.file, site.applied()) as command:
         for pattern in patterns:
-            try:
-                results = run_tests(command, [pattern], "--fail-fast")
-            except RuntimeError as error:
-                return f"the run itself ({error})"
+            results = run_tests(command, [pattern], "--fail-fast")
             if killer := next((result.id for result in results if result.accuses), None):
                 return killer
             if not results:
