@@ -127,7 +127,7 @@ CONFORMANCE_TEST(transport_requester, atomics_carry_their_operands, Verifies(req
               Read(script.heard[1].packet.payload(), atomic_eth::kSwapOrAdd), 5);
 
   const Bytes original{1, 2, 3, 4, 4, 3, 2, 1};  // The same in either byte order.
-  script.Respond(Op::kAtomicAck, 0, original);
+  script.Respond(Op::kAtomicAcknowledge, 0, original);
   script.ExpectCompleted("only the one that is answered completes", {WcStatus::kSuccess});
   Expect("the buffer holds the original value", script.tested.Memory(0, 8) == original);
 }

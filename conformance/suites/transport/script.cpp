@@ -29,7 +29,7 @@ constexpr auto kFormats = std::to_array<Format>({
 });
 
 Op OpOf(const Packet& packet) { return static_cast<Op>(packet.opcode() & 0x1F); }
-bool IsResponseOp(Op op) { return op >= Op::kReadFirst && op <= Op::kAtomicAck; }
+bool IsResponseOp(Op op) { return op >= Op::kReadFirst && op <= Op::kAtomicAcknowledge; }
 
 Format FormatOfPacket(const Packet& packet) {
   const auto index = static_cast<size_t>(OpOf(packet));

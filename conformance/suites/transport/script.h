@@ -4,34 +4,12 @@
 // opcode, the PSN, and the bytes of data if there are any.
 #pragma once
 
+#include "conformance/spec/opcodes.h"
 #include "conformance/suites/transport/endpoint.h"
 
 namespace ibconform::suites::transport {
 
-// The low five bits of an opcode.
-enum class Op : uint8_t {
-  kSendFirst,
-  kSendMiddle,
-  kSendLast,
-  kSendLastImmediate,
-  kSendOnly,
-  kSendOnlyImmediate,
-  kWriteFirst,
-  kWriteMiddle,
-  kWriteLast,
-  kWriteLastImmediate,
-  kWriteOnly,
-  kWriteOnlyImmediate,
-  kRead,
-  kReadFirst,
-  kReadMiddle,
-  kReadLast,
-  kReadOnly,
-  kAck,
-  kAtomicAck,
-  kCompareSwap,
-  kFetchAdd,
-};
+using Op = spec::Operation;
 
 inline constexpr uint8_t kAck = 0x1F;  // Without flow control.
 inline constexpr uint8_t kRnrNak = 0x20;
@@ -62,7 +40,9 @@ class Script : private fabric::Receiver {
   void Send(Packet packet);
   void Send(Op op, int psn, ByteView data = {}, ByteView headers = {});
   void Respond(Op op, int psn, ByteView data = {}, uint8_t syndrome = kAck);
-  void Acknowledge(int psn, uint8_t syndrome = kAck) { Respond(Op::kAck, psn, {}, syndrome); }
+  void Acknowledge(int psn, uint8_t syndrome = kAck) {
+    Respond(Op::kAcknowledge, psn, {}, syndrome);
+  }
   Bytes RethFor(size_t offset, uint32_t length) const;
 
   // Waits for quiet, and tells what has come since the last call. An ACK is left out if a later
