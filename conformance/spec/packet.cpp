@@ -154,8 +154,11 @@ void Packet::FlipBit(size_t bit) {
 ByteView Packet::bytes() const {
   if (crcs_ == Crcs::kPending) {
     const std::span<uint8_t> all = bytes_;
-    StoreLowByteFirst(all.last(kCrcsSize).first(kIcrcSize),
-                      InvariantCrc(all.first(size() - kCrcsSize)));
+    // A changed LNH can announce headers that the packet has no room for.
+    if (size() >= BthOffset() + bth::kLayout.bytes + kCrcsSize) {
+      StoreLowByteFirst(all.last(kCrcsSize).first(kIcrcSize),
+                        InvariantCrc(all.first(size() - kCrcsSize)));
+    }
     StoreLowByteFirst(all.last(kVcrcSize), VariantCrc(all.first(size() - kVcrcSize)));
     crcs_ = Crcs::kRight;
   }

@@ -100,5 +100,55 @@ TEST_F(MadLayerTest, TransferPastTheLimitIsStopped) {
   EXPECT_EQ(agent.calls, 0);
 }
 
+// An answer in kind would be an ACK too, and two ports could bounce it for ever.
+TEST_F(MadLayerTest, AckForNobodyIsNotRefused) {
+  Bytes ack = wire::Encode(
+      wire::RmppHeader{.mad = {.mad_class = wire::MadClass::kSubnAdm, .method = wire::Method::kGet},
+                       .version = 1,
+                       .type = wire::RmppType::kAck,
+                       .active = true,
+                       .length_or_window = 1});
+  ack.resize(wire::kMadSize);
+  layer.OnReceive({{.lid = Lid{9}}, ack}, kGsiQp, {});
+  EXPECT_THAT(channel.sent, testing::IsEmpty());
+}
+
+class UnacknowledgedTables : public MadLayerTest {
+ protected:
+  // Returns the status that the requester gets.
+  wire::Status Answer(size_t size) {
+    Bytes table = wire::Encode(wire::RmppHeader{.mad = {.mad_class = wire::MadClass::kSubnAdm,
+                                                        .method = wire::Method::kGetTableResp,
+                                                        .tid = ++tid_},
+                                                .active = true});
+    table.resize(size);
+    channel.sent.clear();
+    std::ignore = layer.Send(id_, {{.lid = Lid{9}}, std::move(table)}, {}, {});
+    return channel.sent.at(0).header().status;
+  }
+
+  void TimeAllOut() {
+    for (int minute = 1; layer.NextDeadline(); ++minute)
+      layer.OnTimer(Instant(std::chrono::minutes(minute)));
+  }
+
+ private:
+  AgentId id_ = *layer.Register({.mad_class = wire::MadClass::kSubnAdm, .rmpp = true}, agent);
+  uint64_t tid_ = 0;
+};
+
+TEST_F(UnacknowledgedTables, AreLimitedInNumber) {
+  for (size_t i = 0; i < Transactions::kMaxResponses; ++i) ASSERT_EQ(Answer(64), wire::Status::kOk);
+  EXPECT_EQ(Answer(64), wire::Status::kBusy);
+  EXPECT_FALSE(UsesRmpp(channel.sent[0].bytes));
+}
+
+TEST_F(UnacknowledgedTables, AreLimitedInSizeUntilTheyTimeOut) {
+  ASSERT_EQ(Answer(Transactions::kMaxResponseBytes), wire::Status::kOk);
+  EXPECT_EQ(Answer(64), wire::Status::kBusy);
+  TimeAllOut();
+  EXPECT_EQ(Answer(64), wire::Status::kOk);
+}
+
 }  // namespace
 }  // namespace ib::access

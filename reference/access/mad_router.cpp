@@ -1,5 +1,7 @@
 #include "reference/access/mad_router.h"
 
+#include "reference/access/rmpp_packets.h"
+
 namespace ib::access {
 
 using wire::DirectedSmp;
@@ -60,6 +62,8 @@ LocalResult::Kind MadRouter::OfferToDevice(const Message& mad) {
 void MadRouter::Refuse(const Message& request) {
   MadHeader header = request.header();
   if (header.method != Method::kGet && header.method != Method::kSet) return;
+  if (UsesRmpp(request.bytes))
+    return;  // The echo would pass for a segment or an ACK, and be answered.
   header.method = Method::kGetResp;
   header.status = wire::Status::kUnsupportedAttribute;
   Bytes response = request.bytes;

@@ -20,12 +20,30 @@ bool Transactions::Start(AgentId agent, Message message, RetryPolicy retry, bool
   if (!segmented && !retry.expects_response()) return router_.Send(std::move(message));
 
   const Key key = KeyOf(message);
-  const auto [entry, added] =
-      pending_.emplace(key, Transaction{agent, std::move(message), retry, segmented});
-  if (!added) return false;
+  if (pending_.contains(key)) return false;
+  if (key.requester) {
+    if (!HasRoomForResponse()) {
+      SayBusy(message);
+      return false;
+    }
+    ++responses_;
+    response_bytes_ += message.bytes.size();
+  }
+  const auto entry =
+      pending_.emplace(key, Transaction{agent, std::move(message), retry, segmented}).first;
   if (Transmit(key, entry->second, now)) return true;
   Forget(key);
   return false;
+}
+
+bool Transactions::HasRoomForResponse() const {
+  return responses_ < kMaxResponses && response_bytes_ < kMaxResponseBytes;
+}
+
+void Transactions::SayBusy(const Message& response) {
+  wire::MadHeader header = response.header();
+  header.status = wire::Status::kBusy;
+  router_.Send({response.peer, wire::Encode(header)});
 }
 
 bool Transactions::Transmit(const Key& key, Transaction& transaction, Instant now) {
@@ -122,7 +140,10 @@ void Transactions::Fail(const Key& key) {
 
 void Transactions::Forget(const Key& key) {
   deadlines_.Clear(key);
-  pending_.erase(key);
+  const auto entry = pending_.extract(key);
+  if (!entry || !entry.key().requester) return;
+  --responses_;
+  response_bytes_ -= entry.mapped().message.bytes.size();
 }
 
 }  // namespace ib::access

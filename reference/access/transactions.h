@@ -13,6 +13,11 @@ namespace ib::access {
 
 class Transactions {
  public:
+  // A requester may ask for long answers and never acknowledge them. Past either limit, the next
+  // one gets the status Busy in their place.
+  static constexpr size_t kMaxResponses = 16384;
+  static constexpr size_t kMaxResponseBytes = size_t{256} << 20;
+
   // A request that will get no response.
   struct Failure {
     AgentId agent;
@@ -21,7 +26,7 @@ class Transactions {
 
   explicit Transactions(MadRouter& router) : router_(router) {}
 
-  // Returns false if the message cannot be sent, or its TID is still in use.
+  // Returns false if the message cannot be sent, finds no room, or its TID is still in use.
   bool Start(AgentId agent, Message message, RetryPolicy retry, bool segmented, Instant now);
   void CancelAllOf(AgentId agent);
   // Ends a request as failed, if it is one of ours.
@@ -59,6 +64,8 @@ class Transactions {
 
   static Key KeyOf(const Message& ours);
   static Key KeyAnsweredBy(const Message& answer);
+  bool HasRoomForResponse() const;
+  void SayBusy(const Message& response);
   bool Transmit(const Key& key, Transaction& transaction, Instant now);
   void SendSegments(const Key& key, Transaction& transaction, Packets packets, Instant now);
   void Fail(const Key& key);
@@ -68,6 +75,8 @@ class Transactions {
   std::map<Key, Transaction> pending_;
   Deadlines<Key> deadlines_;
   std::deque<Failure> failures_;
+  size_t responses_ = 0;
+  size_t response_bytes_ = 0;
 };
 
 }  // namespace ib::access

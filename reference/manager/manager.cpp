@@ -37,15 +37,20 @@ class Manager : public access::Service {
     const wire::MadHeader header = message.header();
     if (IsSmp(header.mad_class)) {
       sm_.OnSmp(message);
-    } else if (!IsResponse(header.method)) {
+    } else if (IsResponse(header.method)) {
+      sa_.OnReportEnded(header.tid);
+    } else {
       sa_.OnRequest(message, now);
     }
     return Advance(now);
   }
 
-  // A subscriber that misses a Report stays subscribed.
   access::Outbox OnNoResponse(const access::Message& request, Instant now) override {
-    if (IsSmp(request.header().mad_class)) sm_.OnNoResponse(request);
+    if (IsSmp(request.header().mad_class)) {
+      sm_.OnNoResponse(request);
+    } else {
+      sa_.OnReportEnded(request.header().tid);
+    }
     return Advance(now);
   }
 

@@ -70,6 +70,10 @@ void SubnetAdministrator::OnRequest(const access::Message& message, Instant now)
   outbox_.insert(outbox_.begin() + place, {Respond(request, std::move(answer))});
 }
 
+void SubnetAdministrator::OnReportEnded(uint64_t tid) {
+  if (registry_) registry_->forwarding.OnReportEnded(tid);
+}
+
 Answer SubnetAdministrator::Dispatch(const Request& request) {
   const wire::MadHeader& mad = request.header.rmpp.mad;
   if (mad.class_version != wire::kSaClassVersion) return wire::Status::kBadVersion;

@@ -19,6 +19,8 @@ class SubnetAdministrator : public sm::Administrator {
       : config_(config), own_sm_(std::move(own_sm)) {}
 
   void OnRequest(const access::Message& message, Instant now);
+  // It has been answered, or has had all its retries. Either way the subscriber stays subscribed.
+  void OnReportEnded(uint64_t tid);
   // Hands over the responses and Reports that have gathered.
   void Flush(access::Outbox& outbox);
   // Whether a client has changed CurrentDemands() since the last call.

@@ -76,17 +76,26 @@ void Forwarding::Forward(const sm::Event& event, const View& view, access::Outbo
     const sm::Port* port = view.subnet.FindPort(one.subscriber);
     if (!port) continue;
     if (MayHear(*port, event)) {
-      outbox.push_back(Report(one, event.notice, view));
+      if (open_report_counts_[one.subscriber] < kMaxOpenReportsPerPort)
+        outbox.push_back(Report(one, event.notice, view));
     } else if (one.filter.first_lid != kPermissiveLid && !wire::IsMulticast(event.subject)) {
       std::ignore = subscriptions_.Unsubscribe(one.subscriber, one.filter);  // o13-17.1.2
     }
   }
 }
 
+void Forwarding::OnReportEnded(uint64_t tid) {
+  if (const auto report = open_reports_.extract(static_cast<uint32_t>(tid)))
+    --open_report_counts_[report.mapped()];
+}
+
 // The access layer repeats it until a ReportResp comes, each time after the subscriber's own
 // response time.
 access::Outgoing Forwarding::Report(const Subscription& to, const wire::Notice& notice,
                                     const View& view) {
+  open_reports_[next_tid_] = to.subscriber;
+  ++open_report_counts_[to.subscriber];
+
   wire::SaHeader header;
   header.rmpp.mad = {.mad_class = wire::MadClass::kSubnAdm,
                      .class_version = wire::kSaClassVersion,

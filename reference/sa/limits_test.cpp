@@ -44,6 +44,19 @@ class FullSa : public testing::Test {
     return outbox.at(0).message.header().status;
   }
 
+  // Returns the Reports of a port's arrival.
+  access::Outbox Announce() {
+    sa_.OnEvent(
+        {sm::NoticeAbout(gid_, wire::Trap::kPortInService, *subnet_.self()), gid_, {Lid{1}}});
+    access::Outbox outbox;
+    sa_.Flush(outbox);
+    return outbox;
+  }
+
+  void Acknowledge(const access::Outgoing& report) {
+    sa_.OnReportEnded(report.message.header().tid);
+  }
+
   const Gid gid_{kLinkLocalPrefix, Guid{1}};
   Instant now_{};
 
@@ -66,6 +79,21 @@ TEST_F(FullSa, RefusesANewSubscriptionButRenewsAnOldOne) {
   EXPECT_EQ(ask(7, 1), Status::kOk);
   EXPECT_EQ(ask(7, 0), Status::kOk);
   EXPECT_EQ(ask(kMaxSubscriptionsPerPort, 1), Status::kOk);
+}
+
+TEST_F(FullSa, SendsNoMoreReportsUntilOneHasEnded) {
+  const wire::InformInfo everything{.first_lid = kPermissiveLid,
+                                    .is_generic = 1,
+                                    .subscribe = 1,
+                                    .type = wire::NoticeType::kAny,
+                                    .trap = wire::Trap::kAny,
+                                    .producer = wire::Producer::kAny};
+  ASSERT_EQ(Ask(Method::kSet, everything), Status::kOk);
+  const access::Outgoing first = Announce().at(0);
+  for (size_t i = 1; i < kMaxOpenReportsPerPort; ++i) ASSERT_EQ(Announce().size(), 1);
+  EXPECT_EQ(Announce().size(), 0);
+  Acknowledge(first);
+  EXPECT_EQ(Announce().size(), 1);
 }
 
 TEST_F(FullSa, RefusesAGroupUntilAnMlidIsFree) {

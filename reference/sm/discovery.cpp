@@ -46,6 +46,12 @@ void Discovery::Probe(Port& exit) {
 }
 
 void Discovery::OnNode(const wire::NodeInfo& info, Port* from, const DirectedRoute& route) {
+  const bool is_new = !subnet_.FindNode(info.node_guid);
+  if (is_new && info.port_count > ports_left_) {
+    config_.log(
+        fmt::format("ignoring what lies beyond {}: the subnet has too many ports", from->Name()));
+    return;
+  }
   Port* arrival = Admit(info, from);
   if (!arrival) {
     config_.log(
@@ -54,6 +60,7 @@ void Discovery::OnNode(const wire::NodeInfo& info, Port* from, const DirectedRou
                     Raw(info.node_guid), from ? from->Name() : "this SM"));
     return;
   }
+  if (is_new) ports_left_ -= info.port_count;
   if (from) {
     from->peer = arrival;
     arrival->peer = from;

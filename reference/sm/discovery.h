@@ -8,8 +8,17 @@ namespace ib::sm {
 
 class Discovery {
  public:
-  Discovery(const Config& config, SmpQueue& smps, Subnet& subnet, bool as_master)
-      : config_(config), smps_(smps), subnet_(subnet), as_master_(as_master) {}
+  // An agent can invent new nodes behind itself without end. A fat tree that uses nearly all
+  // LIDs has a quarter of these ports.
+  static constexpr size_t kMaxPorts = size_t{1} << 20;
+
+  Discovery(const Config& config, SmpQueue& smps, Subnet& subnet, bool as_master,
+            size_t max_ports = kMaxPorts)
+      : config_(config),
+        smps_(smps),
+        subnet_(subnet),
+        as_master_(as_master),
+        ports_left_(max_ports) {}
 
   // Finds nodes, ports, links and other SMs: all that an election needs.
   void Walk();
@@ -33,6 +42,7 @@ class Discovery {
   SmpQueue& smps_;
   Subnet& subnet_;
   bool as_master_;
+  size_t ports_left_;
   bool left_change_flagged_ = false;
 };
 
