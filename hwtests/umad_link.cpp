@@ -8,6 +8,7 @@
 #include <cstring>
 #include <thread>
 
+#include "conformance/harness/requests.h"
 #include "conformance/spec/classes.h"
 #include "conformance/spec/layouts/mad.h"
 
@@ -17,6 +18,8 @@ namespace {
 using spec::MadClass;
 using spec::Method;
 namespace mad = spec::mad;
+
+constexpr spec::Field kBareGid{"GID", 0, 128};
 
 // Switches may drop SMPs, so a question is asked again. Asking twice for a change could make the
 // second answer an error.
@@ -45,35 +48,19 @@ int OpenPort(const LocalPort& port) {
                           "cannot open the MAD device of " + port.Name());
 }
 
-void PutGid(const Gid& gid, uint8_t* into) {
-  spec::Write(std::span(into, 16), spec::Field{"GID", 0, 128}, gid);
-}
-
-spec::Record NewRequest(MadClass mad_class, Method method, const spec::Record& attribute) {
-  return spec::Record(FormatOf(mad_class))
-      .Set(mad::kBaseVersion, 1)
-      .Set(mad::kClass, mad_class)
-      .Set(mad::kClassVersion, mad_class == MadClass::kSubnAdm ? 2 : 1)
-      .Set(mad::kMethod, method)
-      .Set(mad::kAttribute, attribute.layout().attribute);
-}
-
 }  // namespace
 
 spec::Record DirectedRequest(const std::vector<uint8_t>& route, Method method,
                              const spec::Record& attribute, uint32_t modifier) {
-  spec::Record request = NewRequest(MadClass::kSubnDirected, method, attribute);
-  for (size_t hop = 1; hop <= route.size(); ++hop)
-    request.Set(spec::dr_smp::kInitialPath[hop], route[hop - 1]);
-  return request.Set(mad::kModifier, modifier)
-      .Set(spec::smp::kData, attribute)
-      .Set(spec::dr_smp::kHopCount, route.size())
-      .Set(spec::dr_smp::kDrSlid, kPermissiveLid)
-      .Set(spec::dr_smp::kDrDlid, kPermissiveLid);
+  const spec::Record request =
+      harness::BlankRequest(MadClass::kSubnDirected, method, attribute.layout().attribute)
+          .Set(mad::kModifier, modifier)
+          .Set(spec::smp::kData, attribute);
+  return harness::AlongRoute(request, route);
 }
 
 spec::Record SaRequest(Method method, const spec::Record& record) {
-  return NewRequest(MadClass::kSubnAdm, method, record)
+  return harness::BlankRequest(MadClass::kSubnAdm, method, record.layout().attribute)
       .Set(spec::sa::kComponentMask, record.components())
       .Set(spec::sa::kData, record);
 }
@@ -141,7 +128,7 @@ bool UmadLink::Send(const Address& to, ByteView mad) {
     address.hop_limit = to.global->hop_limit;
     address.traffic_class = to.global->traffic_class;
     address.flow_label = htobe32(to.global->flow_label);
-    PutGid(to.global->destination, address.gid);
+    spec::Write(address.gid, kBareGid, to.global->destination);
   }
 
   const uint64_t tid = spec::Read(mad, mad::kTid);
@@ -173,7 +160,7 @@ Arrival UmadLink::Unpack(Bytes& buffer) const {
                .path_bits = address.path_bits};
   if (address.pkey_index < port_.pkeys.size()) from.pkey = port_.pkeys[address.pkey_index];
   if (address.grh_present) {
-    from.global = {spec::ReadGid(address.gid, {"GID", 0, 128}), port_.gid, address.traffic_class,
+    from.global = {spec::ReadGid(address.gid, kBareGid), port_.gid, address.traffic_class,
                    be32toh(address.flow_label), address.hop_limit};
   }
   const std::span<uint8_t> whole = std::span(buffer).subspan(umad_size());

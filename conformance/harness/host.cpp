@@ -1,9 +1,9 @@
 #include "conformance/harness/host.h"
 
+#include "conformance/harness/requests.h"
 #include "conformance/harness/sa_client.h"
 #include "conformance/harness/smp_client.h"
 #include "conformance/harness/subnet.h"
-#include "conformance/spec/classes.h"
 #include "conformance/spec/layouts/mad.h"
 
 namespace ibconform::harness {
@@ -37,15 +37,8 @@ SmpClient Host::smp(const DirectedRoute& route) { return {*this, route}; }
 
 spec::Record Host::NewRequest(spec::MadClass mad_class, spec::Method method, uint16_t attribute,
                               uint32_t modifier) {
-  const bool second_version =
-      mad_class == spec::MadClass::kSubnAdm || mad_class == spec::MadClass::kCommunication;
-  return spec::Record(FormatOf(mad_class))
-      .Set(spec::mad::kBaseVersion, 1)
-      .Set(spec::mad::kClass, mad_class)
-      .Set(spec::mad::kClassVersion, second_version ? 2 : 1)
-      .Set(spec::mad::kMethod, method)
+  return BlankRequest(mad_class, method, attribute)
       .Set(spec::mad::kTid, subnet_.NewTid())
-      .Set(spec::mad::kAttribute, attribute)
       .Set(spec::mad::kModifier, modifier);
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "conformance/harness/checks.h"
+#include "conformance/harness/requests.h"
 #include "conformance/harness/subnet.h"
 #include "conformance/spec/layouts/mad.h"
 
@@ -50,12 +51,7 @@ spec::Record SmpClient::Request(spec::Method method, const spec::Record& attribu
   spec::Record request =
       host_->NewRequest(mad_class, method, attribute.layout().attribute, modifier);
   request.Set(spec::smp::kMKey, m_key_).Set(spec::smp::kData, attribute);
-  if (!route_) return request;
-
-  request.Set(spec::dr_smp::kDrSlid, kPermissiveLid).Set(spec::dr_smp::kDrDlid, kPermissiveLid);
-  unsigned hops = 0;
-  for (const uint8_t port : route_->ports()) request.Set(spec::dr_smp::kInitialPath[++hops], port);
-  return request.Set(spec::dr_smp::kHopCount, hops);
+  return route_ ? AlongRoute(request, route_->ports()) : request;
 }
 
 Reply SmpClient::Call(const spec::Record& request, const spec::Layout& answer) const {

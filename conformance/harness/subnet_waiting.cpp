@@ -161,8 +161,9 @@ void Subnet::RequireSmsAnswer() {
   const auto answers = [&](const auto& entry) { return SmAnswers(PortAt(entry.first)); };
   if (bench_->Live() ? SaAnswers(kStartUpPatience) : std::ranges::all_of(sms_, answers)) return;
   sm_is_lost_ = true;
+  const Duration waited = bench_->Live() ? kStartUpPatience : kPatience;
   Fail({req::kStaysAlive, "the SM keeps answering"},
-       {{.actual = fmt::format("it has hung: no answer within {} s", kPatience / 1s)}}, "it hung");
+       {{.actual = fmt::format("it has hung: no answer within {} s", waited / 1s)}}, "it hung");
   StopAfterFailure();
 }
 
