@@ -1,6 +1,7 @@
 #include "conformance/targets/station/hosted_cm.h"
 
 #include "conformance/spec/classes.h"
+#include "conformance/targets/station/addresses.h"
 #include "reference/access/cm/connection_manager.h"
 
 namespace ibconform::targets {
@@ -87,8 +88,8 @@ class HostedCm : public harness::CmUser {
   }
 
  private:
-  static ib::access::Address PeerAt(const harness::Address& to) {
-    return {.lid = ib::Lid{to.lid.value()}, .qpn = ib::kGsiQp, .sl = to.sl};
+  ib::access::Address PeerAt(const harness::Address& to) const {
+    return AddressTo(to, station_.port());
   }
 
   uint32_t Posted(wire::CommId id) {

@@ -1,5 +1,7 @@
 #include "conformance/targets/station/light_port.h"
 
+#include "conformance/targets/station/addresses.h"
+
 namespace ibconform::targets {
 
 using ib::Raw;
@@ -56,13 +58,7 @@ spec::Envelope LightPort::EnvelopeTo(const Message& mad) const {
   envelope.source_qp = kGsiQp;
   envelope.destination_qp = Qpn(Raw(peer.qpn));
   envelope.qkey = Raw(peer.qkey);
-  if (peer.global) {
-    envelope.global = {.source = {port_.gid().prefix, port_.guid(peer.global->local_gid_index)},
-                       .destination = {peer.global->gid.prefix, Guid(Raw(peer.global->gid.guid))},
-                       .traffic_class = peer.global->traffic_class,
-                       .flow_label = peer.global->flow_label,
-                       .hop_limit = peer.global->hop_limit};
-  }
+  if (peer.global) envelope.global = OutgoingGrh(*peer.global, port_);
   return envelope;
 }
 
@@ -81,13 +77,7 @@ void LightPort::OnPacket(const spec::Packet& packet, uint8_t arrival_port) {
       .path_bits = static_cast<uint8_t>(to_own_lid ? envelope.destination - port_.lid() : 0),
       .pkey_index = packet.is_smp() ? uint16_t{0} : IndexOf(envelope.pkey),
       .switch_port = port_.node().is_switch() ? arrival_port : uint8_t{0}};
-  if (const auto& route = envelope.global) {
-    from.global = {.gid = {route->source.prefix, ib::Guid{route->source.guid.value()}},
-                   .local_gid_index = IndexOf(route->destination.guid),
-                   .traffic_class = route->traffic_class,
-                   .flow_label = route->flow_label,
-                   .hop_limit = route->hop_limit};
-  }
+  if (envelope.global) from.global = RouteBack(*envelope.global, port_);
   sink_({from, {packet.payload().begin(), packet.payload().end()}},
         ib::Qpn{envelope.destination_qp.value()});
 }
@@ -95,13 +85,6 @@ void LightPort::OnPacket(const spec::Packet& packet, uint8_t arrival_port) {
 uint16_t LightPort::IndexOf(PKey key) const {
   for (unsigned index = 0; index < port_.pkey_capacity(); ++index) {
     if (PKeysMatch(port_.pkey(index), key)) return static_cast<uint16_t>(index);
-  }
-  return 0;
-}
-
-uint8_t LightPort::IndexOf(Guid guid) const {
-  for (unsigned index = 0; index < port_.Get(spec::port_info::kGuidCap); ++index) {
-    if (port_.guid(index) == guid) return static_cast<uint8_t>(index);
   }
   return 0;
 }

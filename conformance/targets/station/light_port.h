@@ -29,7 +29,6 @@ class LightPort : public ib::access::Channel, public fabric::ImplementationPort 
   spec::Envelope EnvelopeTo(const ib::access::Message& mad) const;
   fabric::Port& PortCrossedBy(const ib::access::Message& mad) const;
   uint16_t IndexOf(PKey key) const;
-  uint8_t IndexOf(Guid guid) const;
 
   fabric::Fabric& fabric_;
   fabric::Port& port_;
