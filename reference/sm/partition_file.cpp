@@ -252,6 +252,10 @@ class PartitionReader {
 // A key that we choose must not be one that a later line states, or two partitions would become
 // one. So the text is read twice.
 Partitions ParsePartitions(std::string_view text) {
+  // All of such a file would be one line, and its first comment would hide the rest.
+  if (Trim(text).find('\r') != std::string_view::npos &&
+      Trim(text).find('\n') == std::string_view::npos)
+    throw std::invalid_argument("lines end with CR alone; save the file with LF or CRLF");
   PartitionReader first_pass(text, {});
   first_pass.Read();
   return PartitionReader(text, first_pass.stated_keys()).Read();

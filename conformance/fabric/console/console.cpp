@@ -37,6 +37,9 @@ void Console::Load(const std::filesystem::path& script) {
   unsigned number = 0;
   for (std::string line; std::getline(in, line);) {
     const std::string place = fmt::format("{}:{}: ", script.string(), ++number);
+    line.erase(line.find_last_not_of(" \t\r") + 1);
+    if (line.find('\r') != std::string::npos)
+      throw std::runtime_error(place + "lines end with CR alone; save the file with LF or CRLF");
     Scanner text(line);
     text.Take("\xEF\xBB\xBF");  // A byte-order mark.
     try {
