@@ -38,10 +38,17 @@ struct Capture::File {
   std::unique_ptr<pcap_t, decltype(&pcap_close)> format{pcap_open_dead(DLT_ERF, kLongestRecord),
                                                         pcap_close};
   std::unique_ptr<pcap_dumper_t, decltype(&pcap_dump_close)> dumper{nullptr, pcap_dump_close};
+  int error = 0;  // Of the first write that failed. The stream only knows that one has.
 
-  [[noreturn]] void Fail() const {
+  void NoteError() {
+    if (error == 0 && (!dumper || std::ferror(pcap_dump_file(dumper.get())))) error = errno;
+  }
+
+  void ThrowIfFailed() {
+    NoteError();
+    if (error == 0) return;
     throw std::runtime_error(
-        fmt::format("cannot write the capture {}: {}", path.string(), std::strerror(errno)));
+        fmt::format("cannot write the capture {}: {}", path.string(), std::strerror(error)));
   }
 };
 
@@ -49,15 +56,16 @@ Capture::Capture(Fabric& fabric, const std::filesystem::path& file)
     : fabric_(fabric), file_(std::make_unique<File>(File{file})) {
   FILE* stream = std::fopen(file.c_str(), "wbe");  // Programs that we start must not inherit it.
   if (stream) file_->dumper.reset(pcap_dump_fopen(file_->format.get(), stream));
-  if (!file_->dumper) file_->Fail();
+  file_->ThrowIfFailed();
+  Flush();  // A full disk shows now, and not at the end.
   fabric_.AddObserver(*this);
 }
 
 Capture::~Capture() { fabric_.RemoveObserver(*this); }
 
 void Capture::Flush() {
-  pcap_dumper_t* dumper = file_->dumper.get();
-  if (pcap_dump_flush(dumper) != 0 || std::ferror(pcap_dump_file(dumper))) file_->Fail();
+  pcap_dump_flush(file_->dumper.get());
+  file_->ThrowIfFailed();
 }
 
 void Capture::OnSent(const Port& /*source*/, const spec::Packet& packet) {
@@ -70,6 +78,7 @@ void Capture::OnSent(const Port& /*source*/, const spec::Packet& packet) {
       .caplen = size,
       .len = size};
   pcap_dump(reinterpret_cast<u_char*>(file_->dumper.get()), &header, record.data());
+  file_->NoteError();
 }
 
 }  // namespace ibconform::fabric
