@@ -46,7 +46,7 @@ int Run(int argc, char** argv) {
   std::string device;
   int port_number = 0;
   bool only_check = false;
-  app.set_version_flag("--version", IBCONFORM_VERSION);
+  app.set_version_flag("--version", "ibconform-sm " IBCONFORM_VERSION);
   app.add_option("--device", device, "The device, such as mlx5_0 (the first with a live port)");
   app.add_option("--port", port_number, "Its port (the first that is live)")
       ->check(CLI::Range(0, 254));
@@ -54,8 +54,8 @@ int Run(int argc, char** argv) {
   for (const ib::sm::Setting& setting : ib::sm::AllSettings()) AddSetting(app, setting, config);
   try {
     app.parse(argc, argv);
-  } catch (const CLI::ParseError& error) {
-    return app.exit(error) == 0 ? 0 : kCannotStart;
+  } catch (const CLI::Success& request) {
+    return app.exit(request);
   }
   if (only_check) {
     fmt::print("{}", ib::sm::Describe(config.partitions));
