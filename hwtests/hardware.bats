@@ -93,6 +93,19 @@ interrupt() {
     '--allow-changes --filter sma.mkey.lease_on_host'
 }
 
+@test "what cannot be taken back is told, and is in the report" {
+  lab_at 100 'peers = ["ibconform0:2"]' 'sa_key = 1'
+  run on_subnet 'ibconform run --device ibconform0 --lab lab.toml --filter sa.mask.member_q_key --out out &
+    until saquery -g | grep -q 1bc0; do kill -0 $!; done
+    SIM_HOST=sm ibportstate -D 0,1 2 disable >/dev/null
+    kill -TERM $!
+    wait $!'
+  expect 143 "could not clean up: ibconform0:1 is down"
+  jq -e '.stopped | contains("could not clean up")' out/report.json
+  run ibconform merge out --out joined
+  expect 1 "could not clean up"
+}
+
 @test "a subnet that changes during the run makes a failure inconclusive" {
   lab_at 100 'peers = ["ibconform0:2"]' 'sa_key = 1'
   on_subnet 'judge --lab lab.toml --filter sa.mask.member_q_key --filter sa.records.link --out out &

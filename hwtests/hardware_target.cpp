@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/utsname.h>
 
+#include "conformance/targets/equipment.h"
 #include "hwtests/live_bench.h"
 
 namespace ibconform::hardware {
@@ -19,7 +20,7 @@ std::string Describe(const fabric::Port& port) {
                      port.lid().value());
 }
 
-class Hardware : public harness::Target {
+class Hardware : public harness::Target, public targets::Equipment {
  public:
   Hardware(const std::string& device, Lab lab, bool allow_changes)
       : site_(device, std::move(lab), allow_changes),
@@ -50,6 +51,8 @@ class Hardware : public harness::Target {
                                         const std::filesystem::path& /*scratch*/) const override {
     return std::make_unique<LiveBench>(site_, picture);
   }
+
+  std::optional<std::string> PutAway() override { return site_.Leave(); }
 
  private:
   const LocalPort& port() const { return site_.ports().front(); }

@@ -2,9 +2,6 @@
 
 #include <fmt/format.h>
 
-#include <fstream>
-#include <sstream>
-
 #include "conformance/targets/toml_file.h"
 
 namespace ibconform::hardware {
@@ -22,13 +19,8 @@ unsigned RateAt(const toml::node& node) {
 }  // namespace
 
 Lab Lab::Read(const std::filesystem::path& file) {
-  const std::ifstream stream(file);
-  if (!stream || std::filesystem::is_directory(file))
-    throw std::runtime_error(file.string() + ": not a readable file");
-  const std::string text = (std::ostringstream() << stream.rdbuf()).str();
-
   Lab lab;
-  for (const auto& [key, value] : targets::ParseToml(text, file, kLabSchema)) {
+  for (const auto& [key, value] : targets::ReadToml(file, kLabSchema)) {
     if (key == "mads_per_second") {
       lab.mads_per_second = RateAt(value);
     } else if (key == "peers") {

@@ -71,6 +71,11 @@ Site::Site(const std::string& device, Lab lab, bool allow_changes)
   is_managed() ? SurveySubnet() : SurveyLocalDevices();
 }
 
+Site::~Site() {
+  if (const std::optional<std::string> trouble = Leave())
+    std::fprintf(stderr, "ibconform: %s\n", trouble->c_str());
+}
+
 void Site::SurveySubnet() {
   std::set<Gid> groups;
   for (const LocalPort& port : ports_) {
@@ -123,14 +128,18 @@ Cast Site::Stage(fabric::Fabric& picture) const {
   return cast;
 }
 
-void Site::CleanUp() const noexcept {
+std::optional<std::string> Site::CleanUp() const noexcept {
   try {
-    for (const std::string& request : log_.Undo(ports_, lab_))
-      std::fprintf(stderr, "ibconform: could not clean up: no answer to the MAD %s\n",
-                   request.c_str());
+    const std::vector<std::string> requests = log_.Undo(ports_, lab_);
+    if (requests.empty()) return std::nullopt;
+    return fmt::format("could not clean up: no answer to {}", fmt::join(requests, ", nor to "));
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "ibconform: could not clean up: %s\n", error.what());
+    return std::string("could not clean up: ") + error.what();
   }
+}
+
+std::optional<std::string> Site::Leave() {
+  return std::exchange(has_left_, true) ? std::nullopt : CleanUp();
 }
 
 }  // namespace ibconform::hardware

@@ -21,7 +21,7 @@ class Site {
   Site(const std::string& device, Lab lab, bool allow_changes);
   Site(const Site&) = delete;
   Site& operator=(const Site&) = delete;
-  ~Site() { CleanUp(); }
+  ~Site();
 
   const Lab& lab() const { return lab_; }
   const std::vector<LocalPort>& ports() const { return ports_; }
@@ -32,8 +32,10 @@ class Site {
 
   // Paints a fabric that was built from the survey's topology, and finds who is who in it.
   Cast Stage(fabric::Fabric& picture) const;
-  // Undoes what tests have done. What it cannot, it tells on standard error.
-  void CleanUp() const noexcept;
+  // Undoes what tests have done. Returns what it could not, which the next call tries again.
+  std::optional<std::string> CleanUp() const noexcept;
+  // The last clean-up. Without this call the destructor does it, and tells on standard error.
+  std::optional<std::string> Leave();
 
  private:
   void SurveySubnet();
@@ -45,6 +47,7 @@ class Site {
   std::vector<Descriptor> locks_;
   Survey survey_;
   UndoLog log_{{}};
+  bool has_left_ = false;
 };
 
 }  // namespace ibconform::hardware

@@ -1,5 +1,6 @@
 #include "hwtests/undo_log.h"
 
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -24,6 +25,15 @@ struct Entry {
 spec::Record RequestIn(const Entry& entry) {
   return {FormatOf(static_cast<spec::MadClass>(spec::Read(entry.mad, spec::mad::kClass))),
           entry.mad};
+}
+
+// With its bytes, so that someone can send it later.
+std::string DescribeEntry(const Entry& entry) {
+  const spec::Record request = RequestIn(entry);
+  const spec::Layout* attribute = AttributeOf(request.Get<spec::MadClass>(spec::mad::kClass),
+                                              request.Get<uint16_t>(spec::mad::kAttribute));
+  return fmt::format("{}({}) {}", ToString(request.Get<spec::Method>(spec::mad::kMethod)),
+                     attribute->name, ToHex(entry.mad));
 }
 
 // An SMP may be there several times, with each M_Key that its port may have by now.
@@ -96,7 +106,7 @@ std::vector<std::string> UndoLog::Undo(const std::vector<LocalPort>& ports, cons
   for (const Entry& entry : std::views::reverse(entries)) {
     if (undone.at(KeyOf(entry))) continue;
     Add(entry.port, RequestIn(entry));
-    failures.push_back(ToHex(entry.mad));
+    failures.push_back(DescribeEntry(entry));
   }
   return failures;
 }

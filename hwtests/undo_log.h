@@ -20,7 +20,7 @@ class UndoLog {
   void Add(size_t port, const spec::Record& request) const;
 
   // Sends all entries, the newest first, and forgets them. Those that get no answer are kept for
-  // the next try, and returned in hex.
+  // the next try, and returned as text.
   std::vector<std::string> Undo(const std::vector<LocalPort>& ports, const Lab& lab) const;
 
  private:

@@ -21,6 +21,7 @@ spoil() {
   verdicts out | grep -x 'ipoib.traffic.header not_applicable'
   grep -q 'failures="0"' out/junit.xml
   grep -q smi.traffic.hop_pointer out/report.html
+  [[ $(grep -o '<code>transport.crcs<' out/report.html | wc -l) == 1 ]]
 }
 
 @test "pcapng, raw InfiniBand and standard input give the same verdicts" {
@@ -45,8 +46,9 @@ spoil() {
   jq -e '.tests[] | select(.verdict == "fail") | .requirements == ["transport.crcs"]' out/report.json
   run ibconform check bad.pcap --baseline known.json
   expect 0 "known fail: transport.traffic.vcrc"
-  run ibconform check "$GOOD" --baseline known.json
+  run ibconform check "$GOOD" --baseline known.json --out out
   expect 1 "unexpected pass"
+  grep -q 'unexpected pass' out/summary.md
 }
 
 @test "lost frames are a note, unless the capture is said to be complete" {

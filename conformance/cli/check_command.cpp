@@ -1,13 +1,10 @@
-#include "conformance/cli/check_command.h"
-
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "conformance/checkers/capture_reader.h"
 #include "conformance/cli/commands.h"
-#include "conformance/cli/report/baseline.h"
-#include "conformance/cli/report/files.h"
+#include "conformance/cli/progress.h"
 #include "conformance/cli/report/text.h"
 
 namespace ibconform::cli {
@@ -80,40 +77,25 @@ std::string Caveats(const checkers::Results& results, uint64_t skipped,
   return text;
 }
 
-void ShowVerdicts(const report::Report& report, const std::optional<report::Baseline>& baseline,
-                  bool verbose) {
-  for (const report::TestResult& test : report.tests) {
-    const bool is_finding = !test.outcome.findings.empty();
-    if (is_finding && !verbose && baseline && !baseline->Difference(test)) {
-      fmt::print("known {}: {}\n", NameOf(test.outcome.verdict), test.id);
-    } else if (is_finding || verbose) {
-      fmt::print("{}{}", Explain(test, {}), is_finding ? "\n" : "");
-    }
-  }
-}
-
-// Another capture may hold other kinds of traffic, so a check that does not apply is no change.
-bool DiffersFrom(const report::Baseline& baseline, report::Report report,
-                 const std::set<std::string>& ids) {
+// Another capture may hold other kinds of traffic, so a baseline is held only against these.
+report::Report WhatApplies(report::Report report) {
   std::erase_if(report.tests, [](const report::TestResult& test) {
     return test.outcome.verdict == Verdict::kNotApplicable;
   });
-  const std::vector<report::Change> changes = baseline.Changes(report, ids);
-  if (changes.empty()) fmt::print("Nothing differs from the baseline.\n");
-  for (const auto& [id, what] : changes)
-    fmt::print("{}\n",
-               report::Printable(fmt::format("differs from the baseline: {}: {}", id, what)));
-  return !changes.empty();
+  return report;
+}
+
+std::set<std::string> AllCheckNames() {
+  std::set<std::string> names;
+  for (const checkers::Check& check : checkers::AllChecks()) names.emplace(check.name);
+  return names;
 }
 
 }  // namespace
 
 int CheckCapture(const CheckOptions& options) {
   checkers::CaptureReader reader(options.capture);
-  std::optional<report::Baseline> baseline;
-  if (!options.baseline.empty()) baseline = report::Baseline::Read(options.baseline);
-  if (!options.out.empty()) report::PrepareFolder(options.out);
-  std::optional<report::Baseline> updated = report::Baseline::ToUpdate(options.write_baseline);
+  Gate gate(options.files, AllCheckNames(), checkers::kCheckCount);
 
   checkers::Traffic traffic;
   while (const std::optional<checkers::Sighting> sighting = reader.Next())
@@ -123,20 +105,16 @@ int CheckCapture(const CheckOptions& options) {
 
   report::Report report = ReportOf(results, options);
   report.stopped = reader.Trouble();
-  ShowVerdicts(report, baseline, options.verbose);
-  fmt::print("{}{}: {} frames, {}\n", Caveats(results, reader.skipped(), options),
-             report::Printable(options.capture), results.packets, Totals(report));
-  if (!options.out.empty()) WriteReports(report, options.out);
+  const Gate::Changes changes = gate.ChangesIn(WhatApplies(report));
+  for (const report::TestResult& test : report.tests)
+    fmt::print("{}", ResultText(test, gate, {}, options.verbose));
+  fmt::print("{}{}: {} frames, {}\n{}", Caveats(results, reader.skipped(), options),
+             report::Printable(options.capture), results.packets, Totals(report),
+             ChangesText(report, changes));
+  if (!options.files.out.empty()) WriteReports(report, options.files.out, changes);
   if (!report.stopped.empty()) throw std::runtime_error(report.stopped);
-
-  std::set<std::string> ids;
-  for (const report::TestResult& test : report.tests) ids.insert(test.id);
-  if (updated) {
-    updated->Update(report, ids);
-    report::WriteWhole(options.write_baseline, updated->ToJson());
-  }
-  const bool succeeds = baseline ? !DiffersFrom(*baseline, report, ids) : report.Passes();
-  return succeeds ? 0 : kExitFailure;
+  gate.Update(WhatApplies(report));
+  return Gate::Succeeds(report, changes) ? 0 : kExitFailure;
 }
 
 }  // namespace ibconform::cli

@@ -1,7 +1,4 @@
-#include "conformance/cli/fuzz_command.h"
-
 #include <fmt/format.h>
-#include <fnmatch.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -12,9 +9,9 @@
 #include "conformance/cli/fuzzer/trial.h"
 #include "conformance/cli/report/files.h"
 #include "conformance/cli/report/text.h"
+#include "conformance/cli/selection.h"
+#include "conformance/cli/sm_choice.h"
 #include "conformance/cli/supervisor.h"
-#include "conformance/targets/external_sm.h"
-#include "conformance/targets/reference.h"
 
 namespace ibconform::cli {
 namespace {
@@ -28,21 +25,8 @@ constexpr uint64_t kMadsPerLife = 250;
 constexpr Duration kTimeToShrink = 300s;
 constexpr size_t kMessagesShown = 10;
 
-// Both targets are simulated, and nothing else can be named here.
-std::unique_ptr<harness::Target> SimulatedSm(const FuzzOptions& options) {
-  if (options.sm != "reference")
-    return targets::ExternalSmTarget(targets::SmProgram::Find(options.sm, options.profile));
-  if (!options.profile.empty()) throw std::runtime_error("the reference SM takes no --profile");
-  return targets::ReferenceTarget();
-}
-
-bool IsWantedKind(const FuzzOptions& options, const std::string& kind) {
-  const auto names_it = [&](const std::string& glob) {
-    return fnmatch(glob.c_str(), kind.c_str(), 0) == 0;
-  };
-  return (options.filters.empty() || std::ranges::any_of(options.filters, names_it)) &&
-         std::ranges::none_of(options.excludes, names_it);
-}
+// A case, its capture and a short log.
+constexpr size_t kRoomForACase = 64'000;
 
 std::string Mads(uint64_t count) { return fmt::format("{} MAD{}", count, count == 1 ? "" : "s"); }
 
@@ -50,8 +34,10 @@ class Campaign {
  public:
   explicit Campaign(const FuzzOptions& options)
       : options_(options),
-        target_(SimulatedSm(options)),
-        supervisor_(*target_, /*seed=*/1, /*capturing=*/true) {}
+        target_(SmTarget(options.sm)),
+        supervisor_(*target_, /*seed=*/1, /*capturing=*/true) {
+    supervisor_.GiveEachTest(60s + 2s * options.hang_after);
+  }
 
   int Replay(const Case& messages) {
     RequireStart();
@@ -65,11 +51,13 @@ class Campaign {
   }
 
   int Search() {
+    RequireEachMatches(
+        options_.kinds, fuzzer::AllKinds(),
+        "no kind of MAD matches; kinds are sa.PathRecord and the like, rmpp, sminfo and trap");
     fuzzer::Generator generator(
         options_.seed, target_->DefaultSaKey().value_or(0),
-        [&](const std::string& kind) { return IsWantedKind(options_, kind); });
-    std::filesystem::create_directories(options_.out);
-    report::RequireWritable(options_.out / "fuzz.json");
+        [&](const std::string& kind) { return Chooses(options_.kinds, kind); });
+    report::MakeWritableFolder(options_.out, kRoomForACase);
     RequireStart();
 
     Case waiting;
@@ -90,7 +78,7 @@ class Campaign {
   }
 
  private:
-  using Evidence = std::map<std::string, std::string>;  // Files, by their extensions.
+  using CaseFiles = std::map<std::string, std::string>;  // By their extensions.
 
   bool Stopped() { return supervisor_.StopRequest().has_value(); }
 
@@ -98,7 +86,7 @@ class Campaign {
   TrialResult Try(const Case& messages) {
     TrialResult result;
     if (Stopped()) return result;
-    const harness::TestCase trial = fuzzer::TrialOf(messages);
+    const harness::TestCase trial = fuzzer::TrialOf(messages, options_.hang_after * 1s);
     supervisor_.Run({&trial}, 1,
                     [&](const report::TestResult& test, const std::filesystem::path& folder) {
                       result = fuzzer::ResultOfTrial(test.outcome, messages);
@@ -113,10 +101,9 @@ class Campaign {
   }
 
   std::runtime_error CannotStart(const Failure& failure) const {
-    std::string cause = report::Printable(failure.detail);
-    std::ranges::replace(cause, '\n', ' ');
-    if (!target_->DefaultSaKey()) cause += " (If it runs OpenSM, add --profile opensm.)";
-    return std::runtime_error(fmt::format("cannot start {}: {}", options_.sm, cause));
+    std::string text = CannotStartText(options_.sm, failure.detail);
+    std::ranges::replace(text, '\n', ' ');
+    return std::runtime_error(text);
   }
 
   void RequireStart() {
@@ -127,7 +114,7 @@ class Campaign {
     fmt::print("Seed {} failed within {}: {}. Shrinking.\n", options_.seed, Mads(sent),
                failure.how);
     std::fflush(stdout);
-    Evidence evidence = latest_evidence_;
+    CaseFiles evidence = latest_evidence_;
     const auto deadline = std::chrono::steady_clock::now() + kTimeToShrink;
     const auto has_time = [&] { return std::chrono::steady_clock::now() < deadline; };
     const auto fails_alike = [&](const Case& candidate) {
@@ -159,12 +146,14 @@ class Campaign {
   }
 
   // Never replaces an earlier case. Returns the new one's file.
-  std::filesystem::path Save(const Evidence& evidence) const {
+  std::filesystem::path Save(const CaseFiles& evidence) const {
     std::filesystem::path file = options_.out / fmt::format("fuzz-{}.json", options_.seed);
     for (unsigned copy = 2; std::filesystem::exists(file); ++copy)
       file.replace_filename(fmt::format("fuzz-{}-{}.json", options_.seed, copy));
+    std::map<std::filesystem::path, std::string> files;
     for (const auto& [extension, contents] : evidence)
-      report::WriteWhole(std::filesystem::path(file).replace_extension(extension), contents);
+      files[std::filesystem::path(file).replace_extension(extension)] = contents;
+    report::WriteTogether(files);
     return file.lexically_normal();
   }
 
@@ -177,13 +166,14 @@ class Campaign {
   const FuzzOptions& options_;
   std::unique_ptr<harness::Target> target_;
   Supervisor supervisor_;
-  Evidence latest_evidence_;
+  CaseFiles latest_evidence_;
 };
 
 }  // namespace
 
 int Fuzz(const FuzzOptions& options) {
   if (options.count == 0) throw std::runtime_error("--count: expected at least 1");
+  if (options.hang_after == 0) throw std::runtime_error("--hang-after: expected at least 1");
   if (options.replay.empty()) return Campaign(options).Search();
   const Case messages = fuzzer::ReadCase(options.replay);
   return Campaign(options).Replay(messages);

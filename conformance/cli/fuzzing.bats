@@ -25,6 +25,17 @@ load helpers
   expect 0 'reference survived 1 MAD'
 }
 
+@test "a hang is found, shrunk and replayed" {
+  # The script outlives its OpenSM, so the crash above looks like a hang.
+  fake_sm sm "'$OPENSM' \"\$@\"; exec sleep 600"
+  local fuzz=(ibconform fuzz --sm ./sm --profile opensm --hang-after 1)
+  run "${fuzz[@]}" --filter 'sa.SLtoVL*'
+  expect 1 'after 1 MAD: it has hung: its SA gave no answer within 1 s'
+  jq -r '.failure + " " + .messages[0].text' fuzz-1.json | grep -E '^it hung .*Record\{(In|Out)putPortNum=\w+\}'
+  run "${fuzz[@]}" --replay fuzz-1.json
+  expect 1 'it has hung'
+}
+
 @test "wrong usage and an SM that cannot start are refused with one line" {
   run ibconform fuzz
   expect_refusal '--sm is required'
@@ -32,8 +43,6 @@ load helpers
   expect_refusal '--device'
   run ibconform fuzz --sm reference --count 0
   expect_refusal 'at least 1'
-  run ibconform fuzz --sm reference --filter nothing
-  expect_refusal 'no kind of MAD'
   run ibconform fuzz --sm reference --replay case.json --seed 2
   expect_refusal 'excludes'
   fake_sm quitter 'echo no licence; exit 3'

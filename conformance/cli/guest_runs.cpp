@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "conformance/cli/replay.h"
 #include "conformance/cli/report/files.h"
 #include "conformance/harness/checks.h"
 #include "conformance/harness/scenario.h"
@@ -85,9 +86,9 @@ GuestRuns::GuestRuns(std::vector<const TestCase*>& tests, uint64_t seed) : seed_
 
 const TestCase* GuestRuns::Carry(Batch batch) {
   std::string script = fmt::format(
-      "{}rm -rf /tmp/results\n'{}' run --device {} --seed {} --out /tmp/results",
+      "{}rm -rf /tmp/results\n{} run --device {} --seed {} --out /tmp/results",
       batch.on_soft_roce ? kMakeSoftRoce : kMakeLab,
-      std::filesystem::read_symlink("/proc/self/exe").string(),
+      ShellWord(std::filesystem::read_symlink("/proc/self/exe")),
       batch.on_soft_roce ? "rxe0" : "mthca0 --lab /tmp/lab.toml --allow-changes", seed_);
   for (const TestCase* test : batch.tests) script += " --filter " + test->id;
   script += " >/dev/null || [ $? = 1 ]\ncat /tmp/results/report.json";

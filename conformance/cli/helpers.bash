@@ -13,11 +13,9 @@ setup() {
 
 # Every process that a test starts inherits its TMPDIR, which is how one that is left is found.
 teardown() {
-  local environ left=()
-  for environ in /proc/[0-9]*/environ; do
-    grep -qz "^IBCONFORM_BRIDGE=" "$environ" 2>/dev/null &&
-      grep -qzx "TMPDIR=$TMPDIR" "$environ" 2>/dev/null && left+=("$environ")
-  done
+  local left
+  mapfile -t left < <(grep -lzxFs "TMPDIR=$TMPDIR" /proc/[0-9]*/environ |
+    xargs -r grep -lzs '^IBCONFORM_BRIDGE=')
   echo "left behind: ${left[*]} $(ls -A "$TMPDIR")"
   ((${#left[@]} == 0)) && [[ -z $(ls -A "$TMPDIR") ]]
 }
@@ -40,3 +38,9 @@ expect_refusal() {
 }
 
 verdicts() { jq -r '.tests[] | .id + " " + .verdict' "$1/report.json"; }
+
+# refuses TEXT COMMAND... runs the command, which must be refused with one line that has the text.
+refuses() {
+  run "${@:2}"
+  expect_refusal "$1"
+}

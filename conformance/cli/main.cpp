@@ -2,11 +2,12 @@
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
 
-#include "conformance/cli/check_command.h"
+#include <charconv>
+
 #include "conformance/cli/commands.h"
-#include "conformance/cli/fuzz_command.h"
 #include "conformance/cli/own_tests.h"
 #include "conformance/cli/report/catalogue.h"
+#include "conformance/cli/report/text.h"
 #include "conformance/cli/selection.h"
 
 namespace ibconform::cli {
@@ -20,12 +21,19 @@ constexpr const char* kExamples = R"(Examples:
   ibconform check sniffer.pcap                   judge recorded traffic
 
 Exit status: 0 success, 1 failures or differences from the baseline,
-2 wrong usage, unreadable input, or a target that cannot be started.)";
+2 wrong usage, unreadable input, unwritable output, or a target that cannot be started.)";
 
-// CLI11 would take -1 for a huge number, and an empty text for an absent option.
-const CLI::Validator kDigits(
-    [](const std::string& text) {
-      return !text.empty() && std::isdigit(text[0]) ? "" : "expected a number that is not negative";
+// CLI11 would take -1 for a huge number, 010 for 8, and an empty text for an absent option.
+const CLI::Validator kNumber(
+    [](std::string& text) {
+      const bool is_hex = text.starts_with("0x");
+      const char* end = text.data() + text.size();
+      uint64_t number = 0;
+      if (std::from_chars(text.data() + (is_hex ? 2 : 0), end, number, is_hex ? 16 : 10) !=
+          std::from_chars_result{end, {}})
+        return "expected a whole number of at most 64 bits, with no sign";
+      text = std::to_string(number);
+      return "";
     },
     "");
 const CLI::Validator kNotEmpty(
@@ -36,7 +44,7 @@ CLI::Option* Add(CLI::App& app, const char* name, Value& value, const char* plac
                  const char* help) {
   CLI::Option* option =
       app.add_option(name, value, help)->type_name(placeholder)->allow_extra_args(false);
-  return option->check(std::is_integral_v<Value> ? kDigits : kNotEmpty);
+  return std::is_integral_v<Value> ? option->transform(kNumber) : option->check(kNotEmpty);
 }
 
 CLI::Option* AddLinux(CLI::App& app, std::optional<std::string>& kernel, const char* help) {
@@ -47,56 +55,80 @@ CLI::Option* AddLinux(CLI::App& app, std::optional<std::string>& kernel, const c
       ->expected(0, 1);
 }
 
-CLI::App* DeclareRun(CLI::App& app, RunOptions& options) {
-  CLI::App& run =
-      *app.add_subcommand("run", "Run the tests against the reference stack, or another target");
-  CLI::Option* sm =
-      Add(run, "--sm", options.sm, "PROGRAM", "Judge this unmodified libibumad subnet manager");
-  Add(run, "--profile", options.profile, "NAME|FILE", "How to give that SM its settings")
-      ->needs(sm);
-  Add(run, "--ipoib-plugin", options.ipoib_plugin, "LIBRARY", "Judge this IPoIB datapath")
-      ->excludes(sm);
-  Add(run, "--channel", options.channel, "light|mthca|bridge",
-      "MADs pass through the reference driver and the InfiniHost model, or the libibumad bridge")
-      ->check(CLI::IsMember({"light", "mthca", "bridge"}).description(""));
+CLI::Option* AddProfile(CLI::App& app, SmOptions& sm) {
+  return Add(app, "--profile", sm.profile, "NAME|FILE",
+             "How to start that SM, and give it settings");
+}
+
+// Returns --out.
+CLI::Option* AddResultFiles(CLI::App& app, ResultFiles& files) {
+  CLI::Option* out = Add(app, "--out", files.out, "DIR", "Write the reports here");
+  Add(app, "--baseline", files.baseline, "FILE",
+      "Succeed only if nothing differs from this baseline");
+  Add(app, "--write-baseline", files.write_baseline, "FILE",
+      "Write or update a baseline, keeping its reasons");
+  return out;
+}
+
+void AddSimulation(CLI::App& app, SimulationOptions& options, const char* sm_choices) {
+  Add(app, "--sm", options.sm.program, sm_choices, "The subnet manager (default reference)");
+  AddProfile(app, options.sm);
+  Add(app, "--set", options.settings, "NAME=VALUE", "A setting for the SM; may be repeated");
+  Add(app, "--pcap", options.pcap, "FILE", "Record all packets");
+  Add(app, "--script", options.script, "FILE", "Console commands to run once the subnet is up");
+  Add(app, "--seed", options.seed, "N", "Fixes faults (default 1)");
+  app.add_option("COMMAND", options.command, "After --: the program to run, and its arguments");
+}
+
+void AddTargets(CLI::App& run, RunOptions& options) {
+  CLI::Option* sm = Add(run, "--sm", options.sm.program, "PROGRAM",
+                        "Judge this unmodified libibumad subnet manager");
+  AddProfile(run, options.sm)->needs(sm);
+  CLI::Option* channel = Add(run, "--channel", options.channel, "light|mthca|bridge",
+                             "MADs pass through the reference driver and the InfiniHost model, or "
+                             "the libibumad bridge")
+                             ->check(CLI::IsMember({"light", "mthca", "bridge"}).description(""));
+  CLI::Option* plugin =
+      Add(run, "--ipoib-plugin", options.ipoib_plugin, "LIBRARY", "Judge this IPoIB datapath")
+          ->excludes(sm, channel);
   CLI::Option* device = Add(run, "--device", options.device, "NAME[:PORT]",
                             "Judge this real adapter, and the subnet that it is on")
-                            ->excludes(sm);
+                            ->excludes(sm, channel, plugin);
   CLI::Option* lab = Add(run, "--lab", options.lab, "FILE",
                          "That subnet's lab profile: keys, peers, and what may be changed")
                          ->needs(device);
   run.add_flag("--allow-changes", options.allow_changes,
                "Let tests change, and then restore, the nodes that the lab profile names")
       ->needs(lab);
-  Add(run, "--time-limit", options.time_limit, "SECONDS",
-      "Give each test at least this long before it counts as hung");
   CLI::Option* kernel =
       AddLinux(run, options.kernel, "Judge Debian's Linux kernel, or the one in DIR, in QEMU")
-          ->excludes(sm)
-          ->excludes(device)
-          ->excludes("--ipoib-plugin")
-          ->excludes("--channel");
+          ->excludes(sm, channel, plugin, device);
   Add(run, "--exec", options.exec, "COMMAND", "Run this shell command in the guest, and no test")
       ->needs(kernel);
   run.add_flag("--shell", options.shell, "Open a shell in the guest, and run no test")
       ->needs(kernel)
       ->excludes("--exec");
-  Add(run, "--filter", options.filters, "GLOB",
+}
+
+CLI::App* DeclareRun(CLI::App& app, RunOptions& options) {
+  CLI::App& run =
+      *app.add_subcommand("run", "Run the tests against the reference stack, or another target");
+  AddTargets(run, options);
+  Add(run, "--filter", options.tests.filters, "GLOB",
       "Run only the tests whose id matches; may be repeated");
-  Add(run, "--exclude", options.excludes, "GLOB",
+  Add(run, "--exclude", options.tests.excludes, "GLOB",
       "Leave out the tests whose id matches; may be repeated");
   Add(run, "--seed", options.seed, "N", "Fixes faults and test data (default 1)");
   Add(run, "-j,--jobs", options.jobs, "N", "How many tests run at once")
       ->check(CLI::Range(1, 1024).description(""));
   Add(run, "--shard", options.shard, "I/N", "Run the I-th of N parts, counting from 1");
-  CLI::Option* out = Add(run, "--out", options.out, "DIR", "Write reports and captures here");
-  Add(run, "--baseline", options.baseline, "FILE",
-      "Succeed only if nothing differs from this baseline");
-  Add(run, "--write-baseline", options.write_baseline, "FILE",
-      "Write or update a baseline, keeping its reasons");
+  Add(run, "--time-limit", options.time_limit, "SECONDS",
+      "Give each test at least this long before it counts as hung");
+  CLI::Option* out = AddResultFiles(run, options.files);
   run.add_flag("--all-captures", options.all_captures, "Keep the captures of passing tests too")
       ->needs(out);
-  run.add_flag("--fail-fast", options.fail_fast, "Stop after the first test that fails or warns");
+  run.add_flag("--fail-fast", options.fail_fast,
+               "Stop after the first failure or warning that no baseline has");
   run.add_flag("-v,--verbose", options.verbose, "Show every test, with its notes");
   return &run;
 }
@@ -107,32 +139,21 @@ CLI::App* DeclareFabric(CLI::App& app, FabricOptions& options) {
   Add(fabric, "--topology", options.topology, "FILE",
       "An ibnetdiscover dump, or a shape such as fat-tree:36,2")
       ->required();
-  Add(fabric, "--sm", options.sm, "reference|none|PROGRAM",
-      "The subnet manager (default reference)");
-  Add(fabric, "--profile", options.profile, "NAME|FILE", "How to give that SM its settings");
-  Add(fabric, "--set", options.settings, "NAME=VALUE", "A setting for the SM; may be repeated");
   Add(fabric, "--host", options.host, "NODE",
       "Where COMMAND runs: a node's id, GUID or description");
-  Add(fabric, "--sm-host", options.sm_host, "NODE", "Where the SM runs (default: the first host)");
   AddLinux(fabric, options.kernel, "Make the host a Linux guest, and run COMMAND or a shell in it");
-  Add(fabric, "--pcap", options.pcap, "FILE", "Record all packets");
-  Add(fabric, "--script", options.script, "FILE", "Console commands to run once the subnet is up");
-  Add(fabric, "--seed", options.seed, "N", "Fixes faults (default 1)");
-  fabric.add_option("COMMAND", options.command, "After --: the program to run, and its arguments");
+  Add(fabric, "--sm-host", options.sm_host, "NODE", "Where the SM runs (default: the first host)");
+  AddSimulation(fabric, options.simulation, "reference|none|PROGRAM");
   return &fabric;
 }
 
 CLI::App* DeclareIpoib(CLI::App& app, IpoibOptions& options) {
   CLI::App& ipoib = *app.add_subcommand(
-      "ipoib", "Attach two IPoIB hosts to TAP devices, in network namespaces of their own");
+      "ipoib", "Run a command or a console on the first of two IPoIB hosts with TAP devices");
   Add(ipoib, "--mode", options.mode, "connected|datagram", "Of both hosts (default connected)")
       ->check(CLI::IsMember({"connected", "datagram"}).description(""));
-  Add(ipoib, "--sm", options.sm, "reference|PROGRAM", "The subnet manager (default reference)");
   Add(ipoib, "--ipoib-plugin", options.plugin, "LIBRARY", "Give host1 this datapath");
-  Add(ipoib, "--pcap", options.pcap, "FILE", "Record all packets");
-  Add(ipoib, "--script", options.script, "FILE", "Console commands to run once both hosts are up");
-  Add(ipoib, "--seed", options.seed, "N", "Fixes faults (default 1)");
-  ipoib.add_option("COMMAND", options.command, "After --: the program to run on host1");
+  AddSimulation(ipoib, options.simulation, "reference|PROGRAM");
   return &ipoib;
 }
 
@@ -140,11 +161,7 @@ CLI::App* DeclareCheck(CLI::App& app, CheckOptions& options) {
   CLI::App& check = *app.add_subcommand("check", "Judge recorded traffic");
   check.add_option("CAPTURE", options.capture, "A pcap or pcapng file, or - for standard input")
       ->required();
-  Add(check, "--out", options.out, "DIR", "Write reports here");
-  Add(check, "--baseline", options.baseline, "FILE",
-      "Succeed only if nothing differs from this baseline");
-  Add(check, "--write-baseline", options.write_baseline, "FILE",
-      "Write or update a baseline, keeping its reasons");
+  AddResultFiles(check, options.files);
   check.add_flag("--complete", options.complete,
                  "The capture lacks no frame, so a gap in it is a finding");
   check.add_flag("-v,--verbose", options.verbose, "Show every check");
@@ -154,16 +171,19 @@ CLI::App* DeclareCheck(CLI::App& app, CheckOptions& options) {
 CLI::App* DeclareFuzz(CLI::App& app, FuzzOptions& options) {
   CLI::App& fuzz =
       *app.add_subcommand("fuzz", "Send a subnet manager malformed MADs, on a simulated fabric");
-  Add(fuzz, "--sm", options.sm, "reference|PROGRAM", "The subnet manager")->required();
-  Add(fuzz, "--profile", options.profile, "NAME|FILE", "How to start that SM");
+  Add(fuzz, "--sm", options.sm.program, "reference|PROGRAM", "The subnet manager")->required();
+  AddProfile(fuzz, options.sm);
+  Add(fuzz, "--hang-after", options.hang_after, "SECONDS",
+      "It has hung once its SA is silent for this long (default 10)");
   CLI::Option* replay =
       Add(fuzz, "--replay", options.replay, "FILE", "Send only the MADs of this saved case");
   for (CLI::Option* option :
        {Add(fuzz, "--seed", options.seed, "N", "Fixes the MADs (default 1)"),
         Add(fuzz, "--count", options.count, "N", "How many MADs to send (default 5000)"),
-        Add(fuzz, "--filter", options.filters, "GLOB",
+        Add(fuzz, "--filter", options.kinds.filters, "GLOB",
             "Send only these kinds: sa.ATTRIBUTE, rmpp, sminfo, trap; may be repeated"),
-        Add(fuzz, "--exclude", options.excludes, "GLOB", "Leave out these kinds; may be repeated"),
+        Add(fuzz, "--exclude", options.kinds.excludes, "GLOB",
+            "Leave out these kinds; may be repeated"),
         Add(fuzz, "--out", options.out, "DIR", "Save a failing case here (default .)")})
     option->excludes(replay);
   return &fuzz;
@@ -173,9 +193,7 @@ CLI::App* DeclareMerge(CLI::App& app, MergeOptions& options) {
   CLI::App& merge =
       *app.add_subcommand("merge", "Join the reports of shards, or put targets side by side");
   merge.add_option("DIR", options.folders, "Folders that `run --out` has written")->required();
-  Add(merge, "--out", options.out, "DIR", "Write the joined reports here")->required();
-  Add(merge, "--baseline", options.baseline, "FILE",
-      "Succeed only if nothing differs from this baseline");
+  AddResultFiles(merge, options.files)->required();
   return &merge;
 }
 
@@ -190,6 +208,11 @@ std::vector<std::string> Arguments(int argc, char** argv) {
     words.insert(mark, "--");
   std::ranges::reverse(words);
   return words;
+}
+
+int Print(const std::string& text) {
+  if (std::fputs(text.c_str(), stdout) >= 0 && std::fflush(stdout) == 0) return 0;
+  throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
 }
 
 int Main(int argc, char** argv) {
@@ -234,12 +257,8 @@ int Main(int argc, char** argv) {
   if (*fuzz) return Fuzz(fuzz_options);
   if (*merge) return Merge(merge_options);
   if (!*list) throw std::runtime_error("give a command; `ibconform --help` lists them");
-  if (only_ids) {
-    fmt::print("{}\n", fmt::join(AllTestIds(), "\n"));
-    return 0;
-  }
-  fmt::print("{}", as_json ? report::CatalogueAsJson() : report::CatalogueAsText());
-  return 0;
+  if (only_ids) return Print(fmt::format("{}\n", fmt::join(AllTestIds(), "\n")));
+  return Print(as_json ? report::CatalogueAsJson() : report::CatalogueAsText());
 }
 
 }  // namespace
@@ -249,7 +268,7 @@ int main(int argc, char** argv) {
   try {
     return ibconform::cli::Main(argc, argv);
   } catch (const std::exception& error) {
-    std::fprintf(stderr, "ibconform: %s\n", error.what());
+    std::fprintf(stderr, "ibconform: %s\n", ibconform::report::Printable(error.what()).c_str());
     return ibconform::cli::kExitUsage;
   }
 }

@@ -4,7 +4,8 @@
 #include <map>
 
 #include "conformance/cli/commands.h"
-#include "conformance/cli/report/baseline.h"
+#include "conformance/cli/evidence.h"
+#include "conformance/cli/gate.h"
 #include "conformance/cli/report/files.h"
 #include "conformance/cli/report/html.h"
 #include "conformance/cli/report/text.h"
@@ -43,26 +44,46 @@ void Complete(WholeRun& run) {
   Report& report = run.report;
   for (unsigned index = 1; index <= report.shard.count; ++index) {
     if (run.folders.contains(index)) continue;
-    throw std::runtime_error(fmt::format("shard {}/{} is missing beside {}", index,
-                                         report.shard.count, run.folders.begin()->second.string()));
+    throw std::runtime_error(fmt::format(
+        "shard {}/{} is missing beside {}, of {} with seed {}", index, report.shard.count,
+        run.folders.begin()->second.string(), report.target, report.seed));
   }
   report.shard = {};
   std::ranges::sort(report.tests, {}, &report::TestResult::id);
   const auto twice = std::ranges::adjacent_find(report.tests, {}, &report::TestResult::id);
   if (twice != report.tests.end()) {
-    throw std::runtime_error(fmt::format(
-        "{} is in two shards: they were run with different filters", report::Printable(twice->id)));
+    throw std::runtime_error(
+        fmt::format("{} is in two shards: they were run with different filters", twice->id));
   }
 }
 
-void CopyCaptures(const WholeRun& run, const fs::path& out) {
-  fs::create_directories(out);
-  for (const auto& [index, folder] : run.folders) {
-    if (!fs::is_directory(folder / "captures") || fs::equivalent(folder, out)) continue;
-    fs::copy(folder / "captures", out / "captures",
-             fs::copy_options::overwrite_existing | fs::copy_options::recursive |
-                 fs::copy_options::skip_symlinks);
+// Returns whether the run is a success.
+bool WriteRun(const WholeRun& run, const fs::path& out, const Gate& gate) {
+  report::PrepareFolder(out, run.report.tests.size());
+  Evidence evidence(out);
+  for (const auto& [index, folder] : run.folders) evidence.KeepAllOf(folder);
+  const Gate::Changes changes = gate.ChangesIn(run.report);
+  WriteReports(run.report, out, changes);
+  evidence.DropTheRest();
+
+  fmt::print("{}: {}\n{}", report::Printable(run.report.target), Totals(run.report),
+             ChangesText(run.report, changes));
+  if (!run.report.stopped.empty())
+    fmt::print("The run is incomplete: {}\n", report::Printable(run.report.stopped));
+  return Gate::Succeeds(run.report, changes);
+}
+
+// Each gets a numbered folder.
+bool WriteSideBySide(const std::vector<WholeRun>& runs, const fs::path& out, const Gate& gate) {
+  bool succeeds = true;
+  std::vector<report::Column> columns;
+  for (const WholeRun& run : runs) {
+    const std::string number = std::to_string(columns.size() + 1);
+    succeeds &= WriteRun(run, out / number, gate);
+    columns.push_back({&run.report, number + "/"});
   }
+  report::WriteWhole(out / "report.html", ToHtml(columns));
+  return succeeds;
 }
 
 }  // namespace
@@ -71,26 +92,14 @@ int Merge(const MergeOptions& options) {
   std::vector<WholeRun> runs;
   for (const std::string& folder : options.folders) AddShard(runs, folder);
   for (WholeRun& run : runs) Complete(run);
-  const auto baseline = options.baseline.empty()
-                            ? std::nullopt
-                            : std::optional(report::Baseline::Read(options.baseline));
+  if (runs.size() > 1 && !options.files.write_baseline.empty())
+    throw std::runtime_error(
+        "--write-baseline needs the shards of one run, and these are of several");
 
-  bool succeeds = true;
-  std::vector<report::Column> columns;
-  for (const WholeRun& run : runs) {
-    columns.push_back(
-        {&run.report, runs.size() == 1 ? "" : fmt::format("{}/", columns.size() + 1)});
-    CopyCaptures(run, options.out / columns.back().folder);
-    const auto changes =
-        baseline ? baseline->Changes(run.report, AllResultIds()) : std::vector<report::Change>();
-    WriteReports(run.report, options.out / columns.back().folder,
-                 baseline ? std::optional(changes) : std::nullopt);
-    std::string text = fmt::format("{}: {}\n", run.report.target, Totals(run.report));
-    for (const auto& [id, what] : changes) text += fmt::format("  {}: {}\n", id, what);
-    fmt::print("{}", report::Printable(text));
-    succeeds &= baseline ? changes.empty() && run.report.stopped.empty() : run.report.Passes();
-  }
-  report::WriteWhole(options.out / "report.html", ToHtml(columns));
+  Gate gate(options.files, AllResultIds(), runs.front().report.tests.size());
+  const bool succeeds = runs.size() == 1 ? WriteRun(runs.front(), options.files.out, gate)
+                                         : WriteSideBySide(runs, options.files.out, gate);
+  gate.Update(runs.front().report);
   return succeeds ? 0 : kExitFailure;
 }
 

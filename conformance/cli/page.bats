@@ -29,8 +29,9 @@ mixed_run() {
   mixed_run
   run ask out/report.html '
     const counts = () => ["pass", "fail", "not_applicable"].map(v => shown("main b." + v).length);
-    const before = counts(), untested = shown("main b.untested").length > 0;
-    for (const id of ["pass", "not_applicable", "untested"]) document.getElementById(id).click();
+    const before = counts(), crcs = shown(".rule").find(rule => rule.innerText.includes("transport.crcs"));
+    const untested = shown("main b.untested").length > 0 && crcs.querySelector("b").innerText;
+    for (const id of ["pass", "not_applicable", "watched", "untested"]) document.getElementById(id).click();
     const after = counts(), sections = shown("main section").length;
     shown("summary")[0].click();
     const text = document.querySelector("main").innerText;
@@ -38,7 +39,7 @@ mixed_run() {
      ["C14-38.1.1", "0x001c", "0x0700", "--filter sm.transition"].map(part => text.includes(part)),
      shown("a").map(link => link.getAttribute("href")),
      performance.getEntriesByType("resource").length]'
-  expect 0 '[[3,1,1],true,[0,1,0],1,1,[true,true,true,true],["./captures/'"$BROKEN_BY_OPENSM"'.pcap"],0]'
+  expect 0 '[[3,1,1],"watched",[0,1,0],1,1,[true,true,true,true],["./captures/'"$BROKEN_BY_OPENSM"'.pcap"],0]'
 }
 
 @test "text from a device stays text, in the page and in the summary" {

@@ -1,25 +1,29 @@
-// Shows a run on standard output as it goes.
+// Shows results on standard output as they come.
 #pragma once
 
-#include "conformance/cli/commands.h"
-#include "conformance/cli/report/baseline.h"
+#include <chrono>
+
+#include "conformance/cli/gate.h"
 
 namespace ibconform::cli {
 
+// Nothing for a result that needs no attention, and one line for one that the baseline has.
+// `out` is the report's folder.
+std::string ResultText(const report::TestResult& test, const Gate& gate,
+                       const std::filesystem::path& out, bool verbose);
+
 class Progress {
  public:
-  // `baseline` may be null.
-  Progress(const RunOptions& options, const report::Baseline* baseline, size_t total);
+  Progress(const RunOptions& options, const Gate& gate, size_t total);
 
   void Show(const report::TestResult& test);
-  void Finish(const report::Report& report, const std::vector<report::Change>& changes) const;
+  void Finish(const report::Report& report, const Gate::Changes& changes) const;
 
  private:
-  std::string TextFor(const report::TestResult& test) const;
   void Print(const std::string& text) const;
 
   const RunOptions& options_;
-  const report::Baseline* baseline_;
+  const Gate& gate_;
   size_t total_;
   size_t done_ = 0;
   bool on_terminal_;

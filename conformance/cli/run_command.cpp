@@ -1,19 +1,19 @@
 #include <fmt/format.h>
 
-#include <cstring>
 #include <thread>
 
 #include "conformance/cli/commands.h"
+#include "conformance/cli/evidence.h"
 #include "conformance/cli/guest_runs.h"
 #include "conformance/cli/progress.h"
-#include "conformance/cli/report/files.h"
+#include "conformance/cli/replay.h"
 #include "conformance/cli/report/text.h"
 #include "conformance/cli/selection.h"
+#include "conformance/cli/sm_choice.h"
 #include "conformance/cli/supervisor.h"
 #include "conformance/harness/checks.h"
 #include "conformance/harness/scenario.h"
 #include "conformance/spec/requirements/liveness.h"
-#include "conformance/targets/external_sm.h"
 #include "conformance/targets/linux/linux_target.h"
 #include "conformance/targets/reference.h"
 #include "conformance/targets/remote/bridged_target.h"
@@ -23,7 +23,6 @@ namespace ibconform::cli {
 namespace {
 
 namespace fs = std::filesystem;
-using report::Baseline;
 using report::TestResult;
 using report::Verdict;
 
@@ -35,11 +34,12 @@ std::unique_ptr<harness::Target> ChooseTarget(const RunOptions& options) {
   if (!options.device.empty())
     return hardware::HardwareTarget(options.device, options.lab, options.allow_changes);
   if (options.kernel) return std::make_unique<guest::LinuxTarget>(*options.kernel);
-  if (options.channel == "bridge" && options.sm.empty()) return remote::BridgedTarget();
-  const auto channel =
-      options.channel == "mthca" ? targets::ChannelKind::kMthca : targets::ChannelKind::kLight;
-  if (options.sm.empty() || options.sm == "reference") return targets::ReferenceTarget(channel);
-  return targets::ExternalSmTarget(targets::SmProgram::Find(options.sm, options.profile), channel);
+  if (options.channel == "bridge") {
+    if (!FindExternalSm(options.sm)) return remote::BridgedTarget();
+    throw std::runtime_error("--channel bridge judges the bridge itself, and excludes --sm");
+  }
+  using enum targets::ChannelKind;
+  return SmTarget(options.sm, options.channel == "mthca" ? kMthca : kLight);
 }
 
 // Tests of a real process spend most of their time waiting.
@@ -50,59 +50,17 @@ unsigned JobsFor(const RunOptions& options, const harness::Target& target) {
   return target.Has(harness::Ability::kVirtualTime) ? cores : std::min(4 * cores, 32U);
 }
 
-// The tables of a large subnet take long to read at a polite rate.
+// The tables of a large subnet take long to read at a polite rate, and a guest has a watchdog of
+// its own.
 Duration TimeLimitFor(const RunOptions& options) {
-  if (options.time_limit == 0 && options.kernel) return 600s;  // A guest has a watchdog of its own.
-  return options.time_limit == 0 && !options.device.empty() ? 600s : options.time_limit * 1s;
-}
-
-std::string ShellWord(const std::string& word) {
-  const auto plain = [](unsigned char c) { return std::isalnum(c) || std::strchr("_-+./:=", c); };
-  if (std::ranges::all_of(word, plain)) return word;
-  std::string quoted = "'";
-  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
-  return quoted + "'";
-}
-
-std::string ReplayCommand(const RunOptions& options, const std::string& id) {
-  std::string command = ShellWord(options.program) + " run";
-  if (!options.sm.empty()) command += " --sm " + ShellWord(options.sm);
-  if (!options.profile.empty()) command += " --profile " + ShellWord(options.profile);
-  if (!options.ipoib_plugin.empty())
-    command += " --ipoib-plugin " + ShellWord(options.ipoib_plugin);
-  if (!options.device.empty()) command += " --device " + ShellWord(options.device);
-  for (const std::string& library : options.test_libraries)
-    command += " --tests " + ShellWord(library);
-  if (!options.lab.empty()) command += " --lab " + ShellWord(options.lab);
-  if (options.allow_changes) command += " --allow-changes";
-  if (options.kernel)
-    command += " --linux" + (options.kernel->empty() ? "" : " " + ShellWord(*options.kernel));
-  if (options.channel != "light") command += " --channel " + options.channel;
-  return fmt::format("{} --seed {} --filter {} --out replay", command, options.seed,
-                     GuestRuns::TestOf(id));
-}
-
-bool NeedsAttention(Verdict verdict) {
-  return verdict != Verdict::kPass && verdict != Verdict::kNotApplicable;
+  const bool is_slow = options.kernel || !options.device.empty();
+  return options.time_limit == 0 && is_slow ? 600s : options.time_limit * 1s;
 }
 
 bool LostTheSm(const TestResult& test) {
   return std::ranges::any_of(test.outcome.findings, [](const harness::Finding& finding) {
     return finding.how == "it hung" || finding.requirement == req::kBringsSubnetUp.id;
   });
-}
-
-// Keeps a test's capture and logs beside the report, and removes those of an earlier run.
-void FileEvidence(const RunOptions& options, const fs::path& folder, TestResult& test) {
-  const bool wanted = options.all_captures || NeedsAttention(test.outcome.verdict);
-  for (const char* file : {kCaptureFile, kLogFile}) {
-    const fs::path name = fs::path("captures") / (test.id + fs::path(file).extension().string());
-    fs::remove(options.out / name);
-    if (!wanted || folder.empty() || !fs::exists(folder / file)) continue;
-    fs::create_directories(options.out / name.parent_path());
-    report::WriteWhole(options.out / name, report::ReadWhole(folder / file));
-    if (name.extension() == ".pcap") test.capture = name;
-  }
 }
 
 // Why the SM cannot bring up the simplest subnet, if it cannot.
@@ -126,97 +84,129 @@ std::string TroubleStarting(Supervisor& supervisor) {
   return trouble;
 }
 
-// Empty if the target can be started.
-std::string ReasonNotToStart(const RunOptions& options, const harness::Target& target,
-                             Supervisor& supervisor) {
-  const std::string trouble = options.sm.empty() ? "" : TroubleStarting(supervisor);
-  if (trouble.empty()) return "";
-  return fmt::format(
-      "cannot start {}: {}{}", options.sm, trouble,
-      target.DefaultSaKey() ? "" : "\nIt has no profile. If it runs OpenSM, add --profile opensm.");
-}
+// What can be refused at once comes before the target, which may boot a kernel or walk a subnet.
+class TestRun {
+ public:
+  explicit TestRun(const RunOptions& options)
+      : options_(options),
+        tests_(Select(options)),
+        in_guest_(options.kernel ? std::make_unique<GuestRuns>(tests_, options.seed) : nullptr),
+        total_(tests_.size() + (in_guest_ ? in_guest_->result_count() : 0)),
+        gate_(options.files, AllResultIds(), total_),
+        evidence_(options.files.out.empty() ? nullptr
+                                            : std::make_unique<Evidence>(options.files.out)),
+        target_(ChooseTarget(options)),
+        equipment_(dynamic_cast<targets::Equipment*>(target_.get())),
+        supervisor_(*target_, options.seed, /*capturing=*/evidence_ != nullptr),
+        progress_(options, gate_, total_),
+        report_{.target = target_->Name(),
+                .seed = options.seed,
+                .shard = ParseShard(options.shard),
+                .facts = target_->Facts()} {
+    supervisor_.GiveEachTest(TimeLimitFor(options));
+    if (equipment_) supervisor_.Use(*equipment_);
+  }
 
-// Empty if the run goes on.
-std::string ReasonToStop(const RunOptions& options, const TestResult& last,
-                         unsigned losses_in_a_row) {
-  if (losses_in_a_row > 0 && !options.device.empty()) return "the SM no longer answers";
-  if (losses_in_a_row == kMostLossesInARow)
-    return fmt::format("the implementation hung in {} tests in a row", kMostLossesInARow);
-  const bool accuses =
-      last.outcome.verdict == Verdict::kFail || last.outcome.verdict == Verdict::kWarn;
-  return options.fail_fast && accuses ? "stopped by --fail-fast" : "";
-}
+  int Perform() {
+    const bool has_started = Start();
+    if (has_started && !supervisor_.StopRequest()) RunTests();
+    const std::optional<int> signal = supervisor_.StopRequest();
+    if (signal)
+      report_.stopped =
+          fmt::format("interrupted after {} of {} tests", report_.tests.size(), total_);
+    PutEquipmentAway();
 
-void RunTests(const RunOptions& options, const std::vector<const harness::TestCase*>& tests,
-              GuestRuns* in_guest, unsigned jobs, Supervisor& supervisor, Progress& progress,
-              report::Report& report) {
-  unsigned losses_in_a_row = 0;
-  const Supervisor::Sink sink = [&](TestResult test, const fs::path& folder) {
-    if (NeedsAttention(test.outcome.verdict)) test.replay = ReplayCommand(options, test.id);
-    if (!options.out.empty()) FileEvidence(options, folder, test);
+    const Gate::Changes changes = gate_.ChangesIn(report_);
+    if (has_started) progress_.Finish(report_, changes);
+    if (!report_.stopped.empty())
+      fmt::print(stderr, "ibconform: {}\n", report::Printable(report_.stopped));
+    if (evidence_) {
+      WriteReports(report_, options_.files.out, changes);
+      evidence_->DropTheRest();
+    }
+    gate_.Update(report_);
+    if (signal) return ExitStatusForSignal(*signal);
+    if (!has_started) return kExitUsage;
+    return Gate::Succeeds(report_, changes) ? 0 : kExitFailure;
+  }
+
+ private:
+  bool Start() {
+    const std::string trouble =
+        options_.sm.program == "reference" ? "" : TroubleStarting(supervisor_);
+    if (!trouble.empty()) report_.stopped = CannotStartText(options_.sm, trouble);
+    return trouble.empty();
+  }
+
+  void RunTests() {
+    const Supervisor::Sink sink = std::bind_front(&TestRun::Take, this);
+    const unsigned jobs = JobsFor(options_, *target_);
+    in_guest_ ? in_guest_->Run(supervisor_, tests_, jobs, sink)
+              : supervisor_.Run(tests_, jobs, sink);
+    std::ranges::sort(report_.tests, {}, &TestResult::id);
+  }
+
+  // Returns whether the run goes on.
+  bool Take(TestResult test, const fs::path& folder) {
+    const bool needs_attention = report::NeedsAttention(test.outcome.verdict);
+    if (needs_attention) test.replay = ReplayCommand(options_, GuestRuns::TestOf(test.id));
+    if (evidence_ && !folder.empty() && (needs_attention || options_.all_captures)) {
+      if (fs::exists(folder / kCaptureFile))
+        test.capture = evidence_->Keep(test.id, folder / kCaptureFile);
+      if (fs::exists(folder / kLogFile)) evidence_->Keep(test.id, folder / kLogFile);
+    }
     if (test.outcome.verdict != Verdict::kNotApplicable)
-      losses_in_a_row = LostTheSm(test) ? losses_in_a_row + 1 : 0;
-    progress.Show(test);
-    report.tests.push_back(std::move(test));
-    report.stopped = ReasonToStop(options, report.tests.back(), losses_in_a_row);
-    return report.stopped.empty();
-  };
-  in_guest ? in_guest->Run(supervisor, tests, jobs, sink) : supervisor.Run(tests, jobs, sink);
-  std::ranges::sort(report.tests, {}, &TestResult::id);
-}
+      losses_in_a_row_ = LostTheSm(test) ? losses_in_a_row_ + 1 : 0;
+    progress_.Show(test);
+    report_.stopped = ReasonToStop(report_.tests.emplace_back(std::move(test)));
+    return report_.stopped.empty();
+  }
 
-int RunInGuest(const RunOptions& options) {
-  FabricOptions site{.topology = "star:3", .kernel = options.kernel, .seed = options.seed};
-  if (!options.shell) site.command = {"bash", "-c", options.exec};
-  return RunFabric(site);
+  // Empty if there is none.
+  std::string ReasonToStop(const TestResult& last) const {
+    if (losses_in_a_row_ > 0 && !options_.device.empty()) return "the SM no longer answers";
+    if (losses_in_a_row_ == kMostLossesInARow)
+      return fmt::format("the implementation hung in {} tests in a row", kMostLossesInARow);
+    const bool accuses =
+        last.outcome.verdict == Verdict::kFail || last.outcome.verdict == Verdict::kWarn;
+    return options_.fail_fast && accuses && !gate_.Knows(last) ? "stopped by --fail-fast" : "";
+  }
+
+  void PutEquipmentAway() {
+    if (const auto trouble = equipment_ ? equipment_->PutAway() : std::nullopt)
+      report_.stopped += (report_.stopped.empty() ? "" : "; ") + *trouble;
+  }
+
+  const RunOptions& options_;
+  std::vector<const harness::TestCase*> tests_;
+  std::unique_ptr<GuestRuns> in_guest_;
+  size_t total_;
+  Gate gate_;
+  std::unique_ptr<Evidence> evidence_;  // Null without --out.
+  std::unique_ptr<harness::Target> target_;
+  targets::Equipment* equipment_;
+  Supervisor supervisor_;
+  Progress progress_;
+  report::Report report_;
+  unsigned losses_in_a_row_ = 0;
+};
+
+int UseGuest(const RunOptions& options) {
+  const ResultFiles& files = options.files;
+  if (!files.out.empty() || !files.baseline.empty() || !files.write_baseline.empty() ||
+      !options.tests.filters.empty())
+    throw std::runtime_error(
+        "--exec and --shell run no test, and so take no filter, folder or baseline");
+  FabricOptions fabric{
+      .topology = "star:3", .kernel = options.kernel, .simulation = {.seed = options.seed}};
+  if (!options.shell) fabric.simulation.command = {"bash", "-c", options.exec};
+  return RunFabric(fabric);
 }
 
 }  // namespace
 
 int Run(const RunOptions& options) {
-  if (options.shell || !options.exec.empty()) return RunInGuest(options);
-  std::vector<const harness::TestCase*> tests = Select(options);
-  const auto in_guest = options.kernel ? std::make_unique<GuestRuns>(tests, options.seed) : nullptr;
-  const size_t total = tests.size() + (in_guest ? in_guest->result_count() : 0);
-  const std::unique_ptr<harness::Target> target = ChooseTarget(options);
-  const std::optional<Baseline> baseline =
-      options.baseline.empty() ? std::nullopt : std::optional(Baseline::Read(options.baseline));
-  if (!options.out.empty()) report::PrepareFolder(options.out);
-  std::optional<Baseline> updated = Baseline::ToUpdate(options.write_baseline);
-
-  Supervisor supervisor(*target, options.seed, !options.out.empty());
-  supervisor.GiveEachTest(TimeLimitFor(options));
-  if (auto* equipment = dynamic_cast<targets::Equipment*>(target.get())) supervisor.Use(*equipment);
-  Progress progress(options, baseline ? &*baseline : nullptr, total);
-  report::Report report{.target = target->Name(),
-                        .seed = options.seed,
-                        .shard = ParseShard(options.shard),
-                        .facts = target->Facts()};
-
-  report.stopped = ReasonNotToStart(options, *target, supervisor);
-  const bool has_started = report.stopped.empty();
-  if (has_started && !supervisor.StopRequest())
-    RunTests(options, tests, in_guest.get(), JobsFor(options, *target), supervisor, progress,
-             report);
-  const std::optional<int> signal = supervisor.StopRequest();
-  if (signal)
-    report.stopped = fmt::format("interrupted after {} of {} tests", report.tests.size(), total);
-
-  std::optional<std::vector<report::Change>> changes;
-  if (baseline) changes = baseline->Changes(report, AllResultIds());
-  if (has_started) progress.Finish(report, changes.value_or(std::vector<report::Change>()));
-  if (!options.out.empty()) WriteReports(report, options.out, changes);
-  if (!report.stopped.empty()) {
-    fmt::print(stderr, "ibconform: {}\n", report::Printable(report.stopped));
-    if (signal) return ExitStatusForSignal(*signal);
-    return has_started ? kExitFailure : kExitUsage;
-  }
-  if (updated) {
-    updated->Update(report, AllResultIds());
-    report::WriteWhole(options.write_baseline, updated->ToJson());
-  }
-  const bool succeeds = changes ? changes->empty() : report.Passes();
-  return succeeds ? 0 : kExitFailure;
+  return options.shell || !options.exec.empty() ? UseGuest(options) : TestRun(options).Perform();
 }
 
 }  // namespace ibconform::cli

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# `ibconform run`: its reports, seeds, baselines and refusals.
+# `ibconform run`: its reports, seeds, baselines and shards.
 
 load helpers
 
@@ -68,6 +68,7 @@ load helpers
   run "${gate[@]}" --seed 9 --baseline b.json --write-baseline b.json
   expect 0 "Nothing differs"
   grep -q '"reason": "byte order"' b.json
+  "${gate[@]}" --baseline b.json --fail-fast
 
   run ibconform run --filter "$BROKEN_BY_OPENSM" --baseline b.json
   expect 1 "unexpected pass"
@@ -95,6 +96,35 @@ load helpers
   expect_refusal "shard 2/3 is missing"
 }
 
+@test "a shard may be empty, and only the whole must have run a test" {
+  for i in 1 2; do
+    ibconform run --filter sm.info.by_lid --shard $i/2 --out "part$i"
+    ibconform run --sm "$OPENSM" --filter mad.retry.1_times --shard $i/2 --out "idle$i"
+  done
+  ibconform merge part1 part2 --out joined --write-baseline b.json
+  jq -e '.passing == ["sm.info.by_lid"]' b.json
+  run ibconform merge idle1 idle2 --out joined
+  expect 1 "1 not_applicable"
+}
+
+@test "merge tells why a shard is incomplete" {
+  ibconform run --filter sm.info.by_lid --out part
+  jq '.stopped = "interrupted"' part/report.json >changed && mv changed part/report.json
+  run ibconform merge part --out joined --write-baseline b.json
+  expect 1 "incomplete: interrupted"
+  [[ ! -e b.json ]]
+}
+
+@test "a folder that is used again keeps no capture of the earlier run, and all else" {
+  ibconform run --filter 'sm.info.by_*' --all-captures --out out
+  ibconform merge out --out joined
+  touch out/captures/mine.pcap
+  ibconform run --filter sm.info.by_lid --all-captures --out out
+  ibconform merge out --out joined
+  ibconform merge out --out out
+  for folder in out joined; do [[ $(cd $folder/captures && echo *) == 'mine.pcap sm.info.by_lid.pcap' ]]; done
+}
+
 @test "targets stand side by side, and foreign text stays text" {
   ibconform run --filter "$BROKEN_BY_OPENSM" --out ours
   run ibconform run --sm "$OPENSM" --filter "$BROKEN_BY_OPENSM" --out theirs
@@ -108,48 +138,29 @@ load helpers
   expect 1 ""
 }
 
+@test "a number is decimal, also after zeros" {
+  run ibconform run --filter sm.info.by_lid --seed 010
+  expect 0 "seed 10)"
+}
+
+@test "a setting of 0 leaves out a switch of the profile" {
+  fake_sm sm 'echo "given: $*."'
+  run ibconform fabric --topology star:2 --sm ./sm --profile opensm --set qos=0 --set both_pkeys=1
+  expect 2 "opensm.conf --allow_both_pkeys."
+}
+
 @test "osmtest passes against the reference" {
   ibconform fabric --topology fat-tree:4,2 -- \
     sh -c 'osmtest -f c; osmtest -f v; osmtest -f q; osmtest -f m; osmtest -f s' >log 2>&1
   [[ $(grep -c 'OSMTEST: TEST .* PASS' log) == 5 ]]
 }
 
-@test "wrong usage gets one line" {
-  run ibconform run --frobnicate
-  expect_refusal frobnicate
-  run ibconform run --filter 'nothing.*'
-  expect_refusal "no test matches"
-  run ibconform run --seed -1
-  expect_refusal seed
-  run ibconform run --shard 0/2
-  expect_refusal "from 1 to N"
-  run ibconform run --sm no-such-sm
-  expect_refusal "no such program"
-  run ibconform
-  expect_refusal "give a command"
-}
-
-@test "bad files get one line, and are left as they were" {
-  echo '{"schema": 1, "known": ' | tee b.json >b.before
-  run ibconform run --baseline b.json
-  expect_refusal "b.json: not a usable baseline"
-  run ibconform run --write-baseline b.json
-  expect_refusal "b.json: not a usable baseline"
-  cmp b.json b.before
-  echo '{"schema": 2}' >b.json
-  run ibconform run --baseline b.json
-  expect_refusal "schema 2"
-  printf 'schema = 1\n[settings]\ncolour.arguments = []\n' >p.toml
-  run ibconform run --sm "$OPENSM" --profile p.toml
-  expect_refusal "p.toml:3: unknown setting 'colour'"
-  run ibconform run --out b.json/results
-  expect_refusal "cannot make b.json/results"
-}
-
 @test "each requirement has a test or a reason, and each test has a good id" {
   ibconform list --json >list.json
   run jq -c '[.requirements[] | select((.tests == []) == (.untested == "") or .evidence == "") | .id]' list.json
   expect 0 "[]"
+  jq -e '.requirements | map({(.id): .watched}) | add |
+    .["transport.crcs"] and .["ipoib.plugin-keeps-running"] and (.["sm.act-count-rises"] | not)' list.json
   local areas='mad|smi|rmpp|sma|pma|sm|sa|events|cm|transport|verbs|mthca|ipoib'
   run jq -c "[.tests[].id | select(test(\"^($areas)[.][a-z0-9_]+[.][a-z0-9_]+$\") | not)]" list.json
   expect 0 "[]"

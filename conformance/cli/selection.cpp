@@ -10,12 +10,29 @@
 namespace ibconform::cli {
 namespace {
 
-bool MatchesAny(const std::vector<std::string>& globs, const std::string& id) {
-  return std::ranges::any_of(
-      globs, [&](const std::string& glob) { return fnmatch(glob.c_str(), id.c_str(), 0) == 0; });
+bool Matches(const std::string& glob, const std::string& name) {
+  return fnmatch(glob.c_str(), name.c_str(), 0) == 0;
+}
+
+void RequireMatch(const char* flag, const std::string& glob, const std::set<std::string>& names,
+                  std::string_view complaint) {
+  if (std::ranges::none_of(names, std::bind_front(Matches, glob)))
+    throw std::runtime_error(fmt::format("{} {}: {}", flag, glob, complaint));
 }
 
 }  // namespace
+
+bool Chooses(const Globs& globs, const std::string& name) {
+  const auto matches = [&](const std::string& glob) { return Matches(glob, name); };
+  return (globs.filters.empty() || std::ranges::any_of(globs.filters, matches)) &&
+         std::ranges::none_of(globs.excludes, matches);
+}
+
+void RequireEachMatches(const Globs& globs, const std::set<std::string>& names,
+                        std::string_view complaint) {
+  for (const std::string& glob : globs.filters) RequireMatch("--filter", glob, names, complaint);
+  for (const std::string& glob : globs.excludes) RequireMatch("--exclude", glob, names, complaint);
+}
 
 report::Shard ParseShard(const std::string& text) {
   std::istringstream in(text);
@@ -29,20 +46,13 @@ report::Shard ParseShard(const std::string& text) {
 }
 
 std::vector<const harness::TestCase*> Select(const RunOptions& options) {
-  const std::set<std::string> ids = AllTestIds();
-  for (const std::string& filter : options.filters) {
-    if (std::ranges::none_of(ids,
-                             [&](const std::string& id) { return MatchesAny({filter}, id); })) {
-      throw std::runtime_error(
-          fmt::format("--filter {}: no test matches; `ibconform list` shows the ids", filter));
-    }
-  }
+  RequireEachMatches(options.tests, AllTestIds(),
+                     "no test matches; `ibconform list --ids` shows the ids");
   const report::Shard shard = ParseShard(options.shard);
   std::vector<const harness::TestCase*> tests;
   unsigned matched = 0;
   for (const harness::TestCase* test : harness::AllTests()) {
-    const bool wanted = options.filters.empty() || MatchesAny(options.filters, test->id);
-    if (!wanted || MatchesAny(options.excludes, test->id)) continue;
+    if (!Chooses(options.tests, test->id)) continue;
     if (matched++ % shard.count == shard.index - 1) tests.push_back(test);
   }
   if (matched == 0) throw std::runtime_error("--exclude leaves no test");

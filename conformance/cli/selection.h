@@ -1,4 +1,4 @@
-// Which tests a run has.
+// What --filter, --exclude and --shard choose.
 #pragma once
 
 #include <set>
@@ -9,10 +9,15 @@
 
 namespace ibconform::cli {
 
+bool Chooses(const Globs& globs, const std::string& name);
+// A glob that matches no name is a slip of the user's. Throws std::runtime_error for it.
+void RequireEachMatches(const Globs& globs, const std::set<std::string>& names,
+                        std::string_view complaint);
+
 // Throws std::runtime_error unless the text is I/N.
 report::Shard ParseShard(const std::string& text);
 
-// Throws std::runtime_error if a filter matches nothing.
+// Throws std::runtime_error if no test is left. A shard of them may be empty.
 std::vector<const harness::TestCase*> Select(const RunOptions& options);
 
 std::set<std::string> AllTestIds();

@@ -29,8 +29,8 @@ std::vector<pid_t> Children() {
     for (pid_t child = 0; list >> child;) children.push_back(child);
     return children;
   }
-  for (const auto& entry :
-       std::filesystem::directory_iterator("/proc")) {  // Not every kernel has the list.
+  // Not every kernel has that list.
+  for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
     const std::string name = entry.path().filename();
     if (std::isdigit(name[0]) && ParentOf(entry.path()) == getpid())
       children.push_back(std::stoi(name));

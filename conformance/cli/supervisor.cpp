@@ -74,7 +74,7 @@ void Supervisor::EndStrays() const {
 
 void Supervisor::Launch(const harness::TestCase& test) {
   const Worker worker{&test, scratch_.path() / test.id, WallClock(), WallClock() + LimitOf(test)};
-  std::filesystem::create_directory(worker.folder);
+  report::MakeWritableFolder(worker.folder);  // Or a full TMPDIR would give each test an error.
   if (equipment_) equipment_->LendTo(test.id);
   fflush(nullptr);
   const pid_t supervisor = getpid();

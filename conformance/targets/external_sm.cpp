@@ -7,6 +7,8 @@
 #include <deque>
 #include <fstream>
 
+#include "conformance/targets/programs.h"
+
 namespace ibconform::targets {
 namespace {
 

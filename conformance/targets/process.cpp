@@ -44,13 +44,6 @@ void Become(const Command& command, pid_t parent) {
   execvp(arguments[0], arguments.data());
 }
 
-bool IsProgram(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_regular_file(path, ignored) && access(path.c_str(), X_OK) == 0;
-}
-
-fs::path OwnFolder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
-
 }  // namespace
 
 pid_t Spawn(const Command& command) {
@@ -105,8 +98,8 @@ void Process::Signal(int signal) const {
 
 void Process::Reap() {
   scheduler_.Unwatch(ended_.get());
-  if (in_background_)
-    kill(-id_, SIGKILL);  // Its id is still ours, so this reaches only its children.
+  // Its id is still ours, so this reaches only its children.
+  if (in_background_) kill(-id_, SIGKILL);
   int status = 0;
   TEMP_FAILURE_RETRY(waitpid(id_, &status, 0));
   status_ = status;
@@ -132,36 +125,6 @@ bool IsRunnable(pid_t process) {
       return true;
   }
   return false;
-}
-
-// A build of another preset is one folder deeper.
-fs::path UnpackedTools() {
-  if (const char* chosen = getenv("IBCONFORM_TOOLS")) return fs::absolute(chosen);
-  const fs::path build = OwnFolder().parent_path();
-  return (fs::exists(build / "tools") ? build : build.parent_path()) / "tools";
-}
-
-std::string ExtendedPath() {
-  const char* path = getenv("PATH");
-  std::string folders = fmt::format("{}:/usr/local/sbin:/usr/sbin:{}", path ? path : "/usr/bin",
-                                    OwnFolder().string());
-  for (const char* tools : {"usr/sbin", "usr/bin"}) {
-    if (fs::exists(UnpackedTools() / tools)) folders += ":" + (UnpackedTools() / tools).string();
-  }
-  return folders;
-}
-
-fs::path FindProgram(const std::string& name) {
-  if (name.find('/') != std::string::npos) {
-    if (IsProgram(name)) return fs::absolute(name);
-    throw std::runtime_error(
-        fmt::format("{}: {}", name, fs::exists(name) ? "not an executable file" : "no such file"));
-  }
-  std::istringstream folders(ExtendedPath());
-  for (std::string folder; std::getline(folders, folder, ':');) {
-    if (IsProgram(fs::path(folder) / name)) return fs::absolute(fs::path(folder) / name);
-  }
-  throw std::runtime_error(fmt::format("{}: no such program in PATH", name));
 }
 
 }  // namespace ibconform::targets

@@ -57,12 +57,4 @@ std::string DescribeEnding(int wait_status);
 // Whether any thread of the process is running or ready to run.
 bool IsRunnable(pid_t process);
 
-// Looks in PATH, in the system's sbin folders, and then among the programs that the set-up has
-// unpacked beside the build. Throws std::runtime_error if there is no such program.
-std::filesystem::path FindProgram(const std::string& name);
-// Where the set-up unpacks packages.
-std::filesystem::path UnpackedTools();
-// PATH with those folders added.
-std::string ExtendedPath();
-
 }  // namespace ibconform::targets

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <fstream>
-#include <sstream>
 
 #include "conformance/targets/toml_file.h"
 
@@ -18,6 +17,18 @@ const std::map<std::string, std::string_view>& BuiltInProfiles() {
 #include "built_in_profiles.inc"
   };
   return kProfiles;
+}
+
+toml::table DocumentOf(const std::string& name_or_file) {
+  const auto built_in = BuiltInProfiles().find(name_or_file);
+  if (built_in != BuiltInProfiles().end())
+    return ParseToml(built_in->second, name_or_file, kProfileSchema);
+  if (access(name_or_file.c_str(), F_OK) == 0 || errno != ENOENT)
+    return ReadToml(name_or_file, kProfileSchema);
+  std::vector<std::string> names;
+  for (const auto& [name, text] : BuiltInProfiles()) names.push_back(name);
+  throw std::runtime_error(fmt::format("{}: neither a file nor a built-in profile ({})",
+                                       name_or_file, fmt::join(names, ", ")));
 }
 
 std::map<std::string, std::string> StringsByName(const toml::node& node) {
@@ -41,7 +52,7 @@ Profile::Recipe RecipeAt(const toml::node& node) {
     }
   }
   for (const auto& [name, text] : recipe.files) {
-    if (name.find('/') != std::string::npos)
+    if (name.find('/') != std::string::npos || name.find_first_not_of('.') == std::string::npos)
       Reject(node.source(), fmt::format("'{}' is not a plain file name", name));
   }
   return recipe;
@@ -65,6 +76,17 @@ std::string Replaced(std::string text, std::string_view placeholder, std::string
   return text;
 }
 
+// Whether the recipe is the same for every value, as a flag with no argument is.
+bool IsSwitch(const Profile::Recipe& recipe) {
+  const auto has_value = [](const std::string& text) {
+    return text.find("{value}") != std::string::npos;
+  };
+  const auto text_of = [](const auto& entry) { return entry.second; };
+  return std::ranges::none_of(recipe.arguments, has_value) &&
+         std::ranges::none_of(recipe.environment, has_value, text_of) &&
+         std::ranges::none_of(recipe.files, has_value, text_of);
+}
+
 void Apply(const Profile::Recipe& recipe, std::string_view value,
            const std::filesystem::path& folder, Command& command) {
   const auto expand = [&](const std::string& text) {
@@ -83,21 +105,7 @@ void Apply(const Profile::Recipe& recipe, std::string_view value,
 }  // namespace
 
 Profile Profile::Load(const std::string& name_or_file) {
-  const auto built_in = BuiltInProfiles().find(name_or_file);
-  if (built_in != BuiltInProfiles().end()) return Parse(built_in->second, name_or_file);
-  const std::ifstream file(name_or_file);
-  if (!file || std::filesystem::is_directory(name_or_file)) {
-    throw std::runtime_error(name_or_file + ": neither a built-in profile nor a readable file");
-  }
-  return Parse((std::ostringstream() << file.rdbuf()).str(), name_or_file);
-}
-
-Profile Profile::For(const std::filesystem::path& program) {
-  return BuiltInProfiles().contains(program.filename()) ? Load(program.filename()) : Profile();
-}
-
-Profile Profile::Parse(std::string_view text, const std::string& source) {
-  const toml::table document = ParseToml(text, source, kProfileSchema);
+  const toml::table document = DocumentOf(name_or_file);
   Profile profile;
   for (const auto& [key, value] : document) {
     if (key == "start") {
@@ -113,6 +121,10 @@ Profile Profile::Parse(std::string_view text, const std::string& source) {
   return profile;
 }
 
+Profile Profile::For(const std::filesystem::path& program) {
+  return BuiltInProfiles().contains(program.filename()) ? Load(program.filename()) : Profile();
+}
+
 Command Profile::Prepare(const std::filesystem::path& program, const harness::SmSettings& settings,
                          const std::filesystem::path& folder) const {
   // An OpenSM under any name must leave the machine's own cache of LIDs alone.
@@ -122,7 +134,8 @@ Command Profile::Prepare(const std::filesystem::path& program, const harness::Sm
   Apply(start_, "", folder, command);
   for (const auto& [name, value] : settings.values()) {
     if (!Takes(name)) throw std::runtime_error("the SM's profile has no setting " + name);
-    Apply(settings_.at(name), value, folder, command);
+    if (value != "0" || !IsSwitch(settings_.at(name)))
+      Apply(settings_.at(name), value, folder, command);
   }
   return command;
 }

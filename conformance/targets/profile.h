@@ -36,8 +36,6 @@ class Profile {
                   const std::filesystem::path& folder) const;
 
  private:
-  static Profile Parse(std::string_view text, const std::string& source);
-
   Recipe start_;
   std::map<std::string, Recipe> settings_;
   std::optional<uint64_t> default_sa_key_;

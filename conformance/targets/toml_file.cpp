@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include <charconv>
+#include <fstream>
+#include <sstream>
 
 namespace ibconform::targets {
 
@@ -25,6 +27,14 @@ toml::table ParseToml(std::string_view text, const std::string& name, int64_t sc
   return document;
 }
 
+toml::table ReadToml(const std::filesystem::path& file, int64_t schema) {
+  const std::ifstream in(file);
+  if (!in || is_directory(file))
+    throw std::system_error(in ? EISDIR : errno, std::generic_category(),
+                            "cannot read " + file.string());
+  return ParseToml((std::ostringstream() << in.rdbuf()).str(), file, schema);
+}
+
 const toml::table& TableAt(const toml::node& node) {
   if (!node.is_table()) Reject(node.source(), "expected a table");
   return *node.as_table();
@@ -43,13 +53,15 @@ std::vector<std::string> StringsAt(const toml::node& node) {
 }
 
 uint64_t KeyAt(const toml::node& node) {
-  if (node.is_integer()) return static_cast<uint64_t>(node.as_integer()->get());
+  if (const int64_t number = node.value_exact<int64_t>().value_or(-1); number >= 0)
+    return static_cast<uint64_t>(number);
   const std::string text = node.value_or<std::string>("");
   const char* end = text.data() + text.size();
   uint64_t key = 0;
   if (!text.starts_with("0x") ||
       std::from_chars(text.data() + 2, end, key, 16) != std::from_chars_result{end, {}}) {
-    Reject(node.source(), "expected a number, or up to 16 hex digits after 0x in quotes");
+    Reject(node.source(),
+           "expected a number with no sign, or up to 16 hex digits after 0x in quotes");
   }
   return key;
 }

@@ -3,6 +3,7 @@
 
 #include <toml++/toml.h>
 
+#include <filesystem>
 #include <string>
 #include <vector>
 
@@ -12,6 +13,7 @@ namespace ibconform::targets {
 
 // The text must say that it has this schema.
 toml::table ParseToml(std::string_view text, const std::string& name, int64_t schema);
+toml::table ReadToml(const std::filesystem::path& file, int64_t schema);
 
 const toml::table& TableAt(const toml::node& node);
 std::string StringAt(const toml::node& node);

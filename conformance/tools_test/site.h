@@ -12,6 +12,7 @@
 #include "conformance/fabric/topology/scanner.h"
 #include "conformance/fabric/topology/test_file.h"
 #include "conformance/targets/external_sm.h"
+#include "conformance/targets/programs.h"
 
 namespace ibconform::tools {
 

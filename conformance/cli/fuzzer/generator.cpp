@@ -5,6 +5,7 @@
 #include <array>
 
 #include "conformance/cli/fuzzer/trial.h"
+#include "conformance/harness/requests.h"
 #include "conformance/spec/classes.h"
 #include "conformance/spec/layouts.h"
 
@@ -48,6 +49,15 @@ bool IsWritable(const Layout& attribute) {
 
 }  // namespace
 
+std::set<std::string> AllKinds() {
+  std::set<std::string> kinds;
+  const Generator asked(0, 0, [&](const std::string& kind) {
+    kinds.insert(kind);
+    return true;
+  });
+  return kinds;
+}
+
 Generator::Generator(uint64_t seed, uint64_t sa_key, const Filter& wanted)
     : values_(seed, TrialTopology()), sa_key_(sa_key) {
   const auto offer = [&](const std::string& kind, size_t weight,
@@ -64,10 +74,7 @@ Generator::Generator(uint64_t seed, uint64_t sa_key, const Filter& wanted)
   offer("rmpp", 2, &Generator::AddSegments);
   offer("sminfo", 2, &Generator::AddSmInfo);
   offer("trap", 3, &Generator::AddTrap);
-  if (kinds_.empty()) {
-    throw std::runtime_error(
-        "no kind of MAD is chosen; kinds are sa.PathRecord and the like, rmpp, sminfo and trap");
-  }
+  if (kinds_.empty()) throw std::runtime_error("no kind of MAD is left to send");
 }
 
 Case Generator::Next(size_t count) {
@@ -91,13 +98,7 @@ void Generator::SpoilSome(Record& record, uint64_t at_most) {
 }
 
 Record Generator::Header(MadClass mad_class, Method method, uint16_t attribute) {
-  return Record(FormatOf(mad_class))
-      .Set(spec::mad::kBaseVersion, 1)
-      .Set(spec::mad::kClass, mad_class)
-      .Set(spec::mad::kClassVersion, mad_class == MadClass::kSubnAdm ? 2 : 1)
-      .Set(spec::mad::kMethod, method)
-      .Set(spec::mad::kTid, next_tid_++)
-      .Set(spec::mad::kAttribute, attribute);
+  return harness::BlankRequest(mad_class, method, attribute).Set(spec::mad::kTid, next_tid_++);
 }
 
 void Generator::Emit(Record mad) {
@@ -225,11 +226,7 @@ Record Generator::SmpWith(Method method, const Record& attribute) {
   Record smp = Header(directed ? MadClass::kSubnDirected : MadClass::kSubnLidRouted, method,
                       attribute.layout().attribute);
   smp.Set(spec::smp::kData, attribute);
-  if (!directed) return smp;
-  smp.Set(spec::dr_smp::kDrSlid, kPermissiveLid).Set(spec::dr_smp::kDrDlid, kPermissiveLid);
-  unsigned hops = 0;
-  for (const uint8_t port : RouteToSm(host_)) smp.Set(spec::dr_smp::kInitialPath[++hops], port);
-  return smp.Set(spec::dr_smp::kHopCount, hops);
+  return directed ? harness::AlongRoute(smp, RouteToSm(host_)) : smp;
 }
 
 void Generator::AddSmInfo() {

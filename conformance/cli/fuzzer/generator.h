@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -12,12 +13,14 @@
 
 namespace ibconform::fuzzer {
 
+// "sa.PathRecord" and so on, "sa.unknown", "rmpp", "sminfo" and "trap".
+std::set<std::string> AllKinds();
+
 class Generator {
  public:
   using Filter = std::function<bool(const std::string& kind)>;
 
-  // Kinds are named "sa.PathRecord" and so on, "sa.unknown", "rmpp", "sminfo" and "trap". Throws
-  // std::runtime_error if the filter wants none.
+  // Throws std::runtime_error if the filter wants no kind.
   Generator(uint64_t seed, uint64_t sa_key, const Filter& wanted);
 
   // The next messages of the one endless sequence that the seed fixes.

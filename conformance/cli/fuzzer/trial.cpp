@@ -15,9 +15,6 @@ namespace {
 
 using harness::Host;
 
-// An SA may drop requests while its SM sweeps.
-constexpr Duration kLongestSilence = 2 * harness::kPatience;
-
 void PresetLids(fabric::Fabric& fabric) {
   unsigned lid = 0;
   for (fabric::Port* port : fabric.EndPorts()) port->Set(spec::port_info::kLid, ++lid);
@@ -33,9 +30,14 @@ void Send(Host& host, const Message& message) {
 bool SaAnswers(Host& host, Duration patience) {
   const spec::Record query =
       spec::Record(spec::node_record::kLayout).With(spec::node_record::kLid, host.lid());
-  return host
-      .Call(host.sa().address(), host.sa().Request(spec::Method::kGet, query).bytes(), patience)
-      .has_value();
+  const auto answer = host.Call(host.sa().address(),
+                                host.sa().Request(spec::Method::kGet, query).bytes(), patience);
+  if (!answer) return false;
+  if (answer->mad.Get<spec::Status>(spec::mad::kStatus) != spec::Status::kUnsupportedAttribute)
+    return true;
+  // That is the SM's host speaking, which has no SA any more.
+  host.subnet().Watch(patience);
+  return false;
 }
 
 bool HasSteppedDown(Host& host) {
@@ -49,30 +51,31 @@ bool HasSteppedDown(Host& host) {
 }
 
 // Returns whether the SM is still master. Ends the test if it has crashed or hung.
-bool AwaitAnswer(Host& host) {
-  const harness::Subnet& subnet = host.subnet();
-  for (const Instant start = subnet.now(); subnet.now() - start < kLongestSilence;) {
+bool AwaitAnswer(Host& host, Duration longest_silence) {
+  harness::Subnet& subnet = host.subnet();
+  for (const Instant start = subnet.now(); subnet.now() - start < longest_silence;) {
     if (SaAnswers(host, 100ms + (subnet.now() - start))) return true;
     if (HasSteppedDown(host)) return false;
   }
   harness::Fail("the SM keeps answering",
                 {{.actual = fmt::format("it has hung: its SA gave no answer within {} s",
-                                        kLongestSilence / 1s)}},
+                                        longest_silence / 1s)}},
                 "it hung");
+  subnet.StopSm(subnet.sm_port());  // Or the harness would wait for it once more.
   harness::StopAfterFailure();
 }
 
-void RunTrial(harness::Scenario& test, const Case& messages) {
+void RunTrial(harness::Scenario& test, const Case& messages, Duration longest_silence) {
   harness::Subnet& subnet = test.Start({.topology = TrialTopology(), .prepare = PresetLids});
   for (unsigned host = 0; host < kSenders; ++host) subnet.host(host);
   for (const Message& message : messages) {
     harness::Note("sent");
     Send(subnet.host(message.host), message);
-    if (!AwaitAnswer(subnet.host(message.host))) break;
+    if (!AwaitAnswer(subnet.host(message.host), longest_silence)) break;
   }
   // A trap's sweep, or another thread, may be where it goes wrong.
   subnet.AwaitSilence(harness::kQuietTime);
-  AwaitAnswer(subnet.host(0));
+  AwaitAnswer(subnet.host(0), longest_silence);
   harness::Expect("the SM keeps answering", true);
 }
 
@@ -84,9 +87,11 @@ std::vector<uint8_t> RouteToSm(unsigned host) {
   return host == 0 ? std::vector<uint8_t>{1, 1} : std::vector<uint8_t>{1, 1, 1};
 }
 
-harness::TestCase TrialOf(const Case& messages) {
+harness::TestCase TrialOf(const Case& messages, Duration longest_silence) {
   return {"fuzz", harness::Verifies(req::kStaysAlive, req::kBringsSubnetUp), harness::Needs(),
-          [&messages](harness::Scenario& test) { RunTrial(test, messages); }};
+          [&messages, longest_silence](harness::Scenario& test) {
+            RunTrial(test, messages, longest_silence);
+          }};
 }
 
 // How an SM answers nonsense is not judged, so the checkers' findings are passed over. A worker

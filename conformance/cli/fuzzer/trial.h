@@ -18,8 +18,8 @@ inline constexpr unsigned kTrialLids = 5;
 // The port to leave by at each hop.
 std::vector<uint8_t> RouteToSm(unsigned host);
 
-// The test refers to the messages.
-harness::TestCase TrialOf(const Case& messages);
+// The test refers to the messages. An SM has hung once its SA has been silent for this long.
+harness::TestCase TrialOf(const Case& messages, Duration longest_silence);
 
 struct Failure {
   std::string how;  // The same in each run, such as "it hung".

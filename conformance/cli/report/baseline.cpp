@@ -27,13 +27,16 @@ Baseline Baseline::Read(const std::filesystem::path& file) {
   ReadJsonFile(file, "baseline", kBaselineSchema, [&](const Json& json) {
     baseline.target_ = json.value("target", "");
     if (!json.at("known").is_object()) throw std::runtime_error("\"known\" must be an object");
-    for (const auto& [id, known] : json.at("known").items()) {
-      baseline.entries_[id] = {VerdictIn(known.at("verdict")), known.at("checks"),
-                               known.value("reason", "")};
+    for (const auto& item : json.at("known").items()) {
+      const Json& known = item.value();
+      ReadPart("in " + Json(item.key()).dump(), [&] {
+        baseline.entries_[item.key()] = {VerdictIn(known.at("verdict")), known.at("checks"),
+                                         known.value("reason", "")};
+      });
     }
     for (const std::string& id : json.at("passing").get<std::set<std::string>>()) {
       if (!baseline.entries_.emplace(id, Entry{}).second)
-        throw std::runtime_error(id + " is both known and passing");
+        throw std::runtime_error(Json(id).dump() + " is both known and passing");
     }
   });
   return baseline;
@@ -42,7 +45,10 @@ Baseline Baseline::Read(const std::filesystem::path& file) {
 std::optional<Baseline> Baseline::ToUpdate(const std::filesystem::path& file) {
   if (file.empty()) return std::nullopt;
   RequireWritable(file);
-  return is_regular_file(file) && !is_empty(file) ? Read(file) : Baseline();
+  if (!is_regular_file(file) || is_empty(file)) return Baseline();
+  Baseline earlier = Read(file);
+  RequireWritable(file, file_size(file));
+  return earlier;
 }
 
 std::string Baseline::ToJson() const {

@@ -4,9 +4,12 @@
 
 #include <sstream>
 
+#include "conformance/checkers/checks.h"
 #include "conformance/cli/report/json.h"
 #include "conformance/cli/report/text.h"
 #include "conformance/harness/registry.h"
+#include "conformance/spec/requirements/ipoib_plugin.h"
+#include "conformance/spec/requirements/liveness.h"
 
 namespace ibconform::report {
 namespace {
@@ -29,6 +32,14 @@ std::vector<std::string> Words(std::string_view text) {
 
 }  // namespace
 
+bool IsWatched(const spec::Requirement& rule) {
+  const auto judges_it = [&](const checkers::Check& check) { return &check.rule == &rule; };
+  return !rule.untested.empty() &&
+         (std::ranges::any_of(checkers::AllChecks(), judges_it) ||
+          &rule == &req::kStackStaysSound || &rule == &req::kPluginKeepsRunning ||
+          &rule == &req::kPluginUsesServicesRightly);
+}
+
 std::string CatalogueAsText() {
   const std::vector<const harness::TestCase*> tests = harness::AllTests();
   std::string text;
@@ -38,11 +49,15 @@ std::string CatalogueAsText() {
                         rule->evidence);
     const std::vector<std::string> ids = TestsOf(*rule, tests);
     for (const std::string& id : ids) text += fmt::format("    {}\n", id);
-    if (ids.empty()) text += fmt::format("  No test: {}\n", rule->untested);
-    untested += ids.empty();
+    if (IsWatched(*rule)) {
+      text += fmt::format("  {}\n", rule->untested);
+    } else if (ids.empty()) {
+      text += fmt::format("  No test: {}\n", rule->untested);
+      ++untested;
+    }
     text += "\n";
   }
-  return text + fmt::format("{} requirements, {} of them without a test; {} tests\n",
+  return text + fmt::format("{} requirements, {} of them untested; {} tests\n",
                             spec::Catalogue().size(), untested, tests.size());
 }
 
@@ -61,7 +76,8 @@ std::string CatalogueAsJson() {
                                     {"basis", NameOf(rule->basis)},
                                     {"evidence", rule->evidence},
                                     {"tests", TestsOf(*rule, tests)},
-                                    {"untested", rule->untested}});
+                                    {"untested", rule->untested},
+                                    {"watched", IsWatched(*rule)}});
   }
   for (const harness::TestCase* test : tests) {
     std::vector<std::string_view> rules;

@@ -6,6 +6,7 @@
 #include <cstring>
 #include <map>
 
+#include "conformance/cli/report/catalogue.h"
 #include "conformance/cli/report/markup.h"
 #include "conformance/cli/report/text.h"
 
@@ -42,7 +43,7 @@ struct SectionOrder {
 std::string Filters() {
   std::vector<std::string_view> kinds;
   for (const Verdict verdict : harness::kAllVerdicts) kinds.push_back(NameOf(verdict));
-  kinds.emplace_back("untested");
+  kinds.insert(kinds.end(), {"watched", "untested"});
   std::string html = "<p>Show: ";
   std::string style;
   for (const std::string_view kind : kinds) {
@@ -108,7 +109,8 @@ std::map<std::string, RowsById> RowsByRule(std::span<const Column> columns) {
 
 std::string Sections(std::span<const Column> columns) {
   std::map<std::string, std::string, SectionOrder> sections;
-  for (const auto& [id, rows] : RowsByRule(columns)) {
+  const std::map<std::string, RowsById> judged = RowsByRule(columns);
+  for (const auto& [id, rows] : judged) {
     const spec::Requirement* rule = spec::FindRequirement(id);
     std::string& html = sections[rule ? std::string(rule->section) : ""];
     html += "<div class=rule>" +
@@ -117,10 +119,10 @@ std::string Sections(std::span<const Column> columns) {
     html += "</div>";
   }
   for (const spec::Requirement* rule : spec::Catalogue()) {
-    if (rule->untested.empty()) continue;
+    if (rule->untested.empty() || judged.contains(std::string(rule->id))) continue;
     sections[std::string(rule->section)] += fmt::format(
-        "<div class=rule>{}<div class=test><b class=untested>untested</b>{}</div></div>\n",
-        RuleMarkup(*rule), Escaped(rule->untested));
+        "<div class=rule>{0}<div class=test><b class={1}>{1}</b>{2}</div></div>\n",
+        RuleMarkup(*rule), IsWatched(*rule) ? "watched" : "untested", Escaped(rule->untested));
   }
   std::string html;
   for (const auto& [section, rules] : sections) {

@@ -10,22 +10,29 @@ std::string Dump(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
 }
 
+void ReadPart(const std::string& place, const std::function<void()>& read) {
+  constexpr size_t kLongestCause = 300;  // The parser quotes all that it has read of a token.
+  try {
+    read();
+  } catch (const std::exception& error) {
+    std::string_view cause = error.what();
+    if (cause.starts_with("[json.")) cause.remove_prefix(cause.find("] ") + 2);
+    throw std::runtime_error(fmt::format("{}: {}", place, cause.substr(0, kLongestCause)));
+  }
+}
+
 void ReadJsonFile(const std::filesystem::path& file, std::string_view kind, int schema,
                   const std::function<void(const Json&)>& read) {
   const std::string text = ReadWhole(file);
-  try {
+  ReadPart(fmt::format("{}: not a usable {}", file.string(), kind), [&] {
+    if (text.empty()) throw std::runtime_error("it is empty");
     const Json json = Json::parse(text);
     if (json.at("schema") != schema) {
       throw std::runtime_error(fmt::format("it has schema {}, and this version reads {}",
                                            json.at("schema").dump(), schema));
     }
     read(json);
-  } catch (const std::exception& error) {
-    std::string_view cause = error.what();
-    if (cause.starts_with("[json.")) cause.remove_prefix(cause.find("] ") + 2);
-    throw std::runtime_error(
-        fmt::format("{}: not a usable {}: {}", file.string(), kind, cause.substr(0, 200)));
-  }
+  });
 }
 
 harness::Verdict VerdictIn(const Json& name) {

@@ -19,6 +19,9 @@ std::string Dump(const Json& json);
 void ReadJsonFile(const std::filesystem::path& file, std::string_view kind, int schema,
                   const std::function<void(const Json&)>& read);
 
+// Calls `read`, and puts `place` before the text of any error.
+void ReadPart(const std::string& place, const std::function<void()>& read);
+
 harness::Verdict VerdictIn(const Json& name);
 
 }  // namespace ibconform::report

@@ -27,8 +27,8 @@ const char* ElementFor(Verdict verdict) {
 void AddCase(pugi::xml_node suite, const TestResult& test) {
   const size_t dot = test.id.rfind('.');
   pugi::xml_node node = suite.append_child("testcase");
-  node.append_attribute("classname") = test.id.substr(0, dot).c_str();
-  node.append_attribute("name") = test.id.substr(dot + 1).c_str();
+  node.append_attribute("classname") = Printable(test.id.substr(0, dot)).c_str();
+  node.append_attribute("name") = Printable(test.id.substr(dot + 1)).c_str();
   node.append_attribute("time").set_value(test.seconds, 4);
   if (const char* element = ElementFor(test.outcome.verdict)) {
     pugi::xml_node reason = node.append_child(element);
@@ -61,7 +61,7 @@ std::string ToJunit(const Report& report) {
   AddTotals(root, report);
   for (const auto& [name, area] : areas) {
     pugi::xml_node suite = root.append_child("testsuite");
-    suite.append_attribute("name") = name.c_str();
+    suite.append_attribute("name") = Printable(name).c_str();
     AddTotals(suite, area);
     for (const TestResult& test : area.tests) AddCase(suite, test);
   }

@@ -46,9 +46,8 @@ std::string RowOf(const Report& report, const Change& change) {
 std::vector<Change> WhatDidNotPass(const Report& report) {
   std::vector<Change> rows;
   for (const TestResult& test : report.tests) {
-    const Verdict verdict = test.outcome.verdict;
-    if (verdict != Verdict::kPass && verdict != Verdict::kNotApplicable)
-      rows.push_back({test.id, std::string(NameOf(verdict))});
+    if (NeedsAttention(test.outcome.verdict))
+      rows.push_back({test.id, std::string(NameOf(test.outcome.verdict))});
   }
   return rows;
 }
@@ -59,7 +58,7 @@ std::string ToMarkdown(const Report& report, const std::optional<std::vector<Cha
   std::string text = fmt::format("## ibconform: {}\n\n{}; seed {}.\n\n", Cell(report.target),
                                  Cell(Totals(report)), report.seed);
   if (!report.stopped.empty())
-    text += fmt::format("**The run stopped early:** {}\n\n", Cell(report.stopped));
+    text += fmt::format("**The run is incomplete:** {}\n\n", Cell(report.stopped));
   const std::vector<Change> rows = changes ? *changes : WhatDidNotPass(report);
   if (changes && !rows.empty())
     text += fmt::format("**Differences from the baseline: {}**\n\n", rows.size());

@@ -13,6 +13,10 @@ namespace ibconform::report {
 
 using harness::Verdict;
 
+inline bool NeedsAttention(Verdict verdict) {
+  return verdict != Verdict::kPass && verdict != Verdict::kNotApplicable;
+}
+
 struct TestResult {
   std::string id;
   bool derived = false;
@@ -33,7 +37,7 @@ struct Report {
   uint64_t seed = 1;
   Shard shard{};
   std::map<std::string, std::string> facts{};  // Of the target, such as its firmware.
-  std::string stopped{};  // Why the run ended before all its tests had run, if it did.
+  std::string stopped{};  // Why the run did not come to a good end, if it did not.
   std::vector<TestResult> tests{};
 
   size_t Count(Verdict verdict) const;
@@ -47,15 +51,16 @@ Report ReadReport(const std::filesystem::path& file);
 
 std::string ToJunit(const Report& report);
 
-// Makes the folder, and finds out before a long run whether reports can be written there.
-void PrepareFolder(const std::filesystem::path& folder);
+// Makes the folder, and finds out before a long run whether the reports of so many tests fit.
+void PrepareFolder(const std::filesystem::path& folder, size_t tests);
 
 struct Change {
   std::string id;
   std::string what;  // Such as "new fail" or "unexpected pass".
 };
 
-// Writes each format into the folder. `changes` are those from a baseline, if there is one.
+// Writes each format into the folder, or none. `changes` are those from a baseline, if there is
+// one.
 void WriteReports(const Report& report, const std::filesystem::path& folder,
                   const std::optional<std::vector<Change>>& changes = std::nullopt);
 

@@ -94,7 +94,13 @@ Report ReadReport(const std::filesystem::path& file) {
     if (json.contains("facts")) json["facts"].get_to(report.facts);
     if (json.contains("shard"))
       report.shard = {json["shard"].at("index"), json["shard"].at("count")};
-    for (const Json& test : json.at("tests")) report.tests.push_back(TestIn(test));
+    if (report.shard.index < 1 || report.shard.index > report.shard.count)
+      throw std::runtime_error("its shard's index is not from 1 to the count");
+    if (!json.at("tests").is_array()) throw std::runtime_error("\"tests\" must be a list");
+    for (const Json& test : json.at("tests")) {
+      ReadPart("in test " + std::to_string(report.tests.size() + 1),
+               [&] { report.tests.push_back(TestIn(test)); });
+    }
   });
   return report;
 }

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include <ranges>
+#include <locale>
 
 namespace ibconform::report {
 namespace {
@@ -40,13 +40,32 @@ std::string ExchangeText(std::span<const harness::Step> steps) {
   return lines.empty() ? "" : Line("packets", fmt::format("{}", fmt::join(lines, "\n")));
 }
 
+// The size of the character that the text starts with. Zero if that is no UTF-8, acts on a
+// terminal, changes the direction of writing, or may not stand in XML.
+size_t SizeIfHarmless(std::string_view text) {
+  if (text[0] == '\n' || (text[0] >= ' ' && text[0] <= '~')) return 1;
+  const auto* const start = reinterpret_cast<const char8_t*>(text.data());
+  const char8_t* end = start;
+  char32_t code = 0;
+  char32_t* unused = nullptr;
+  std::mbstate_t state{};
+  std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic())
+      .in(state, start, start + text.size(), end, &code, &code + 1, unused);
+  const auto within = [&](char32_t first, char32_t last) { return code >= first && code <= last; };
+  const bool harms = code < 0xA0 || within(0x2028, 0x202E) || within(0x2066, 0x2069) ||
+                     within(0xD800, 0xDFFF) || within(0xFFFE, 0xFFFF);
+  return harms ? 0 : end - start;
+}
+
 }  // namespace
 
 std::string Printable(std::string_view text) {
   std::string safe;
-  for (const char c : text) {
-    const bool plain = c == '\n' || (c >= ' ' && c <= '~');
-    safe += plain ? std::string(1, c) : fmt::format("\\x{:02x}", static_cast<uint8_t>(c));
+  while (!text.empty()) {
+    const size_t size = SizeIfHarmless(text);
+    safe +=
+        size > 0 ? text.substr(0, size) : fmt::format("\\x{:02x}", static_cast<uint8_t>(text[0]));
+    text.remove_prefix(std::max<size_t>(size, 1));
   }
   return safe;
 }
@@ -72,10 +91,10 @@ std::string Explain(const TestResult& test, const std::filesystem::path& folder)
     text += FindingText(finding);
   }
   for (const std::string& note : outcome.notes) text += Line("note", note);
-  text = Printable(text + ExchangeText(outcome.exchange));
+  text += ExchangeText(outcome.exchange);
   if (!test.capture.empty()) text += Line("capture", (folder / test.capture).string());
   if (!test.replay.empty()) text += Line("replay", test.replay);
-  return text;
+  return Printable(text);
 }
 
 std::string Totals(const Report& report) {
@@ -86,6 +105,14 @@ std::string Totals(const Report& report) {
   }
   return fmt::format("{} test{}{}{}", report.tests.size(), report.tests.size() == 1 ? "" : "s",
                      parts.empty() ? "" : ": ", fmt::join(parts, ", "));
+}
+
+std::string ChangesText(const Report& report, const std::optional<std::vector<Change>>& changes) {
+  if (!changes) return "";
+  if (changes->empty()) return report.stopped.empty() ? "Nothing differs from the baseline.\n" : "";
+  std::string text = fmt::format("Differences from the baseline: {}\n", changes->size());
+  for (const auto& [id, what] : *changes) text += fmt::format("  {}: {}\n", id, what);
+  return Printable(text);
 }
 
 }  // namespace ibconform::report

@@ -7,7 +7,7 @@
 namespace ibconform::report {
 
 // Text may come from a device. This writes each byte that could act on a terminal, or that XML
-// does not allow, as \xNN. Newlines stay.
+// does not allow, as \xNN. Newlines and other UTF-8 stay.
 std::string Printable(std::string_view text);
 
 // Such as "must, 13.4.8.3, o13-13.1.1".
@@ -19,5 +19,8 @@ std::string Explain(const TestResult& test, const std::filesystem::path& folder)
 
 // Such as "12 tests: 11 pass, 1 warn".
 std::string Totals(const Report& report);
+
+// Whole lines, or nothing if there is no baseline.
+std::string ChangesText(const Report& report, const std::optional<std::vector<Change>>& changes);
 
 }  // namespace ibconform::report

@@ -11,12 +11,22 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 
 namespace ibconform::bridge {
 
 inline constexpr uint32_t kProtocolVersion = 1;
 // Holds the socket's name in the abstract namespace, which leaves no file behind.
 inline constexpr const char* kSocketVariable = "IBCONFORM_BRIDGE";
+
+// The node that this process's environment names. Empty for the default.
+inline const char* ChosenHost() {
+  for (const char* variable : {"IBCONFORM_HOST", "SIM_HOST"}) {
+    const char* host = std::getenv(variable);
+    if (host && *host) return host;
+  }
+  return "";
+}
 
 struct OpenRequest {
   uint32_t version = kProtocolVersion;
@@ -27,8 +37,9 @@ struct OpenRequest {
 
 enum class FileKind : uint32_t { kText, kFolder, kMadDevice, kSmDevice };
 
-// Followed by a file's text, by a folder's entries, or by an error message. An entry is a line with
-// a name. In a table it goes on with a space and the file's text, which saves asking for each.
+// Followed by a file's text, by a folder's entries, or by an error message that ends the program.
+// An entry is a line with a name. In a table it goes on with a space and the file's text, which
+// saves asking for each.
 struct OpenReply {
   int32_t error = 0;
   FileKind kind = FileKind::kText;

@@ -6,7 +6,7 @@
 #include <array>
 #include <ranges>
 
-#include "conformance/targets/process.h"
+#include "conformance/targets/programs.h"
 
 namespace ibconform::guest {
 namespace {

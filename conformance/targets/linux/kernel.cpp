@@ -6,7 +6,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "conformance/targets/process.h"
+#include "conformance/targets/programs.h"
 
 namespace ibconform::guest {
 namespace {
@@ -21,8 +21,9 @@ fs::path DebiansKernel() {
 
 // The set-up leaves an uncompressed image beside Debian's, which boots in half the time.
 fs::path ImageIn(const fs::path& folder) {
-  if (!fs::is_directory(folder))
-    throw std::runtime_error(fmt::format("{}: no such folder", folder.string()));
+  std::error_code error;
+  if (const fs::directory_iterator listing(folder, error); error)
+    throw std::system_error(error, "cannot read " + folder.string());
   if (fs::exists(folder / "arch/x86/boot/bzImage")) return folder / "arch/x86/boot/bzImage";
   for (const char* prefix : {"vmlinux-", "vmlinuz-"}) {
     std::vector<fs::path> images;

@@ -11,6 +11,7 @@
 
 #include "conformance/targets/linux/initramfs.h"
 #include "conformance/targets/process.h"
+#include "conformance/targets/programs.h"
 
 namespace ibconform::guest {
 namespace {

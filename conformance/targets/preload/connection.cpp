@@ -21,12 +21,10 @@ void Complain(const char* message) {
   if (!complained.test_and_set()) dprintf(STDERR_FILENO, "ibconform: %s\n", message);
 }
 
-const char* ChosenHost() {
-  for (const char* variable : {"IBCONFORM_HOST", "SIM_HOST"}) {
-    const char* host = getenv(variable);
-    if (host && *host) return host;
-  }
-  return "";
+// Given an error, libibumad would blame a missing kernel module.
+[[noreturn]] void GiveUp(const char* message) {
+  dprintf(STDERR_FILENO, "ibconform: %s\n", message);
+  _exit(2);
 }
 
 // libibumad lists a port's P_Keys and then reads each, many times as a program starts. The texts
@@ -89,7 +87,7 @@ std::optional<Opened> OpenOnBridge(const char* path, int flags) {
   const int fd = Connect(flags);
   if (fd < 0) return std::nullopt;
   bridge::OpenRequest request{.nonblocking = (flags & O_NONBLOCK) != 0};
-  std::string_view(ChosenHost()).copy(request.host.data(), request.host.size() - 1);
+  std::string_view(bridge::ChosenHost()).copy(request.host.data(), request.host.size() - 1);
   std::string_view(path).copy(request.path.data(), request.path.size() - 1);
   TEMP_FAILURE_RETRY(bridge::SendParts(fd, bridge::BytesOf(request), {}, -1, 0));
 
@@ -106,7 +104,7 @@ std::optional<Opened> OpenOnBridge(const char* path, int flags) {
   if (reply.kind == bridge::FileKind::kFolder)
     return Opened{reply.kind, "", table_cache.Fill(path, text), -1};
   if (reply.error == 0) return Opened{reply.kind, std::move(text), {}, is_device ? fd : -1};
-  if (!text.empty()) Complain(text.c_str());
+  if (!text.empty()) GiveUp(text.c_str());
   errno = reply.error;
   return std::nullopt;
 }

@@ -4,6 +4,7 @@
 
 #include "conformance/targets/bridge/bridge.h"
 #include "conformance/targets/process.h"
+#include "conformance/targets/programs.h"
 #include "conformance/targets/reference.h"
 #include "conformance/targets/remote/remote_mads.h"
 

@@ -9,6 +9,7 @@
 #include <cstring>
 
 #include "conformance/targets/process.h"
+#include "conformance/targets/programs.h"
 
 namespace ibconform::targets {
 namespace {

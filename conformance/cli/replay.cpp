@@ -1,0 +1,37 @@
+#include "conformance/cli/replay.h"
+
+#include <algorithm>
+#include <cstring>
+
+namespace ibconform::cli {
+
+std::string ShellWord(const std::string& word) {
+  const auto plain = [](unsigned char c) { return std::isalnum(c) || std::strchr("_-+./:=", c); };
+  if (std::ranges::all_of(word, plain)) return word;
+  std::string quoted = "'";
+  for (const char c : word) quoted += c == '\'' ? "'\\''" : std::string(1, c);
+  return quoted + "'";
+}
+
+std::string ReplayCommand(const RunOptions& options, const std::string& test) {
+  std::string command = ShellWord(options.program) + " run";
+  const auto add = [&](const char* flag, const std::string& value, const char* usual = "") {
+    if (value != usual) command += std::string(" ") + flag + " " + ShellWord(value);
+  };
+  add("--sm", options.sm.program, "reference");
+  add("--profile", options.sm.profile);
+  add("--ipoib-plugin", options.ipoib_plugin);
+  add("--device", options.device);
+  add("--lab", options.lab);
+  if (options.allow_changes) command += " --allow-changes";
+  if (options.kernel && options.kernel->empty()) command += " --linux";
+  add("--linux", options.kernel.value_or(""));
+  add("--channel", options.channel, "light");
+  for (const std::string& library : options.test_libraries) add("--tests", library);
+  add("--time-limit", std::to_string(options.time_limit), "0");
+  add("--seed", std::to_string(options.seed));
+  add("--filter", test);
+  return command + " --out replay";
+}
+
+}  // namespace ibconform::cli

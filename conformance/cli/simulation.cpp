@@ -1,0 +1,128 @@
+#include "conformance/cli/simulation.h"
+
+#include <fmt/format.h>
+#include <sys/wait.h>
+
+#include "conformance/cli/console_input.h"
+#include "conformance/cli/report/text.h"
+#include "conformance/cli/sm_choice.h"
+#include "conformance/cli/subnet_watch.h"
+#include "conformance/targets/programs.h"
+#include "conformance/targets/reference.h"
+
+namespace ibconform::cli {
+namespace {
+
+constexpr Duration kForEver = std::chrono::years(1);
+constexpr Duration kTimeToObeyASignal = 2s;
+constexpr Duration kFlushInterval = 1s;
+
+}  // namespace
+
+void Say(FILE* stream, const std::string& text) {
+  fmt::print(stream, "{}", isatty(fileno(stream)) ? report::Printable(text) : text);
+  std::fflush(stream);
+}
+
+int ExitStatusOf(int wait_status) {
+  return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
+                                : ExitStatusForSignal(WTERMSIG(wait_status));
+}
+
+fabric::Port& FirstHost(const fabric::Fabric& fabric) {
+  for (fabric::NodeIndex i = 0; i < fabric.node_count(); ++i) {
+    if (fabric.node(i).type() == spec::NodeType::kHost) return fabric.node(i).first_end_port();
+  }
+  return fabric.node(0).first_end_port();
+}
+
+SmPlan::SmPlan(const SimulationOptions& options)
+    : names(options.sm), program(FindExternalSm(options.sm)) {
+  for (const std::string& assignment : options.settings) {
+    const size_t equals = assignment.find('=');
+    if (equals == std::string::npos)
+      throw std::runtime_error(fmt::format("--set {}: expected NAME=VALUE", assignment));
+    settings = settings.With({assignment.substr(0, equals), ""}, assignment.substr(equals + 1));
+  }
+}
+
+std::optional<targets::Command> FindCommand(std::vector<std::string> words) {
+  if (words.empty()) return std::nullopt;
+  words[0] = targets::FindProgram(words[0]);
+  return targets::Command{std::move(words), {{"PATH", targets::ExtendedPath()}}};
+}
+
+Simulation::Simulation(const SimulationOptions& options, const fabric::Topology& topology,
+                       const std::string& host, FILE* answers)
+    : pcap_(options.pcap),
+      fabric_(topology, options.seed),
+      console_(fabric_, std::bind_front(Say, answers),
+               [](const std::string& text) { Say(stderr, "ibconform: " + text); }),
+      home_(host.empty() ? FirstHost(fabric_) : fabric_.FindEndPort(host)) {
+  scheduler().Watch(signals_.descriptor(), [this] { stop_request_ = signals_.StopRequest(); });
+  for (const std::string& warning : topology.warnings)
+    Say(stderr, fmt::format("ibconform: warning: {}\n", warning));
+  for (const std::string& command : topology.commands) console_.Type(command);
+  if (console_.failed()) throw std::runtime_error("a 'do' line of the topology has failed");
+  if (!options.script.empty()) console_.Load(options.script);
+}
+
+void Simulation::StartCapture() {
+  if (!pcap_.empty()) capture_.emplace(fabric_, pcap_);
+  FlushCapture();
+}
+
+// A disk that has filled up ends the simulation then, and not when its command is done.
+void Simulation::FlushCapture() {
+  if (!capture_) return;
+  capture_->Flush();
+  flush_timer_.Set(fabric_.now() + kFlushInterval);
+}
+
+void Simulation::StartSm(const SmPlan& plan, fabric::Port& port) {
+  sm_ = plan.program ? StartExternalSm(*plan.program, plan.settings, bridge_, fabric_, port,
+                                       scratch() / "sm")
+                     : StartReferenceSm(stations_.At(port), plan.settings);
+}
+
+void Simulation::AwaitUp(const SmPlan& plan, fabric::Port& sm_port) {
+  const std::optional<std::string> trouble =
+      AwaitSubnetUp(stations_.At(sm_port), fabric_, *sm_, [this] { return is_stopping(); });
+  if (trouble) throw std::runtime_error(CannotStartText(plan.names, *trouble));
+}
+
+void Simulation::RunUntil(const std::function<bool()>& done) {
+  const auto over = [&] { return is_stopping() || done(); };
+  scheduler().RunUntil([&] { return over() || (sm_ && sm_->Ending()); }, kForEver);
+  if (over() || !sm_) return;
+  Say(stderr, fmt::format("ibconform: the SM {}{}\n", *sm_->Ending(), sm_->LastWords()));
+  sm_.reset();
+  RunUntil(done);
+}
+
+// A command that handles the signal has the last word.
+int Simulation::Await(const targets::Process& command) {
+  const auto has_ended = [&] { return command.status().has_value(); };
+  RunUntil(has_ended);
+  if (!has_ended()) {
+    command.Signal(*stop_request_);
+    scheduler().RunUntil(has_ended, kTimeToObeyASignal);
+  }
+  const int status_after_signal = Finish(0);
+  return has_ended() ? ExitStatusOf(*command.status()) : status_after_signal;
+}
+
+int Simulation::RunConsole() {
+  console_.Start();
+  ConsoleInput input(console_, scheduler());
+  RunUntil([&] { return console_.quit() || (input.ended() && console_.idle()); });
+  return Finish(console_.failed() && !isatty(STDIN_FILENO) ? kExitFailure : 0);
+}
+
+int Simulation::Finish(int status_without_a_signal) {
+  if (sm_) sm_->Retire();
+  FlushCapture();
+  return is_stopping() ? ExitStatusForSignal(*stop_request_) : status_without_a_signal;
+}
+
+}  // namespace ibconform::cli

@@ -1,0 +1,82 @@
+// What `ibconform fabric` and `ibconform ipoib` share: a fabric on the wall clock with its SM, its
+// console and its capture, on which a command runs until it ends or a signal comes.
+#pragma once
+
+#include <cstdio>
+
+#include "conformance/cli/commands.h"
+#include "conformance/cli/scratch.h"
+#include "conformance/cli/signals.h"
+#include "conformance/fabric/capture.h"
+#include "conformance/fabric/console/console.h"
+#include "conformance/targets/external_sm.h"
+
+namespace ibconform::cli {
+
+// Files and descriptions may hold anything, and must not drive the terminal.
+void Say(FILE* stream, const std::string& text);
+// From a status as waitpid gives it.
+int ExitStatusOf(int wait_status);
+
+// These two throw std::runtime_error for what the user has got wrong, and so come first.
+struct SmPlan {
+  explicit SmPlan(const SimulationOptions& options);
+
+  SmOptions names;
+  std::optional<targets::SmProgram> program;  // Nothing for the reference.
+  harness::SmSettings settings;
+};
+// Nothing if there are no words.
+std::optional<targets::Command> FindCommand(std::vector<std::string> words);
+
+class Simulation {
+ public:
+  // Programs run on `host`, or on the first host if that is empty. The console prints to `answers`.
+  Simulation(const SimulationOptions& options, const fabric::Topology& topology,
+             const std::string& host, FILE* answers);
+
+  fabric::Fabric& fabric() { return fabric_; }
+  fabric::Scheduler& scheduler() { return fabric_.scheduler(); }
+  fabric::Console& console() { return console_; }
+  fabric::Port& home() const { return home_; }
+  targets::Stations& stations() { return stations_; }
+  const bridge::Bridge& bridge() const { return bridge_; }
+  const std::filesystem::path& scratch() const { return scratch_.path(); }
+  bool is_stopping() const { return stop_request_.has_value(); }
+
+  // Replaces the file, if one was asked for, so it comes after all that may be refused.
+  void StartCapture();
+  void StartSm(const SmPlan& plan, fabric::Port& port);
+  // Throws std::runtime_error if the SM ends, or makes no progress.
+  void AwaitUp(const SmPlan& plan, fabric::Port& sm_port);
+
+  // Returns when `done` holds or a signal has come. The fabric outlives its SM, as a real one
+  // would.
+  void RunUntil(const std::function<bool()>& done);
+
+  // Each of these ends the simulation, and returns the program's exit status.
+  int Await(const targets::Process& command);
+  int RunConsole();
+  int Finish(int status_without_a_signal);
+
+ private:
+  void FlushCapture();
+
+  std::filesystem::path pcap_;
+  fabric::Fabric fabric_;
+  fabric::Console console_;
+  Scratch scratch_;
+  Signals signals_;
+  std::optional<int> stop_request_;
+  std::optional<fabric::Capture> capture_;
+  fabric::Timer flush_timer_{fabric_.scheduler(), [this] { FlushCapture(); }};
+  fabric::Port& home_;
+  targets::Stations stations_{fabric_};
+  bridge::Bridge bridge_{stations_, home_};
+  std::unique_ptr<harness::RunningSm> sm_;
+};
+
+// With no host, the first node.
+fabric::Port& FirstHost(const fabric::Fabric& fabric);
+
+}  // namespace ibconform::cli
