@@ -9,7 +9,7 @@ _ibconform() {
     words+=" --help --version"
   elif [[ " ${COMP_WORDS[*]:0:COMP_CWORD} " == *" -- "* ]]; then
     return
-  elif [[ $previous == --filter || $previous == --exclude ]]; then
+  elif [[ ${COMP_WORDS[1]} == run && $previous == @(--filter|--exclude) ]]; then
     words=$("$program" list --ids)
   elif [[ $previous == --device ]]; then
     words=$(ls /sys/class/infiniband 2>/dev/null)

@@ -47,6 +47,7 @@ setup_file() {
 
 @test "the manual page has every command and option, and completion finds them" {
   MANWIDTH=200 man --warnings -l "$PREFIX/share/man/man1/ibconform.1" >page 2>warnings
+  man --warnings -l "$PREFIX/share/man/man1/ibconform-sm.1" 2>>warnings | grep -- --check
   diff /dev/null warnings
   # shellcheck source=ci/package/completion.bash
   source "$PREFIX/share/bash-completion/completions/ibconform"

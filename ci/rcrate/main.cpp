@@ -147,7 +147,7 @@ int main() {
   try {
     ibconform::PrintRates();
   } catch (const std::exception& error) {
-    std::fputs(error.what(), stderr);
+    std::fprintf(stderr, "rcrate: %s\n", error.what());
     return 1;
   }
 }
