@@ -107,6 +107,11 @@ std::map<std::string, RowsById> RowsByRule(std::span<const Column> columns) {
   return rules;
 }
 
+std::string HeadingOf(const std::string& section) {
+  if (section.empty()) return "Rules with no known section";
+  return Escaped(section.starts_with("RFC") ? section : "Section " + section);
+}
+
 std::string Sections(std::span<const Column> columns) {
   std::map<std::string, std::string, SectionOrder> sections;
   const std::map<std::string, RowsById> judged = RowsByRule(columns);
@@ -126,9 +131,7 @@ std::string Sections(std::span<const Column> columns) {
   }
   std::string html;
   for (const auto& [section, rules] : sections) {
-    html += fmt::format(
-        "<section><h2>{}</h2>{}</section>\n",
-        section.empty() ? "Rules with no known section" : "Section " + Escaped(section), rules);
+    html += fmt::format("<section><h2>{}</h2>{}</section>\n", HeadingOf(section), rules);
   }
   return html;
 }
