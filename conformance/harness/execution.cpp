@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "conformance/harness/breakdown.h"
 #include "conformance/harness/checks.h"
 #include "conformance/harness/live_subnet.h"
 #include "conformance/harness/recorder.h"
@@ -15,21 +16,26 @@ namespace {
 
 constexpr size_t kStepsShown = 24;
 
-void Guarded(Recorder& recorder, const std::function<void()>& action) {
+void FailAsUnsound(const std::string& how) {
+  Fail({req::kStackStaysSound, "the stack neither crashes, hangs nor warns"}, {{.actual = how}});
+}
+
+void Guarded(Recorder& recorder, const Target& target, const std::function<void()>& action) {
   try {
     action();
   } catch (const EndOfTest& end) {
     recorder.End(end);
+  } catch (const Breakdown& breakdown) {
+    // Under any other target, the code that has thrown is our equipment.
+    if (target.RunsInProcess()) FailAsUnsound(breakdown.what());
+    recorder.End({target.RunsInProcess() ? Verdict::kFail : Verdict::kError, breakdown.what()});
   } catch (const std::exception& error) {
     recorder.End({Verdict::kError, error.what()});
   }
 }
 
 void ExpectNoTrouble(Bench& bench) {
-  if (const std::optional<std::string> trouble = bench.Trouble()) {
-    Fail({req::kStackStaysSound, "the stack neither crashes, hangs nor warns"},
-         {{.actual = *trouble}});
-  }
+  if (const std::optional<std::string> trouble = bench.Trouble()) FailAsUnsound(*trouble);
 }
 
 std::string DestinationOf(const spec::Packet& packet, const fabric::Fabric& fabric) {
@@ -85,7 +91,7 @@ Outcome RunOnce(const TestCase& test, const Environment& environment) {
   std::optional<size_t> packets_at_first_finding;
   recorder.OnFirstFinding([&] { packets_at_first_finding = packets_so_far(); });
 
-  Guarded(recorder, [&] {
+  Guarded(recorder, environment.target, [&] {
     test.body(scenario);
     if (scenario.started()) scenario.started()->EndScenario();
     if (scenario.started()) scenario.started()->RunTeardownChecks();
@@ -95,8 +101,8 @@ Outcome RunOnce(const TestCase& test, const Environment& environment) {
 
   const size_t packets = packets_at_first_finding.value_or(packets_so_far());
   subnet->EndScenario();
-  Guarded(recorder, [&] { subnet->RequireSmsAnswer(); });
-  Guarded(recorder, [&] { ExpectNoTrouble(subnet->bench()); });
+  Guarded(recorder, environment.target, [&] { subnet->RequireSmsAnswer(); });
+  Guarded(recorder, environment.target, [&] { ExpectNoTrouble(subnet->bench()); });
   Outcome outcome = recorder.Conclude();
   ExcuseIfStale(*subnet, outcome);
   if (outcome.verdict != Verdict::kPass && outcome.verdict != Verdict::kNotApplicable) {

@@ -20,6 +20,8 @@ class Infinihost {
 
   virtual verbs::Device& verbs() = 0;
 
+  // Those with which the driver has started the adapter and its ports.
+  virtual const std::vector<FirmwareCommand>& start_commands() const = 0;
   // Commands are kept from this call on.
   virtual void RecordCommands() = 0;
   virtual const std::vector<FirmwareCommand>& commands() const = 0;

@@ -199,6 +199,8 @@ void Dispatch(uint32_t opcode, Call& call) {
     command->run(call);
   } catch (const Refusal& refusal) {
     call.status = refusal.status;
+    // A driver cannot know that, and passes the refusal on to its application.
+    if (refusal.status == CommandStatus::kRegionIsBound) return;
     board.diagnostics.Add(fmt::format("{} of {:#x}: {}",
                                       known ? command->name : fmt::format("command {:#x}", opcode),
                                       call.modifier, refusal.what()));

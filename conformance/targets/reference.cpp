@@ -1,5 +1,6 @@
 #include "conformance/targets/reference.h"
 
+#include "conformance/harness/breakdown.h"
 #include "conformance/harness/checks.h"
 #include "conformance/harness/infinihost.h"
 #include "conformance/spec/requirements/ipoib_plugin.h"
@@ -54,18 +55,25 @@ class ReferenceBench : public harness::Bench {
   std::unique_ptr<harness::CmUser> OpenCm(fabric::Port& port) override {
     return OpenCmOn(stations_.At(port));
   }
-  verbs::Device* OpenVerbs(fabric::Node& node) override {
-    return &stations_.InfinihostAt(node).verbs();
-  }
+  verbs::Device* OpenVerbs(fabric::Node& node) override { return &OpenInfinihost(node)->verbs(); }
   harness::Infinihost* OpenInfinihost(fabric::Node& node) override {
-    return &stations_.InfinihostAt(node);
+    return adapters_.emplace_back(&stations_.InfinihostAt(node));
   }
   harness::IpoibEndpoint* OpenIpoib(fabric::Port& port, const harness::IpoibPlan& plan) override {
     return &ipoib_.Open(port, plan);
   }
 
+  std::optional<std::string> Trouble() override {
+    for (const harness::Infinihost* adapter : adapters_) {
+      if (!adapter->diagnostics().empty())
+        return "the adapter finds fault with its driver: " + adapter->diagnostics().front();
+    }
+    return std::nullopt;
+  }
+
  private:
   Stations stations_;
+  std::vector<harness::Infinihost*> adapters_;
   ipoib::Hosts ipoib_;
 };
 
@@ -117,8 +125,11 @@ class IpoibPlugin : public Reference {
 
 std::unique_ptr<harness::RunningSm> StartReferenceSm(Station& station,
                                                      const harness::SmSettings& settings) {
-  ib::sm::Config config;
-  for (const auto& [name, value] : settings.values()) config.Set(name, value);
+  const ib::sm::Config config = harness::IntoImplementation([&] {
+    ib::sm::Config given;
+    for (const auto& [name, value] : settings.values()) given.Set(name, value);
+    return given;
+  });
   return std::make_unique<ReferenceSm>(station, config);
 }
 

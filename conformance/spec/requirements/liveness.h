@@ -23,7 +23,7 @@ inline Rule kStackStaysSound = Define({
     .basis = Basis::kTwoSources,
     .evidence = "Linux drivers/infiniband/core/mad.c and WinOFED core/al/al_mad.c both drop a bad "
                 "MAD and go on.",
-    .untested = "No test of its own: every test of a Linux guest judges it.",
+    .untested = "No test of its own: every test of the reference or a Linux guest judges it.",
 });
 
 inline Rule kBringsSubnetUp = Define({

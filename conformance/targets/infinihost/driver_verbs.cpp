@@ -1,5 +1,6 @@
 #include "conformance/targets/infinihost/driver_verbs.h"
 
+#include "conformance/harness/breakdown.h"
 #include "conformance/harness/checks.h"
 #include "conformance/targets/infinihost/terms.h"
 
@@ -15,6 +16,8 @@ auto Attempt(auto verb) -> std::optional<decltype(verb())> {
     return verb();
   } catch (const ib::mthca::Refusal&) {
     return std::nullopt;
+  } catch (const ib::mthca::DeviceFailure& failure) {
+    throw harness::Breakdown(failure.what());
   }
 }
 

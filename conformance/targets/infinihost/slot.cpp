@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <utility>
 
 namespace ibconform::targets {
 namespace {
@@ -36,6 +37,11 @@ void Slot::Write(Bar bar, uint32_t offset, uint32_t value) {
     if (failed_) return;
   }
   model_.Write(static_cast<hca::Bar>(bar), offset, std::bit_cast<RegisterBytes>(htobe32(value)));
+}
+
+std::vector<harness::FirmwareCommand> Slot::EndRecording() {
+  recording_ = false;
+  return std::exchange(commands_, {});
 }
 
 void Slot::OnCommand(uint32_t control) {

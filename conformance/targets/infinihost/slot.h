@@ -15,7 +15,9 @@ class Slot : public ib::mthca::Bus, private hca::HostBus {
 
   HostMemory& memory() { return memory_; }
   const std::vector<std::string>& diagnostics() const { return model_.diagnostics(); }
+  // A new slot records too, so that the driver's start can be seen.
   void RecordCommands() { recording_ = true; }
+  std::vector<harness::FirmwareCommand> EndRecording();
   const std::vector<harness::FirmwareCommand>& commands() const { return commands_; }
   void FailNext(uint16_t opcode) { to_fail_ = opcode; }
 
@@ -39,7 +41,7 @@ class Slot : public ib::mthca::Bus, private hca::HostBus {
   HostMemory memory_;
   fabric::Timer interrupt_;
   hca::Device model_;
-  bool recording_ = false;
+  bool recording_ = true;
   std::vector<harness::FirmwareCommand> commands_;
   std::optional<uint16_t> to_fail_;
   bool failed_ = false;  // Whether the latest command was kept from the model.

@@ -1,5 +1,6 @@
 #include "conformance/targets/station/station.h"
 
+#include "conformance/harness/breakdown.h"
 #include "conformance/targets/infinihost/machine.h"
 
 namespace ibconform::targets {
@@ -18,7 +19,7 @@ void Station::Reattach() {
 }
 
 void Station::OnMad(ib::access::Message mad, ib::Qpn queue) {
-  layer_.OnReceive(std::move(mad), queue, now());
+  harness::IntoImplementation([&] { layer_.OnReceive(std::move(mad), queue, now()); });
   Reschedule();
 }
 
@@ -29,8 +30,10 @@ void Station::Reschedule() {
 }
 
 void Station::OnTimer() {
-  layer_.OnTimer(now());
-  for (auto* service : services_) service->OnTimer(now());
+  harness::IntoImplementation([&] {
+    layer_.OnTimer(now());
+    for (auto* service : services_) service->OnTimer(now());
+  });
   Reschedule();
 }
 
@@ -77,16 +80,19 @@ Station& Stations::At(fabric::Port& port) {
 }
 
 harness::Infinihost& Stations::InfinihostAt(fabric::Node& node) {
-  if (const auto known = machines_.find(node.index()); known != machines_.end())
+  if (const auto known = machines_.find(node.index()); known != machines_.end() && known->second)
     return *known->second;
   if (stations_.contains({node.index(), 1}) || stations_.contains({node.index(), 2}))
     throw std::logic_error("a node must get its InfiniHost before any software runs on it");
-  Machine& machine = *(machines_[node.index()] = std::make_unique<Machine>(fabric_, node));
-  for (uint8_t port = 1; port <= machine.driver().limits().ports; ++port) {
-    stations_[{node.index(), port}] =
-        std::make_unique<Station>(fabric_, node.port(port), &machine.driver().channel(port));
-  }
-  return machine;
+  std::unique_ptr<Machine>& machine = machines_[node.index()];
+  harness::IntoImplementation([&] {
+    machine = std::make_unique<Machine>(fabric_, node);
+    for (uint8_t port = 1; port <= machine->driver().limits().ports; ++port) {
+      stations_[{node.index(), port}] =
+          std::make_unique<Station>(fabric_, node.port(port), &machine->driver().channel(port));
+    }
+  });
+  return *machine;
 }
 
 }  // namespace ibconform::targets
