@@ -114,7 +114,6 @@ void Port::NoteSet(const access::Message& request) {
 }
 
 void Port::SetCapability(wire::Capability capability, bool present) {
-  ReadInfo();
   info_.capabilities &= ~Raw(capability);
   if (present) info_.capabilities |= Raw(capability);
   adapter_.firmware.Run({.op = Op::kSetIb,

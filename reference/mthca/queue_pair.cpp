@@ -128,7 +128,6 @@ void QueuePair::DiscardWork() {
   plan_.receive_cq.Purge(number_);
   sends_.Clear();
   receives_.Clear();
-  responder_resources_ = 0;
 }
 
 }  // namespace ib::mthca
