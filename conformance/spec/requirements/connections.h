@@ -135,4 +135,14 @@ inline Rule kSidrWorks = Define({
     .evidence = "Linux drivers/infiniband/core/cm.c; opa-fm IbAccess/Common/Ibt/Cm/sidr_api.c.",
 });
 
+inline Rule kCmForgets = Define({
+    .id = "cm.ended-connection-forgotten",
+    .role = Role::kCm,
+    .level = Level::kShould,
+    .text = "Once a connection has been rejected or its time-wait is over, the peer may use "
+            "its id and its QPN again.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux drivers/infiniband/core/cm.c, cm_remove_remote.",
+});
+
 }  // namespace ibconform::req

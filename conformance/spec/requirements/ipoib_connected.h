@@ -210,4 +210,24 @@ inline Rule kIpoibTooBig = Define({
                 "ulp/ipoib/kernel/ipoib_port.cpp fragments.",
 });
 
+inline Rule kIpoibUsesConnections = Define({
+    .id = "ipoib.connections-are-used",
+    .role = Role::kIpoib,
+    .level = Level::kPractice,
+    .text = "An interface in connected mode sends over a connection to a peer that takes one.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_main.c. RFC 4755 leaves it free to send"
+                " datagrams.",
+});
+
+inline Rule kIpoibKeepsBusyConnections = Define({
+    .id = "ipoib.busy-connection-stays",
+    .role = Role::kIpoib,
+    .level = Level::kPractice,
+    .text = "An interface does not end a connection that is in use.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_cm.c ends only those that have long "
+                "been idle.",
+});
+
 }  // namespace ibconform::req

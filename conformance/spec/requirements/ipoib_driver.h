@@ -31,7 +31,7 @@ inline Rule kIpoibLeavesWhenDown = Define({
     .id = "ipoib.leaves-when-down",
     .role = Role::kIpoib,
     .level = Level::kPractice,
-    .text = "An interface that goes down leaves its groups.",
+    .text = "An interface that goes down leaves its groups, and cancels any subscriptions.",
     .basis = Basis::kTwoSources,
     .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_multicast.c; WinOFED "
                 "ulp/ipoib/kernel/ipoib_endpoint.cpp.",
@@ -183,6 +183,101 @@ inline Rule kIpoibDhcpTranslated = Define({
             "and the broadcast flag, and hands up replies with its host's Ethernet address.",
     .basis = Basis::kInferred,
     .evidence = "WinOFED ulp/ipoib/kernel/ipoib_port.cpp.",
+});
+
+inline Rule kIpoibDhcpIdentifier = Define({
+    .id = "ipoib.dhcp-identifier",
+    .role = Role::kIpoib,
+    .level = Level::kPractice,
+    .text = "The client identifier that a driver makes ends with the port's GUID, by which a "
+            "server's administrator knows the host.",
+    .basis = Basis::kInferred,
+    .evidence = "WinOFED ulp/ipoib/kernel/ipoib_port.cpp, __send_mgr_filter_dhcp.",
+});
+
+inline Rule kIpoibDhcpKeepsTheRest = Define({
+    .id = "ipoib.dhcp-keeps-the-rest",
+    .role = Role::kIpoib,
+    .level = Level::kShould,
+    .text = "Translating a DHCP message changes only what names its client's hardware, and "
+            "does not shorten it. A client identifier of another kind stays.",
+    .basis = Basis::kInferred,
+    .evidence = "WinOFED ulp/ipoib/kernel/ipoib_port.cpp edits the message in place, and replaces"
+                " only an identifier that is its own Ethernet address.",
+});
+
+inline Rule kIpoibKeepsDamage = Define({
+    .id = "ipoib.damage-is-not-mended",
+    .role = Role::kIpoib,
+    .level = Level::kShould,
+    .text = "A driver that rewrites a packet does not hand up one with a wrong checksum as a "
+            "sound one, and takes UDP without a checksum.",
+    .basis = Basis::kInferred,
+    .evidence = "Reasoned: the host could not tell the damage any more. WinOFED "
+                "ulp/ipoib/kernel/ipoib_port.cpp sends DHCP without a checksum, and clears that "
+                "of a reply unchecked.",
+});
+
+inline Rule kIpoibCachesPaths = Define({
+    .id = "ipoib.paths-cached",
+    .role = Role::kIpoib,
+    .level = Level::kPractice,
+    .text = "An interface does not ask the SA for each unicast packet.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_main.c keeps each path until "
+                "ipoib_mark_paths_invalid.",
+});
+
+inline Rule kIpoibQueuesForJoin = Define({
+    .id = "ipoib.join-queue",
+    .role = Role::kIpoib,
+    .level = Level::kPractice,
+    .text = "The first packet for a group waits until the interface has joined it.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_multicast.c, ipoib_mcast_send.",
+});
+
+inline Rule kIpoibAnswersReports = Define({
+    .id = "ipoib.reports-answered",
+    .role = Role::kIpoib,
+    .level = Level::kShould,
+    .text = "An interface that has subscribed to traps answers each Report with a ReportResp.",
+    .basis = Basis::kInferred,
+    .evidence = "Reasoned from events.report-repeated: the SA repeats a Report until it has one.",
+});
+
+inline Rule kIpoibFragmentsRightly = Define({
+    .id = "ipoib.fragment-headers",
+    .role = Role::kIpoib,
+    .level = Level::kMust,
+    .text = "A driver that fragments does so as a router does: later fragments keep just the "
+            "options that are marked to be copied, and the pieces of a fragment keep their "
+            "place in the whole.",
+    .basis = Basis::kQuoted,
+    .evidence =
+        "RFC 791, on the copied flag. WinOFED ulp/ipoib/kernel/ipoib_port.cpp, __copy_ip_options, "
+        "cites it.",
+});
+
+inline Rule kIpoibFollowsPeers = Define({
+    .id = "ipoib.follows-moved-peer",
+    .role = Role::kIpoib,
+    .level = Level::kPractice,
+    .text = "An ARP packet from a known peer at another LID makes the interface find the path"
+            " to it anew.",
+    .basis = Basis::kInferred,
+    .evidence = "WinOFED ulp/ipoib/kernel/ipoib_port.cpp, __endpt_update.",
+});
+
+inline Rule kIpoibFlushes = Define({
+    .id = "ipoib.waiting-frames-flushed",
+    .role = Role::kIpoib,
+    .level = Level::kPractice,
+    .text = "Frames that wait for a path or a join are released when the interface or its "
+            "link goes down.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_main.c, ipoib_flush_paths, and "
+                "ipoib_multicast.c, ipoib_mcast_dev_flush.",
 });
 
 }  // namespace ibconform::req

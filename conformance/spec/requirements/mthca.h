@@ -76,4 +76,37 @@ inline Rule kSmRepressesHcaTrap = Define({
         "OpenSM opensm/osm_trap_rcv.c and osm_resp.c; opa-fm Esm/ib/src/smi/sm/sm_utility.c.",
 });
 
+inline Rule kTablesFitTheMemory = Define({
+    .id = "mthca.tables-fit-the-memory",
+    .role = Role::kMthca,
+    .level = Level::kMust,
+    .text = "INIT_HCA places each table in the attached memory, below the firmware, aligned "
+            "to its size and apart from the others.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux hw/mthca/mthca_profile.c, and mthca_cmd.c, mthca_INIT_HCA.",
+});
+
+inline Rule kMailboxesAreComplete = Define({
+    .id = "mthca.mailboxes-are-complete",
+    .role = Role::kMthca,
+    .level = Level::kMust,
+    .text = "INIT_IB gives a port an MTU, widths, VLs and tables within what the adapter "
+            "offers. An EQ's context names the interrupt pin, and a CQ's its own number.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux hw/mthca/mthca_qp.c, mthca_eq.c and mthca_cq.c; mthca_cmd.c, "
+                "mthca_INIT_IB.",
+});
+
+inline Rule kEntriesAreTakenBack = Define({
+    .id = "mthca.entries-are-taken-back",
+    .role = Role::kMthca,
+    .level = Level::kMust,
+    .text = "A full table refuses further entries. What is destroyed is taken back from the "
+            "adapter, and its entry can be used again, as can that of an event that has been "
+            "read.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux hw/mthca/mthca_allocator.c, mthca_mr.c, mthca_cq.c, mthca_srq.c and "
+                "mthca_eq.c.",
+});
+
 }  // namespace ibconform::req

@@ -133,4 +133,14 @@ inline Rule kRmppGivesUp = Define({
     .evidence = "Linux drivers/infiniband/core/mad_rmpp.c.",
 });
 
+inline Rule kRmppAbortEndsReceiving = Define({
+    .id = "rmpp.abort-ends-receiving",
+    .role = Role::kMadLayer,
+    .level = Level::kShould,
+    .text = "A transfer that its sender has aborted is not delivered.",
+    .basis = Basis::kInferred,
+    .evidence = "opa-fm IbAccess/Common/Ibt/Gsa/gsasar2.c ends the transfer, and cites the "
+                "receiver's state diagram.",
+});
+
 }  // namespace ibconform::req

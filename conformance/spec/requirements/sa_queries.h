@@ -170,4 +170,24 @@ inline Rule kSaTraceTable = Define({
                 "unproven.",
 });
 
+inline Rule kSaAnswersWithGrh = Define({
+    .id = "sa.response-has-grh",
+    .role = Role::kSa,
+    .level = Level::kShould,
+    .text = "A request that came with a GRH is answered with one that leads back.",
+    .basis = Basis::kInferred,
+    .evidence = "OpenSM libvendor/osm_vendor_ibumad.c keeps the request's GRH for the response, "
+                "as Linux core/verbs.c does in ib_init_ah_attr_from_wc.",
+});
+
+inline Rule kSaNamesItself = Define({
+    .id = "sa.no-stray-redirection",
+    .role = Role::kSa,
+    .level = Level::kPractice,
+    .text = "An SA that does not redirect leaves the redirect fields of its ClassPortInfo "
+            "zero, or names QP1 and its Q_Key there.",
+    .basis = Basis::kInferred,
+    .evidence = "OpenSM opensm/osm_sa_class_port_info.c.",
+});
+
 }  // namespace ibconform::req

@@ -119,4 +119,23 @@ inline Rule kAliasRefusals = Define({
     .evidence = "OpenSM osm_sa_guidinfo_record.c, and its commits 6c6e4cce and e6ec61fd.",
 });
 
+inline Rule kAliasEndsWithPort = Define({
+    .id = "sa.alias-ends-with-port",
+    .role = Role::kSa,
+    .level = Level::kPractice,
+    .text = "The aliases of a port that has left the subnet are free for others, also once it"
+            " is back.",
+    .basis = Basis::kInferred,
+    .evidence = "OpenSM opensm/osm_drop_mgr.c.",
+});
+
+inline Rule kAliasesAreListed = Define({
+    .id = "sa.aliases-listed",
+    .role = Role::kSa,
+    .level = Level::kShould,
+    .text = "A query for the paths to all destinations gives those to aliases too.",
+    .basis = Basis::kInferred,
+    .evidence = "OpenSM opensm/osm_sa_path_record.c, osm_pr_process_half.",
+});
+
 }  // namespace ibconform::req

@@ -159,4 +159,24 @@ inline Rule kPriorityIsStored = Define({
                 "the wire can change it.",
 });
 
+inline Rule kWatchesStandbys = Define({
+    .id = "sm.watches-standbys",
+    .role = Role::kSm,
+    .level = Level::kPractice,
+    .text = "A master's periodic sweeps notice a standby that has come to outrank it, also "
+            "without a trap.",
+    .basis = Basis::kInferred,
+    .evidence = "OpenSM opensm/osm_state_mgr.c, query_sm_info.",
+});
+
+inline Rule kTakesAcknowledgement = Define({
+    .id = "sm.takes-acknowledgement",
+    .role = Role::kSm,
+    .level = Level::kMust,
+    .text = "An SM that has handed over accepts ACKNOWLEDGE from its heir, and is then in "
+            "Standby.",
+    .basis = Basis::kTwoSources,
+    .evidence = "OpenSM opensm/osm_sminfo_rcv.c and osm_sm_state_mgr.c; opa-fm sm_fsm.c.",
+});
+
 }  // namespace ibconform::req

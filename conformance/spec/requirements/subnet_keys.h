@@ -120,4 +120,27 @@ inline Rule kMissingMKeyIsReported = Define({
                 "tests what does.",
 });
 
+inline Rule kPartitionFileSyntax = Define({
+    .id = "sm.partition-file",
+    .role = Role::kSm,
+    .level = Level::kPractice,
+    .text = "An SM that takes a partitions.conf reads it as OpenSM documents: keys, "
+            "memberships and their defaults, definitions that merge, comments, and groups "
+            "with their flags.",
+    .basis = Basis::kQuoted,
+    .evidence = "OpenSM doc/partition-config.txt; for the SL of paths, "
+                "opensm/osm_sa_path_record.c.",
+});
+
+inline Rule kMistakesGrantNothing = Define({
+    .id = "sm.mistakes-grant-nothing",
+    .role = Role::kSm,
+    .level = Level::kPractice,
+    .text = "A member or a membership that the SM cannot read makes no port a full member of "
+            "that partition.",
+    .basis = Basis::kInferred,
+    .evidence = "OpenSM opensm/osm_prtn_config.c. Its doc/partition-config.txt says so of a "
+                "membership.",
+});
+
 }  // namespace ibconform::req

@@ -278,4 +278,87 @@ inline Rule kPortEvents = Define({
     .evidence = "rdma-core ibv_get_async_event(3); Linux hw/mthca/mthca_mad.c and mthca_eq.c.",
 });
 
+inline Rule kModestRequests = Define({
+    .id = "verbs.modest-requests",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "A device grants a PD, a small CQ, a small region and small QPs, and a message "
+            "passes between its QPs.",
+    .basis = Basis::kTwoSources,
+    .evidence = "rdma-core libibverbs/examples/rc_pingpong.c and ud_pingpong.c ask this of any "
+                "device; Linux sw/rxe/rxe_verbs.c and sw/rdmavt grant it.",
+});
+
+inline Rule kLimitsAreTrue = Define({
+    .id = "verbs.limits-are-true",
+    .role = Role::kVerbs,
+    .level = Level::kShould,
+    .text = "A queue, a list or a depth as large as the device's stated limit is granted, and"
+            " a larger one is refused.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux sw/rxe/rxe_qp.c, rxe_cq.c and rxe_srq.c; sw/rdmavt/qp.c, cq.c and srq.c. "
+                "rdma-core ibv_query_device(3) warns that a limit may be out of reach.",
+});
+
+inline Rule kQpRights = Define({
+    .id = "verbs.qp-rights",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "A QP refuses the RDMA operations that its access flags do not allow, and reads "
+            "and atomics if it has no responder resources.",
+    .basis = Basis::kTwoSources,
+    .evidence = "Linux sw/rxe/rxe_resp.c, check_op_valid and check_resource; hw/mthca/mthca_qp.c,"
+                " to_mthca_access_flags.",
+});
+
+inline Rule kAttachIsChecked = Define({
+    .id = "verbs.attach-is-checked",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "A QP can be attached only to a multicast GID, with a multicast LID.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux core/verbs.c, ib_attach_mcast.",
+});
+
+inline Rule kDatagramSource = Define({
+    .id = "verbs.datagram-source",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "The completion of a datagram tells its source QP and LID, its SL, and whether "
+            "the first 40 bytes of its buffer hold its GRH.",
+    .basis = Basis::kTwoSources,
+    .evidence = "rdma-core ibv_poll_cq(3) and ibv_post_recv(3); Linux hw/mthca/mthca_cq.c, "
+                "mthca_poll_one.",
+});
+
+inline Rule kQpNumbersFit = Define({
+    .id = "verbs.qp-numbers-fit",
+    .role = Role::kVerbs,
+    .level = Level::kShould,
+    .text = "Modify QP takes the highest timer, retry count and QPN that their fields can "
+            "hold, and refuses a higher one and an MTU that is not defined.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux sw/rdmavt/qp.c, rvt_modify_qp; for the timeout, sw/rxe/rxe_qp.c; for the "
+                "MTU, hw/mthca/mthca_qp.c.",
+});
+
+inline Rule kPortQuery = Define({
+    .id = "verbs.port-query",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "Query Port gives the port's present state and addresses, and the sizes of its "
+            "tables.",
+    .basis = Basis::kTwoSources,
+    .evidence = "rdma-core ibv_query_port(3); Linux hw/mthca/mthca_provider.c, mthca_query_port.",
+});
+
+inline Rule kAddressIsChecked = Define({
+    .id = "verbs.address-is-checked",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "An address with a port or a GID index that the device lacks is refused.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux core/verbs.c, rdma_check_ah_attr and rdma_fill_sgid_attr.",
+});
+
 }  // namespace ibconform::req

@@ -97,7 +97,10 @@ void Dialogue::PeerSends(const Record& message, uint64_t with_tid) {
 
 Record Dialogue::Await(const Layout& layout, Duration patience) {
   const Check check = fmt::format("a {} is sent", layout.name);
-  last = peer.Await(check, patience);
+  // A CM may send an MRA of its own accord while its user thinks.
+  do {
+    last = peer.Await(check, patience);
+  } while (&layout != &cm_mra::kLayout && AttributeIn(*last) == cm_mra::kLayout.attribute);
   if (!Expect(check, AttributeIn(*last) == layout.attribute, Summary(last->packet)))
     StopAfterFailure();
   Record message = last->packet.mad().Part(gmp::kData, layout);

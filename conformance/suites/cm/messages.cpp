@@ -10,9 +10,23 @@ constexpr Duration kLongestLookup = 300s;
 
 Verifies Contents() { return Verifies(req::kCmMessages, req::kCmTids); }
 
+// What any CM may fill in by itself: delays that are the adapter's, fields that mean nothing to an
+// RC connection with one path, and the data of a DREP that no user has given.
+std::vector<Field> LeftToTheCm(const Layout& message) {
+  if (&message == &cm_req::kLayout)
+    return {Inside(cm_req::kPrimary, cm_path::kAckTimeout), cm_req::kQKey, cm_req::kLocalEecn,
+            cm_req::kRemoteEecn};
+  if (&message == &cm_rep::kLayout)
+    return {cm_rep::kAckDelay, cm_rep::kFailoverAccepted, cm_rep::kQKey, cm_rep::kLocalEecn};
+  if (&message == &cm_mra::kLayout) return {cm_mra::kPrivateData};
+  if (&message == &cm_drep::kLayout) return {cm_drep::kPrivateData};
+  return {};
+}
+
 // The CM sends what its user gave, with the ids of both sides.
-void ExpectAsGiven(Dialogue& dialogue, const Record& given, std::vector<Field> except = {}) {
+void ExpectAsGiven(Dialogue& dialogue, const Record& given) {
   const Layout& layout = given.layout();
+  std::vector<Field> except = LeftToTheCm(layout);
   std::ranges::copy(dialogue.traits.own_choices[&layout], std::back_inserter(except));
   const uint64_t known_id = dialogue.tested_id;
   const Record sent = dialogue.Await(layout);
@@ -56,10 +70,10 @@ CONFORMANCE_TEST(cm_connect, as_the_passive_side, Contents(), CmNeeds()) {
   ExpectPassedOn(dialogue, dialogue.FromPeer(cm_req::kLayout), CmNews::kRequested);
   if (dialogue.traits.user_sends_mra) {
     dialogue.UserSends(cm_mra::kLayout);
-    ExpectAsGiven(dialogue, dialogue.FromUser(cm_mra::kLayout), {cm_mra::kPrivateData});
+    ExpectAsGiven(dialogue, dialogue.FromUser(cm_mra::kLayout));
   }
   dialogue.UserSends(cm_rep::kLayout);
-  ExpectAsGiven(dialogue, dialogue.FromUser(cm_rep::kLayout), {cm_rep::kAckDelay});
+  ExpectAsGiven(dialogue, dialogue.FromUser(cm_rep::kLayout));
   ExpectPassedOn(dialogue, dialogue.FromPeer(cm_rtu::kLayout), CmNews::kEstablished);
   ++dialogue.tid;
   ExpectPassedOn(dialogue, dialogue.FromPeer(cm_dreq::kLayout), CmNews::kDisconnected);
@@ -153,6 +167,17 @@ CONFORMANCE_TEST(cm_sidr, is_repeated_until_answered, Verifies(req::kSidrWorks),
                first);
   dialogue.peers_id = first.Get(sidr_req::kRequestId);
   ExpectPassedOn(dialogue, dialogue.FromPeer(sidr_rep::kLayout), CmNews::kAnswered);
+}
+
+CONFORMANCE_TEST(cm_sidr, ends_with_its_answer, Verifies(req::kSidrWorks),
+                 Needs(Role::kCm, Ability::kFabricControl, Ability::kVirtualTime)) {
+  Dialogue dialogue(test);
+  dialogue.user->Begin(dialogue.FromUser(sidr_req::kLayout), dialogue.peer.address());
+  dialogue.peers_id = dialogue.Await(sidr_req::kLayout).Get(sidr_req::kRequestId);
+  for (int i = 0; i < 2; ++i) dialogue.PeerSends(dialogue.FromPeer(sidr_rep::kLayout));
+  dialogue.Await(CmNews::kAnswered);
+  Expect("the question is not repeated", !dialogue.peer.Next(kLongestLookup));
+  ExpectEqual("the user is told nothing more", dialogue.OtherNews().size(), 0);
 }
 
 CONFORMANCE_TEST(cm_sidr, gives_up, Verifies(req::kSidrWorks), CmNeeds()) {

@@ -48,6 +48,21 @@ CONFORMANCE_TEST(cm_retry, ends_with_a_rej, Verifies(req::kCmTimeoutReject), CmN
               dialogue.peer.tested().node().guid());
 }
 
+// The answer has come, so no timer may be left running.
+DERIVED_TESTS(cm_answered) {
+  for (const CmState state :
+       {CmState::kEstablishedActive, CmState::kEstablishedPassive, CmState::kTimeWait}) {
+    DeriveTest("cm_retry", "none_in_" + std::string(kCmStateNames.at(static_cast<size_t>(state))),
+               Verifies(req::kCmRetries), CmNeeds(), [state](Scenario& test) {
+                 Dialogue dialogue(test);
+                 dialogue.Reach(state);
+                 Expect("nothing is repeated", !dialogue.peer.Next(std::min<Duration>(
+                                                   3 * dialogue.response_timeout, kPatience)));
+                 ExpectEqual("the user is told nothing more", dialogue.OtherNews().size(), 0);
+               });
+  }
+}
+
 void ExpectMraExtends(Scenario& test, CmState state, unsigned subject, const Layout& answer,
                       CmNews news) {
   Dialogue dialogue(test);
@@ -117,6 +132,34 @@ CONFORMANCE_TEST(cm_stale, rep_for_a_connected_qp, Verifies(req::kCmStale, req::
   ExpectStale(dialogue, old_id, true);
 }
 
+CONFORMANCE_TEST(cm_stale, old_connection_ends_as_a_disconnection, Verifies(req::kCmStaleIsEnded),
+                 CmNeeds()) {
+  Dialogue dialogue(test);
+  dialogue.Reach(CmState::kEstablishedPassive);
+  ++dialogue.peers_id;
+  dialogue.PeerSends(dialogue.FromPeer(cm_req::kLayout));
+  dialogue.peer.Rest();
+  dialogue.Await(cm_dreq::kLayout, 2 * dialogue.response_timeout + kPatience);  // Its repeat.
+}
+
+// Nothing may be left of a connection that has ended, whichever way.
+DERIVED_TESTS(cm_reuse) {
+  for (const bool rejected : {true, false}) {
+    DeriveTest("cm_stale",
+               rejected ? "numbers_return_after_a_rej" : "numbers_return_after_time_wait",
+               Verifies(req::kCmForgets), CmNeeds(), [rejected](Scenario& test) {
+                 Dialogue dialogue(test);
+                 dialogue.Reach(rejected ? CmState::kReqReceived : CmState::kTimeWait);
+                 if (rejected) dialogue.UserSends(cm_rej::kLayout);
+                 dialogue.peer.subnet().Watch(3s);
+                 dialogue.OtherNews();
+                 dialogue.PeerSends(dialogue.FromPeer(cm_req::kLayout), dialogue.tid + 1);
+                 Expect("a REQ with the same id and QPN is a new connection",
+                        dialogue.OtherNews() == std::vector{CmNews::kRequested});
+               });
+  }
+}
+
 CONFORMANCE_TEST(cm_stale, req_for_a_qp_in_time_wait, Verifies(req::kCmTimeWait), CmNeeds()) {
   Dialogue dialogue(test);
   dialogue.Reach(CmState::kTimeWait);
@@ -147,6 +190,11 @@ CONFORMANCE_TEST(cm_crossing, lower_guid_turns_passive, Verifies(req::kCmCrossin
   Dialogue dialogue(test);
   CrossRequests(dialogue, 1);
   dialogue.Await(CmNews::kRequested);
+  if (dialogue.traits.user_sends_mra) {
+    dialogue.UserSends(cm_mra::kLayout);
+    ExpectField("its MRA is of the peer's REQ", dialogue.Await(cm_mra::kLayout), cm_mra::kSubject,
+                0);
+  }
   dialogue.UserSends(cm_rep::kLayout);
   ExpectField("its REP answers the peer's REQ", dialogue.Await(cm_rep::kLayout), cm_rep::kRemoteId,
               dialogue.peers_id);

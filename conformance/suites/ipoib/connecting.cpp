@@ -131,6 +131,30 @@ CONFORMANCE_TEST(ipoib_connect, answers_the_service_id_of_ofed, Verifies(req::kI
   AnswersUnder(test, ipoib_service::kOfed);
 }
 
+void ExpectConnectionIsUsed(Link& link, Duration patience) {
+  const auto by_connection = [&] {
+    const Message* message = link.Reach(link.peer());
+    return message && !message->is_datagram();
+  };
+  Expect("packets come to travel over a connection", link.subnet.Poll(by_connection, patience));
+}
+
+// The other tests of connected mode do not apply to an interface that never uses it.
+CONFORMANCE_TEST(ipoib_connect, willing_peer_is_connected, Verifies(req::kIpoibUsesConnections),
+                 IpoibNeeds()) {
+  Link link(test, Connected());
+  ExpectConnectionIsUsed(link, kPatience);
+}
+
+CONFORMANCE_TEST(ipoib_connect, peer_that_refused_is_called_again,
+                 Verifies(req::kIpoibUsesConnections), IpoibNeeds(Ability::kVirtualTime)) {
+  Link link(test, Connected());
+  link.StayUnconnected();
+  link.Reach(link.peer(), Family::kIpv4, 1s);
+  link.peer().connector.policy = Policy::kAccept;
+  ExpectConnectionIsUsed(link, 600s);
+}
+
 CONFORMANCE_TEST(ipoib_connect, one_connection_serves_many_packets,
                  Verifies(req::kIpoibReusesConnection), IpoibNeeds()) {
   Link link(test, Connected());

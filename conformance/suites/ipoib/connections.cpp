@@ -194,6 +194,16 @@ CONFORMANCE_TEST(ipoib_teardown, peer_refuses_at_first, Verifies(req::kIpoibReco
   Expect("packets reach the peer", link.Reach(link.peer(), Family::kIpv4, kRecoveryTime));
 }
 
+CONFORMANCE_TEST(ipoib_teardown, peer_is_silent_at_first, Verifies(req::kIpoibReconnects),
+                 IpoibNeeds(Ability::kVirtualTime)) {
+  Link link(test, Connected());
+  link.peer().connector.policy = Connector::Policy::kIgnore;
+  link.Reach(link.peer(), Family::kIpv4, 1s);
+  link.subnet.Watch(100s);
+  link.peer().connector.policy = Connector::Policy::kAccept;
+  Expect("packets reach the peer", Recovers(link));
+}
+
 // The CM takes the REQ for a stale one. Unless it ends the old connection, each later one fares
 // the same, until that connection has been idle for minutes.
 CONFORMANCE_TEST(ipoib_teardown, peer_reboots_and_reuses_its_qpn,

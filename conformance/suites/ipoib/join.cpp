@@ -1,4 +1,4 @@
-// Becoming part of a link, and staying part of it.
+// Becoming part of a link.
 #include <fmt/format.h>
 
 #include "conformance/spec/requirements/ipoib.h"
@@ -21,19 +21,11 @@ std::vector<Frame> JoinsOf(Link& link) {
       [&](const Frame& frame) { return frame.port == &link.port && IsJoin(frame.packet); });
 }
 
-void ExpectOnLink(Link& link) {
-  Expect("the interface is a full member of the broadcast group",
-         link.AwaitMember(BroadcastAddress()));
-  if (!Expect("it has a carrier", link.AwaitCarrier())) StopAfterFailure();
-  Expect("its packets reach the peer", link.Reach(link.peer(), Family::kIpv4, kRecoveryTime));
-  Expect("it answers ARP", link.Ask(link.peer(), Family::kIpv4));
-}
-
 void ExpectOffLink(Link& link) { Expect("the interface has no carrier", !link.AwaitCarrier(2s)); }
 
 CONFORMANCE_TEST(ipoib_join, broadcast_group, Verifies(req::kIpoibJoinsBroadcast), IpoibNeeds()) {
   Link link(test, {.comes_up = false});
-  ExpectOnLink(link);
+  link.ExpectOnLink();
 }
 
 CONFORMANCE_TEST(ipoib_join, link_local_scope_first, Verifies(req::kIpoibLocalScope),
@@ -53,7 +45,7 @@ CONFORMANCE_TEST(ipoib_join, group_created_later, Verifies(req::kIpoibRejoins, r
          !carrier || link.JoinStateIn(BroadcastAddress()) != 0);
   if (carrier) return;
   link.peer().JoinLink();
-  ExpectOnLink(link);
+  link.ExpectOnLink();
 }
 
 CONFORMANCE_TEST(ipoib_join, lost_join_is_repeated, Verifies(req::kIpoibRejoins), IpoibNeeds()) {
@@ -64,7 +56,20 @@ CONFORMANCE_TEST(ipoib_join, lost_join_is_repeated, Verifies(req::kIpoibRejoins)
                                });
   };
   Link link(test, {.comes_up = false, .before_start = lose_joins});
-  ExpectOnLink(link);
+  link.ExpectOnLink();
+}
+
+// The SA stays out of reach for longer than one request is repeated.
+CONFORMANCE_TEST(ipoib_join, other_group_after_an_outage, Verifies(req::kIpoibRejoins),
+                 IpoibNeeds(Ability::kVirtualTime)) {
+  Link link(test);
+  const size_t outage = link.subnet.control().Intercept(
+      fabric::Stage::kLeavingSource,
+      [](const Port&, Packet& packet) { return fabric::Fate{.drop = IsJoin(packet)}; });
+  link.stack().Join(Ip("239.1.2.3"));
+  link.subnet.Watch(40s);
+  link.subnet.control().StopIntercepting(outage);
+  Expect("it joins once the SA answers", link.AwaitMember(Ip("239.1.2.3"), 3 * kRecoveryTime));
 }
 
 CONFORMANCE_TEST(ipoib_join, mtu_of_2044, Verifies(req::kIpoibMtu), IpoibNeeds()) {
@@ -100,7 +105,7 @@ CONFORMANCE_TEST(ipoib_join, slow_port_in_a_fast_group, Verifies(req::kIpoibCarr
 CONFORMANCE_TEST(ipoib_join, slow_port_in_a_slow_group, Verifies(req::kIpoibJoinsBroadcast),
                  IpoibNeeds()) {
   Link link(test, {.rate = kRateOf1xSdr, .comes_up = false, .topology = WithSlowPort()});
-  ExpectOnLink(link);
+  link.ExpectOnLink();
   Expect("it joins its solicited-node group",
          link.AwaitMember(SolicitedNodeGroup(link.ip(Family::kIpv6))));
 }
@@ -134,7 +139,7 @@ CONFORMANCE_TEST(ipoib_partition, limited_member, Verifies(req::kIpoibFullKey), 
   plan.interface.pkey = Limited(kRed);
   plan.comes_up = false;
   Link link(test, plan);
-  ExpectOnLink(link);
+  link.ExpectOnLink();
 }
 
 CONFORMANCE_TEST(ipoib_partition, no_member, Verifies(req::kIpoibPartition), IpoibNeeds()) {
@@ -155,82 +160,6 @@ CONFORMANCE_TEST(ipoib_partition, other_partition_is_not_heard, Verifies(req::kI
   }
   Given("a later packet comes up", link.IsReached(link.peer(), link.ip(Family::kIpv4)));
   ExpectEqual("no packet of another partition comes up", link.TimesUp(stranger), 0);
-}
-
-// The tester's own memberships may have been lost too. A new group comes between, so that those
-// that are created again get other MLIDs.
-void ExpectBack(Link& link, const IpAddress& group) {
-  link.subnet.AwaitUp();
-  link.peer().JoinLink();
-  link.peer().Join(Ip("239.9.9.9"));
-  ExpectOnLink(link);
-  Expect("it joins its other groups again", link.AwaitMember(group));
-  link.peer().Join(group);
-  Expect("their packets come up", link.IsReached(link.peer(), group));
-  Expect("IPv6 packets reach the peer", link.Reach(link.peer(), Family::kIpv6, kRecoveryTime));
-}
-
-IpAddress SettleIn(Link& link) {
-  IpAddress group = Ip("239.1.2.3");
-  link.stack().Join(group);
-  Given("the interface joins a group", link.AwaitMember(group));
-  link.Introduce(link.peer());
-  return group;
-}
-
-void FlapTheLink(Scenario& test, IpoibMode mode) {
-  Link link(test, InMode(mode));
-  const IpAddress group = SettleIn(link);
-  link.subnet.control().LinkDown(link.port);
-  Expect({req::kIpoibCarrier, "the carrier goes with the link"},
-         link.subnet.WaitFor([&] { return !link.interface().carrier(); }));
-  Given("the SA forgets the port",
-        link.subnet.Poll([&] { return link.JoinStateIn(BroadcastAddress()) == 0; }));
-  link.subnet.control().LinkUp(link.port);
-  ExpectBack(link, group);
-}
-
-void ReplaceTheSm(Scenario& test, IpoibMode mode, bool moves_peer) {
-  Link link(test, InMode(mode));
-  const IpAddress group = SettleIn(link);
-  link.subnet.StopSm(link.subnet.sm_port());
-  if (moves_peer) link.peer().host.port().Set(port_info::kLid, 0x321);
-  link.subnet.StartSm(link.subnet.sm_port(),
-                      SmSettings().With(setting::kPartitions, LinkPlan().partitions));
-  ExpectBack(link, group);
-}
-
-DERIVED_TESTS(ipoib_rejoining) {
-  for (const IpoibMode mode : kModes) {
-    const std::string in_mode = "_in_" + NameOf(mode) + "_mode";
-    DeriveTest("ipoib_rejoin", "link_flap" + in_mode,
-               Verifies(req::kIpoibRejoins, req::kIpoibCarrier), IpoibNeeds(),
-               [=](Scenario& test) { FlapTheLink(test, mode); });
-    DeriveTest("ipoib_rejoin", "new_sm" + in_mode, Verifies(req::kIpoibRejoins),
-               IpoibNeeds(Ability::kSmLifeCycle),
-               [=](Scenario& test) { ReplaceTheSm(test, mode, /*moves_peer=*/false); });
-    DeriveTest("ipoib_rejoin", "peer_with_a_new_lid" + in_mode, Verifies(req::kIpoibRejoins),
-               IpoibNeeds(Ability::kSmLifeCycle),
-               [=](Scenario& test) { ReplaceTheSm(test, mode, /*moves_peer=*/true); });
-    DeriveTest("ipoib_rejoin", "down_and_up" + in_mode, Verifies(req::kIpoibRejoins), IpoibNeeds(),
-               [=](Scenario& test) {
-                 Link link(test, InMode(mode));
-                 const IpAddress group = SettleIn(link);
-                 link.interface().SetUp(false);
-                 link.subnet.WaitFor([&] { return !link.interface().carrier(); });
-                 link.subnet.Watch(kQuietTime);
-                 link.interface().SetUp(true);
-                 ExpectBack(link, group);
-               });
-  }
-}
-
-CONFORMANCE_TEST(ipoib_join, leaves_when_down, Verifies(req::kIpoibLeavesWhenDown), IpoibNeeds()) {
-  Link link(test);
-  const IpAddress group = SettleIn(link);
-  link.interface().SetUp(false);
-  for (const IpAddress& left : {group, BroadcastAddress()})
-    Expect("it leaves each group", link.subnet.Poll([&] { return link.JoinStateIn(left) == 0; }));
 }
 
 }  // namespace

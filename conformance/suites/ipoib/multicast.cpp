@@ -17,15 +17,6 @@ constexpr std::array<std::pair<const char*, const char*>, 4> kGroups{{
 
 IpAddress SomeGroup() { return Ip("239.201.3.4"); }
 
-std::vector<Frame> SaRequestsOf(Link& link, Instant since = {}) {
-  return link.subnet.wire().Sent(
-      [&](const Frame& frame) {
-        return frame.port == &link.port && frame.packet.is_mad() &&
-               frame.packet.mad().Get<MadClass>(mad::kClass) == MadClass::kSubnAdm;
-      },
-      since);
-}
-
 void ExpectForGroup(Link& link, const Message& message, const IpAddress& group) {
   const Envelope expected = link.peer().ToGroup(group);
   const Envelope& actual = message.envelope;
@@ -141,6 +132,20 @@ CONFORMANCE_TEST(ipoib_multicast, leaves, Verifies(req::kIpoibLeaves), IpoibNeed
   Expect("it stays in its other group", link.JoinStateIn(kept) & 1);
 }
 
+CONFORMANCE_TEST(ipoib_multicast, first_packet_waits_for_the_join,
+                 Verifies(req::kIpoibQueuesForJoin), IpoibNeeds()) {
+  Link link(test);
+  link.peer().Join(SomeGroup());
+  const Bytes packet = link.PacketTo(SomeGroup());
+  link.stack().Send(packet);
+  const auto is_it = [&](const Frame& frame) {
+    return frame.port == &link.port &&
+           !std::ranges::search(frame.packet.payload(), TailOf(packet)).empty();
+  };
+  Expect("the first packet is sent once the interface has joined",
+         link.subnet.Poll([&] { return !link.subnet.wire().Sent(is_it).empty(); }));
+}
+
 CONFORMANCE_TEST(ipoib_multicast, sender_becomes_a_listener, Verifies(req::kIpoibListens),
                  IpoibNeeds()) {
   Link link(test);
@@ -195,7 +200,7 @@ CONFORMANCE_TEST(ipoib_multicast, sender_subscribes_to_traps, Verifies(req::kIpo
   link.peer().Join(SomeGroup());
   Given("packets reach the group", link.Reach(link.peer(), SomeGroup()));
   const auto subscribed = [&](Trap trap) {
-    return std::ranges::any_of(SaRequestsOf(link), [&](const Frame& frame) {
+    return std::ranges::any_of(link.SaRequests(), [&](const Frame& frame) {
       const Record info = frame.packet.mad().Part(sa::kData, inform_info::kLayout);
       const uint64_t number = info.Get(inform_info::kTrapNumber);
       return frame.Is(Method::kSet, inform_info::kLayout) && info.Get(inform_info::kSubscribe) &&
@@ -206,6 +211,26 @@ CONFORMANCE_TEST(ipoib_multicast, sender_subscribes_to_traps, Verifies(req::kIpo
     return subscribed(Trap::kGroupCreated) && subscribed(Trap::kGroupDeleted);
   };
   Expect("it subscribes to traps 66 and 67", link.subnet.Poll(to_both, 2s));
+}
+
+CONFORMANCE_TEST(ipoib_multicast, subscribes_after_an_outage,
+                 Verifies(req::kIpoibSubscribes, req::kIpoibLeavesWhenDown),
+                 IpoibNeeds(Ability::kVirtualTime)) {
+  const auto lose_subscriptions = [](Subnet& subnet) {
+    subnet.control().Intercept(fabric::Stage::kLeavingSource, [&subnet, end = subnet.now() + 30s](
+                                                                  const Port&, Packet& packet) {
+      return fabric::Fate{.drop = subnet.now() < end && Frame{{}, nullptr, packet}.Is(
+                                                            Method::kSet, inform_info::kLayout)};
+    });
+  };
+  Link link(test, {.before_start = lose_subscriptions});
+  link.peer().Join(SomeGroup());
+  Given("packets reach the group", link.Reach(link.peer(), SomeGroup()));
+  Expect("it subscribes once the SA answers",
+         link.subnet.Poll([&] { return link.IsSubscribed(); }, 120s));
+  link.interface().SetUp(false);
+  Expect({req::kIpoibLeavesWhenDown, "it cancels its subscriptions"},
+         link.subnet.Poll([&] { return !link.IsSubscribed(); }));
 }
 
 void ReachesRouters(Scenario& test, const IpAddress& routers, const IpAddress& group) {
@@ -235,7 +260,7 @@ CONFORMANCE_TEST(ipoib_multicast, sa_is_not_asked_each_time, Verifies(req::kIpoi
   const Instant start = link.subnet.now();
   for (size_t i = 0; i < kPackets; ++i)
     Given("packets reach the group", link.Reach(link.peer(), SomeGroup()));
-  ExpectThat("the SA gets few requests", SaRequestsOf(link, start).size(), Lt(kPackets / 2));
+  ExpectThat("the SA gets few requests", link.SaRequests(start).size(), Lt(kPackets / 2));
 }
 
 CONFORMANCE_TEST(ipoib_multicast, own_packets_do_not_come_back, Verifies(req::kIpoibNoEcho),

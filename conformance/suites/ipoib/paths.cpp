@@ -106,6 +106,21 @@ CONFORMANCE_TEST(ipoib_path, answer_without_attribute_offset, Verifies(req::kIpo
   Expect("the packet is carried", message);
 }
 
+CONFORMANCE_TEST(ipoib_path, through_a_router, Verifies(req::kIpoibPaths), IpoibNeeds()) {
+  Link link(test);
+  PathAnswers answers(link, link.peer(), [](std::span<uint8_t> mad) {
+    Write(mad, Inside(sa::kData, path_record::kHopLimit), 2);
+    Write(mad, Inside(sa::kData, path_record::kTrafficClass), 0xA4);
+    return fabric::Fate{};
+  });
+  const Message* message = link.Reach(link.peer());
+  answers.AwaitOne();
+  if (!Expect("the packet is carried", message)) return;
+  const std::optional<GlobalRoute>& route = message->envelope.global;
+  Expect("it has the path's GRH",
+         route && route->destination == link.peer().host.gid() && route->traffic_class == 0xA4);
+}
+
 CONFORMANCE_TEST(ipoib_path, answers_are_lost, Verifies(req::kIpoibPaths, req::kIpoibPathsApart),
                  IpoibNeeds()) {
   GoesOn(test, Lose);

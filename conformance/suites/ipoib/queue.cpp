@@ -115,5 +115,31 @@ CONFORMANCE_TEST(ipoib_release, completions_of_several_qps_interleave,
   link.ExpectAllReleased("each frame is released once");
 }
 
+// The SA is silent, so some frames wait for a path and some for a join. A host that takes its
+// interface down, or loses its link, must not have to wait for the SA's timeouts.
+void ReleasesWaitingFrames(Scenario& test, void (*accident)(Link&)) {
+  Link link(test, {.needs_ethernet = true});
+  link.subnet.control().Intercept(
+      fabric::Stage::kLeavingSource, [&link](const Port& source, Packet& packet) {
+        return fabric::Fate{.drop = &source == &link.port && packet.is_mad() && !packet.is_smp()};
+      });
+  for (const IpAddress& destination : {link.peer().ip(Family::kIpv4), Ip("239.1.2.3")})
+    SendBurst(link, destination, 2);
+  link.subnet.Watch(10ms);
+  accident(link);
+  Expect("the frames that wait are released at once",
+         link.subnet.WaitFor([&] { return link.ethernet().held() == 0; }, kQuietTime));
+}
+
+CONFORMANCE_TEST(ipoib_release, waiting_frames_when_the_link_goes, Verifies(req::kIpoibFlushes),
+                 IpoibNeeds()) {
+  ReleasesWaitingFrames(test, [](Link& link) { link.subnet.control().LinkDown(link.port); });
+}
+
+CONFORMANCE_TEST(ipoib_release, waiting_frames_when_the_interface_goes,
+                 Verifies(req::kIpoibFlushes), IpoibNeeds()) {
+  ReleasesWaitingFrames(test, [](Link& link) { link.interface().SetUp(false); });
+}
+
 }  // namespace
 }  // namespace ibconform::suites::ipoib

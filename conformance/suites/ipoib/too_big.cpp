@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "conformance/spec/requirements/ipoib_connected.h"
+#include "conformance/spec/requirements/ipoib_driver.h"
 #include "conformance/suites/ipoib_rig/link.h"
 
 namespace ibconform::suites::ipoib {
@@ -69,6 +70,11 @@ LinkPlan WithDatagramPeer() {
   return plan;
 }
 
+LinkPlan WithEthernet(LinkPlan plan) {
+  plan.needs_ethernet = true;
+  return plan;
+}
+
 void FallsBack(Scenario& test, const LinkPlan& plan, Family family, size_t size,
                bool dont_fragment = false) {
   Link link(test, plan);
@@ -114,8 +120,7 @@ CONFORMANCE_TEST(ipoib_fallback, dont_fragment, Verifies(req::kIpoibTooBig, req:
 
 CONFORMANCE_TEST(ipoib_fallback, few_descriptors,
                  Verifies(req::kIpoibTooBig, req::kIpoibReceiveMtu), IpoibNeeds()) {
-  LinkPlan plan = WithDatagramPeer();
-  plan.needs_ethernet = true;
+  LinkPlan plan = WithEthernet(WithDatagramPeer());
   plan.interface.gather_limit = 2;
   plan.interface.send_queue = 4;
   FallsBack(test, plan, Family::kIpv4, 65520);
@@ -136,6 +141,68 @@ CONFORMANCE_TEST(ipoib_fallback, largest_datagram_is_whole, Verifies(req::kIpoib
   link.Introduce(link.peer());
   link.ExpectCarried("a packet of 2044 bytes is carried", link.peer(),
                      link.PacketTo(link.peer().ip(Family::kIpv4), kDatagramMtu));
+}
+
+// A driver may answer "too big" in place of fragmenting, which leaves nothing to judge here.
+std::vector<Bytes> FragmentsOf(Link& link, const Bytes& packet) {
+  link.Introduce(link.peer());
+  const size_t first = link.peer().heard.size();
+  link.stack().Send(packet);
+  link.subnet.Watch(kQuietTime);
+  std::vector<Bytes> fragments = FragmentsHeard(link.peer(), first);
+  if (fragments.empty()) NotApplicable("the driver does not fragment");
+  return fragments;
+}
+
+// The first of the two options has the flag that has it copied.
+CONFORMANCE_TEST(ipoib_fallback, ip_options, Verifies(req::kIpoibFragmentsRightly), IpoibNeeds()) {
+  const Bytes copied{0x88, 6, 1, 2, 3, 4};
+  const Bytes not_copied{0x07, 7, 4, 9, 9, 9, 9};
+  Link link(test, WithEthernet(WithDatagramPeer()));
+  Bytes packet = link.NewPacket({.source = link.ip(Family::kIpv4),
+                                 .destination = link.peer().ip(Family::kIpv4),
+                                 .options = 4},
+                                5000);
+  EditIpv4Header(packet, 20, Joined({Bytes{1}, not_copied, copied, Bytes(2)}));
+  const std::vector<Bytes> fragments = FragmentsOf(link, packet);
+  Expect("the fragments make up the packet",
+         Reassemble(fragments) == Copy(ParseIp(packet)->payload));
+  for (const Bytes& fragment : fragments) {
+    const auto has = [&](const Bytes& option) {
+      return !std::ranges::search(ByteView(fragment).first(4 * (fragment[0] & 0xF)), option)
+                  .empty();
+    };
+    Expect("each has the option that is copied", has(copied));
+    ExpectEqual("just the first has the other", has(not_copied),
+                ParseIp(fragment)->fragment_offset == 0);
+  }
+}
+
+CONFORMANCE_TEST(ipoib_fallback, fragment_of_a_fragment, Verifies(req::kIpoibFragmentsRightly),
+                 IpoibNeeds()) {
+  constexpr size_t kOffset = 8000;
+  Link link(test, WithEthernet(WithDatagramPeer()));
+  Bytes packet = link.PacketTo(link.peer().ip(Family::kIpv4), 20 + 4000);
+  EditIpv4Header(packet, 6, Big(0x2000 | kOffset / 8, 2));
+  size_t next = kOffset;
+  for (const Bytes& fragment : FragmentsOf(link, packet)) {
+    const IpView view = ParseIp(fragment).value();
+    ExpectEqual("offsets count from the start of the whole packet", view.fragment_offset, next);
+    Expect("none claims to be the last", view.more_fragments);
+    next += view.payload.size();
+  }
+  ExpectEqual("nothing is missing", next, kOffset + 4000);
+}
+
+CONFORMANCE_TEST(ipoib_fallback, ipv6_multicast, Verifies(req::kIpoibTooBig, req::kIpoibReceiveMtu),
+                 IpoibNeeds()) {
+  Link link(test, WithEthernet(Connected()));
+  const IpAddress group = Ip("ff05::1:3");
+  link.peer().Join(group);
+  Given("packets reach the group", link.Reach(link.peer(), group));
+  ExpectHandled(link, {link.ip(Family::kIpv6), group}, 9000, kDatagramMtu);
+  for (const Bytes& frame : link.ethernet().frames())
+    Expect("no frame comes from a group", (frame.at(6) & 1) == 0);
 }
 
 }  // namespace

@@ -1,4 +1,8 @@
-// What a driver that shows an Ethernet interface must rewrite, besides ARP.
+// What a driver that shows an Ethernet interface must rewrite in headers, ARP and neighbour
+// discovery.
+#include <algorithm>
+#include <ranges>
+
 #include "conformance/spec/requirements/ipoib.h"
 #include "conformance/spec/requirements/ipoib_driver.h"
 #include "conformance/suites/ipoib_rig/discovery.h"
@@ -108,93 +112,41 @@ DERIVED_TESTS(ipoib_translations) {
   }
 }
 
-// --- DHCP ---
-
-constexpr uint16_t kServerPort = 67;
-constexpr uint16_t kClientPort = 68;
-constexpr uint8_t kClientIdentifier = 61;
-constexpr size_t kDhcpOptionsOffset = 240;
-constexpr Field kDhcpOperation{"op", 0, 8};
-constexpr Field kDhcpHardware{"htype", 8, 8};
-constexpr Field kDhcpHardwareLength{"hlen", 16, 8};
-constexpr Field kDhcpBroadcast{"B", 80, 1};
-constexpr Field kDhcpClientAddress{"chaddr", 224, 128};
-
-Bytes OptionIn(ByteView dhcp, uint8_t code) {
-  for (size_t at = kDhcpOptionsOffset; at + 2 <= dhcp.size() && dhcp[at] != 0xFF;) {
-    const size_t size = dhcp[at] == 0 ? 1 : 2 + dhcp[at + 1];
-    if (dhcp[at] == code && at + size <= dhcp.size()) return Copy(dhcp.subspan(at, size));
-    at += size;
-  }
-  return {};
-}
-
-// The DHCP message in a UDP packet for this port whose lengths and checksums are right.
-std::optional<Bytes> DhcpIn(ByteView packet, uint16_t port) {
-  const std::optional<IpView> ip = ParseIp(packet);
-  if (!ip || ip->protocol != kUdp || ip->payload.size() < 8 + kDhcpOptionsOffset)
-    return std::nullopt;
-  const bool right = BigAt(ip->payload, 2, 2) == port &&
-                     BigAt(ip->payload, 4, 2) == ip->payload.size() && ip->ChecksumIsRight();
-  return right ? std::optional(Copy(ip->payload.subspan(8))) : std::nullopt;
-}
-
-// Has the host send a DHCPDISCOVER, with no room to spare, and returns what the peer hears.
-Bytes Discover(Link& link, bool with_identifier) {
-  const Bytes& mac = link.ethernet().mac();
-  const Bytes identifier =
-      with_identifier ? Joined({Bytes{kClientIdentifier, 7, 1}, mac}) : Bytes();
-  const Bytes dhcp = Joined({Bytes{1, 1, 6, 0}, Big(0xD15C'0BE2, 4), Bytes(20), mac, Bytes(202),
-                             Big(0x6382'5363, 4), Bytes{53, 1, 1}, identifier, Bytes{0xFF}});
-  link.stack().Send(UdpPacket({Ip("0.0.0.0"), BroadcastAddress()}, dhcp, kClientPort, kServerPort));
-  const Message* heard = link.Await(link.peer(), [](const Message& message) {
-    return DhcpIn(message.body(), kServerPort).has_value();
+// The frame of the ARP packet with this operation that has last come up.
+Bytes LastArpFrame(Link& link, uint16_t operation) {
+  const auto frames = std::views::reverse(link.ethernet().frames());
+  const auto found = std::ranges::find_if(frames, [&](const Bytes& frame) {
+    return frame.size() >= 42 && BigAt(frame, 12, 2) == ether_type::kArp &&
+           BigAt(frame, 20, 2) == operation;
   });
-  if (!Expect("a valid request is broadcast", heard)) StopAfterFailure();
-  return *DhcpIn(heard->body(), kServerPort);
+  if (!Expect("the packet comes up", found != frames.end())) StopAfterFailure();
+  return Copy(ByteView(*found).first(42));
 }
 
-CONFORMANCE_TEST(ipoib_dhcp, request_has_no_hardware_address, Verifies(req::kIpoibDhcp),
-                 IpoibNeeds()) {
+CONFORMANCE_TEST(ipoib_ethernet, arp_reply, Verifies(req::kIpoibEthernet), IpoibNeeds()) {
   Link link(test, {.needs_ethernet = true});
-  const Bytes request = Discover(link, /*with_identifier=*/false);
-  ExpectEqual("htype is 32", Read(request, kDhcpHardware), ipoib_arp::kInfiniBand);
-  ExpectEqual("hlen is 0", Read(request, kDhcpHardwareLength), 0);
-  ExpectThat("chaddr is zero", Copy(Slice(ByteView(request), kDhcpClientAddress)), Each(0));
+  Given("packets reach the peer", link.Reach(link.peer()));
+  const IpAddress& other = link.peer().ip(Family::kIpv4);
+  const Bytes theirs = link.ethernet().MacOf(other).value();
+  const Bytes& ours = link.ethernet().mac();
+  const std::string how =
+      Mismatch(LastArpFrame(link, ipoib_arp::kReply),
+               Joined({ours, theirs, Big(ether_type::kArp, 2), Bytes{0, 1, 8, 0, 6, 4, 0, 2},
+                       theirs, other, ours, link.ip(Family::kIpv4)}));
+  Expect("the reply is as an Ethernet host would have sent it", how.empty(), how);
 }
 
-void GetsAnOffer(Scenario& test, bool with_identifier) {
+CONFORMANCE_TEST(ipoib_nd, damage_is_not_mended, Verifies(req::kIpoibKeepsDamage), IpoibNeeds()) {
   Link link(test, {.needs_ethernet = true});
-  Bytes message = Discover(link, with_identifier);
-  Expect("the request asks for a broadcast", Read(message, kDhcpBroadcast));
-  Expect("it has a client identifier", !OptionIn(message, kClientIdentifier).empty());
-  ExpectThat("it keeps its type", OptionIn(message, 53), ElementsAre(53, 1, 1));
-
-  Write(message, kDhcpOperation, 2);
-  Peer& server = link.peer();
-  server.Send(server.ToGroup(BroadcastAddress()),
-              Encapsulated(UdpPacket({server.ip(Family::kIpv4), BroadcastAddress()}, message,
-                                     kServerPort, kClientPort)));
-  std::optional<Bytes> reply;
-  const auto has_come = [&] {
-    const std::vector<Bytes>& all = link.stack().received();
-    return !all.empty() && (reply = DhcpIn(all.back(), kClientPort));
-  };
-  if (!Expect("a valid reply comes up", link.subnet.WaitFor(has_come))) return;
-  ExpectEqual("its htype is Ethernet's", Read(*reply, kDhcpHardware), 1);
-  ExpectEqual("its hlen is 6", Read(*reply, kDhcpHardwareLength), 6);
-  ExpectThat("its chaddr is the host's", Copy(Slice(ByteView(*reply), kDhcpClientAddress).first(6)),
-             Eq(link.ethernet().mac()));
-}
-
-CONFORMANCE_TEST(ipoib_dhcp, client_without_an_identifier, Verifies(req::kIpoibDhcpTranslated),
-                 IpoibNeeds()) {
-  GetsAnOffer(test, /*with_identifier=*/false);
-}
-
-CONFORMANCE_TEST(ipoib_dhcp, client_with_an_identifier, Verifies(req::kIpoibDhcpTranslated),
-                 IpoibNeeds()) {
-  GetsAnOffer(test, /*with_identifier=*/true);
+  Peer& peer = link.peer();
+  Bytes damaged =
+      NdPacket(kNdKinds[1], peer.ip(Family::kIpv6), link.ip(Family::kIpv6), peer.address().bytes());
+  damaged.back() ^= 1;
+  peer.Send(peer.To(link.Qp()), Encapsulated(damaged));
+  Given("a later packet comes up", link.IsReached(peer, link.ip(Family::kIpv6)));
+  const auto is_sound = [](const Bytes& packet) { return NdMessage::Parse(packet).has_value(); };
+  Expect("a damaged message does not come up as a sound one",
+         std::ranges::none_of(link.stack().received(), is_sound));
 }
 
 }  // namespace

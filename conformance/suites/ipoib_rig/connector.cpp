@@ -34,7 +34,7 @@ Connector::Connector(Host& host, const Port& tested, PKey pkey, const Qpn& datag
 
 Connection& Connector::NewConnection() {
   Connection& connection = connections.emplace_back(host_.subnet().control(), host_.port());
-  const auto number = static_cast<uint32_t>((datagram_qp_ & 0xFF) << 8 | connections.size());
+  const auto number = static_cast<uint32_t>((datagram_qp_ & 0xFF) << 12 | connections.size());
   connection.own_id = 0x7E57'0000 + number;
   connection.own_qp = Qpn(0x65'0000 + number);
   connection.expected = Psn(0xFF'FFF0);  // It soon wraps.

@@ -172,6 +172,12 @@ Bytes UdpPacket(const IpHeader& header, ByteView data, uint16_t from, uint16_t t
                   Joined({Big(from, 2), Big(to, 2), Big(8 + data.size(), 2), Big(0, 2), data}));
 }
 
+void EditIpv4Header(Bytes& packet, size_t offset, ByteView bytes) {
+  std::ranges::copy(bytes, &packet.at(offset));
+  Put16(packet, 10, 0);
+  Put16(packet, 10, InternetChecksum(ByteView(packet).first(4 * (packet[0] & 0x0F))));
+}
+
 uint16_t EtherTypeOf(ByteView packet) {
   return packet[0] >> 4 == 4 ? spec::ether_type::kIpv4 : spec::ether_type::kIpv6;
 }

@@ -53,6 +53,8 @@ struct IpHeader {
 // Fills in the lengths, and the checksums of IP and of the protocol above.
 Bytes IpPacket(const IpHeader& header, Bytes payload);
 Bytes UdpPacket(const IpHeader& header, ByteView data, uint16_t from = 9, uint16_t to = 9);
+// Writes these bytes into the header, and makes its checksum right again.
+void EditIpv4Header(Bytes& packet, size_t offset, ByteView bytes);
 uint16_t EtherTypeOf(ByteView packet);
 
 // Points into the packet.

@@ -92,6 +92,27 @@ Bytes Link::PacketFrom(const Peer& peer, Family family, size_t size) {
   return NewPacket({peer.ip(family), ip(family)}, size);
 }
 
+std::vector<Frame> Link::SaRequests(Instant since) const {
+  const auto is_request = [&](const Frame& frame) {
+    return frame.port == &port && frame.packet.is_mad() &&
+           frame.packet.mad().Get<MadClass>(mad::kClass) == MadClass::kSubnAdm;
+  };
+  return subnet.wire().Sent(is_request, since);
+}
+
+void Link::ReplaceSm(const SmSettings& settings) {
+  const bool has_partitions = settings.values().contains(std::string(setting::kPartitions.name));
+  subnet.StopSm(subnet.sm_port());
+  subnet.StartSm(subnet.sm_port(),
+                 has_partitions ? settings : settings.With(setting::kPartitions, plan_.partitions));
+}
+
+void Link::AwaitRejoined() {
+  subnet.AwaitUp();
+  for (Peer& each : peers_) each.JoinLink();
+  Given("the interface is back on its link", AwaitMember(BroadcastAddress()) && AwaitCarrier());
+}
+
 bool Link::AwaitCarrier(Duration patience) {
   return subnet.WaitFor([&] { return interface_->carrier(); }, patience);
 }
@@ -102,6 +123,12 @@ uint64_t Link::JoinStateIn(const IpAddress& group) {
     if (member.GetGid(mc_member::kPortGid) == port.gid()) return member.Get(mc_member::kJoinState);
   }
   return 0;
+}
+
+bool Link::IsSubscribed() {
+  const Record query =
+      Record(inform_record::kLayout).Set(inform_record::kSubscriberGid, port.gid());
+  return !peer().host.trusted_sa().GetTable(query).records().empty();
 }
 
 bool Link::AwaitMember(const IpAddress& group, Duration patience) {
@@ -250,6 +277,13 @@ const Message& Link::ExpectCarried(const Check& check, Peer& peer, ByteView pack
   Expect(check, how.empty(), how);
   if (!message) StopAfterFailure();
   return *message;
+}
+
+void Link::ExpectOnLink() {
+  Expect("the interface is a full member of the broadcast group", AwaitMember(BroadcastAddress()));
+  if (!Expect("it has a carrier", AwaitCarrier())) StopAfterFailure();
+  Expect("its packets reach the peer", Reach(peer(), Family::kIpv4, kRecoveryTime));
+  Expect("it answers ARP", Ask(peer(), Family::kIpv4));
 }
 
 void Link::ExpectAllReleased(const Check& check) {

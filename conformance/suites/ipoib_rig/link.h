@@ -59,11 +59,20 @@ class Link {
   Bytes PacketTo(const IpAddress& destination, size_t size = 100);
   Bytes PacketFrom(const Peer& peer, Family family = Family::kIpv4, size_t size = 100);
 
+  // What the interface has sent to the SA.
+  std::vector<Frame> SaRequests(Instant since = {}) const;
+  // Another SM starts on the same port. It knows of no group but those of its settings.
+  void ReplaceSm(const SmSettings& settings = {});
+
   // --- Waiting ---
 
   bool AwaitCarrier(Duration patience = kRecoveryTime);
+  // As a precondition: the peers join the link anew, and the interface is back on it too.
+  void AwaitRejoined();
   // The JoinState of the interface's port, as the SA has it.
   uint64_t JoinStateIn(const IpAddress& group);
+  // Whether the SA has a subscription of that port.
+  bool IsSubscribed();
   bool AwaitMember(const IpAddress& group, Duration patience = kRecoveryTime);
   // The first message that fits, among all that the peer has heard from `first` on.
   const Message* Await(Peer& peer, const std::function<bool(const Message&)>& fits,
@@ -102,6 +111,9 @@ class Link {
 
   // Sends one packet, which must arrive as it is. Ends the test if none does.
   const Message& ExpectCarried(const Check& check, Peer& peer, ByteView packet);
+  // It is in the broadcast group, and talks with the first peer. Ends the test if it has no
+  // carrier.
+  void ExpectOnLink();
   void ExpectAllReleased(const Check& check);
 
   Subnet& subnet;

@@ -63,6 +63,10 @@ struct Receiving {
   unsigned window_last = 1;
 };
 
+Needs MinutesToSpare() {
+  return Needs(Role::kMadLayer, Ability::kFabricControl, Ability::kVirtualTime);
+}
+
 Verifies Reassembles() { return Verifies(req::kRmppRecovers, req::kRmppAcks); }
 
 DERIVED_TESTS(received_sizes) {
@@ -171,13 +175,45 @@ CONFORMANCE_TEST(rmpp_receive, inactive_header_is_ignored, Verifies(req::kRmppIn
 }
 
 CONFORMANCE_TEST(rmpp_receive, stalled_transfer_is_aborted,
-                 Verifies(req::kRmppGivesUp, req::kRmppAcks),
-                 Needs(Role::kMadLayer, Ability::kFabricControl, Ability::kVirtualTime)) {
+                 Verifies(req::kRmppGivesUp, req::kRmppAcks), MinutesToSpare()) {
   Receiving receiving(test, 500);
   receiving.SendFirst(receiving.transfer.Segment(1));
   receiving.peer.subnet().Watch(120s);
   ExpectAbort(receiving.peer, RmppStatus::kTimeTooLong);
   receiving.ExpectNothingDelivered();
+}
+
+CONFORMANCE_TEST(rmpp_receive, abort_by_the_sender,
+                 Verifies(req::kRmppAbortEndsReceiving, req::kRmppAcks), MadLayerNeeds()) {
+  Receiving receiving(test, 300);
+  receiving.SendFirst(receiving.transfer.Segment(1));
+  receiving.peer.Send(
+      ControlPacket(receiving.transfer.Segment(1), RmppType::kAbort, RmppStatus::kTooManyRetries)
+          .WithBitFlipped(mad::kMethod, 7));
+  receiving.peer.Send(receiving.transfer.Segment(2));
+  receiving.ExpectNothingDelivered();
+}
+
+CONFORMANCE_TEST(rmpp_receive, tid_is_used_again_much_later, Reassembles(), MinutesToSpare()) {
+  Receiving receiving(test, 100);
+  for (int i = 0; i < 2; ++i) {
+    receiving.SendFirst(receiving.transfer.Segment(1));
+    Expect("a finished transfer is not aborted", !receiving.peer.Next(120s));
+  }
+  ExpectEqual("the agent gets both messages", receiving.agent->events().size(), 2);
+}
+
+// Those that finish and those that stall must both give back what they have held.
+CONFORMANCE_TEST(rmpp_receive, many_transfers_in_turn, Reassembles(), MinutesToSpare()) {
+  constexpr uint64_t kEach = 1100;
+  Receiving receiving(test, 300);
+  for (uint64_t tid = 1; tid <= 2 * kEach; ++tid) {
+    receiving.transfer.Set(mad::kTid, tid);
+    receiving.peer.Send(receiving.transfer.Segment(1));
+    if (tid % 2 == 0) receiving.peer.Send(receiving.transfer.Segment(2));
+    receiving.peer.subnet().Watch(1s);
+  }
+  ExpectEqual("each that is whole is delivered", receiving.agent->events().size(), kEach);
 }
 
 DERIVED_TESTS(bad_segments) {

@@ -139,7 +139,8 @@ CONFORMANCE_TEST(rmpp_send, agent_is_told_of_an_abort, Verifies(req::kRmppEndIsT
 DERIVED_TESTS(sender_endings) {
   for (const auto& [name, type, status] :
        {std::tuple("stop", RmppType::kStop, RmppStatus::kResourcesExhausted),
-        std::tuple("abort", RmppType::kAbort, RmppStatus::kUnspecified)}) {
+        std::tuple("abort", RmppType::kAbort, RmppStatus::kUnspecified),
+        std::tuple("abort_for_time", RmppType::kAbort, RmppStatus::kTimeTooLong)}) {
     DeriveTest("rmpp_send", fmt::format("ends_at_{}", name), Verifies(req::kRmppEnds),
                MadLayerNeeds(), [kind = type, why = status](Scenario& test) {
                  Sending sending(test, 600);
@@ -194,6 +195,32 @@ CONFORMANCE_TEST(rmpp_send, turns_round_for_the_response,
   peer.Send(response.Segment(2));
   if (ExpectEqual("the agent gets the response", peer.Events(*sending.agent, 1).size(), 1))
     response.ExpectDelivered(sending.agent->events()[0].bytes);
+}
+
+// The request has arrived whole, so it is the response that is missing.
+CONFORMANCE_TEST(rmpp_send, request_without_a_response, Verifies(req::kRmppEnds), MadLayerNeeds()) {
+  Sending sending(test, 100);
+  for (std::optional<Frame> frame = sending.first; frame;
+       frame = sending.peer.Next(3 * kAckTimeout)) {
+    if (TypeOf(*frame) == RmppType::kData) sending.Acknowledge(1, 1);
+    if (!Expect("the request is not repeated for ever", frame->at - sending.first.at < 30s)) return;
+  }
+  sending.ExpectToldOfFailure();
+}
+
+CONFORMANCE_TEST(rmpp_send, response_is_repeated_until_acknowledged, Verifies(req::kRmppRecovers),
+                 MadLayerNeeds()) {
+  MadPeer peer(test);
+  const Transfer response(peer, kSaRmpp, Method::kGetTableResp, 100);
+  const auto agent = peer.Agent(response.Plan(true));
+  // Each time is a new transfer, though the requester has used the same TID again.
+  for (int i = 0; i < 2; ++i) {
+    agent->Send(peer.address(), response.message(), /*timeout=*/{}, /*retries=*/3);
+    peer.Await("the response begins");
+    const Frame again = peer.Await("the segment is repeated");
+    peer.Reply(again, Ack(again.packet.mad(), 1, 1));
+    Expect("nothing more is sent", !peer.Next(3s));
+  }
 }
 
 // Two requesters chose one TID, so only their addresses tell their ACKs apart.

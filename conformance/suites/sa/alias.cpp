@@ -150,6 +150,18 @@ PATH_TEST(alias_guids, Verifies(req::kAliasGuids), Needs(Role::kSa)) {
                                          other.port().Owns(paths[0].Get<Lid>(path_record::kDlid)));
 }
 
+CONFORMANCE_TEST(sa_alias, among_all_destinations, Verifies(req::kAliasesAreListed),
+                 Needs(Role::kSa)) {
+  Host& host = AliasHost(test);
+  const Gid alias = GiveAlias(host, 1, SomeAlias(1));
+  const Record query = PathQuery(host.port(), host.port()).Unmasked(path_record::kDgid);
+  const auto leads_there = [&](const Record& path) {
+    return path.GetGid(path_record::kDgid) == alias;
+  };
+  Expect("one of the paths leads to the alias",
+         !Where(TableOf(host.sa(), query), leads_there).empty());
+}
+
 CONFORMANCE_TEST(sa_alias, names_a_service, Verifies(req::kAliasGuids), Needs(Role::kSa)) {
   Host& host = AliasHost(test);
   ExpectOk("it is registered", host.sa().Set(Service(GiveAlias(host, 1, SomeAlias(1)))));
@@ -187,6 +199,22 @@ CONFORMANCE_TEST(sa_alias, ends_with_its_port, Verifies(req::kAliasGuids), kOwnS
   Expect("the alias has no path",
          test.subnet().Poll([&] { return PathsToGid(test.host(0), alias).records().empty(); }));
   AwaitMembers("its group ends", test.host(0), TestMgid(), {});
+}
+
+// As when a virtual machine moves away from a host that has failed.
+CONFORMANCE_TEST(sa_alias, does_not_return_with_its_port, Verifies(req::kAliasEndsWithPort),
+                 kOwnSubnet) {
+  Host& heir = AliasHost(test);
+  Host& leaver = test.host(1);
+  const Gid alias = GiveAlias(leaver, 1, SomeAlias(1));
+  test.subnet().control().LinkDown(leaver.port());
+  Given("the alias has no path",
+        test.subnet().Poll([&] { return PathsToGid(heir, alias).records().empty(); }));
+  test.subnet().control().Reboot(leaver.port().node());
+  test.subnet().control().LinkUp(leaver.port());
+  test.subnet().AwaitUp();
+  ExpectOk("another port may ask for it", heir.sa().Set(Alias(heir, 1, SomeAlias(1))));
+  Expect("that port gets it", PortGets(heir, 1, SomeAlias(1)));
 }
 
 // Delete may take another way than Set, and another again once the port has aliases.

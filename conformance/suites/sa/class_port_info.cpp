@@ -31,6 +31,16 @@ CONFORMANCE_TEST(sa_features, versions, Verifies(req::kSaClassPortInfo), Needs(R
   Expect("its response time can be met and waited for", response_time >= 8 && response_time <= 24);
 }
 
+// Only the redirect status gives these fields a meaning, so zeros will do too.
+CONFORMANCE_TEST(sa_features, redirects_nowhere_else, Verifies(req::kSaNamesItself),
+                 Needs(Role::kSa)) {
+  const Record info =
+      Given("it is given", test.host(0).sa().Get(Record(class_port_info::kLayout))).record();
+  ExpectThat("the QP is none or QP1", info.Get(class_port_info::kRedirectQp), AnyOf(0U, 1U));
+  ExpectThat("the Q_Key is none or the well-known one", info.Get(class_port_info::kRedirectQKey),
+             AnyOf(0U, kGsiQKey));
+}
+
 CONFORMANCE_TEST(sa_features, request_does_not_leak, Verifies(req::kSaClassPortInfo),
                  Needs(Role::kSa)) {
   const SaClient sa = test.host(0).sa();

@@ -99,6 +99,21 @@ CONFORMANCE_TEST(sa_header, response_goes_back, Verifies(req::kSaResponseHeader)
   expect_back("a refusal", host.sa().At(address).Get(NodeWithLid(0xBFFF)));
 }
 
+CONFORMANCE_TEST(sa_header, response_has_a_grh_too, Verifies(req::kSaAnswersWithGrh), kOwnSubnet) {
+  Host& host = test.host(0);
+  Address address = host.sa().address();
+  address.global = {host.gid(), test.subnet().sm_port().gid(), 0xA4, 0x9ABCD, 7};
+  const Reply reply = host.sa().At(address).Get(NodeWithLid(host.lid()));
+  if (!ExpectOk("a request with a GRH is answered", reply)) return;
+  const std::optional<GlobalRoute>& route = reply.arrival().from.global;
+  if (!Expect("the response has a GRH", route.has_value())) return;
+  Expect("it has the request's GIDs, the other way round",
+         route->source == address.global->destination && route->destination == host.gid());
+  Expect("it has the request's class and flow label",
+         route->traffic_class == 0xA4 && route->flow_label == 0x9ABCD);
+  Expect("it can pass a router", route->hop_limit > 1);
+}
+
 CONFORMANCE_TEST(sa_header, many_at_once, Verifies(req::kSaResponseHeader), Needs(Role::kSa)) {
   Host& host = test.host(0);
   Records requests;

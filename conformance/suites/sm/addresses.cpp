@@ -114,6 +114,21 @@ CONFORMANCE_TEST(sm_lids, rebooted_port_gets_its_lid_back, KeptAndInOrder(), SmO
   ExpectEqual("it has its old LID", port.lid(), lid);
 }
 
+CONFORMANCE_TEST(sm_lids, lid_of_an_absent_port_is_spared, KeptAndInOrder(), SmOnFabric()) {
+  Subnet& subnet = test.Start({Redundant()});
+  Port& absent = subnet.port("host1");
+  const Lid lid = absent.lid();
+  subnet.control().LinkDown(absent);
+  ExpectInOrder(subnet);
+  subnet.control().Connect(subnet.port("newcomer"), SwitchPort(subnet, "leaf0", 8));
+  ExpectInOrder(subnet);
+  const Lid newcomers = subnet.port("newcomer").lid();
+  subnet.control().LinkUp(absent);
+  ExpectInOrder(subnet);
+  Expect("both ports keep their LIDs",
+         absent.lid() == lid && subnet.port("newcomer").lid() == newcomers);
+}
+
 void ExpectOnAllPorts(Subnet& subnet, const Field& field, uint64_t value, bool hosts_only) {
   ExpectInOrder(subnet);
   for (const Port* port : Reach(subnet.sm_port()).end_ports) {

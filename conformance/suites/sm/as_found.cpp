@@ -18,6 +18,11 @@ CONFORMANCE_TEST(sm_found, one_master, Verifies(req::kSmInfoIsTrue), Needs(Role:
     if (!port->Can(capability::kIsSm)) continue;
     const Reply reply =
         test.host(0).smp(DirectedRoute::Between(test.host(0).port(), *port)).Get(sm_info::kLayout);
+    // Any program can hold IsSM, and only the master is known to be an SM.
+    if (!reply.ok() && port != &subnet.sm_port()) {
+      Note(port->Name() + " has IsSM, but no SM answers there");
+      continue;
+    }
     if (!ExpectOk("each port with IsSM answers Get(SMInfo)", reply)) continue;
     ExpectField("SMInfo has the port's GUID", reply.record(), sm_info::kGuid, port->guid());
     ExpectEqual("just the SM that ports know is master",

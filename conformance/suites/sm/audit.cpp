@@ -190,6 +190,31 @@ Way Trace(const Port& from, Lid lid) {
   return way;
 }
 
+// It goes to the last of the port's LIDs, which is the likeliest to lack a route.
+bool Arrives(Subnet& subnet, const Port& from, const Port& to, PKey key, size_t size) {
+  const std::deque<Frame>& arrived = subnet.wire().arrived();
+  const auto before = static_cast<ptrdiff_t>(arrived.size());
+  const Envelope envelope{.source = from.lid(),
+                          .destination = Lid(to.lid() + LidCount(to) - 1),
+                          .pkey = key,
+                          .destination_qp = Qpn(0x42),
+                          .source_qp = Qpn(0x42)};
+  subnet.control().Send(from.node().port(from.number()), Packet(envelope, Bytes(size)));
+  const auto is_it = [&](const Frame& frame) {
+    return frame.port == &to && !frame.packet.is_mad();
+  };
+  return subnet.WaitFor([&] { return std::any_of(arrived.begin() + before, arrived.end(), is_it); },
+                        1ms);
+}
+
+std::set<unsigned> KeysOf(const Port& port) {
+  std::set<unsigned> keys;
+  for (unsigned i = 0; i < port.pkey_capacity(); ++i) {
+    if (IsValid(port.pkey(i))) keys.insert(port.pkey(i));
+  }
+  return keys;
+}
+
 bool ExpectEventually(Subnet& subnet, const Audit& audit, const Port* master) {
   Flaws flaws;
   const auto clean = [&] {
@@ -228,6 +253,18 @@ SmSettings Hasty(const SmSettings& settings) {
   return settings.With(setting::kSweepSeconds, 1)
       .With(setting::kTimeoutMs, 20)
       .With(setting::kRetries, 1);
+}
+
+void LoseNextSet(Subnet& subnet, const Node& node, const Layout& attribute) {
+  subnet.control().Intercept(
+      fabric::Stage::kReachingDestination, [&node, &attribute, lost = std::optional<uint64_t>()](
+                                               const Port& port, Packet& packet) mutable {
+        if (&port.node() != &node || !Frame{{}, &port, packet}.Is(Method::kSet, attribute))
+          return fabric::Fate{};
+        const uint64_t tid = packet.mad().Get(mad::kTid);
+        lost = lost.value_or(tid);
+        return fabric::Fate{.drop = tid == lost};
+      });
 }
 
 }  // namespace ibconform::suites

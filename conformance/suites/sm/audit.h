@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <optional>
+#include <set>
 #include <vector>
 
 #include "conformance/harness/conformance.h"
@@ -34,6 +35,12 @@ struct Way {
 };
 Way Trace(const Port& from, Lid lid);
 
+// Sends a datagram with this much data, and tells whether it reaches `to`.
+bool Arrives(Subnet& subnet, const Port& from, const Port& to, PKey key, size_t size);
+
+// The valid entries of its P_Key table.
+std::set<unsigned> KeysOf(const Port& port);
+
 using Audit = std::function<void(const Reach&, Flaws&)>;
 
 // Waits until the audit finds nothing, since an SM needs time. If that never comes, each flaw that
@@ -47,6 +54,9 @@ Verifies InOrderAnd(std::initializer_list<const Requirement*> rules = {});
 
 // For tests in which the SM has to notice something by itself, or to wait for a timeout.
 SmSettings Hasty(const SmSettings& settings = {});
+
+// The first Set of this attribute that reaches the node from now on is lost, with all its repeats.
+void LoseNextSet(Subnet& subnet, const Node& node, const Layout& attribute);
 
 inline Needs SmOnFabric() { return Needs(Role::kSm, Ability::kFabricControl); }
 

@@ -177,31 +177,12 @@ CONFORMANCE_TEST(sm_change, sm_restarts, InOrderAnd({&req::kLidsAreKept}),
   ExpectThat("ports keep their LIDs", LidsIn(subnet), Eq(before));
 }
 
-CONFORMANCE_TEST(sm_change, node_description_is_read_again, Verifies(req::kSaFollowsSubnet),
+CONFORMANCE_TEST(sm_change, node_description_is_read_again, Verifies(req::kDescriptionIsReadAgain),
                  SmOnFabric()) {
   Subnet& subnet = test.Start({.settings = Hasty()});
   Port& port = subnet.host(0).port();
-  subnet.control().Intercept(
-      fabric::Stage::kLeavingSource, [&](const Port& source, Packet& packet) {
-        if (&source == &port && packet.is_smp() &&
-            packet.mad().Get(mad::kAttribute) == node_description::kLayout.attribute) {
-          std::ranges::copy(
-              Record(node_description::kLayout).SetText(node_description::kText, "renamed").bytes(),
-              Slice(packet.EditPayload(), smp::kData).begin());
-        }
-        return fabric::Fate{};
-      });
-  const Record details = Record(trap144::kLayout)
-                             .With(trap144::kLid, port.lid())
-                             .With(trap144::kOtherLocalChanges, 1)
-                             .With(trap144::kCapabilityMask, port.Get(port_info::kCapabilityMask))
-                             .With(trap144::kNodeDescriptionChange, 1);
-  subnet.control().RaiseTrap(port, Record(notice::kLayout)
-                                       .With(notice::kIsGeneric, 1)
-                                       .With(notice::kType, NoticeType::kInformational)
-                                       .With(notice::kProducerType, Producer::kHost)
-                                       .With(notice::kTrapNumber, Trap::kLocalChanges)
-                                       .With(notice::kDetails, details));
+  subnet.control().SetDescription(port.node(), "renamed");
+
   Expect("the SA shows the new description", subnet.Poll([&] {
     const Reply reply =
         subnet.host(1).sa().Get(Record(node_record::kLayout).With(node_record::kLid, port.lid()));

@@ -115,6 +115,28 @@ CONFORMANCE_TEST(sm_qos, tables_return_after_a_reboot,
   ExpectEventually(subnet, AuditQos);
 }
 
+void ExpectQosForNewcomer(Subnet& subnet) {
+  Port& newcomer = subnet.port("newcomer");
+  Limit(newcomer, port_info::kVlCap, port_info::kOperationalVls, 2);
+  subnet.control().Connect(newcomer, SwitchPort(subnet, "leaf2", 8));
+  subnet.AwaitUp();
+  ExpectEventually(subnet, AuditQos);
+}
+
+// The switch's port has more VLs than it may use on this link.
+CONFORMANCE_TEST(sm_qos, newcomer_with_fewer_vls,
+                 Verifies(req::kSlToVlIsUsable, req::kHighLimitFits), SmOnFabric()) {
+  ExpectQosForNewcomer(test.Start({Redundant(), Hasty().With(setting::kQos, 1)}));
+}
+
+CONFORMANCE_TEST(sm_qos, set_is_lost, Verifies(req::kSlToVlIsUsable, req::kHighLimitFits),
+                 SmOnFabric()) {
+  Subnet& subnet = test.Start({Redundant(), Hasty().With(setting::kQos, 1)});
+  Limit(SwitchPort(subnet, "leaf2", 8), port_info::kVlCap, port_info::kOperationalVls, 2);
+  LoseNextSet(subnet, subnet.port("newcomer").node(), sl_to_vl::kLayout);
+  ExpectQosForNewcomer(subnet);
+}
+
 // A switch has a table for each pair of ports, and one that reboots has forgotten them all.
 CONFORMANCE_TEST(sm_qos, map_reaches_every_table, Verifies(req::kSettingsReachPorts),
                  SmOnFabric()) {

@@ -138,6 +138,26 @@ CONFORMANCE_TEST(sm_multicast, new_sm_clears_old_trees, Verifies(req::kTreeSpans
   ExpectTree(subnet, Gather(subnet, members, TestMgid(2)), members);
 }
 
+CONFORMANCE_TEST(sm_multicast, set_is_lost, Verifies(req::kTreeSpansMembers), MulticastNeeds()) {
+  Subnet& subnet = test.Start({Redundant(), Hasty()});
+  const Lid mlid = Gather(subnet, {"host0", "host1"});
+  subnet.AwaitQuiet();
+  LoseNextSet(subnet, subnet.port("leaf2").node(), mft::kLayout);
+  JoinGroup(subnet.host(subnet.port("host2")));
+  ExpectTree(subnet, mlid, kOnEachLeaf);
+}
+
+// An earlier SM has left a top below the new SM's later groups.
+CONFORMANCE_TEST(sm_multicast, old_top_is_raised, Verifies(req::kTreeSpansMembers),
+                 MulticastNeeds()) {
+  Subnet& subnet = test.Start({.topology = Redundant(), .prepare = [](Fabric& fabric) {
+                                 fabric.FindEndPort("leaf1").node().SetSwitchInfo(
+                                     switch_info::kMulticastFdbTop, kFirstMulticastLid);
+                               }});
+  Gather(subnet, kOnEachLeaf, TestMgid(1));
+  ExpectTree(subnet, Gather(subnet, kOnEachLeaf, TestMgid(2)), kOnEachLeaf);
+}
+
 // Takes each of these links away and puts it back, which moves the tree.
 void ExpectNoLoopWhileChanging(Subnet& subnet, const Members& members,
                                const std::vector<Port*>& links) {

@@ -14,14 +14,6 @@ namespace {
 using Keys = std::set<unsigned>;
 using KeysByHost = std::map<std::string, Keys>;
 
-Keys KeysOf(const Port& port) {
-  Keys keys;
-  for (unsigned i = 0; i < port.pkey_capacity(); ++i) {
-    if (IsValid(port.pkey(i))) keys.insert(port.pkey(i));
-  }
-  return keys;
-}
-
 // Every other port is a limited member of the default partition, and of no other.
 SubnetPlan PlanWith(const KeysByHost& wanted, const SmSettings& settings = {}) {
   const fabric::Topology topology = Redundant();
@@ -179,17 +171,7 @@ CONFORMANCE_TEST(sm_partitions, by_kind_of_node, Verifies(req::kPartitionsAreApp
 CONFORMANCE_TEST(sm_partitions, packets_pass_between_members, PartitionRules(), SmOnFabric()) {
   Subnet& subnet = test.Start(PlanWith(kMixedKeys));
   const auto arrives = [&](const char* from, const char* to, PKey key) {
-    const size_t before = subnet.wire().arrived().size();
-    const Envelope envelope{.source = subnet.port(from).lid(),
-                            .destination = subnet.port(to).lid(),
-                            .pkey = key,
-                            .destination_qp = Qpn(0x42),
-                            .source_qp = Qpn(0x42)};
-    subnet.control().Send(subnet.port(from), Packet(envelope, Bytes(8)));
-    subnet.Watch(1ms);
-    return std::any_of(subnet.wire().arrived().begin() + static_cast<long>(before),
-                       subnet.wire().arrived().end(),
-                       [](const Frame& frame) { return !frame.packet.is_mad(); });
+    return Arrives(subnet, subnet.port(from), subnet.port(to), key, 8);
   };
   Expect("a full member reaches a limited one", arrives("host0", "host1", PKey(0x8011)));
   Expect("a limited member reaches a full one", arrives("host2", "host1", PKey(0x0122)));

@@ -146,22 +146,10 @@ void ExpectPacketsArrive(Subnet& subnet) {
   const std::vector<const Port*> hosts = HostsIn(Reach(subnet.sm_port()));
   for (const Port* from : hosts) {
     for (const Port* to : hosts) {
-      const size_t before = subnet.wire().arrived().size();
-      const Envelope envelope{.source = from->lid(),
-                              .destination = Lid(to->lid() + (1U << to->lmc()) - 1),
-                              .destination_qp = Qpn(0x42),
-                              .source_qp = Qpn(0x42)};
       const auto mtu =
           static_cast<Mtu>(std::min(from->Get(port_info::kMtuCap), to->Get(port_info::kMtuCap)));
-      subnet.control().Send(from->node().port(from->number()),
-                            Packet(envelope, Bytes(BytesOf(mtu))));
-      const auto arrived = [&] {
-        return std::any_of(subnet.wire().arrived().begin() + static_cast<long>(before),
-                           subnet.wire().arrived().end(), [&](const Frame& frame) {
-                             return frame.port == to && !frame.packet.is_mad();
-                           });
-      };
-      Expect("a packet of full size arrives", subnet.WaitFor(arrived, 1ms),
+      Expect("a packet of full size arrives",
+             Arrives(subnet, *from, *to, kDefaultPKey, BytesOf(mtu)),
              from->Name() + " to " + to->Name());
     }
   }

@@ -136,6 +136,21 @@ CONFORMANCE_TEST(sm_transition, standby_discover, Verifies(req::kSmTransitions),
   Expect("it returns to Standby", Becomes(master.host(), subnet.sm_port(), SmState::kStandby));
 }
 
+CONFORMANCE_TEST(sm_transition, handover_is_acknowledged, Verifies(req::kTakesAcknowledgement),
+                 SeveralSms()) {
+  Subnet& subnet = test.Start({.settings = Sociable()});
+  OtherSm heir(subnet.host(0), 15, SmState::kStandby);
+  Given("the SM hands over to a better one",
+        subnet.WaitFor([&] { return !heir.handovers.empty(); }));
+  subnet.AwaitSilence(20ms);
+  const Record as_it_was = heir.Info().With(sm_info::kState, SmState::kStandby);
+  ExpectOk("the command is accepted",
+           heir.host()
+               .smp(subnet.sm_port().lid())
+               .Set(as_it_was, static_cast<uint32_t>(SmCommand::kAcknowledge)));
+  Expect("the SM is in the right state", Becomes(heir.host(), subnet.sm_port(), SmState::kStandby));
+}
+
 CONFORMANCE_TEST(sm_transition, only_a_master_commands, Verifies(req::kSmTransitions),
                  SeveralSms()) {
   Subnet& subnet = test.Start({.settings = Sociable()});

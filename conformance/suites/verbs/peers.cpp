@@ -16,6 +16,7 @@ struct Pair {
         to(far.NewQp(far.Plan(type))) {
     near.peer_address = Towards(near, far);
     far.peer_address = Towards(far, near);
+    ChoosePartition();
     far.Bring(to, type, verbs::QpState::kRts, from);
     near.Bring(from, type, verbs::QpState::kRts, to);
     for (const VerbsRig* rig : {&near, &far}) {
@@ -34,6 +35,22 @@ struct Pair {
     if (address.global)
       address.global->destination = destination.address.global.value().destination;
     return address;
+  }
+
+  // Each rig has picked a key for talking to itself, which the other port need not have.
+  void ChoosePartition() {
+    const auto keys_of = [](const VerbsRig& rig) {
+      return rig.device.QueryPort(rig.port.number()).value().pkeys;
+    };
+    const std::vector<PKey> ours = keys_of(near);
+    const std::vector<PKey> theirs = keys_of(far);
+    if (PKeysMatch(ours.at(near.pkey_index), theirs.at(far.pkey_index))) return;
+    const auto own = std::ranges::find_first_of(ours, theirs, PKeysMatch);
+    if (own == ours.end()) NotApplicable("the two ports share no partition");
+    const auto other =
+        std::ranges::find_if(theirs, [&](PKey key) { return PKeysMatch(*own, key); });
+    near.pkey_index = static_cast<uint16_t>(own - ours.begin());
+    far.pkey_index = static_cast<uint16_t>(other - theirs.begin());
   }
 
   void Perform(verbs::SendRequest request) const {

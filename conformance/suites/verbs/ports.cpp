@@ -69,6 +69,47 @@ CONFORMANCE_TEST(verbs_multicast, many_groups, Verifies(req::kMulticastAttach),
                 i % 2);
 }
 
+// Entries leave the head, the middle and the end of their chains, and their places are used again.
+CONFORMANCE_TEST(verbs_multicast, groups_come_and_go, Verifies(req::kMulticastAttach),
+                 Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  const verbs::Cq cq = rig.NewCq(15);
+  const Qpn qp = NewMember(rig, cq);
+  std::vector<Gid> groups;
+  for (int i = 0; i < 1500; ++i) {
+    groups.push_back(GroupNumber(test.Random(1, ~uint64_t{0})));
+    if (!Expect("the QP can attach", rig.device.Attach(qp, groups.back(), kUnusedMlid))) return;
+    if (groups.size() <= 60) continue;
+    std::swap(groups[test.Random(0, groups.size() - 1)], groups.back());
+    if (!Expect("the QP can detach", rig.device.Detach(qp, groups.back(), kUnusedMlid))) return;
+    groups.pop_back();
+  }
+  for (const Gid& group : groups)
+    ExpectEqual("each group that it is still in reaches it", CopiesOf(rig, group, cq, qp), 1);
+}
+
+CONFORMANCE_TEST(verbs_multicast, only_to_groups, Verifies(req::kAttachIsChecked),
+                 Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  const Qpn qp = NewMember(rig, rig.cq);
+  Expect("a unicast GID is refused", !rig.device.Attach(qp, rig.port.gid(), kUnusedMlid));
+  Expect("a unicast LID is refused", !rig.device.Attach(qp, GroupNumber(1), Lid(0xBFFF)));
+  Expect("the first multicast LID is taken",
+         rig.device.Attach(qp, GroupNumber(1), kFirstMulticastLid));
+}
+
+CONFORMANCE_TEST(verbs_multicast, full_group, Verifies(req::kLimitsAreTrue), Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  rig.RequireInfiniband();
+  const uint32_t most = rig.device.Query().qps_per_group;
+  if (most == 0 || most > 256) NotApplicable("a group cannot be filled in good time");
+  const auto attaches = [&] {
+    return rig.device.Attach(rig.NewQp(rig.Plan(verbs::QpType::kUd)), GroupNumber(1), kUnusedMlid);
+  };
+  for (uint32_t i = 0; i < most; ++i) Expect("the stated limit is granted", attaches());
+  Expect("one more is refused", !attaches());
+}
+
 CONFORMANCE_TEST(verbs_port, first_gid, Verifies(req::kFirstGidIsFixed),
                  Needs(Role::kVerbs, Ability::kDeviceChanges)) {
   const VerbsRig rig(test);
@@ -80,6 +121,23 @@ CONFORMANCE_TEST(verbs_port, first_gid, Verifies(req::kFirstGidIsFixed),
       .Set(Record(guid_info::kLayout).With(guid_info::kGuids[0], 0xBAD));
   Expect("an SM cannot change it",
          rig.device.QueryPort(rig.port.number()).value().gids.at(0) == own);
+}
+
+CONFORMANCE_TEST(verbs_port, query, Verifies(req::kPortQuery),
+                 Needs(Role::kVerbs, Ability::kFabricControl)) {
+  const VerbsRig rig(test);
+  const auto query = [&] { return rig.device.QueryPort(rig.port.number()).value(); };
+  const verbs::PortStatus up = query();
+  ExpectEqual("the state is the port's", up.state, rig.port.Get(port_info::kPortState));
+  Expect("so are its LID and its SM's",
+         up.lid == rig.port.lid() && up.sm_lid == rig.subnet.sm_port().lid());
+  ExpectEqual("the P_Key table has its size", up.pkeys.size(), rig.port.pkey_capacity());
+  ExpectEqual("the GID table has its size", up.gids.size(), rig.port.Get(port_info::kGuidCap));
+  ExpectEqual("the device has its node's GUID", rig.device.Query().node_guid,
+              rig.port.node().guid());
+  rig.subnet.control().LinkDown(rig.port);
+  Expect("the state follows the link",
+         rig.subnet.Poll([&] { return query().state == rig.port.Get(port_info::kPortState); }));
 }
 
 CONFORMANCE_TEST(verbs_port, link_events, Verifies(req::kPortEvents),

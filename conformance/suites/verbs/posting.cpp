@@ -194,5 +194,33 @@ CONFORMANCE_TEST(verbs_datagram, longer_than_mtu, Verifies(req::kOversizedDatagr
   ExpectEqual("it arrives whole", received[0].length, VerbsRig::kGrhSize + mtu);
 }
 
+CONFORMANCE_TEST(verbs_datagram, source_is_told, Verifies(req::kDatagramSource),
+                 Needs(Role::kVerbs, Ability::kFabricControl)) {
+  const VerbsRig rig(test);
+  const Qpn qp = rig.Looped(rig.Plan(QpType::kUd));
+  const Port& sender = test.host(1).port();
+  const GlobalRoute route{sender.gid(), rig.port.gid(), 0xA4, 0x9ABCD, 7};
+  for (const bool global : {true, false}) {
+    rig.Post(qp, rig.Receive());
+    const Packet packet({.source = sender.lid(),
+                         .destination = rig.port.lid(),
+                         .sl = 6,
+                         .global = global ? std::optional(route) : std::nullopt,
+                         .destination_qp = qp,
+                         .source_qp = Qpn(0xA1B2C3),
+                         .qkey = VerbsRig::kQKey},
+                        Bytes(8));
+    rig.subnet.control().Send(test.host(1).port(), packet);
+    const std::vector<verbs::Completion> done = rig.Completions(rig.cq, 1);
+    if (!ExpectEqual("the datagram is received", done.size(), 1)) return;
+    Expect("its source and SL are told",
+           done[0].source_qp == 0xA1B2C3 && done[0].source_lid == sender.lid() && done[0].sl == 6);
+    ExpectEqual("whether it had a GRH is told", done[0].has_grh, global);
+    if (global)
+      Expect("the buffer starts with the GRH",
+             std::ranges::equal(rig.memory.bytes.subspan(4096, VerbsRig::kGrhSize), packet.grh()));
+  }
+}
+
 }  // namespace
 }  // namespace ibconform::suites

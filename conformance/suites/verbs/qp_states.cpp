@@ -100,53 +100,6 @@ CONFORMANCE_TEST(verbs_qp, starts_in_reset, Verifies(req::kQpStartsInReset), Nee
     Expect("a new QP is in Reset", rig.StateOf(rig.NewQp(rig.Plan(type))) == QpState::kReset);
 }
 
-CONFORMANCE_TEST(verbs_qp, query, Verifies(req::kQpQuery), Needs(Role::kVerbs)) {
-  const VerbsRig rig(test);
-  const Qpn qp = rig.NewQp(rig.Plan(QpType::kRc));
-  rig.Bring(qp, QpType::kRc, QpState::kInit);
-  rig.RequireInfiniband();
-  const verbs::AddressVector path{.port = rig.port.number(),
-                                  .lid = Lid(0x1234),
-                                  .sl = 9,
-                                  .global = {{{0xFEC0ULL << 48, Guid(7)}, 0, 0x5A, 0xABCDE, 3}}};
-  const verbs::QpAttributes rtr{.state = QpState::kRtr,
-                                .path = path,
-                                .path_mtu = verbs::Mtu::k512,
-                                .receive_psn = Psn(0xABCDEF),
-                                .min_rnr_timer = 17,
-                                .responder_resources = 2,
-                                .destination_qp = Qpn(0xFEDCBA)};
-  const verbs::QpAttributes rts{.state = QpState::kRts,
-                                .timeout = 19,
-                                .retry_count = 3,
-                                .rnr_retry = 5,
-                                .initiator_depth = 4,
-                                .send_psn = Psn(0x876543)};
-  Given("the QP connects", rig.device.ModifyQp(qp, rtr) && rig.device.ModifyQp(qp, rts));
-  const verbs::QpAttributes got = rig.device.QueryQp(qp).value().attributes;
-  Expect("the path is kept", got.path == path && got.path_mtu == rtr.path_mtu);
-  Expect("the peer is kept", got.destination_qp == rtr.destination_qp);
-  Expect("the PSNs are kept", got.receive_psn == rtr.receive_psn && got.send_psn == rts.send_psn);
-  Expect("the timers are kept", got.min_rnr_timer == 17 && got.timeout == 19);
-  Expect("the retry counts are kept", got.retry_count == 3 && got.rnr_retry == 5);
-  Expect("the depths are kept", got.responder_resources >= 2 && got.initiator_depth >= 4);
-  Expect("the rights are kept", got.access == verbs::access::kRemote);
-}
-
-CONFORMANCE_TEST(verbs_qp, values_out_of_range, Verifies(req::kQpStepLimits), Needs(Role::kVerbs)) {
-  const VerbsRig rig(test);
-  const Qpn qp = rig.NewQp(rig.Plan(QpType::kUd));
-  rig.Bring(qp, QpType::kUd, QpState::kInit);
-  const auto past_ports = static_cast<uint8_t>(rig.device.Query().ports + 1);
-  const auto past_keys = static_cast<uint16_t>(rig.port.pkey_capacity());
-  Expect("port 0 is refused", !rig.device.ModifyQp(qp, {.port = 0, .qkey = 1}));
-  Expect("a port past the last is refused",
-         !rig.device.ModifyQp(qp, {.port = past_ports, .qkey = 1}));
-  Expect("an index past the P_Key table is refused",
-         !rig.device.ModifyQp(qp, {.pkey_index = past_keys, .qkey = 1}));
-  Expect("nothing has changed", rig.device.QueryQp(qp).value().attributes.qkey == VerbsRig::kQKey);
-}
-
 CONFORMANCE_TEST(verbs_qp, drains, Verifies(req::kSendQueueDrains), Needs(Role::kVerbs)) {
   VerbsRig rig(test);
   const Qpn qp = rig.Looped(rig.Plan(QpType::kUd));

@@ -129,13 +129,18 @@ verbs::QpAttributes VerbsRig::Attributes(std::string_view names, QpState from, Q
   return given;
 }
 
+verbs::QpAttributes VerbsRig::StepTo(QpState to, QpType type, Qpn peer) const {
+  const QpState from =
+      to == QpState::kError ? QpState::kRts : static_cast<QpState>(static_cast<int>(to) - 1);
+  verbs::QpAttributes attributes = Attributes(RequiredFor(type, from, to), from, peer);
+  attributes.state = to;
+  return attributes;
+}
+
 void VerbsRig::Bring(Qpn qp, QpType type, QpState state, std::optional<Qpn> peer) const {
   QpState reached = QpState::kReset;
   const auto step = [&](QpState to) {
-    verbs::QpAttributes attributes =
-        Attributes(RequiredFor(type, reached, to), reached, peer.value_or(qp));
-    attributes.state = to;
-    Given("a QP takes a usual step", device.ModifyQp(qp, attributes));
+    Given("a QP takes a usual step", device.ModifyQp(qp, StepTo(to, type, peer.value_or(qp))));
     reached = to;
   };
   for (const QpState next : {QpState::kInit, QpState::kRtr, QpState::kRts}) {

@@ -35,6 +35,8 @@ class VerbsRig {
   Qpn Looped(const verbs::QpPlan& plan) const;
   // A valid value for each of these attributes, whose names are those of spec/qp_states.h.
   verbs::QpAttributes Attributes(std::string_view names, verbs::QpState from, Qpn peer) const;
+  // Those that the usual step to this state requires. Error is reached from RTS.
+  verbs::QpAttributes StepTo(verbs::QpState to, verbs::QpType type, Qpn peer) const;
   verbs::QpState StateOf(Qpn qp) const;
 
   // Eight bytes, to this QP if it is a UD QP that sends them.

@@ -1,0 +1,92 @@
+// The trap with which an SM tells a master that it outranks it.
+#include "conformance/spec/requirements/sm_states.h"
+#include "conformance/spec/requirements/vl15.h"
+#include "conformance/suites/sm/audit.h"
+#include "conformance/suites/sm/other_sm.h"
+
+namespace ibconform::suites {
+namespace {
+
+size_t TrapsFromSm(const OtherSm& master) {
+  const Lid sm = master.host().subnet().sm_port().lid();
+  return std::ranges::count_if(master.traps, [&](const Record& trap) {
+    const Record notice = trap.Part(smp::kData, notice::kLayout);
+    return notice.Get<Trap>(notice::kTrapNumber) == Trap::kLocalChanges &&
+           notice.Get(notice::kIssuerLid) == sm;
+  });
+}
+
+// The SM has known another master before, whose address it must not use now.
+CONFORMANCE_TEST(sm_two_masters, trap_goes_to_the_one_just_found, Verifies(req::kTellsLesserMaster),
+                 SeveralSms()) {
+  Subnet& subnet = test.Start({.settings = Sociable()});
+  OtherSm first(subnet.host(0), 15, SmState::kStandby);
+  GivenHandedOver(first);
+  subnet.StopSm(subnet.sm_port());
+  subnet.Watch(10ms);
+  subnet.StartSm(subnet.sm_port(), Sociable());
+  Given("a new SM goes to Standby", Becomes(subnet.host(2), subnet.sm_port(), SmState::kStandby));
+  first.answers = false;
+  subnet.control().SetCapability(first.host().port(), capability::kIsSm, false);
+  Given("it takes over", Becomes(subnet.host(2), subnet.sm_port(), SmState::kMaster));
+  subnet.AwaitUp();
+
+  const OtherSm second(subnet.host(1), 0, SmState::kMaster);
+  Expect("the lesser master gets trap 144", subnet.Poll([&] { return TrapsFromSm(second) > 0; }));
+}
+
+// The master's priority falls below the standby's, but it does not hand over.
+void ProvokeTraps(OtherSm& master) {
+  GivenHandedOver(master);
+  master.traps.clear();
+  master.priority = 0;
+}
+
+CONFORMANCE_TEST(sm_standby, tells_a_lesser_master, Verifies(req::kTellsLesserMaster),
+                 SeveralSms()) {
+  OtherSm master(test.Start({.settings = Sociable()}).host(0), 15, SmState::kStandby);
+  ProvokeTraps(master);
+  Expect("the master gets trap 144", test.subnet().Poll([&] { return TrapsFromSm(master) > 0; }));
+}
+
+CONFORMANCE_TEST(sm_standby, its_trap_tells_of_its_priority, Verifies(req::kTellsLesserMaster),
+                 SeveralSms()) {
+  OtherSm master(test.Start({.settings = Sociable()}).host(0), 15, SmState::kStandby);
+  ProvokeTraps(master);
+  if (!test.subnet().Poll([&] { return TrapsFromSm(master) > 0; }))
+    NotApplicable("this SM sends no trap of its own");
+  const Record& trap = master.traps.back();
+  const Record details =
+      trap.Part(smp::kData, notice::kLayout).Part(notice::kDetails, trap144::kLayout);
+  ExpectField("the trap is a Notice", trap, mad::kAttribute, notice::kLayout.attribute);
+  ExpectFields("it names the SM's port, and a change of priority", details,
+               Record(trap144::kLayout)
+                   .With(trap144::kLid, test.subnet().sm_port().lid())
+                   .With(trap144::kOtherLocalChanges, 1)
+                   .With(trap144::kSmPriorityChange, 1),
+               {trap144::kLid, trap144::kOtherLocalChanges, trap144::kSmPriorityChange});
+}
+
+CONFORMANCE_TEST(sm_standby, its_trap_hides_the_m_key, Verifies(req::kSmTrapHidesMKey),
+                 SeveralSms()) {
+  OtherSm master(test.Start({.settings = Sociable().With(setting::kMKey, 0x5EC2E7)}).host(0), 15,
+                 SmState::kStandby);
+  ProvokeTraps(master);
+  if (!test.subnet().Poll([&] { return TrapsFromSm(master) > 0; }))
+    NotApplicable("this SM sends no trap of its own");
+  for (const Record& trap : master.traps)
+    ExpectField("the trap's M_Key is zero", trap, smp::kMKey, 0);
+}
+
+CONFORMANCE_TEST(sm_vl15, represses_free_their_slots, Verifies(req::kWindowSlotsReturn),
+                 SeveralSms()) {
+  Subnet& subnet = test.Start(
+      {.settings = Sociable().With(setting::kSmpWindow, 2).With(setting::kTimeoutMs, 60000)});
+  OtherSm master(subnet.host(0), 15, SmState::kStandby);
+  ProvokeTraps(master);
+  const unsigned before = master.polls;
+  Expect("the standby goes on polling", subnet.WaitFor([&] { return master.polls > before + 8; }));
+}
+
+}  // namespace
+}  // namespace ibconform::suites

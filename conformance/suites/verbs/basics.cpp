@@ -1,0 +1,56 @@
+// That the verbs work at all. Every other test takes this for granted, and ends as inconclusive
+// where it does not hold.
+#include "conformance/spec/requirements/verbs.h"
+#include "conformance/suites/support/live.h"
+#include "conformance/suites/verbs_rig/verbs_rig.h"
+
+namespace ibconform::suites {
+namespace {
+
+template <class Thing>
+Thing Granted(const Check& check, const std::optional<Thing>& thing) {
+  if (!Expect(check, thing.has_value())) StopAfterFailure();
+  return *thing;
+}
+
+CONFORMANCE_TEST(verbs_basics, one_of_each, Verifies(req::kModestRequests), Needs(Role::kVerbs)) {
+  Subnet& subnet = test.Start({.start_sm = false});
+  const Port& port = AdapterPort(subnet, 0);
+  verbs::Device* const device = subnet.bench().OpenVerbs(port.node());
+  Given("the device opens", device != nullptr);
+  Granted("the port can be queried", device->QueryPort(port.number()));
+  const verbs::Pd pd = Granted("a PD can be made", device->AllocatePd());
+  const verbs::Cq cq = Granted("a CQ can be made", device->CreateCq(16));
+  Granted("memory can be registered",
+          device->Register(pd, device->Allocate(4096), verbs::access::kLocalWrite));
+  for (const verbs::QpType type : {verbs::QpType::kRc, verbs::QpType::kUd})
+    Granted("a QP can be queried",
+            device->QueryQp(Granted("a QP can be made", device->CreateQp({type, pd, cq, cq}))));
+  if (device->Query().srq_depth > 0) Granted("an SRQ can be made", device->CreateSrq(pd, 4, 1));
+  if (device->Query().windows) Granted("a window can be made", device->AllocateWindow(pd));
+}
+
+CONFORMANCE_TEST(verbs_basics, one_message, Verifies(req::kModestRequests), Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  for (const verbs::QpType type : {verbs::QpType::kRc, verbs::QpType::kUc, verbs::QpType::kUd}) {
+    const Qpn qp = rig.Looped(rig.Plan(type));
+    Expect("a receive is taken", rig.device.PostReceive(qp, rig.Receive()));
+    Expect("a send is taken", rig.device.PostSend(qp, rig.SendTo(qp)));
+    const std::vector<verbs::Completion> done = rig.Completions(rig.cq, 2);
+    Expect("both succeed", done.size() == 2 && AllEndWith(done, verbs::WcStatus::kSuccess));
+  }
+}
+
+CONFORMANCE_TEST(verbs_basics, signal_all, Verifies(req::kPostLists), Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  verbs::QpPlan plan = rig.Plan(verbs::QpType::kUd);
+  plan.signal_all = true;
+  const Qpn qp = rig.Looped(plan);
+  verbs::SendRequest request = rig.SendTo(qp);
+  request.signaled = false;
+  rig.Post(qp, request);
+  ExpectEqual("a QP that signals all sends needs no flag", rig.Completions(rig.cq, 1).size(), 1);
+}
+
+}  // namespace
+}  // namespace ibconform::suites
