@@ -7,32 +7,17 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from mutation.build import Build, BuildError
+from mutation.scope import selections_for
 from mutation.sites import Site, all_sites
 from mutation.trial import mutated, run_tests
-
-# The tests that are tried on a mutant, by the first prefix that its file has. The likeliest to kill
-# come first, and the first kill ends the trial. Leaving a test out can only lower the score.
-SA = ["sa.c*", "events.*", "sa.[d-l]*", "sa.[n-z]*", "sa.[abm]*"]
-ACCESS = ["mad.*", "smi.*", "rmpp.*", "cm.*", "mthca.*"]
-TESTS = {
-    "reference/access/cm/": ["cm.*", "ipoib.*"],
-    "reference/access/sa_client/": ["ipoib.*"],
-    "reference/access/": [*ACCESS, "events.report.*", "sa.header.*", "sm.info.*"],
-    "reference/ipoib/": ["ipoib.*"],
-    "reference/manager/umad/": ["sm.info.*", "sm.discovery.*", "sa.header.*", "sa.records.*"],
-    "reference/mthca/": ["mthca.*", "verbs.*", "transport.*", "*_on_infinihost", "ipoib.*"],
-    "reference/sa/": SA,
-    "reference/wire/": ["sa.records.*", *ACCESS, "sm.*", *SA, "ipoib.*"],
-    "reference/": ["sm.*", *SA],
-}
 
 
 def killer_of(build: Build, site: Site) -> str | None:
     """Raises BuildError if the change is not valid C++."""
-    patterns = next(tests for prefix, tests in TESTS.items() if site.file.startswith(prefix))
     with mutated(build, site.file, site.applied()) as command:
-        for pattern in patterns:
-            results = run_tests(command, [pattern], "--fail-fast")
+        for selection in selections_for(site.file):
+            pattern, *options = selection.split()
+            results = run_tests(command, [pattern], *options, "--fail-fast")
             if killer := next((result.id for result in results if result.accuses), None):
                 return killer
             if not results:

@@ -33,12 +33,15 @@ class Site:
         return f"{self.file}:{line}"
 
     def change(self) -> str:
-        """Names the mutant in a way that outlives edits elsewhere in its file."""
+        """Names the mutant in a way that outlives edits elsewhere. Like lines are numbered."""
         text = (ROOT / self.file).read_text()
         first = text.rfind("\n", 0, self.start) + 1
         last = text.find("\n", self.end)
         marked = f"{text[first:self.start]}[[{text[self.start:self.end]}]]{text[self.end:last]}"
-        return f"{self.kind} {self.file}: {' '.join(marked.split())}"
+        name = f"{self.kind} {self.file}: {' '.join(marked.split())}"
+        lines = [line.strip() for line in text[:first].splitlines()]
+        earlier = lines.count(text[first:last].strip())
+        return f"{name} (#{earlier + 1})" if earlier else name
 
 
 def closing(code: str, start: int) -> int:

@@ -12,7 +12,7 @@ from mutation.build import ROOT, Build
 
 # A mutant may loop or grow for ever. These limits hold for each test's own process, and are far
 # above what any test of the reference needs.
-LIMITS = ["prlimit", "--cpu=15", f"--as={4 << 30}"]
+LIMITS = ["prlimit", "--cpu=6", f"--as={2 << 30}"]
 
 
 @dataclass(frozen=True)
