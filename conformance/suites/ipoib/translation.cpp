@@ -44,7 +44,7 @@ void HasEthernetHeaders(Scenario& test, IpoibMode mode) {
 CONFORMANCE_TEST(ipoib_ethernet, header_of_a_group_packet, Verifies(req::kIpoibEthernet),
                  IpoibNeeds()) {
   Link link(test, {.needs_ethernet = true});
-  for (const IpAddress& group : {BroadcastAddress(), Ip("239.201.3.4"), Ip("ff05::a:b:c")}) {
+  for (const IpAddress& group : {BroadcastAddress(), SomeGroup(), Ip("ff05::a:b:c")}) {
     if (IsGroup(group)) link.stack().Join(group);
     link.peer().Join(group);
     Given("the group's packets come up", link.IsReached(link.peer(), group));

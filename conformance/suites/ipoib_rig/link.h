@@ -17,6 +17,7 @@ inline constexpr Duration kRecoveryTime = 20s;
 
 std::string NameOf(IpoibMode mode);
 inline IpAddress BroadcastAddress() { return Ip("255.255.255.255"); }
+inline IpAddress SomeGroup() { return Ip("239.201.3.4"); }
 
 template <class... More>
 Needs IpoibNeeds(More... more) {

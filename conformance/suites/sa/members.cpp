@@ -14,8 +14,7 @@ namespace {
 // Some SAs give a group without members a record with no port.
 std::multimap<Gid, uint8_t> MembersIn(Host& asker, const Gid& mgid) {
   std::multimap<Gid, uint8_t> members;
-  const Record query = Record(mc_member::kLayout).Set(mc_member::kMgid, mgid);
-  for (const Record& record : TableOf(asker.trusted_sa(), query)) {
+  for (const Record& record : TableOf(asker.trusted_sa(), OfGroup(mgid))) {
     if (record.IsZero(mc_member::kPortGid)) continue;
     members.emplace(record.GetGid(mc_member::kPortGid), record.Get<uint8_t>(mc_member::kJoinState));
   }
@@ -30,7 +29,7 @@ std::string ListOf(const Map& members) {
 }
 
 // The names of the ports that one packet reaches. The sender's own adapter may loop it back.
-std::multiset<std::string> Reach(Host& sender, const Record& group) {
+std::multiset<std::string> PortsReached(Host& sender, const Record& group) {
   Subnet& subnet = sender.subnet();
   const Envelope envelope{
       .source = sender.lid(),
@@ -99,10 +98,10 @@ bool ExpectDelivery(const Check& check, Host& sender, const Record& group,
                     const std::vector<const Host*>& receivers) {
   std::multiset<std::string> expected;
   for (const Host* receiver : receivers) expected.insert(receiver->port().Name());
-  const auto right = [&] { return Reach(sender, group) == expected; };
+  const auto right = [&] { return PortsReached(sender, group) == expected; };
   // Tables that are still changing may be right by chance.
   if (sender.subnet().Poll(right)) sender.subnet().AwaitQuiet();
-  const std::multiset<std::string> reached = Reach(sender, group);
+  const std::multiset<std::string> reached = PortsReached(sender, group);
   if (reached == expected) return Expect(check, true);
   return Fail(check,
               {{"ports", fmt::to_string(fmt::join(expected, ", ")),

@@ -23,8 +23,7 @@ Host& Creator(Scenario& test) {
 }
 
 void ExpectNoGroup(Host& host, const Gid& mgid) {
-  ExpectTable("no group is left behind",
-              host.sa().GetTable(Record(mc_member::kLayout).Set(mc_member::kMgid, mgid)), {});
+  ExpectTable("no group is left behind", host.sa().GetTable(OfGroup(mgid)), {});
 }
 
 CONFORMANCE_TEST(sa_create, as_asked, Verifies(req::kGroupCreated), Needs(Role::kSa)) {
@@ -34,10 +33,7 @@ CONFORMANCE_TEST(sa_create, as_asked, Verifies(req::kGroupCreated), Needs(Role::
   if (!ExpectOk("it is created", reply)) return;
   ExpectRecord("it has what was asked for", reply.record(), creation, {mc_member::kMlid});
   Expect("it has a multicast LID", IsMulticast(reply.record().Get<Lid>(mc_member::kMlid)));
-  ExpectTable(
-      "its creator is its member",
-      host.trusted_sa().GetTable(Record(mc_member::kLayout).Set(mc_member::kMgid, TestMgid())),
-      {reply.record()});
+  ExpectTable("its creator is its member", host.trusted_sa().GetTable(OfGroup()), {reply.record()});
 }
 
 CONFORMANCE_TEST(sa_create, mgid_chosen_by_the_sa, Verifies(req::kGroupCreated), Needs(Role::kSa)) {

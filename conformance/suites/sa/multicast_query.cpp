@@ -14,10 +14,6 @@
 namespace ibconform::suites {
 namespace {
 
-Record OfGroup(const Gid& mgid = TestMgid()) {
-  return Record(mc_member::kLayout).Set(mc_member::kMgid, mgid);
-}
-
 Record Anonymous(const Record& member) {
   return member.With(mc_member::kPortGid, Gid{})
       .With(mc_member::kJoinState, 0)

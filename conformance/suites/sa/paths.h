@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "conformance/harness/conformance.h"
+#include "conformance/spec/requirements/paths.h"
 #include "conformance/suites/support/tables.h"
 
 namespace ibconform::suites {

@@ -269,8 +269,11 @@ Record QueryFor(const Record& record, const std::vector<Field>& fields) {
 std::vector<Fact> FactsOf(Subnet& subnet, const Layout& layout) {
   Facts facts;
   for (const Port* port : subnet.truth().EndPorts()) {
-    &layout == &sm_record::kLayout ? AddSm(subnet, *port, facts)
-                                   : KindOf(layout).add_facts(*port, facts);
+    if (&layout == &sm_record::kLayout) {
+      AddSm(subnet, *port, facts);
+    } else {
+      KindOf(layout).add_facts(*port, facts);
+    }
   }
   if (subnet.bench().Live()) AllowForLiveSubnet(subnet, facts);
   return facts;

@@ -1,4 +1,6 @@
 // What a sweep sets whatever it finds, what it leaves alone, and how often there is one.
+#include "conformance/spec/requirements/sweeps.h"
+
 #include "conformance/spec/requirements/subnet_setup.h"
 #include "conformance/suites/sm/audit.h"
 #include "conformance/suites/sm/shapes.h"

@@ -18,6 +18,8 @@ inline Subnet& StartWithInfinihost(Scenario& test) {
   return subnet;
 }
 
+inline Needs ChangesDevice() { return Needs(Role::kSma, Ability::kDeviceChanges); }
+
 struct Device {
   // A second host, the switch at the end of the tester's cable, or the tester's own port. On a
   // live subnet the lab chooses the first two.
@@ -65,6 +67,11 @@ struct Device {
     if ((Read(port_info::kLayout).Get(port_info::kCapabilityMask) & bits) != bits) {
       NotApplicable("the port does not advertise " + name);
     }
+  }
+
+  void RequireSeveralVls() const {
+    if (Read(port_info::kLayout, link.number()).Get(port_info::kVlCap) == 1)
+      NotApplicable("the port has one data VL");
   }
 
   Subnet& subnet;

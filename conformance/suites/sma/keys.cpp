@@ -5,8 +5,6 @@
 namespace ibconform::suites {
 namespace {
 
-Needs SetsMKey() { return Needs(Role::kSma, Ability::kDeviceChanges); }
-
 // Gives the port a key, and returns a client that knows it. Its traps go to the tester, because a
 // TrapRepress from an SM that lacks the key would be one more violation.
 SmpClient Protect(const Device& device, const Saved& saved, unsigned level, unsigned lease = 0) {
@@ -49,12 +47,12 @@ void CheckLevel(const Device& device, unsigned level) {
 DERIVED_TESTS(sma_mkey) {
   for (unsigned level = 0; level < 4; ++level) {
     DeriveForDevices("sma_mkey", "level_" + std::to_string(level),
-                     Verifies(req::kSmaMKey, req::kSmaCountsViolations), SetsMKey(),
+                     Verifies(req::kSmaMKey, req::kSmaCountsViolations), ChangesDevice(),
                      [level](Device& device) { CheckLevel(device, level); });
   }
 }
 
-DEVICE_TEST(sma_mkey, zero_accepts_any_key, Verifies(req::kSmaMKey), SetsMKey()) {
+DEVICE_TEST(sma_mkey, zero_accepts_any_key, Verifies(req::kSmaMKey), ChangesDevice()) {
   const Saved saved(device, port_info::kLayout);
   Given("the level can be set",
         device.smp.Set(saved.record().With(port_info::kMKeyProtectBits, 2)));
@@ -71,7 +69,7 @@ bool StaysProtected(const Device& device, unsigned lease, bool owner_shows_up) {
   return !TryWithoutKey(device, Method::kGet, saved.record()).answered();
 }
 
-DEVICE_TEST(sma_mkey, lease, Verifies(req::kSmaMKeyLease), SetsMKey()) {
+DEVICE_TEST(sma_mkey, lease, Verifies(req::kSmaMKeyLease), ChangesDevice()) {
   Expect("a period of 0 never runs out", StaysProtected(device, 0, false));
   Expect("the right key ends the countdown", StaysProtected(device, 1, true));
   Expect("protection ends with the lease", !StaysProtected(device, 1, false));

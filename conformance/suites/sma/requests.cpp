@@ -14,11 +14,8 @@ uint32_t ValidModifier(const Device& device, const Layout& attribute) {
 
 void RequireAttribute(const Device& device, const Layout& attribute) {
   if (&attribute == &led_info::kLayout) device.RequireCapability(capability::kLedInfo, "an LED");
-  if (&attribute == &sl_to_vl::kLayout || &attribute == &vl_arbitration::kLayout) {
-    if (device.Read(port_info::kLayout, device.link.number()).Get(port_info::kVlCap) == 1) {
-      NotApplicable("the port has one data VL");
-    }
-  }
+  if (&attribute == &sl_to_vl::kLayout || &attribute == &vl_arbitration::kLayout)
+    device.RequireSeveralVls();
   if (&attribute == &mft::kLayout &&
       device.Read(switch_info::kLayout).IsZero(switch_info::kMulticastFdbCap)) {
     NotApplicable("the switch has no multicast table");

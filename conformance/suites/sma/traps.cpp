@@ -67,7 +67,7 @@ class TrapCatcher {
 };
 
 DEVICE_TEST(sma_traps, bad_m_key, Verifies(req::kSmaTrapContent, req::kSmaTrapMKey),
-            Needs(Role::kSma, Ability::kDeviceChanges)) {
+            ChangesDevice()) {
   const TrapCatcher catcher(device);
   catcher.ViolateMKey();
   catcher.ExpectTrap(Trap::kBadMKey,
@@ -83,8 +83,7 @@ DEVICE_TEST(sma_traps, bad_m_key, Verifies(req::kSmaTrapContent, req::kSmaTrapMK
   }
 }
 
-DEVICE_TEST(sma_traps, are_lid_routed, Verifies(req::kSmaTrapsByLid),
-            Needs(Role::kSma, Ability::kDeviceChanges)) {
+DEVICE_TEST(sma_traps, are_lid_routed, Verifies(req::kSmaTrapsByLid), ChangesDevice()) {
   const TrapCatcher catcher(device);
   catcher.ViolateMKey();
   Given("the trap is sent", catcher.Await(Trap::kBadMKey));
@@ -112,8 +111,7 @@ CONFORMANCE_TEST(sma_traps, none_before_active, Verifies(req::kSmaTrapsWhenActiv
 
 // An agent need not repeat a trap at all.
 DEVICE_TEST(sma_traps, repeat_and_repress,
-            Verifies(req::kSmaTrapRepeats, req::kSmaRepressUnanswered),
-            Needs(Role::kSma, Ability::kDeviceChanges)) {
+            Verifies(req::kSmaTrapRepeats, req::kSmaRepressUnanswered), ChangesDevice()) {
   const TrapCatcher catcher(device);
   catcher.ViolateMKey();
   Given("the trap is sent", catcher.Await(Trap::kBadMKey));

@@ -17,6 +17,11 @@ constexpr Gid TestMgid(uint64_t number = 1) { return {0xFF12'1BC0'0000'0000, Gui
 // That of IPoIB in the default partition.
 inline constexpr Gid kBroadcastMgid{0xFF12'401B'FFFF'0000, Guid(0xFFFFFFFF)};
 
+// The query for a group's records.
+inline Record OfGroup(const Gid& mgid = TestMgid()) {
+  return Record(mc_member::kLayout).Set(mc_member::kMgid, mgid);
+}
+
 // The least that joins a group, or leaves it when sent with Delete.
 Record Membership(const Gid& mgid, const Gid& port, uint8_t join_state = kFullMember);
 

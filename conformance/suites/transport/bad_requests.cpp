@@ -1,4 +1,5 @@
 // Requests that an RC responder must refuse.
+#include "conformance/spec/requirements/transport.h"
 #include "conformance/suites/transport/script.h"
 
 namespace ibconform::suites::transport {

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstring>
 
+#include "conformance/spec/requirements/transport.h"
 #include "conformance/suites/transport/endpoint.h"
 
 namespace ibconform::suites::transport {

@@ -3,7 +3,6 @@
 
 #include "conformance/harness/conformance.h"
 #include "conformance/harness/verbs.h"
-#include "conformance/spec/requirements/transport.h"
 
 namespace ibconform::suites::transport {
 

@@ -1,6 +1,7 @@
 // What an RC requester sends, and what it makes of responses.
 #include <array>
 
+#include "conformance/spec/requirements/transport.h"
 #include "conformance/suites/transport/script.h"
 
 namespace ibconform::suites::transport {

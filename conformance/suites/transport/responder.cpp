@@ -1,4 +1,5 @@
 // How an RC responder answers good requests, in and out of sequence.
+#include "conformance/spec/requirements/transport.h"
 #include "conformance/suites/transport/script.h"
 
 namespace ibconform::suites::transport {

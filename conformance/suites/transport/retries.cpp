@@ -1,6 +1,7 @@
 // When an RC requester sends again, and when it gives up.
 #include <fmt/format.h>
 
+#include "conformance/spec/requirements/transport.h"
 #include "conformance/suites/transport/script.h"
 
 namespace ibconform::suites::transport {

@@ -1,4 +1,5 @@
 // UC and UD, which answer nothing.
+#include "conformance/spec/requirements/transport.h"
 #include "conformance/suites/transport/script.h"
 
 namespace ibconform::suites::transport {

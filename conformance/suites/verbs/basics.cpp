@@ -1,6 +1,7 @@
 // That the verbs work at all. Every other test takes this for granted, and ends as inconclusive
 // where it does not hold.
 #include "conformance/spec/requirements/verbs.h"
+#include "conformance/spec/requirements/verbs_qp.h"
 #include "conformance/suites/support/live.h"
 #include "conformance/suites/verbs_rig/verbs_rig.h"
 

@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include "conformance/spec/requirements/verbs.h"
+#include "conformance/spec/requirements/verbs_qp.h"
 #include "conformance/suites/verbs_rig/verbs_rig.h"
 
 namespace ibconform::suites {

@@ -1,5 +1,6 @@
 // Completion queues and shared receive queues.
 #include "conformance/spec/requirements/verbs.h"
+#include "conformance/spec/requirements/verbs_qp.h"
 #include "conformance/suites/verbs_rig/verbs_rig.h"
 
 namespace ibconform::suites {
