@@ -262,8 +262,8 @@ inline Rule kLeftoversAreReplaced = Define({
     .id = "sm.leftovers-replaced",
     .role = Role::kSm,
     .level = Level::kPractice,
-    .text = "An SM gives lifetimes, error thresholds, enabled speeds and the settings of end "
-            "ports values of its own, whatever an earlier SM has left.",
+    .text = "An SM gives lifetimes, error thresholds, enabled widths and speeds and the settings "
+            "of end ports values of its own, whatever an earlier SM has left.",
     .basis = Basis::kInferred,
     .evidence = "OpenSM opensm/osm_link_mgr.c, osm_lid_mgr.c and osm_ucast_mgr.c.",
 });

@@ -46,6 +46,7 @@ CONFORMANCE_TEST(cm_retry, ends_with_a_rej, Verifies(req::kCmTimeoutReject), CmN
   ExpectField("its reason is the timeout", reject, cm_rej::kReason, 4);
   ExpectField("it names the CA", reject, {"CAGUID", cm_rej::kInfo.bit, 64},
               dialogue.peer.tested().node().guid());
+  ExpectThat("its RejectInfoLength covers the GUID", reject.Get(cm_rej::kInfoLength), Ge(8U));
 }
 
 // The answer has come, so no timer may be left running.

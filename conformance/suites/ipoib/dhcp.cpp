@@ -150,8 +150,8 @@ CONFORMANCE_TEST(ipoib_dhcp, identifier_names_the_port, Verifies(req::kIpoibDhcp
 }
 
 // Options are empty, long and padded, and the identifier is one that an administrator has chosen.
-CONFORMANCE_TEST(ipoib_dhcp, the_rest_is_kept, Verifies(req::kIpoibDhcpKeepsTheRest),
-                 IpoibNeeds()) {
+CONFORMANCE_TEST(ipoib_dhcp, the_rest_is_kept,
+                 Verifies(req::kIpoibDhcpKeepsTheRest, req::kIpoibDhcp), IpoibNeeds()) {
   Link link(test, {.needs_ethernet = true});
   const std::vector<Bytes> options{{80, 0},
                                    {kClientIdentifier, 4, 0, 'l', 'a', 'b'},
@@ -165,6 +165,8 @@ CONFORMANCE_TEST(ipoib_dhcp, the_rest_is_kept, Verifies(req::kIpoibDhcpKeepsTheR
     std::ranges::copy(Noise(field.width / 8, field.bit), Slice(std::span(given), field).begin());
 
   const Bytes request = HeardOnTheLink(link, PacketOfClient(given));
+  ExpectEqual({req::kIpoibDhcp, "htype is 32"}, Read(request, kDhcpHardware),
+              ipoib_arp::kInfiniBand);
   for (const Bytes& message : {request, OfferFor(link, request)}) {
     for (const Field& field : {kDhcpTransaction, kDhcpAddresses, kDhcpNames})
       Expect("the other fields are as they were", PartOf(message, field) == PartOf(given, field),

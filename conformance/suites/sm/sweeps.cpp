@@ -21,6 +21,7 @@ const std::vector<Leftover> kLeftovers{
     {port_info::kLocalPhyErrors, 0, 15, true},  {port_info::kOverrunErrors, 0, 15, true},
     {port_info::kLinkSpeedEnabled, 4, 7, true}, {port_info::kSubnetTimeout, 1, 31, false},
     {port_info::kMasterSmSl, 1, 2, false},      {port_info::kMKeyLeasePeriod, 1, 999, false},
+    {port_info::kLinkWidthEnabled, 2, 3, true},
 };
 
 void ReplacesLeftover(Scenario& test, const Leftover& row) {

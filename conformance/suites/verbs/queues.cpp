@@ -92,6 +92,17 @@ CONFORMANCE_TEST(verbs_cq, resize, Verifies(req::kCqResize), Needs(Role::kVerbs)
   }
 }
 
+// So far below that no rounding up can make room.
+CONFORMANCE_TEST(verbs_cq, resize_far_below_the_content, Verifies(req::kCqResize),
+                 Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  Inbox inbox(rig, 31);
+  inbox.Deliver(20);
+  Expect("a size below the content is refused",
+         !rig.device.ResizeCq(inbox.cq, 1) || rig.device.CapacityOf(inbox.cq) >= 20);
+  Expect("the completions stay", IdsOf(rig.Completions(inbox.cq, 20)) == Sequence(0, 20));
+}
+
 struct SharedInbox {
   SharedInbox(const VerbsRig& its_rig, uint32_t depth)
       : rig(its_rig), srq(rig.NewSrq(depth)), cq(rig.NewCq(63)) {}
