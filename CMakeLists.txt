@@ -19,4 +19,4 @@ string(MAKE_C_IDENTIFIER ibconform_version_${PROJECT_VERSION} version_mark)
 
 enable_testing()
 ibconform_precompile_headers()
-ibconform_add_folders(reference conformance hwtests golden ci)
+ibconform_add_folders(reference conformance hwtests golden fuzz ci)

@@ -69,6 +69,8 @@ marking_sm() { fake_sm sm "touch '$PWD/started'"; }
   cmp b.json b.before
   refuses 'it is empty' ibconform run --baseline /dev/null
   refuses 'schema 2' ibconform run --baseline <(echo '{"schema": 2}')
+  refuses '"a.b.c" is there twice' \
+    ibconform run --baseline <(echo '{"schema": 1, "known": {"a.b.c": {}, "a.b.c": {}}}')
   refuses 'in "a.b.c": "FAIL" is not a verdict' \
     ibconform run --baseline <(echo '{"schema": 1, "known": {"a.b.c": {"verdict": "FAIL"}}}')
 }

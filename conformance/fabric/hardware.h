@@ -13,7 +13,6 @@
 namespace ibconform::fabric {
 
 inline constexpr uint8_t kNoPort = 0xFF;
-inline constexpr uint32_t kMellanox = 0x0002C9;
 
 struct PortTables {
   std::vector<PKey> pkeys{kDefaultPKey};

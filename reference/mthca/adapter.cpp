@@ -53,7 +53,8 @@ Limits LimitsFrom(const DeviceLimits& offered) {
           .initiator_depth = 1U << offered.log_initiator_depth,
           .responder_resources = 1U << std::min(offered.log_responder_resources, kLogSlotsPerQp),
           .atomics = (offered.flags & DeviceLimits::kAtomics) != 0,
-          .path_migration = (offered.flags & DeviceLimits::kPathMigration) != 0};
+          .path_migration = (offered.flags & DeviceLimits::kPathMigration) != 0,
+          .windows = (offered.flags & DeviceLimits::kWindows) != 0};
 }
 
 // Lays the tables out one after another, each aligned to its own size.

@@ -26,6 +26,7 @@ struct Limits {
   uint32_t responder_resources = 0;
   bool atomics = false;
   bool path_migration = false;
+  bool windows = false;
 };
 
 class Adapter {

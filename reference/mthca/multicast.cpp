@@ -1,24 +1,16 @@
 #include "reference/mthca/multicast.h"
 
+#include "reference/wire/mc_member_record.h"
+#include "reference/wire/path_record.h"
+
 namespace ib::mthca {
-namespace {
-
-struct HashInput {
-  static constexpr size_t kSize = 16;
-
-  Gid gid;
-
-  void Transfer(Codec& codec) { codec.Field("gid", gid); }
-};
-
-}  // namespace
 
 MulticastTable::MulticastTable(Adapter& adapter)
     : adapter_(adapter),
       overflow_(adapter.tables.group_buckets, 1U << adapter.tables.groups.log_entries) {}
 
 void MulticastTable::Attach(Qpn qp, const Gid& group) {
-  Require(group.prefix >> 56 == 0xFF, "that is no multicast GID");
+  Require(wire::IsMulticast(group), "that is no multicast GID");
   if (attached_.contains({qp, group})) return;
   Place last = ChainTo(group).back();
   if (last.entry.gid == group || last.entry.gid == Gid{}) {
@@ -51,7 +43,7 @@ bool MulticastTable::IsAttached(Qpn qp) const {
 }
 
 std::vector<MulticastTable::Place> MulticastTable::ChainTo(const Gid& group) {
-  adapter_.firmware.Run({.op = Op::kMgidHash, .mailbox = wire::Encode(HashInput{group})});
+  adapter_.firmware.Run({.op = Op::kMgidHash, .mailbox = wire::Encode(wire::BareGid{group})});
   std::vector<Place> chain{Read(static_cast<uint16_t>(adapter_.firmware.ImmediateOutput()))};
   while (chain.back().entry.gid != group && chain.back().entry.next != 0)
     chain.push_back(Read(chain.back().entry.next));

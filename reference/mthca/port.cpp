@@ -12,12 +12,11 @@ namespace {
 using wire::Method;
 
 bool IsForFirmware(const wire::MadHeader& header) {
-  constexpr uint16_t kSmInfo = 0x0020;
   constexpr uint16_t kFirstVendorAttribute = 0xFF00;
   const bool asks = header.method == Method::kGet || header.method == Method::kSet;
   if (!IsSmp(header.mad_class)) return asks && header.mad_class == wire::MadClass::kPerformance;
-  return (asks || header.method == Method::kTrapRepress) && header.attribute != kSmInfo &&
-         header.attribute < kFirstVendorAttribute;
+  return (asks || header.method == Method::kTrapRepress) &&
+         header.attribute != wire::SmInfo::kAttribute && header.attribute < kFirstVendorAttribute;
 }
 
 // Both kinds of SMP have their data at byte 64.

@@ -6,16 +6,15 @@
 #include <algorithm>
 #include <utility>
 
+#include "reference/access/deadlines.h"
+
 namespace ib::sm {
 namespace {
 
+using access::Earlier;
 using wire::SmState;
 
 constexpr Duration kLongestRetryDelay = std::chrono::seconds(10);
-
-std::optional<Instant> Earlier(std::optional<Instant> a, std::optional<Instant> b) {
-  return a && b ? std::min(a, b) : std::max(a, b);
-}
 
 }  // namespace
 

@@ -2,9 +2,27 @@
 
 #include <fmt/format.h>
 
+#include <set>
+#include <vector>
+
 #include "conformance/cli/report/files.h"
 
 namespace ibconform::report {
+namespace {
+
+// A merge of two branches can leave a key twice, and the parser alone would drop one in silence.
+Json ParseWithUniqueKeys(const std::string& text) {
+  std::vector<std::set<std::string>> open_objects;
+  return Json::parse(text, [&](int /*depth*/, Json::parse_event_t event, const Json& parsed) {
+    if (event == Json::parse_event_t::object_start) open_objects.emplace_back();
+    if (event == Json::parse_event_t::object_end) open_objects.pop_back();
+    if (event == Json::parse_event_t::key && !open_objects.back().insert(parsed).second)
+      throw std::runtime_error(parsed.dump() + " is there twice");
+    return true;
+  });
+}
+
+}  // namespace
 
 std::string Dump(const Json& json) {
   return json.dump(2, ' ', false, Json::error_handler_t::replace) + "\n";
@@ -26,7 +44,7 @@ void ReadJsonFile(const std::filesystem::path& file, std::string_view kind, int 
   const std::string text = ReadWhole(file);
   ReadPart(fmt::format("{}: not a usable {}", file.string(), kind), [&] {
     if (text.empty()) throw std::runtime_error("it is empty");
-    const Json json = Json::parse(text);
+    const Json json = ParseWithUniqueKeys(text);
     if (json.at("schema") != schema) {
       throw std::runtime_error(fmt::format("it has schema {}, and this version reads {}",
                                            json.at("schema").dump(), schema));

@@ -53,7 +53,7 @@ verbs::Limits DriverVerbs::Query() {
           .qps_per_group = ib::mthca::GroupEntry::kMaxMembers,
           .atomics = limits.atomics,
           .path_migration = limits.path_migration,
-          .windows = true};
+          .windows = limits.windows};
 }
 
 std::optional<verbs::PortStatus> DriverVerbs::QueryPort(uint8_t port) {

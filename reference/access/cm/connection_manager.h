@@ -24,7 +24,6 @@ class ConnectionManager : public access::Service {
 
   // Returns false if somebody already listens.
   bool Listen(ServiceId service) { return services_.insert(service).second; }
-  void StopListening(ServiceId service) { services_.erase(service); }
 
   // The manager fills in ids and the CA's GUID, here and in all that the user gives it.
   CommId Connect(const wire::ConnectRequest& request, const access::Address& peer, Instant now);

@@ -27,6 +27,7 @@ struct AdapterInfo {
 // From QUERY_DEV_LIM. The firmware keeps the first entries of each table for itself.
 struct DeviceLimits {
   static constexpr size_t kSize = 0x90;
+  static constexpr uint32_t kWindows = 1U << 16;
   static constexpr uint32_t kPathMigration = 1U << 17;
   static constexpr uint32_t kAtomics = 1U << 18;
 

@@ -1,0 +1,60 @@
+// Our JSON files: baselines, the reports that `merge` reads, and the cases of `ibconform fuzz`.
+#include <pugixml.hpp>
+
+#include "conformance/cli/fuzzer/case.h"
+#include "conformance/cli/report/baseline.h"
+#include "conformance/cli/report/html.h"
+#include "conformance/cli/report/markdown.h"
+#include "conformance/cli/report/text.h"
+#include "fuzz/files.h"
+#include "fuzz/target.h"
+
+namespace ibconform::fuzz {
+namespace {
+
+// `rewrite` reads a file, and returns what it would write in its place.
+bool RoundTrips(const std::string& text,
+                const std::function<std::string(const std::string&)>& rewrite) {
+  std::string once;
+  if (!Accepts([&] { once = rewrite(FileWith(text)); })) return false;
+  std::string twice;
+  Require(Accepts([&] { twice = rewrite(FileWith(once)); }), "we read what we write");
+  Require(twice == once, "a file that we wrote stays as it is");
+  return true;
+}
+
+void RequireTextStaysText(const report::Report& results) {
+  pugi::xml_document junit;
+  Require(junit.load_string(ToJunit(results).c_str()), "junit.xml is XML");
+  const std::array columns{report::Column{&results}};
+  Require(ToHtml(columns).find("<script") == std::string::npos, "the page has no script");
+  std::string text = ToMarkdown(results, std::nullopt);
+  for (const report::TestResult& test : results.tests) text += Explain(test, {});
+  Require(text.find('\x1B') == std::string::npos, "no escape reaches a terminal");
+}
+
+void RequireItsOwnBaselineFits(const report::Report& results) {
+  std::set<std::string> ids;
+  for (const report::TestResult& test : results.tests) ids.insert(test.id);
+  if (ids.size() < results.tests.size() || results.Count(report::Verdict::kError) > 0) return;
+  report::Baseline baseline;
+  baseline.Update(results, ids);
+  Require(baseline.Changes(results, ids).empty(), "a run does not differ from its own baseline");
+}
+
+void ReadJson(ByteView bytes) {
+  const std::string text = TextOf(bytes);
+  RoundTrips(text, [](const auto& file) { return report::Baseline::Read(file).ToJson(); });
+  RoundTrips(text, [](const auto& file) { return ToJson(fuzzer::ReadCase(file), "", ""); });
+  report::Report results;
+  if (!RoundTrips(text,
+                  [&](const auto& file) { return ToJson(results = report::ReadReport(file)); }))
+    return;
+  RequireTextStaysText(results);
+  RequireItsOwnBaselineFits(results);
+}
+
+const Target kBaselines("baselines", ReadJson);
+
+}  // namespace
+}  // namespace ibconform::fuzz
