@@ -230,4 +230,14 @@ inline Rule kIpoibKeepsBusyConnections = Define({
                 "been idle.",
 });
 
+inline Rule kIpoibFreesConnections = Define({
+    .id = "ipoib.ended-connections-freed",
+    .role = Role::kIpoib,
+    .level = Level::kShould,
+    .text = "Connections that have ended do not use up an interface's room for new ones.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_cm.c reaps them. RFC 4755 3.2 allows a "
+                "REQ to be rejected.",
+});
+
 }  // namespace ibconform::req

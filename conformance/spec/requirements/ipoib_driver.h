@@ -27,6 +27,15 @@ inline Rule kIpoibCarrier = Define({
                 "ulp/ipoib/kernel/ipoib_adapter.cpp.",
 });
 
+inline Rule kIpoibSilentWhenDown = Define({
+    .id = "ipoib.silent-when-down",
+    .role = Role::kIpoib,
+    .level = Level::kShould,
+    .text = "An interface that its host has taken down has no carrier, and passes no packets.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux drivers/infiniband/ulp/ipoib/ipoib_main.c, ipoib_stop.",
+});
+
 inline Rule kIpoibLeavesWhenDown = Define({
     .id = "ipoib.leaves-when-down",
     .role = Role::kIpoib,
@@ -254,9 +263,8 @@ inline Rule kIpoibFragmentsRightly = Define({
             "options that are marked to be copied, and the pieces of a fragment keep their "
             "place in the whole.",
     .basis = Basis::kQuoted,
-    .evidence =
-        "RFC 791, on the copied flag. WinOFED ulp/ipoib/kernel/ipoib_port.cpp, __copy_ip_options, "
-        "cites it.",
+    .evidence = "RFC 791, on the copied flag and in its procedure for fragmenting. WinOFED "
+                "ulp/ipoib/kernel/ipoib_port.cpp heeds the flag in __copy_ip_options.",
 });
 
 inline Rule kIpoibFollowsPeers = Define({

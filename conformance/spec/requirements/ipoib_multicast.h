@@ -112,6 +112,15 @@ inline Rule kIpoibSubscribes = Define({
     .evidence = "RFC 4391.",
 });
 
+inline Rule kIpoibSubscribesAgain = Define({
+    .id = "ipoib.subscription-repeated",
+    .role = Role::kIpoib,
+    .level = Level::kShould,
+    .text = "A subscription that the SA has not answered is tried again later.",
+    .basis = Basis::kInferred,
+    .evidence = "Reasoned from ipoib.group-traps. RFC 4391 does not say for how long to try.",
+});
+
 inline Rule kIpoibRouters = Define({
     .id = "ipoib.all-routers",
     .role = Role::kIpoib,

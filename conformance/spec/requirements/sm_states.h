@@ -57,6 +57,16 @@ inline Rule kStandbyTakesOver = Define({
     .evidence = "OpenSM opensm/osm_sm_state_mgr.c; opa-fm sm_async.c.",
 });
 
+inline Rule kStandbyForgives = Define({
+    .id = "sm.standby-forgives",
+    .role = Role::kSm,
+    .level = Level::kPractice,
+    .text = "A standby counts only the polls that are lost in a row, and starts no discovery "
+            "before it has lost as many as it was configured to bear.",
+    .basis = Basis::kInferred,
+    .evidence = "OpenSM opensm/osm_sm_state_mgr.c clears its count of retries at each answer.",
+});
+
 inline Rule kSmTransitions = Define({
     .id = "sm.state-transitions",
     .role = Role::kSm,

@@ -43,8 +43,7 @@ inline Rule kSettingsReachPorts = Define({
     .role = Role::kSm,
     .level = Level::kMust,
     .text = "The LMC, subnet timeout, management SL and SL-to-VL map that the SM was configured "
-            "with reach the"
-            " ports.",
+            "with reach the ports.",
     .section = "14.2.5.6",
     .basis = Basis::kTwoSources,
     .evidence = "OpenSM opensm/osm_lid_mgr.c; opa-fm sm_utility.c.",
@@ -59,6 +58,16 @@ inline Rule kLidsAreKept = Define({
     .basis = Basis::kTwoSources,
     .evidence = "OpenSM opensm/osm_lid_mgr.c and its commit 01f40c4fe5d4; opa-fm "
                 "sm_lid_assignment.c.",
+});
+
+inline Rule kAbsentLidsAreSpared = Define({
+    .id = "sm.absent-lids-spared",
+    .role = Role::kSm,
+    .level = Level::kPractice,
+    .text = "While other LIDs are free, that of an absent port is not given to a newcomer.",
+    .basis = Basis::kInferred,
+    .evidence =
+        "OpenSM opensm/osm_lid_mgr.c keeps the LIDs of its guid2lid file out of the free ranges.",
 });
 
 inline Rule kLinkEndsAgree = Define({
@@ -217,10 +226,20 @@ inline Rule kSlToVlIsUsable = Define({
     .role = Role::kSm,
     .level = Level::kMust,
     .text = "Where an SM programs QoS, SL 0 maps to a VL that is operational and that "
-            "arbitration serves, and no SL maps to a VL that is not operational.",
+            "arbitration serves.",
     .section = "14.2.5.8",
     .basis = Basis::kTwoSources,
     .evidence = "OpenSM opensm/osm_qos.c; opa-fm sm_qos.c.",
+});
+
+inline Rule kOtherSlsAreUsable = Define({
+    .id = "sm.other-sls-usable",
+    .role = Role::kSm,
+    .level = Level::kShould,
+    .text = "Each other SL maps to a VL that is operational, or to VL15, which drops its packets.",
+    .basis = Basis::kInferred,
+    .evidence = "OpenSM opensm/osm_qos.c, sl2vl_update_table, masks its map to the port's VLs. No "
+                "source demands it of an SL that no path uses.",
 });
 
 inline Rule kHighLimitFits = Define({

@@ -190,8 +190,8 @@ inline Rule kModestRequests = Define({
     .id = "verbs.modest-requests",
     .role = Role::kVerbs,
     .level = Level::kMust,
-    .text = "A device grants a PD, a small CQ, a small region and small QPs, and a message "
-            "passes between its QPs.",
+    .text = "A device grants a PD, a small CQ, a small region, small QPs and, if it has them, a "
+            "small SRQ. A message passes between its QPs.",
     .basis = Basis::kTwoSources,
     .evidence = "rdma-core libibverbs/examples/rc_pingpong.c and ud_pingpong.c ask this of any "
                 "device; Linux sw/rxe/rxe_verbs.c and sw/rdmavt grant it.",

@@ -59,11 +59,19 @@ inline Rule kQpRights = Define({
     .id = "verbs.qp-rights",
     .role = Role::kVerbs,
     .level = Level::kMust,
-    .text = "A QP refuses the RDMA operations that its access flags do not allow, and reads "
-            "and atomics if it has no responder resources.",
+    .text = "A QP refuses the RDMA operations that its access flags do not allow.",
     .basis = Basis::kTwoSources,
-    .evidence = "Linux sw/rxe/rxe_resp.c, check_op_valid and check_resource; hw/mthca/mthca_qp.c,"
-                " to_mthca_access_flags.",
+    .evidence = "Linux sw/rxe/rxe_resp.c, check_op_valid; hw/qib/qib_rc.c, qib_rc_rcv.",
+});
+
+inline Rule kQpNeedsResources = Define({
+    .id = "verbs.reads-need-resources",
+    .role = Role::kVerbs,
+    .level = Level::kShould,
+    .text = "A QP without responder resources refuses reads and atomics, and still takes writes.",
+    .basis = Basis::kInferred,
+    .evidence = "Linux sw/rxe/rxe_resp.c, check_resource, and hw/mthca/mthca_qp.c, "
+                "to_mthca_access_flags. hw/qib/qib_rc.c serves them all the same.",
 });
 
 inline Rule kPostSendStates = Define({

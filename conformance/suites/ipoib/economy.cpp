@@ -98,7 +98,7 @@ CONFORMANCE_TEST(ipoib_teardown, not_while_it_receives, Verifies(req::kIpoibKeep
 }
 
 // More in all than an interface is likely to hold at once.
-CONFORMANCE_TEST(ipoib_teardown, many_times, Verifies(req::kIpoibAcceptsAll),
+CONFORMANCE_TEST(ipoib_teardown, many_times, Verifies(req::kIpoibFreesConnections),
                  IpoibNeeds(Ability::kVirtualTime)) {
   Link link(test, Connected());
   link.StayUnconnected();

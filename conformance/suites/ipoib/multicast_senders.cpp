@@ -88,7 +88,7 @@ CONFORMANCE_TEST(ipoib_multicast, sender_subscribes_to_traps, Verifies(req::kIpo
 }
 
 CONFORMANCE_TEST(ipoib_multicast, subscribes_after_an_outage,
-                 Verifies(req::kIpoibSubscribes, req::kIpoibLeavesWhenDown),
+                 Verifies(req::kIpoibSubscribesAgain, req::kIpoibLeavesWhenDown),
                  IpoibNeeds(Ability::kVirtualTime)) {
   const auto lose_subscriptions = [](Subnet& subnet) {
     subnet.control().Intercept(fabric::Stage::kLeavingSource, [&subnet, end = subnet.now() + 30s](

@@ -111,7 +111,7 @@ CONFORMANCE_TEST(ipoib_rejoin, new_sm_with_another_broadcast_group, Verifies(req
   Expect("its packets take the new SM's path", link.subnet.Poll(has_new_sl, kRecoveryTime));
 }
 
-CONFORMANCE_TEST(ipoib_rejoin, nothing_passes_while_down, Verifies(req::kIpoibCarrier),
+CONFORMANCE_TEST(ipoib_rejoin, nothing_passes_while_down, Verifies(req::kIpoibSilentWhenDown),
                  IpoibNeeds()) {
   Link link(test, {.needs_ethernet = true});
   link.Introduce(link.peer());

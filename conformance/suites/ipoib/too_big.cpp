@@ -1,6 +1,8 @@
 // Packets that fit the interface, but not the way to their destination.
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "conformance/spec/requirements/ipoib_connected.h"
 #include "conformance/spec/requirements/ipoib_driver.h"
 #include "conformance/suites/ipoib_rig/link.h"
@@ -143,7 +145,8 @@ CONFORMANCE_TEST(ipoib_fallback, largest_datagram_is_whole, Verifies(req::kIpoib
                      link.PacketTo(link.peer().ip(Family::kIpv4), kDatagramMtu));
 }
 
-// A driver may answer "too big" in place of fragmenting, which leaves nothing to judge here.
+// Sorted by offset, since they may be sent in any order. A driver may answer "too big" in place of
+// fragmenting, which leaves nothing to judge here.
 std::vector<Bytes> FragmentsOf(Link& link, const Bytes& packet) {
   link.Introduce(link.peer());
   const size_t first = link.peer().heard.size();
@@ -151,6 +154,8 @@ std::vector<Bytes> FragmentsOf(Link& link, const Bytes& packet) {
   link.subnet.Watch(kQuietTime);
   std::vector<Bytes> fragments = FragmentsHeard(link.peer(), first);
   if (fragments.empty()) NotApplicable("the driver does not fragment");
+  std::ranges::sort(fragments, {},
+                    [](const Bytes& each) { return ParseIp(each).value().fragment_offset; });
   return fragments;
 }
 
@@ -194,7 +199,8 @@ CONFORMANCE_TEST(ipoib_fallback, fragment_of_a_fragment, Verifies(req::kIpoibFra
   ExpectEqual("nothing is missing", next, kOffset + 4000);
 }
 
-CONFORMANCE_TEST(ipoib_fallback, ipv6_multicast, Verifies(req::kIpoibTooBig, req::kIpoibReceiveMtu),
+CONFORMANCE_TEST(ipoib_fallback, ipv6_multicast,
+                 Verifies(req::kIpoibTooBig, req::kIpoibReceiveMtu, req::kIpoibEthernet),
                  IpoibNeeds()) {
   Link link(test, WithEthernet(Connected()));
   const IpAddress group = Ip("ff05::1:3");
@@ -202,7 +208,7 @@ CONFORMANCE_TEST(ipoib_fallback, ipv6_multicast, Verifies(req::kIpoibTooBig, req
   Given("packets reach the group", link.Reach(link.peer(), group));
   ExpectHandled(link, {link.ip(Family::kIpv6), group}, 9000, kDatagramMtu);
   for (const Bytes& frame : link.ethernet().frames())
-    Expect("no frame comes from a group", (frame.at(6) & 1) == 0);
+    Expect({req::kIpoibEthernet, "no frame comes from a group"}, (frame.at(6) & 1) == 0);
 }
 
 }  // namespace

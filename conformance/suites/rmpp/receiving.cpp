@@ -204,7 +204,8 @@ CONFORMANCE_TEST(rmpp_receive, tid_is_used_again_much_later, Reassembles(), Minu
 }
 
 // Those that finish and those that stall must both give back what they have held.
-CONFORMANCE_TEST(rmpp_receive, many_transfers_in_turn, Reassembles(), MinutesToSpare()) {
+CONFORMANCE_TEST(rmpp_receive, many_transfers_in_turn, Verifies(req::kRmppGivesUp),
+                 MinutesToSpare()) {
   constexpr uint64_t kEach = 1100;
   Receiving receiving(test, 300);
   for (uint64_t tid = 1; tid <= 2 * kEach; ++tid) {

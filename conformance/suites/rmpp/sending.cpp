@@ -217,7 +217,8 @@ CONFORMANCE_TEST(rmpp_send, response_is_repeated_until_acknowledged, Verifies(re
   for (int i = 0; i < 2; ++i) {
     agent->Send(peer.address(), response.message(), /*timeout=*/{}, /*retries=*/3);
     peer.Await("the response begins");
-    const Frame again = peer.Await("the segment is repeated");
+    // With no timeout given, the layer chooses its own.
+    const Frame again = peer.Await("the segment is repeated", 30s);
     peer.Reply(again, Ack(again.packet.mad(), 1, 1));
     Expect("nothing more is sent", !peer.Next(3s));
   }

@@ -114,7 +114,8 @@ CONFORMANCE_TEST(sm_lids, rebooted_port_gets_its_lid_back, KeptAndInOrder(), SmO
   ExpectEqual("it has its old LID", port.lid(), lid);
 }
 
-CONFORMANCE_TEST(sm_lids, lid_of_an_absent_port_is_spared, KeptAndInOrder(), SmOnFabric()) {
+CONFORMANCE_TEST(sm_lids, lid_of_an_absent_port_is_spared, InOrderAnd({&req::kAbsentLidsAreSpared}),
+                 SmOnFabric()) {
   Subnet& subnet = test.Start({Redundant()});
   Port& absent = subnet.port("host1");
   const Lid lid = absent.lid();

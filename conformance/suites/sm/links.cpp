@@ -55,6 +55,10 @@ uint8_t VlFor(uint8_t sl, const Port& input, const Port& exit) {
   return exit.VlOf(sl, exit.node().is_switch() ? input.number() : 0);
 }
 
+Verifies QosRules() {
+  return Verifies(req::kSlToVlIsUsable, req::kOtherSlsAreUsable, req::kHighLimitFits);
+}
+
 void AuditQos(const Reach& reach, Flaws& flaws) {
   constexpr unsigned kLowBlock = 1;
   constexpr unsigned kHighBlock = 3;
@@ -64,7 +68,8 @@ void AuditQos(const Reach& reach, Flaws& flaws) {
       for (uint8_t sl = 0; sl < 16; ++sl) {
         const uint8_t vl = VlFor(sl, *input, *port);
         if (vl < port->operational_vls() || (sl != 0 && vl == kManagementVl)) continue;
-        flaws.push_back({"SLs map to operational VLs",
+        flaws.push_back({{sl == 0 ? req::kSlToVlIsUsable : req::kOtherSlsAreUsable,
+                          "SLs map to operational VLs"},
                          fmt::format("{} has {} VLs and maps SL {} to VL {}", port->Name(),
                                      port->operational_vls(), sl, vl)});
       }
@@ -95,8 +100,7 @@ DERIVED_TESTS(uneven_links) {
         [cap = code](Scenario& test) {
           ExpectInOrder(StartUneven(test, port_info::kVlCap, port_info::kOperationalVls, cap));
         });
-    DeriveTest("sm_qos", fmt::format("vls_{}", vls),
-               Verifies(req::kSlToVlIsUsable, req::kHighLimitFits), SmOnFabric(),
+    DeriveTest("sm_qos", fmt::format("vls_{}", vls), QosRules(), SmOnFabric(),
                [cap = code](Scenario& test) {
                  ExpectEventually(StartUneven(test, port_info::kVlCap, port_info::kOperationalVls,
                                               cap, SmSettings().With(setting::kQos, 1)),
@@ -105,8 +109,7 @@ DERIVED_TESTS(uneven_links) {
   }
 }
 
-CONFORMANCE_TEST(sm_qos, tables_return_after_a_reboot,
-                 Verifies(req::kSlToVlIsUsable, req::kHighLimitFits), SmOnFabric()) {
+CONFORMANCE_TEST(sm_qos, tables_return_after_a_reboot, QosRules(), SmOnFabric()) {
   Subnet& subnet = StartUneven(test, port_info::kVlCap, port_info::kOperationalVls, 2,
                                SmSettings().With(setting::kQos, 1));
   for (const char* node : {"leaf2", "host1"}) subnet.control().Reboot(subnet.port(node).node());
@@ -124,13 +127,11 @@ void ExpectQosForNewcomer(Subnet& subnet) {
 }
 
 // The switch's port has more VLs than it may use on this link.
-CONFORMANCE_TEST(sm_qos, newcomer_with_fewer_vls,
-                 Verifies(req::kSlToVlIsUsable, req::kHighLimitFits), SmOnFabric()) {
+CONFORMANCE_TEST(sm_qos, newcomer_with_fewer_vls, QosRules(), SmOnFabric()) {
   ExpectQosForNewcomer(test.Start({Redundant(), Hasty().With(setting::kQos, 1)}));
 }
 
-CONFORMANCE_TEST(sm_qos, set_is_lost, Verifies(req::kSlToVlIsUsable, req::kHighLimitFits),
-                 SmOnFabric()) {
+CONFORMANCE_TEST(sm_qos, set_is_lost, QosRules(), SmOnFabric()) {
   Subnet& subnet = test.Start({Redundant(), Hasty().With(setting::kQos, 1)});
   Limit(SwitchPort(subnet, "leaf2", 8), port_info::kVlCap, port_info::kOperationalVls, 2);
   LoseNextSet(subnet, subnet.port("newcomer").node(), sl_to_vl::kLayout);

@@ -47,7 +47,7 @@ CONFORMANCE_TEST(sm_standby, polls_and_stays,
 }
 
 // It forgives six in a row. More are lost in all, but never more than two together.
-CONFORMANCE_TEST(sm_standby, forgives_lost_polls, Verifies(req::kStandbyTakesOver), SeveralSms()) {
+CONFORMANCE_TEST(sm_standby, forgives_lost_polls, Verifies(req::kStandbyForgives), SeveralSms()) {
   Subnet& subnet = test.Start({.settings = Sociable()});
   OtherSm master(subnet.host(0), 15, SmState::kStandby);
   GivenHandedOver(master);

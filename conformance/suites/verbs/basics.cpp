@@ -14,7 +14,8 @@ Thing Granted(const Check& check, const std::optional<Thing>& thing) {
   return *thing;
 }
 
-CONFORMANCE_TEST(verbs_basics, one_of_each, Verifies(req::kModestRequests), Needs(Role::kVerbs)) {
+CONFORMANCE_TEST(verbs_basics, one_of_each, Verifies(req::kModestRequests, req::kLimitsAreTrue),
+                 Needs(Role::kVerbs)) {
   Subnet& subnet = test.Start({.start_sm = false});
   const Port& port = AdapterPort(subnet, 0);
   verbs::Device* const device = subnet.bench().OpenVerbs(port.node());
@@ -28,7 +29,8 @@ CONFORMANCE_TEST(verbs_basics, one_of_each, Verifies(req::kModestRequests), Need
     Granted("a QP can be queried",
             device->QueryQp(Granted("a QP can be made", device->CreateQp({type, pd, cq, cq}))));
   if (device->Query().srq_depth > 0) Granted("an SRQ can be made", device->CreateSrq(pd, 4, 1));
-  if (device->Query().windows) Granted("a window can be made", device->AllocateWindow(pd));
+  if (device->Query().windows)
+    Granted({req::kLimitsAreTrue, "a window can be made"}, device->AllocateWindow(pd));
 }
 
 CONFORMANCE_TEST(verbs_basics, one_message, Verifies(req::kModestRequests), Needs(Role::kVerbs)) {

@@ -84,6 +84,7 @@ void CheckLongLists(Scenario& test, QpType type, bool shared) {
   constexpr size_t kRequests = 3;
   constexpr size_t kInbox = 4096;
   const VerbsRig rig(test);
+  if (shared && rig.device.Query().srq_depth == 0) NotApplicable("the device has no SRQs");
   const uint32_t skipped = type == QpType::kUd ? VerbsRig::kGrhSize : 0;
   for (uint32_t count = 1; count <= std::min(9U, rig.device.Query().sges - 1); ++count) {
     verbs::QpPlan plan = rig.Plan(type);
@@ -91,6 +92,7 @@ void CheckLongLists(Scenario& test, QpType type, bool shared) {
         .sends = kRequests, .receives = kRequests, .send_sges = count, .receive_sges = count};
     if (shared && count > rig.device.Query().srq_sges) break;
     if (shared) plan.srq = rig.device.CreateSrq(rig.pd, kRequests, count);
+    Given("an SRQ can be made", !shared || plan.srq.has_value());
     const Qpn qp = rig.Looped(plan);
     for (uint8_t& byte : rig.memory.bytes.first(kInbox))
       byte = static_cast<uint8_t>(test.Random(0, 255));

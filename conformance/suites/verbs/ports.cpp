@@ -75,11 +75,14 @@ CONFORMANCE_TEST(verbs_multicast, groups_come_and_go, Verifies(req::kMulticastAt
   const VerbsRig rig(test);
   const verbs::Cq cq = rig.NewCq(15);
   const Qpn qp = NewMember(rig, cq);
+  constexpr size_t kAtOnce = 60;
   std::vector<Gid> groups;
-  for (int i = 0; i < 1500; ++i) {
+  for (size_t i = 0; i < 1500; ++i) {
     groups.push_back(GroupNumber(test.Random(1, ~uint64_t{0})));
-    if (!Expect("the QP can attach", rig.device.Attach(qp, groups.back(), kUnusedMlid))) return;
-    if (groups.size() <= 60) continue;
+    const bool attached = rig.device.Attach(qp, groups.back(), kUnusedMlid);
+    if (i <= kAtOnce) Given("the device has room for the groups", attached);
+    if (!Expect("the QP can attach", attached)) return;
+    if (groups.size() <= kAtOnce) continue;
     std::swap(groups[test.Random(0, groups.size() - 1)], groups.back());
     if (!Expect("the QP can detach", rig.device.Detach(qp, groups.back(), kUnusedMlid))) return;
     groups.pop_back();

@@ -121,8 +121,10 @@ CONFORMANCE_TEST(verbs_range, address, Verifies(req::kAddressIsChecked), Needs(R
                   .global = {{rig.port.gid(), static_cast<uint8_t>(gids)}}});
 }
 
-// Each is changed alone, and must leave the others as they were.
-CONFORMANCE_TEST(verbs_qp, changes_while_drained, Verifies(req::kQpQuery), Needs(Role::kVerbs)) {
+// Each is changed alone, and must leave the others as they were. A device may round a depth up, and
+// mask path bits to its LMC, so those are not held to the mandatory rule.
+CONFORMANCE_TEST(verbs_qp, changes_while_drained, Verifies(req::kQpQuery, req::kQpStepLimits),
+                 Needs(Role::kVerbs)) {
   const VerbsRig rig(test);
   rig.RequireInfiniband();
   const Qpn qp = rig.NewQp(rig.Plan(QpType::kRc));
@@ -131,25 +133,27 @@ CONFORMANCE_TEST(verbs_qp, changes_while_drained, Verifies(req::kQpQuery), Needs
     return std::tie(a.timeout, a.retry_count, a.rnr_retry, a.min_rnr_timer, a.initiator_depth,
                     a.responder_resources, a.access, a.pkey_index, a.path, a.alternate);
   };
-  const auto change = [&](const std::string& name, auto member, auto value) {
+  const auto change = [&](const std::string& name, auto member, auto value,
+                          const Requirement& rule = req::kQpQuery) {
     QpAttributes expected = rig.device.QueryQp(qp).value().attributes;
     QpAttributes request{.state = QpState::kSqd};
     expected.*member = request.*member = value;
     if (!rig.device.ModifyQp(qp, request)) return;  // verbs.step.rc_sqd_to_sqd judges that.
-    Expect(name + " changes, and nothing else",
+    Expect({rule, name + " changes, and nothing else"},
            compared(rig.device.QueryQp(qp).value().attributes) == compared(expected));
   };
   change("timeout", &QpAttributes::timeout, 21);
   change("retry_count", &QpAttributes::retry_count, 2);
   change("rnr_retry", &QpAttributes::rnr_retry, 3);
   change("min_rnr_timer", &QpAttributes::min_rnr_timer, 25);
-  change("initiator_depth", &QpAttributes::initiator_depth, 4);
-  change("responder_resources", &QpAttributes::responder_resources, 2);
+  change("initiator_depth", &QpAttributes::initiator_depth, 4, req::kQpStepLimits);
+  change("responder_resources", &QpAttributes::responder_resources, 2, req::kQpStepLimits);
   change("access", &QpAttributes::access, verbs::access::kRemoteRead);
   change("pkey_index", &QpAttributes::pkey_index, rig.pkey_index == 0 ? 1 : 0);
   change("path", &QpAttributes::path,
          verbs::AddressVector{
-             .port = rig.port.number(), .lid = Lid(0x4321), .sl = 15, .path_bits = 127});
+             .port = rig.port.number(), .lid = Lid(0x4321), .sl = 15, .path_bits = 127},
+         req::kQpStepLimits);
   change("alternate", &QpAttributes::alternate,
          verbs::AlternatePath{
              {.port = rig.port.number(), .lid = Lid(0x1357), .sl = 4}, rig.pkey_index, 31});
@@ -175,7 +179,8 @@ bool Permits(const VerbsRig& rig, verbs::Opcode opcode, unsigned access, uint8_t
   return rig.Outcome() == verbs::WcStatus::kSuccess;
 }
 
-CONFORMANCE_TEST(verbs_qp, remote_rights, Verifies(req::kQpRights), Needs(Role::kVerbs)) {
+CONFORMANCE_TEST(verbs_qp, remote_rights, Verifies(req::kQpRights, req::kQpNeedsResources),
+                 Needs(Role::kVerbs)) {
   using enum verbs::Opcode;
   const VerbsRig rig(test);
   using Right = std::pair<verbs::Opcode, unsigned>;
@@ -185,8 +190,8 @@ CONFORMANCE_TEST(verbs_qp, remote_rights, Verifies(req::kQpRights), Needs(Role::
     if (opcode == kFetchAdd && !rig.device.Query().atomics) continue;
     Expect("the one right is enough", Permits(rig, opcode, right, 1));
     Expect("all other rights are not", !Permits(rig, opcode, verbs::access::kRemote & ~right, 1));
-    ExpectEqual("only a write needs no responder resources", Permits(rig, opcode, right, 0),
-                opcode == kRdmaWrite);
+    ExpectEqual({req::kQpNeedsResources, "only a write needs no responder resources"},
+                Permits(rig, opcode, right, 0), opcode == kRdmaWrite);
   }
 }
 
