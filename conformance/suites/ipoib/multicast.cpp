@@ -3,6 +3,7 @@
 #include "conformance/spec/requirements/ipoib_driver.h"
 #include "conformance/spec/requirements/ipoib_multicast.h"
 #include "conformance/suites/ipoib_rig/link.h"
+#include "conformance/suites/support/groups.h"
 
 namespace ibconform::suites::ipoib {
 namespace {
@@ -126,8 +127,8 @@ CONFORMANCE_TEST(ipoib_multicast, leaves, Verifies(req::kIpoibLeaves), IpoibNeed
   }
   link.stack().Leave(SomeGroup());
   Expect("it is a full member no more",
-         link.subnet.Poll([&] { return (link.JoinStateIn(SomeGroup()) & 1) == 0; }));
-  Expect("it stays in its other group", link.JoinStateIn(kept) & 1);
+         link.subnet.Poll([&] { return (link.JoinStateIn(SomeGroup()) & kFullMember) == 0; }));
+  Expect("it stays in its other group", link.JoinStateIn(kept) & kFullMember);
 }
 
 CONFORMANCE_TEST(ipoib_multicast, own_packets_do_not_come_back, Verifies(req::kIpoibNoEcho),

@@ -159,7 +159,7 @@ std::vector<Bytes> FragmentsOf(Link& link, const Bytes& packet) {
   return fragments;
 }
 
-// The first of the two options has the flag that has it copied.
+// The highest bit of an option's type says whether it is copied.
 CONFORMANCE_TEST(ipoib_fallback, ip_options, Verifies(req::kIpoibFragmentsRightly), IpoibNeeds()) {
   const Bytes copied{0x88, 6, 1, 2, 3, 4};
   const Bytes not_copied{0x07, 7, 4, 9, 9, 9, 9};

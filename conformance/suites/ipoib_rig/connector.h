@@ -11,7 +11,6 @@
 namespace ibconform::suites::ipoib {
 
 inline constexpr uint16_t kUnknownService = 8;
-inline constexpr uint16_t kStaleConnection = 10;
 inline constexpr uint16_t kConsumerReject = 28;
 
 // The start of the private data of a CM message.

@@ -52,4 +52,18 @@ Port& SwitchPort(const Subnet& subnet, std::string_view description, unsigned nu
   return subnet.port(description).node().port(number);
 }
 
+void Limit(Port& port, const Field& capability, const Field& setting, uint64_t value) {
+  port.Set(capability, value);
+  port.Set(setting, value);
+}
+
+Subnet& StartUneven(Scenario& test, const Field& capability, const Field& setting, uint64_t code,
+                    const SmSettings& settings) {
+  return test.Start({.topology = Redundant(), .settings = settings, .prepare = [&](Fabric& fabric) {
+                       Limit(fabric.FindEndPort("host0"), capability, setting, code);
+                       Limit(*fabric.FindEndPort("host1").peer(), capability, setting, code);
+                       Limit(fabric.FindEndPort("leaf2").node().port(1), capability, setting, code);
+                     }});
+}
+
 }  // namespace ibconform::suites

@@ -1,6 +1,9 @@
 // Subnets for the tests of the SM. In each, node 0 is where the SM runs.
 #pragma once
 
+#include <array>
+#include <utility>
+
 #include "conformance/harness/conformance.h"
 
 namespace ibconform::suites {
@@ -19,5 +22,17 @@ fabric::Topology Star(uint8_t ports, const std::vector<uint8_t>& used, LinkRate 
 
 // The external port with this number, on the switch with this description.
 Port& SwitchPort(const Subnet& subnet, std::string_view description, unsigned number);
+
+// Numbers of VLs, each with its code in PortInfo.
+inline constexpr std::array kVlCodes{std::pair(1, 1), std::pair(2, 2), std::pair(4, 3),
+                                     std::pair(15, 5)};
+
+// Lowers a capability. A port comes up using all that it can, so the setting follows.
+void Limit(Port& port, const Field& capability, const Field& setting, uint64_t value);
+
+// Starts the redundant subnet with this limit on a host, on a switch port that faces a host, and
+// between switches.
+Subnet& StartUneven(Scenario& test, const Field& capability, const Field& setting, uint64_t code,
+                    const SmSettings& settings = {});
 
 }  // namespace ibconform::suites

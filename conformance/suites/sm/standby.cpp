@@ -72,16 +72,19 @@ CONFORMANCE_TEST(sm_standby, sa_is_silent, Verifies(req::kOnlyMasterServesSa), S
   OtherSm master(subnet.host(0), 15, SmState::kStandby);
   GivenHandedOver(master);
   const Record request = sa.Request(Method::kGetTable, Record(node_record::kLayout));
+  const std::optional<Arrival> answer =
+      subnet.host(1).Call(sa.address(), request.bytes(), 3 * kQuietTime);
+  // With no SA there, the port's MAD layer may say that nobody takes the request.
   Expect("the SA does not answer",
-         !subnet.host(1).Call(sa.address(), request.bytes(), 3 * kQuietTime));
+         !answer || answer->mad.Get<Status>(mad::kStatus) == Status::kUnsupportedAttribute);
 }
 
 void ExpectTakeover(Scenario& test, const std::function<void(OtherSm&)>& end_master) {
   Subnet& subnet = test.Start({.settings = Sociable()});
   OtherSm master(subnet.host(0), 15, SmState::kStandby);
   GivenHandedOver(master);
-  subnet.control().Reboot(
-      subnet.port("switch1").node());  // The standby's old tables are no longer true.
+  // The standby's old tables are no longer true.
+  subnet.control().Reboot(subnet.port("switch1").node());
   end_master(master);
   if (Expect("the standby becomes Master",
              Becomes(subnet.host(2), subnet.sm_port(), SmState::kMaster)))

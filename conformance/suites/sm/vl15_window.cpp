@@ -30,8 +30,8 @@ bool IsSmRequest(const Subnet& subnet, const Frame& frame) {
 
 // The largest number of the SM's requests that were unanswered at once, between these times.
 size_t MostOutstanding(const Subnet& subnet, Instant from, Instant to) {
-  std::multimap<Instant, std::pair<bool, uint64_t>>
-      events;  // Whether it is a request, and the TID.
+  // Whether it is a request, and the TID.
+  std::multimap<Instant, std::pair<bool, uint64_t>> events;
   const auto tid = [](const Frame& frame) { return frame.packet.mad().Get(mad::kTid); };
   for (const Frame& frame : subnet.wire().arrived()) {
     if (frame.port == &subnet.sm_port() && frame.Is(Method::kGetResp))
@@ -44,7 +44,12 @@ size_t MostOutstanding(const Subnet& subnet, Instant from, Instant to) {
   size_t most = 0;
   for (const auto& [at, event] : events) {
     if (at < from || at > to) continue;
-    event.first ? void(outstanding.insert(event.second)) : void(outstanding.erase(event.second));
+    const auto& [is_request, its_tid] = event;
+    if (is_request) {
+      outstanding.insert(its_tid);
+    } else {
+      outstanding.erase(its_tid);
+    }
     most = std::max(most, outstanding.size());
   }
   return most;
@@ -188,11 +193,11 @@ void SpoilAnswers(Scenario& test, const std::function<fabric::Fate(Packet&)>& sp
   unsigned spoiled = 0;
   subnet.control().Intercept(
       fabric::Stage::kReachingDestination, [&](const Port& port, Packet& packet) {
-        const bool from_host = packet.is_smp() &&
-                               packet.mad().Get<Method>(mad::kMethod) == Method::kGetResp &&
-                               packet.mad().Get(mad::kAttribute) == port_info::kLayout.attribute;
-        return &port == &subnet.sm_port() && from_host && spoiled++ < kSpoiled ? spoil(packet)
-                                                                               : fabric::Fate{};
+        const bool is_port_info = packet.is_smp() &&
+                                  packet.mad().Get<Method>(mad::kMethod) == Method::kGetResp &&
+                                  packet.mad().Get(mad::kAttribute) == port_info::kLayout.attribute;
+        return &port == &subnet.sm_port() && is_port_info && spoiled++ < kSpoiled ? spoil(packet)
+                                                                                  : fabric::Fate{};
       });
   subnet.control().LinkDown(subnet.host(0).port());
   Given("the SM sweeps after a link goes down",
