@@ -9,13 +9,12 @@ namespace ibconform::suites::ipoib {
 namespace {
 
 // An interface that has already called the peer may refuse a second connection (RFC 4755, 3.2).
-Connection& OpenedBy(Link& link, Peer& peer) {
+Connection& OpenedBy(Link& link, Peer& peer, req::Rule rule = req::kIpoibAcceptsAll) {
   Connection* connection = link.Call(peer);
   for (Connection& standing : peer.connector.connections) {
     if (!connection && standing.open) connection = &standing;
   }
-  if (!Expect({req::kIpoibAcceptsAll, "the peer's REQ is accepted"}, connection))
-    StopAfterFailure();
+  if (!Expect({rule, "the peer's REQ is accepted"}, connection)) StopAfterFailure();
   return *connection;
 }
 
@@ -123,11 +122,12 @@ CONFORMANCE_TEST(ipoib_connected, many_peers, Verifies(req::kIpoibAcceptsAll), I
 }
 
 // Each leaves a message unfinished, which has taken a receive buffer.
-CONFORMANCE_TEST(ipoib_connected, many_connections_in_turn, Verifies(req::kIpoibAcceptsAll),
-                 IpoibNeeds()) {
+CONFORMANCE_TEST(ipoib_connected, many_connections_in_turn,
+                 Verifies(req::kIpoibAcceptsAll, req::kIpoibFreesConnections), IpoibNeeds()) {
   Link link(test, Connected());
   for (int i = 0; i < 150; ++i) {
-    Connection& connection = OpenedBy(link, link.peer());
+    Connection& connection =
+        OpenedBy(link, link.peer(), i == 0 ? req::kIpoibAcceptsAll : req::kIpoibFreesConnections);
     if (!Expect("a packet comes up", ComesUp(link, connection, link.PacketFrom(link.peer()))))
       return;
     Envelope first_of_several = connection.route;

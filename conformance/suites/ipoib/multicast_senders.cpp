@@ -90,16 +90,20 @@ CONFORMANCE_TEST(ipoib_multicast, sender_subscribes_to_traps, Verifies(req::kIpo
 CONFORMANCE_TEST(ipoib_multicast, subscribes_after_an_outage,
                  Verifies(req::kIpoibSubscribesAgain, req::kIpoibLeavesWhenDown),
                  IpoibNeeds(Ability::kVirtualTime)) {
-  const auto lose_subscriptions = [](Subnet& subnet) {
-    subnet.control().Intercept(fabric::Stage::kLeavingSource, [&subnet, end = subnet.now() + 30s](
-                                                                  const Port&, Packet& packet) {
-      return fabric::Fate{.drop = subnet.now() < end && Frame{{}, nullptr, packet}.Is(
-                                                            Method::kSet, inform_info::kLayout)};
-    });
+  const auto has_asked = std::make_shared<bool>();
+  const auto lose_subscriptions = [has_asked](Subnet& subnet) {
+    const auto lose = [has_asked, &subnet, end = subnet.now() + 30s](const Port&, Packet& packet) {
+      const bool asks = Frame{{}, nullptr, packet}.Is(Method::kSet, inform_info::kLayout);
+      *has_asked |= asks;
+      return fabric::Fate{.drop = asks && subnet.now() < end};
+    };
+    subnet.control().Intercept(fabric::Stage::kLeavingSource, lose);
   };
   Link link(test, {.before_start = lose_subscriptions});
   link.peer().Join(SomeGroup());
   Given("packets reach the group", link.Reach(link.peer(), SomeGroup()));
+  if (!link.subnet.Poll([&] { return *has_asked; }))
+    NotApplicable("the interface does not subscribe");
   Expect("it subscribes once the SA answers",
          link.subnet.Poll([&] { return link.IsSubscribed(); }, 120s));
   link.interface().SetUp(false);

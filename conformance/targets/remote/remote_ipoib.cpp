@@ -3,6 +3,8 @@
 #include <arpa/inet.h>
 #include <fmt/format.h>
 
+#include <system_error>
+
 #include "conformance/harness/checks.h"
 #include "conformance/targets/remote/remote_command.h"
 
@@ -25,11 +27,12 @@ std::string NameFor(const fabric::Port& port, PKey pkey) {
 }
 
 // The host says nothing that a test has not asked for: it detects no duplicates, and seeks no
-// router.
+// router. Its one socket must be allowed more than the usual 20 groups.
 std::string SetUpScript(const std::string& name, const harness::IpoibPlan& plan) {
   std::string script = R"(
     cd /proc/sys/net/ipv6/conf/default
     echo 0 >accept_dad; echo 0 >router_solicitations; echo 1 >keep_addr_on_down
+    echo 200 >/proc/sys/net/ipv4/igmp_max_memberships
     modprobe ib_ipoib
     cd /sys/class/net
   )";
@@ -67,7 +70,11 @@ class LinuxIpoib : public harness::IpoibEndpoint, private harness::IpStack {
   }
   const std::vector<Bytes>& received() override { return received_; }
   void Join(const harness::IpAddress& group) override {
-    session_.Post({.kind = Kind::kMembership, .value = 1, .body = group});
+    // The driver must not be blamed for a group that it was never told of.
+    if (const auto error =
+            session_.Call({.kind = Kind::kMembership, .value = 1, .body = group}).value)
+      throw std::system_error(static_cast<int>(error), std::generic_category(),
+                              "the guest joins no group");
   }
   void Leave(const harness::IpAddress& group) override {
     session_.Post({.kind = Kind::kMembership, .value = 0, .body = group});
