@@ -3,8 +3,6 @@
 #include <arpa/inet.h>
 #include <fmt/format.h>
 
-#include <system_error>
-
 #include "conformance/harness/checks.h"
 #include "conformance/targets/remote/remote_command.h"
 
@@ -71,10 +69,8 @@ class LinuxIpoib : public harness::IpoibEndpoint, private harness::IpStack {
   const std::vector<Bytes>& received() override { return received_; }
   void Join(const harness::IpAddress& group) override {
     // The driver must not be blamed for a group that it was never told of.
-    if (const auto error =
-            session_.Call({.kind = Kind::kMembership, .value = 1, .body = group}).value)
-      throw std::system_error(static_cast<int>(error), std::generic_category(),
-                              "the guest joins no group");
+    const agent::Message join{.kind = Kind::kMembership, .value = 1, .body = group};
+    harness::Given("the guest's socket joins the group", session_.Call(join).value == 0);
   }
   void Leave(const harness::IpAddress& group) override {
     session_.Post({.kind = Kind::kMembership, .value = 0, .body = group});
