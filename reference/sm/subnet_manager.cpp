@@ -165,16 +165,22 @@ void SubnetManager::Poll() {
     if (other.guid != watched->guid || other.state == SmState::kNotActive) return;
     const bool is_master = other.state == SmState::kMaster;
     const bool is_better = Outranks(other, OwnInfo());
+    const bool must_be_told = is_master && !is_better;
+    // We found it before it gave out LIDs, so no trap can reach it. When the polls have run out, we
+    // discover the subnet again and learn them.
+    if (must_be_told && !CanSendTrapTo(*watched)) return;
     if (is_master || is_better) polls_unanswered_ = 0;
-    if (is_master && !is_better) AskToBeNoticed(*watched);
+    if (must_be_told) AskToBeNoticed(*watched);
   });
 }
 
+bool SubnetManager::CanSendTrapTo(const Port& other) const {
+  const Lid own = seen_->self()->info.lid;
+  return IsUnicast(own) && IsUnicast(other.info.lid) && other.info.lid != own;
+}
+
 void SubnetManager::AskToBeNoticed(const Port& master) {
-  const Port& self = *seen_->self();
-  if (IsUnicast(self.info.lid) && IsUnicast(master.info.lid) && master.info.lid != self.info.lid) {
-    smps_.SendTrap(master.info.lid, PriorityNotice(self));
-  }
+  if (CanSendTrapTo(master)) smps_.SendTrap(master.info.lid, PriorityNotice(*seen_->self()));
 }
 
 wire::SmInfo SubnetManager::OwnInfo() const {

@@ -53,6 +53,7 @@ class SubnetManager {
 
   void Become(wire::SmState state);
   void StandByFor(Guid master);
+  bool CanSendTrapTo(const Port& other) const;
   void AskToBeNoticed(const Port& master);
 
   const Config& config_;

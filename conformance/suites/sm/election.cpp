@@ -26,12 +26,39 @@ CONFORMANCE_TEST(sm_election, better_one_starts_later, InOrderAnd({&req::kBestSm
   ExpectMaster(subnet, subnet.port("host1"), {&subnet.sm_port()});
 }
 
+// The master has seen every port but given out no LID, so the newcomer's traps have nowhere to go.
+CONFORMANCE_TEST(sm_election, better_one_starts_during_the_first_sweep,
+                 InOrderAnd({&req::kTellsLesserMaster}), SeveralSms()) {
+  static constexpr Duration kHeldUp = 2s;
+  Subnet& subnet = test.Start({.start_sm = false});
+  bool held_up = false;
+  subnet.control().Intercept(fabric::Stage::kLeavingSource, [&](const Port& port, Packet& packet) {
+    if (held_up || !Frame{{}, &port, packet}.Is(Method::kSet, port_info::kLayout))
+      return fabric::Fate{};
+    held_up = true;
+    return fabric::Fate{.delay = kHeldUp};
+  });
+  subnet.StartSm(subnet.sm_port(), WithPriority(1).With(setting::kTimeoutMs, 2 * kHeldUp / 1ms));
+  Given("the SM begins to configure ports", subnet.WaitFor([&] { return held_up; }, 2 * kPatience));
+  subnet.StartSm(subnet.port("host1"), WithPriority(9));
+  subnet.Watch(kHeldUp);
+  ExpectMaster(subnet, subnet.port("host1"), {&subnet.sm_port()});
+}
+
+// Processes never start at quite the same moment, so the links come up when all three are there.
+// Otherwise chance would now and then make this the test above.
 CONFORMANCE_TEST(sm_election, three_start_at_once, InOrderAnd({&req::kBestSmIsMaster}),
                  SeveralSms()) {
   Subnet& subnet = test.Start({.start_sm = false});
+  const std::array ports{&subnet.sm_port(), &subnet.port("host0"), &subnet.port("host1")};
+  for (Port* port : ports) subnet.control().LinkDown(*port);
   subnet.StartSm(subnet.sm_port(), WithPriority(3));
   subnet.StartSm(subnet.port("host0"), WithPriority(14));
   subnet.StartSm(subnet.port("host1"), WithPriority(8));
+  const auto has_sm = [](const Port* port) { return port->Can(capability::kIsSm); };
+  if (!subnet.Poll([&] { return std::ranges::all_of(ports, has_sm); }))
+    Note("this SM does not set IsSM while its link is down");
+  for (Port* port : ports) subnet.control().LinkUp(*port);
   ExpectMaster(subnet, subnet.port("host0"), {&subnet.sm_port(), &subnet.port("host1")});
 }
 
