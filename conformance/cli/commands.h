@@ -33,6 +33,12 @@ struct SmOptions {
   std::string profile;
 };
 
+struct LinuxOptions {
+  std::optional<std::string> kernel;  // Of --linux. Empty for Debian's.
+  std::vector<std::string> modules;
+  std::string rdma_core;
+};
+
 struct SimulationOptions {
   SmOptions sm;
   std::vector<std::string> settings;  // Each is NAME=VALUE.
@@ -52,7 +58,7 @@ struct RunOptions {
   std::string device;
   std::filesystem::path lab;
   bool allow_changes = false;
-  std::optional<std::string> kernel;  // Of --linux. Empty for Debian's.
+  LinuxOptions guest;
   std::string exec;
   bool shell = false;
   Globs tests;
@@ -97,10 +103,17 @@ struct FabricOptions {
   std::string topology;
   std::string host;
   std::string sm_host;
-  std::optional<std::string> kernel;  // Of --linux. Empty for Debian's.
+  LinuxOptions guest;
   SimulationOptions simulation;
 };
 int RunFabric(const FabricOptions& options);
+
+struct AttachOptions {
+  std::string fabric;
+  std::string host;
+  std::vector<std::string> command;
+};
+int Attach(const AttachOptions& options);
 
 struct IpoibOptions {
   std::string mode = "connected";

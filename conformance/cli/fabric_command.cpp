@@ -1,10 +1,9 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "conformance/cli/guest_terminal.h"
+#include "conformance/cli/guest_command.h"
 #include "conformance/cli/replay.h"
 #include "conformance/cli/simulation.h"
-#include "conformance/targets/linux/guest.h"
 
 namespace ibconform::cli {
 namespace {
@@ -15,27 +14,6 @@ std::optional<SmPlan> SmPlanOf(const FabricOptions& options) {
   if (given.sm.profile.empty() && given.settings.empty() && options.sm_host.empty())
     return std::nullopt;
   throw std::runtime_error("--sm none excludes --profile, --set and --sm-host");
-}
-
-// A guest has its node to itself.
-fabric::Port& SmPortOf(const FabricOptions& options, Simulation& simulation) {
-  const fabric::Fabric& fabric = simulation.fabric();
-  if (!options.sm_host.empty()) return fabric.FindEndPort(options.sm_host);
-  if (!options.kernel) return FirstHost(fabric);
-  for (const bool switches : {false, true}) {
-    for (fabric::Port* port : fabric.EndPorts()) {
-      if (&port->node() != &simulation.home().node() && port->node().is_switch() == switches)
-        return *port;
-    }
-  }
-  throw std::runtime_error("the guest's host is cabled to nothing");
-}
-
-void BringUp(Simulation& simulation, const std::optional<SmPlan>& sm, fabric::Port& sm_port) {
-  simulation.StartCapture();
-  if (!sm) return;
-  simulation.StartSm(*sm, sm_port);
-  simulation.AwaitUp(*sm, sm_port);
 }
 
 // The command would find out too, but only once the subnet is up.
@@ -55,12 +33,14 @@ void TellHowToAttach(const bridge::Bridge& bridge) {
 }
 
 int RunOnBridge(const FabricOptions& options, const std::optional<SmPlan>& sm) {
-  std::optional<targets::Command> command = FindCommand(options.simulation.command);
+  std::optional<os::Command> command = FindCommand(options.simulation.command);
   // Standard output belongs to the command, if there is one.
   Simulation simulation(options.simulation, fabric::LoadTopology(options.topology), options.host,
                         command ? stderr : stdout);
   if (command) RequireInheritedHost(simulation.fabric());
-  BringUp(simulation, sm, SmPortOf(options, simulation));
+  const fabric::Fabric& fabric = simulation.fabric();
+  simulation.BringUp(
+      sm, options.sm_host.empty() ? FirstHost(fabric) : fabric.FindEndPort(options.sm_host));
   if (simulation.is_stopping()) return simulation.Finish(0);
   if (!command) {
     if (isatty(STDIN_FILENO)) TellHowToAttach(simulation.bridge());
@@ -68,45 +48,14 @@ int RunOnBridge(const FabricOptions& options, const std::optional<SmPlan>& sm) {
   }
   command->environment.merge(simulation.bridge().Environment());
   simulation.console().Start();
-  return simulation.Await(targets::Process(*command, simulation.scheduler()));
-}
-
-// Nothing if the guest is lost first, or a signal comes.
-std::optional<int> WaitStatusInGuest(Simulation& simulation, guest::Guest& guest,
-                                     const std::vector<std::string>& command) {
-  simulation.console().Start();
-  const GuestTerminal terminal(guest, command);
-  simulation.RunUntil([&] { return terminal.status() || guest.loss(); });
-  return terminal.status();
-}
-
-int RunInGuest(const FabricOptions& options, const std::optional<SmPlan>& sm) {
-  const fabric::Topology topology = fabric::LoadTopology(options.topology);
-  const guest::Machine machine{guest::BootFiles(*options.kernel)};
-  guest::Boot(machine);  // Before the fabric's clock starts.
-  Simulation simulation(options.simulation, topology, options.host, stderr);
-  if (simulation.home().node().is_switch()) throw std::runtime_error("a guest cannot be a switch");
-  fabric::Port& sm_port = SmPortOf(options, simulation);
-  guest::Guest guest(machine, simulation.fabric(), simulation.home().node());
-  if (const std::optional<std::string> trouble = guest.Trouble())
-    throw std::runtime_error("the guest did not start: " + *trouble);
-  BringUp(simulation, sm, sm_port);
-
-  const std::optional<int> status =
-      WaitStatusInGuest(simulation, guest, options.simulation.command);
-  if (simulation.is_stopping()) return simulation.Finish(0);
-  for (const std::string& line : guest.Diagnostics())
-    Say(stderr, fmt::format("ibconform: the adapter: {}\n", line));
-  const std::optional<std::string> trouble = guest.Trouble();
-  if (trouble) Say(stderr, fmt::format("ibconform: the guest is in trouble: {}\n", *trouble));
-  return simulation.Finish(trouble ? kExitFailure : ExitStatusOf(*status));
+  return simulation.Await(os::Process(*command, simulation.scheduler()));
 }
 
 }  // namespace
 
 int RunFabric(const FabricOptions& options) {
   const std::optional<SmPlan> sm = SmPlanOf(options);
-  return options.kernel ? RunInGuest(options, sm) : RunOnBridge(options, sm);
+  return options.guest.kernel ? RunInGuest(options, sm) : RunOnBridge(options, sm);
 }
 
 }  // namespace ibconform::cli

@@ -56,7 +56,7 @@ class TapHosts {
     simulation_.scheduler().RunFor(100ms);
   }
 
-  int RunCommand(targets::Command command) {
+  int RunCommand(os::Command command) {
     const std::filesystem::path pipe = simulation_.scratch() / "console";
     OrThrow(mkfifo(pipe.c_str(), 0600), "mkfifo");
     // As a writer too, so that it does not end with each of the command's writers.
@@ -67,7 +67,7 @@ class TapHosts {
     command.environment["IBCONFORM_HOST2"] = hosts_[1]->space().path();
     command.environment["IBCONFORM_CONSOLE"] = pipe;
     simulation_.console().Start();
-    std::optional<targets::Process> process;
+    std::optional<os::Process> process;
     hosts_[0]->space().Inside([&] { process.emplace(command, simulation_.scheduler()); });
     const int status = simulation_.Await(*process);
     return status == 0 && simulation_.console().failed() ? kExitFailure : status;
@@ -92,7 +92,7 @@ class TapHosts {
 
 int RunIpoib(const IpoibOptions& options) {
   const SmPlan sm(options.simulation);
-  const std::optional<targets::Command> command = FindCommand(options.simulation.command);
+  const std::optional<os::Command> command = FindCommand(options.simulation.command);
   Simulation simulation(options.simulation, fabric::LoadTopology("star:3"), "host0", stderr);
   TapHosts hosts(simulation, options.plugin);
 

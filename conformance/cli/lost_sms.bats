@@ -28,7 +28,7 @@ load helpers
 
 # The SM starts well once. From then on it gets this signal shortly after it has swept.
 signalled_later() {
-  fake_sm sm "[ -e '$PWD/ran' ] && (until grep -q 'SUBNET UP' /proc/\$\$/fd/1; do sleep 0.05; done
+  fake_sm sm "[ -e '$PWD/ran' ] && (until grep -qs 'SUBNET UP' \$OSM_TMP_DIR/../output.log; do sleep 0.05; done
     sleep 0.5; kill -$1 \$\$) &
     touch '$PWD/ran'; exec '$OPENSM' \"\$@\""
   run ibconform run --sm ./sm --profile opensm --filter sm.vl15.repress_passes_a_full_window --out out

@@ -47,12 +47,20 @@ CLI::Option* Add(CLI::App& app, const char* name, Value& value, const char* plac
   return std::is_integral_v<Value> ? option->transform(kNumber) : option->check(kNotEmpty);
 }
 
-CLI::Option* AddLinux(CLI::App& app, std::optional<std::string>& kernel, const char* help) {
-  return app
-      .add_option_function<std::string>(
-          "--linux", [&kernel](const std::string& folder) { kernel = folder; }, help)
-      ->type_name("[DIR]")
-      ->expected(0, 1);
+// Returns --linux.
+CLI::Option* AddLinux(CLI::App& app, LinuxOptions& guest, const char* help) {
+  CLI::Option* kernel =
+      app.add_option_function<std::string>(
+             "--linux", [&guest](const std::string& folder) { guest.kernel = folder; }, help)
+          ->type_name("[DIR]")
+          ->expected(0, 1);
+  Add(app, "--module", guest.modules, "FILE.ko",
+      "This module takes the place of the kernel's own; may be repeated")
+      ->needs(kernel);
+  Add(app, "--rdma-core", guest.rdma_core, "DIR",
+      "The guest's libraries, providers and tools come from this build tree or prefix")
+      ->needs(kernel);
+  return kernel;
 }
 
 CLI::Option* AddProfile(CLI::App& app, SmOptions& sm) {
@@ -101,7 +109,7 @@ void AddTargets(CLI::App& run, RunOptions& options) {
                "Let tests change, and then restore, the nodes that the lab profile names")
       ->needs(lab);
   CLI::Option* kernel =
-      AddLinux(run, options.kernel, "Judge Debian's Linux kernel, or the one in DIR, in QEMU")
+      AddLinux(run, options.guest, "Judge Debian's Linux kernel, or the one in DIR, in QEMU")
           ->excludes(sm, channel, plugin, device);
   Add(run, "--exec", options.exec, "COMMAND", "Run this shell command in the guest, and no test")
       ->needs(kernel);
@@ -141,10 +149,19 @@ CLI::App* DeclareFabric(CLI::App& app, FabricOptions& options) {
       ->required();
   Add(fabric, "--host", options.host, "NODE",
       "Where COMMAND runs: a node's id, GUID or description");
-  AddLinux(fabric, options.kernel, "Make the host a Linux guest, and run COMMAND or a shell in it");
+  AddLinux(fabric, options.guest, "Make the host a Linux guest, and run COMMAND or a shell in it");
   Add(fabric, "--sm-host", options.sm_host, "NODE", "Where the SM runs (default: the first host)");
   AddSimulation(fabric, options.simulation, "reference|none|PROGRAM");
   return &fabric;
+}
+
+CLI::App* DeclareAttach(CLI::App& app, AttachOptions& options) {
+  CLI::App& attach =
+      *app.add_subcommand("attach", "Run a command or a shell on the fabric of a console");
+  attach.add_option("FABRIC", options.fabric, "The name that the console has printed")->required();
+  Add(attach, "--host", options.host, "NODE", "Where COMMAND runs (default: the console's host)");
+  attach.add_option("COMMAND", options.command, "After --: the program to run, and its arguments");
+  return &attach;
 }
 
 CLI::App* DeclareIpoib(CLI::App& app, IpoibOptions& options) {
@@ -231,6 +248,8 @@ int Main(int argc, char** argv) {
   list->add_flag("--ids", only_ids, "Only the ids of the tests")->excludes(json);
   FabricOptions fabric_options;
   const CLI::App* fabric = DeclareFabric(app, fabric_options);
+  AttachOptions attach_options;
+  const CLI::App* attach = DeclareAttach(app, attach_options);
   IpoibOptions ipoib_options;
   const CLI::App* ipoib = DeclareIpoib(app, ipoib_options);
   CheckOptions check_options;
@@ -252,6 +271,7 @@ int Main(int argc, char** argv) {
   for (const std::string& library : run_options.test_libraries) LoadTests(library);
   if (*run) return Run(run_options);
   if (*fabric) return RunFabric(fabric_options);
+  if (*attach) return Attach(attach_options);
   if (*ipoib) return RunIpoib(ipoib_options);
   if (*check) return CheckCapture(check_options);
   if (*fuzz) return Fuzz(fuzz_options);

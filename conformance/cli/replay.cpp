@@ -24,8 +24,10 @@ std::string ReplayCommand(const RunOptions& options, const std::string& test) {
   add("--device", options.device);
   add("--lab", options.lab);
   if (options.allow_changes) command += " --allow-changes";
-  if (options.kernel && options.kernel->empty()) command += " --linux";
-  add("--linux", options.kernel.value_or(""));
+  if (options.guest.kernel && options.guest.kernel->empty()) command += " --linux";
+  add("--linux", options.guest.kernel.value_or(""));
+  for (const std::string& module : options.guest.modules) add("--module", module);
+  add("--rdma-core", options.guest.rdma_core);
   add("--channel", options.channel, "light");
   for (const std::string& library : options.test_libraries) add("--tests", library);
   add("--time-limit", std::to_string(options.time_limit), "0");

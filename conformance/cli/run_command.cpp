@@ -4,6 +4,7 @@
 
 #include "conformance/cli/commands.h"
 #include "conformance/cli/evidence.h"
+#include "conformance/cli/guest_command.h"
 #include "conformance/cli/guest_runs.h"
 #include "conformance/cli/progress.h"
 #include "conformance/cli/replay.h"
@@ -33,7 +34,7 @@ std::unique_ptr<harness::Target> ChooseTarget(const RunOptions& options) {
   if (!options.ipoib_plugin.empty()) return targets::IpoibPluginTarget(options.ipoib_plugin);
   if (!options.device.empty())
     return hardware::HardwareTarget(options.device, options.lab, options.allow_changes);
-  if (options.kernel) return std::make_unique<guest::LinuxTarget>(*options.kernel);
+  if (options.guest.kernel) return std::make_unique<guest::LinuxTarget>(SoftwareOf(options.guest));
   if (options.channel == "bridge") {
     if (!FindExternalSm(options.sm)) return remote::BridgedTarget();
     throw std::runtime_error("--channel bridge judges the bridge itself, and excludes --sm");
@@ -53,7 +54,7 @@ unsigned JobsFor(const RunOptions& options, const harness::Target& target) {
 // The tables of a large subnet take long to read at a polite rate, and a guest has a watchdog of
 // its own.
 Duration TimeLimitFor(const RunOptions& options) {
-  const bool is_slow = options.kernel || !options.device.empty();
+  const bool is_slow = options.guest.kernel || !options.device.empty();
   return options.time_limit == 0 && is_slow ? 600s : options.time_limit * 1s;
 }
 
@@ -90,7 +91,8 @@ class TestRun {
   explicit TestRun(const RunOptions& options)
       : options_(options),
         tests_(Select(options)),
-        in_guest_(options.kernel ? std::make_unique<GuestRuns>(tests_, options.seed) : nullptr),
+        in_guest_(options.guest.kernel ? std::make_unique<GuestRuns>(tests_, options.seed)
+                                       : nullptr),
         total_(tests_.size() + (in_guest_ ? in_guest_->result_count() : 0)),
         gate_(options.files, AllResultIds(), total_),
         evidence_(options.files.out.empty() ? nullptr
@@ -198,7 +200,7 @@ int UseGuest(const RunOptions& options) {
     throw std::runtime_error(
         "--exec and --shell run no test, and so take no filter, folder or baseline");
   FabricOptions fabric{
-      .topology = "star:3", .kernel = options.kernel, .simulation = {.seed = options.seed}};
+      .topology = "star:3", .guest = options.guest, .simulation = {.seed = options.seed}};
   if (!options.shell) fabric.simulation.command = {"bash", "-c", options.exec};
   return RunFabric(fabric);
 }

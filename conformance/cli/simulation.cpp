@@ -7,7 +7,7 @@
 #include "conformance/cli/report/text.h"
 #include "conformance/cli/sm_choice.h"
 #include "conformance/cli/subnet_watch.h"
-#include "conformance/targets/programs.h"
+#include "conformance/os/programs.h"
 #include "conformance/targets/reference.h"
 
 namespace ibconform::cli {
@@ -46,10 +46,10 @@ SmPlan::SmPlan(const SimulationOptions& options)
   }
 }
 
-std::optional<targets::Command> FindCommand(std::vector<std::string> words) {
+std::optional<os::Command> FindCommand(std::vector<std::string> words) {
   if (words.empty()) return std::nullopt;
-  words[0] = targets::FindProgram(words[0]);
-  return targets::Command{std::move(words), {{"PATH", targets::ExtendedPath()}}};
+  words[0] = os::FindProgram(words[0]);
+  return os::Command{std::move(words), {{"PATH", os::ExtendedPath()}}};
 }
 
 Simulation::Simulation(const SimulationOptions& options, const fabric::Topology& topology,
@@ -91,6 +91,13 @@ void Simulation::AwaitUp(const SmPlan& plan, fabric::Port& sm_port) {
   if (trouble) throw std::runtime_error(CannotStartText(plan.names, *trouble));
 }
 
+void Simulation::BringUp(const std::optional<SmPlan>& plan, fabric::Port& sm_port) {
+  StartCapture();
+  if (!plan) return;
+  StartSm(*plan, sm_port);
+  AwaitUp(*plan, sm_port);
+}
+
 void Simulation::RunUntil(const std::function<bool()>& done) {
   const auto over = [&] { return is_stopping() || done(); };
   scheduler().RunUntil([&] { return over() || (sm_ && sm_->Ending()); }, kForEver);
@@ -101,7 +108,7 @@ void Simulation::RunUntil(const std::function<bool()>& done) {
 }
 
 // A command that handles the signal has the last word.
-int Simulation::Await(const targets::Process& command) {
+int Simulation::Await(const os::Process& command) {
   const auto has_ended = [&] { return command.status().has_value(); };
   RunUntil(has_ended);
   if (!has_ended()) {

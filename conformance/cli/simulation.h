@@ -5,10 +5,10 @@
 #include <cstdio>
 
 #include "conformance/cli/commands.h"
-#include "conformance/cli/scratch.h"
-#include "conformance/cli/signals.h"
 #include "conformance/fabric/capture.h"
 #include "conformance/fabric/console/console.h"
+#include "conformance/os/scratch.h"
+#include "conformance/os/signals.h"
 #include "conformance/targets/external_sm.h"
 
 namespace ibconform::cli {
@@ -27,7 +27,7 @@ struct SmPlan {
   harness::SmSettings settings;
 };
 // Nothing if there are no words.
-std::optional<targets::Command> FindCommand(std::vector<std::string> words);
+std::optional<os::Command> FindCommand(std::vector<std::string> words);
 
 class Simulation {
  public:
@@ -49,13 +49,15 @@ class Simulation {
   void StartSm(const SmPlan& plan, fabric::Port& port);
   // Throws std::runtime_error if the SM ends, or makes no progress.
   void AwaitUp(const SmPlan& plan, fabric::Port& sm_port);
+  // All three. With no plan, there is no SM.
+  void BringUp(const std::optional<SmPlan>& plan, fabric::Port& sm_port);
 
   // Returns when `done` holds or a signal has come. The fabric outlives its SM, as a real one
   // would.
   void RunUntil(const std::function<bool()>& done);
 
   // Each of these ends the simulation, and returns the program's exit status.
-  int Await(const targets::Process& command);
+  int Await(const os::Process& command);
   int RunConsole();
   int Finish(int status_without_a_signal);
 
@@ -65,8 +67,8 @@ class Simulation {
   std::filesystem::path pcap_;
   fabric::Fabric fabric_;
   fabric::Console console_;
-  Scratch scratch_;
-  Signals signals_;
+  os::Scratch scratch_;
+  os::Signals signals_;
   std::optional<int> stop_request_;
   std::optional<fabric::Capture> capture_;
   fabric::Timer flush_timer_{fabric_.scheduler(), [this] { FlushCapture(); }};

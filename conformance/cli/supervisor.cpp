@@ -9,7 +9,8 @@
 
 #include "conformance/cli/report/files.h"
 #include "conformance/harness/execution.h"
-#include "conformance/targets/process.h"
+#include "conformance/os/children.h"
+#include "conformance/os/process.h"
 
 namespace ibconform::cli {
 namespace {
@@ -69,7 +70,7 @@ void Supervisor::Run(const std::vector<const harness::TestCase*>& tests, unsigne
 void Supervisor::EndStrays() const {
   std::set<pid_t> spared = equipment_ ? equipment_->Processes() : std::set<pid_t>();
   for (const auto& [id, worker] : workers_) spared.insert(id);
-  EndChildrenExcept(spared);
+  os::EndChildrenExcept(spared);
 }
 
 void Supervisor::Launch(const harness::TestCase& test) {
@@ -136,7 +137,7 @@ harness::Outcome Supervisor::OutcomeOf(const Worker& worker, int wait_status) co
   }
   const std::string ending =
       worker.overdue ? fmt::format("hung: it was ended after {} s", LimitOf(*worker.test) / 1s)
-                     : targets::DescribeEnding(wait_status);
+                     : os::DescribeEnding(wait_status);
   if (wait_status == 0 || !target_.RunsInProcess())
     return {.verdict = Verdict::kError, .message = "the test's worker " + ending};
   return {.verdict = Verdict::kFail,

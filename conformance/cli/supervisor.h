@@ -5,9 +5,9 @@
 #include <map>
 
 #include "conformance/cli/report/report.h"
-#include "conformance/cli/scratch.h"
-#include "conformance/cli/signals.h"
 #include "conformance/harness/target.h"
+#include "conformance/os/scratch.h"
+#include "conformance/os/signals.h"
 #include "conformance/targets/equipment.h"
 
 namespace ibconform::cli {
@@ -58,8 +58,8 @@ class Supervisor {
   bool capturing_;
   Duration least_limit_{};
   targets::Equipment* equipment_ = nullptr;
-  Scratch scratch_;
-  Signals signals_;  // Declared later, so that workers end before their folders are removed.
+  os::Scratch scratch_;
+  os::Signals signals_;  // Declared later, so that workers end before their folders are removed.
   std::map<pid_t, Worker> workers_;
 };
 

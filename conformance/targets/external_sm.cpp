@@ -7,7 +7,7 @@
 #include <deque>
 #include <fstream>
 
-#include "conformance/targets/programs.h"
+#include "conformance/os/programs.h"
 
 namespace ibconform::targets {
 namespace {
@@ -17,7 +17,7 @@ constexpr size_t kLastLines = 6;
 
 class ExternalSm : public harness::RunningSm {
  public:
-  ExternalSm(const Command& command, const bridge::Bridge& bridge, fabric::Fabric& fabric,
+  ExternalSm(const os::Command& command, const bridge::Bridge& bridge, fabric::Fabric& fabric,
              const fabric::Port& port)
       : bridge_(bridge),
         scheduler_(fabric.scheduler()),
@@ -26,14 +26,14 @@ class ExternalSm : public harness::RunningSm {
         process_(command, scheduler_) {}
 
   std::optional<std::string> Ending() override {
-    return process_.status() ? std::optional(DescribeEnding(*process_.status())) : std::nullopt;
+    return process_.status() ? std::optional(os::DescribeEnding(*process_.status())) : std::nullopt;
   }
 
   // The program may be a script that has started the real one.
   bool IsBusy() const override {
     std::vector<pid_t> processes = bridge_.UsersOf(port_);
     std::erase(processes, process_.id());
-    return IsRunnable(process_.id()) || std::ranges::any_of(processes, IsRunnable);
+    return process_.IsBusy() || std::ranges::any_of(processes, os::IsRunnable);
   }
 
   void Retire() override {
@@ -56,7 +56,7 @@ class ExternalSm : public harness::RunningSm {
   fabric::Scheduler& scheduler_;
   const fabric::Port& port_;
   std::filesystem::path log_;
-  Process process_;
+  os::Process process_;
 };
 
 class ExternalSmBench : public harness::Bench {
@@ -117,16 +117,17 @@ class ExternalTarget : public harness::Target {
 }  // namespace
 
 SmProgram SmProgram::Find(const std::string& program, const std::string& profile) {
-  return {FindProgram(program), profile.empty() ? Profile::For(program) : Profile::Load(profile)};
+  return {os::FindProgram(program),
+          profile.empty() ? Profile::For(program) : Profile::Load(profile)};
 }
 
 std::unique_ptr<harness::RunningSm> StartExternalSm(
     const SmProgram& program, const harness::SmSettings& settings, const bridge::Bridge& bridge,
     fabric::Fabric& fabric, const fabric::Port& port, const std::filesystem::path& folder) {
   std::filesystem::create_directories(folder);
-  Command command = program.profile.Prepare(program.path, settings, folder);
+  os::Command command = program.profile.Prepare(program.path, settings, folder);
   for (const auto& [name, value] : bridge.EnvironmentOn(port)) command.environment[name] = value;
-  command.environment.emplace("PATH", ExtendedPath());
+  command.environment.emplace("PATH", os::ExtendedPath());
   return std::make_unique<ExternalSm>(command, bridge, fabric, port);
 }
 

@@ -88,7 +88,7 @@ bool IsSwitch(const Profile::Recipe& recipe) {
 }
 
 void Apply(const Profile::Recipe& recipe, std::string_view value,
-           const std::filesystem::path& folder, Command& command) {
+           const std::filesystem::path& folder, os::Command& command) {
   const auto expand = [&](const std::string& text) {
     return Replaced(Replaced(text, "{dir}", folder.string()), "{value}", value);
   };
@@ -125,12 +125,13 @@ Profile Profile::For(const std::filesystem::path& program) {
   return BuiltInProfiles().contains(program.filename()) ? Load(program.filename()) : Profile();
 }
 
-Command Profile::Prepare(const std::filesystem::path& program, const harness::SmSettings& settings,
-                         const std::filesystem::path& folder) const {
+os::Command Profile::Prepare(const std::filesystem::path& program,
+                             const harness::SmSettings& settings,
+                             const std::filesystem::path& folder) const {
   // An OpenSM under any name must leave the machine's own cache of LIDs alone.
-  Command command{.arguments = {program},
-                  .environment = {{"OSM_CACHE_DIR", folder}, {"OSM_TMP_DIR", folder}},
-                  .log = folder.parent_path() / "output.log"};
+  os::Command command{.arguments = {program},
+                      .environment = {{"OSM_CACHE_DIR", folder}, {"OSM_TMP_DIR", folder}},
+                      .log = folder.parent_path() / "output.log"};
   Apply(start_, "", folder, command);
   for (const auto& [name, value] : settings.values()) {
     if (!Takes(name)) throw std::runtime_error("the SM's profile has no setting " + name);

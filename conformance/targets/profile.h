@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "conformance/harness/settings.h"
-#include "conformance/targets/process.h"
+#include "conformance/os/process.h"
 
 namespace ibconform::targets {
 
@@ -32,8 +32,8 @@ class Profile {
   std::optional<uint64_t> default_sa_key() const { return default_sa_key_; }
 
   // Writes the files that the settings need into `folder`, and returns how to run the program.
-  Command Prepare(const std::filesystem::path& program, const harness::SmSettings& settings,
-                  const std::filesystem::path& folder) const;
+  os::Command Prepare(const std::filesystem::path& program, const harness::SmSettings& settings,
+                      const std::filesystem::path& folder) const;
 
  private:
   Recipe start_;

@@ -11,8 +11,8 @@
 
 #include "conformance/fabric/topology/scanner.h"
 #include "conformance/fabric/topology/test_file.h"
+#include "conformance/os/programs.h"
 #include "conformance/targets/external_sm.h"
-#include "conformance/targets/programs.h"
 
 namespace ibconform::tools {
 
@@ -59,7 +59,7 @@ class Site : public testing::Test {
  protected:
   struct Job {
     fabric::TestFile output{""};
-    std::optional<targets::Process> process;
+    std::optional<os::Process> process;
 
     std::string Output() const {
       return (std::ostringstream() << std::ifstream(output.path()).rdbuf()).str();
@@ -84,8 +84,8 @@ class Site : public testing::Test {
   // Starts a shell command on "head".
   Job& Start(const std::string& line) {
     Job& job = jobs.emplace_back();
-    targets::Command command{{"/bin/sh", "-c", line}, bridge.Environment(), job.output.path()};
-    command.environment["PATH"] = targets::ExtendedPath();
+    os::Command command{{"/bin/sh", "-c", line}, bridge.Environment(), job.output.path()};
+    command.environment["PATH"] = os::ExtendedPath();
     job.process.emplace(command, fabric.scheduler());
     return job;
   }

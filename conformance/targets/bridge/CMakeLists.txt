@@ -1,1 +1,1 @@
-ibconform_library(bridge DEPENDS station)
+ibconform_library(bridge DEPENDS os station)

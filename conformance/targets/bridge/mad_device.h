@@ -4,7 +4,7 @@
 #include <deque>
 #include <map>
 
-#include "conformance/targets/bridge/descriptor.h"
+#include "conformance/os/descriptor.h"
 #include "conformance/targets/bridge/protocol.h"
 #include "conformance/targets/station/station.h"
 

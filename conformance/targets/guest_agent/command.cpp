@@ -8,7 +8,7 @@
 #include <csignal>
 #include <cstdio>
 
-#include "conformance/targets/bridge/descriptor.h"
+#include "conformance/os/descriptor.h"
 #include "conformance/targets/guest_agent/session.h"
 
 namespace ibconform::agent {

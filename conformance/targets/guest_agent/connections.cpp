@@ -2,7 +2,7 @@
 // as long as the agent lives. The tester writes the commands; only their pointers are made here.
 #include <fcntl.h>
 
-#include "conformance/targets/bridge/descriptor.h"
+#include "conformance/os/descriptor.h"
 #include "conformance/targets/guest_agent/session.h"
 
 namespace ibconform::agent {

@@ -9,7 +9,7 @@
 
 #include <string>
 
-#include "conformance/targets/bridge/descriptor.h"
+#include "conformance/os/descriptor.h"
 #include "conformance/targets/guest_agent/session.h"
 
 namespace ibconform::agent {

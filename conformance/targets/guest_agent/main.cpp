@@ -10,7 +10,7 @@
 #include <map>
 #include <string>
 
-#include "conformance/targets/bridge/descriptor.h"
+#include "conformance/os/descriptor.h"
 #include "conformance/targets/guest_agent/session.h"
 
 namespace ibconform::agent {

@@ -10,7 +10,7 @@
 #include <cstring>
 #include <ctime>
 
-#include "conformance/targets/bridge/descriptor.h"
+#include "conformance/os/descriptor.h"
 
 namespace ibconform::targets::ipoib {
 namespace {

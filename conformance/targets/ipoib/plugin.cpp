@@ -7,7 +7,7 @@
 
 #include <array>
 
-#include "conformance/targets/bridge/descriptor.h"
+#include "conformance/os/descriptor.h"
 #include "conformance/targets/ipoib/guard.h"
 
 namespace ibconform::targets::ipoib {

@@ -6,7 +6,7 @@
 #include <array>
 #include <ranges>
 
-#include "conformance/targets/programs.h"
+#include "conformance/os/programs.h"
 
 namespace ibconform::guest {
 namespace {
@@ -104,7 +104,7 @@ void AddModules(Archive& archive, const Kernel& kernel) {
 }  // namespace
 
 std::string MakeInitramfs(const Kernel& kernel) {
-  const std::filesystem::path tools = targets::UnpackedTools();
+  const std::filesystem::path tools = os::UnpackedTools();
   if (!std::filesystem::exists(tools / "bin/busybox"))
     throw std::runtime_error("there is no static busybox: `ci/setup linux` fetches it");
   Archive archive;
@@ -112,8 +112,8 @@ std::string MakeInitramfs(const Kernel& kernel) {
   archive.Add("init", S_IFREG | 0755,
               fmt::format(kInit, fmt::arg("files", fmt::join(kFileDrivers, " ")),
                           fmt::arg("stack", fmt::join(kStackDrivers, " "))));
-  archive.Add("path", S_IFREG | 0644, targets::ExtendedPath());
-  archive.Add("agent", S_IFREG | 0644, targets::FindProgram("ibconform-agent").string());
+  archive.Add("path", S_IFREG | 0644, os::ExtendedPath());
+  archive.Add("agent", S_IFREG | 0644, os::FindProgram("ibconform-agent").string());
   AddModules(archive, kernel);
   return archive.Finish();
 }

@@ -69,7 +69,7 @@ class Pinger {
 };
 
 const Machine& SharedMachine() {
-  static const Machine machine{BootFiles("")};
+  static const Machine machine{BootFiles({})};
   return machine;
 }
 

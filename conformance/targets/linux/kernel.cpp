@@ -6,7 +6,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "conformance/targets/programs.h"
+#include "conformance/os/programs.h"
 
 namespace ibconform::guest {
 namespace {
@@ -14,7 +14,7 @@ namespace {
 namespace fs = std::filesystem;
 
 fs::path DebiansKernel() {
-  fs::path folder = targets::UnpackedTools() / "kernel";
+  fs::path folder = os::UnpackedTools() / "kernel";
   if (fs::exists(folder)) return folder;
   throw std::runtime_error("there is no kernel: `ci/setup linux` fetches Debian's");
 }

@@ -5,7 +5,7 @@
 
 #include "conformance/harness/checks.h"
 #include "conformance/hca/limits.h"
-#include "conformance/targets/process.h"
+#include "conformance/os/process.h"
 #include "conformance/targets/reference.h"
 #include "conformance/targets/remote/remote_cm.h"
 #include "conformance/targets/remote/remote_command.h"
@@ -72,7 +72,7 @@ class LinuxBench : public harness::Bench {
 };
 
 std::string QemuVersion(const std::filesystem::path& qemu) {
-  const std::string banner = targets::OutputOf({qemu, "-version"});
+  const std::string banner = os::OutputOf({qemu, "-version"});
   return banner.substr(0, banner.find('\n'));
 }
 
@@ -96,9 +96,8 @@ std::map<std::string, std::string> FactsOf(const Machine& machine) {
 
 }  // namespace
 
-LinuxTarget::LinuxTarget(const std::filesystem::path& kernel_folder)
-    : files_(kernel_folder),
-      facts_(FactsOf(*idle_.emplace_back(std::make_unique<Machine>(files_)))) {
+LinuxTarget::LinuxTarget(const Software& software)
+    : files_(software), facts_(FactsOf(*idle_.emplace_back(std::make_unique<Machine>(files_)))) {
   facts_["emulator"] = QemuVersion(files_.qemu);
 }
 

@@ -10,8 +10,8 @@ namespace ibconform::guest {
 // It has a machine for each test that runs at once. One that a test leaves in trouble is replaced.
 class LinuxTarget : public harness::Target, public targets::Equipment {
  public:
-  // With no folder, Debian's kernel. Boots it once, and throws std::runtime_error if that fails.
-  explicit LinuxTarget(const std::filesystem::path& kernel_folder);
+  // Boots it once, and throws std::runtime_error if that fails.
+  explicit LinuxTarget(const Software& software);
 
   std::string Name() const override { return "linux"; }
   bool Tests(spec::Role role) const override;

@@ -2,16 +2,12 @@
 
 #include <fmt/format.h>
 #include <sys/mman.h>
-#include <sys/socket.h>
-#include <sys/syscall.h>
-#include <sys/wait.h>
 
-#include <csignal>
 #include <sstream>
 
+#include "conformance/os/process.h"
+#include "conformance/os/programs.h"
 #include "conformance/targets/linux/initramfs.h"
-#include "conformance/targets/process.h"
-#include "conformance/targets/programs.h"
 
 namespace ibconform::guest {
 namespace {
@@ -28,7 +24,7 @@ constexpr const char* kQemuOptions = R"(
   -device ivshmem-plain,memdev=box,addr={box_slot}
   -device x-pci-proxy-dev,id=hca,fd={proxy},addr={hca_slot}
   -chardev socket,id=qt,fd={qtest} -object qtest,id=qtest,chardev=qt,log=none
-  -chardev file,id=console,path=/proc/self/fd/1,append=on -serial chardev:console
+  -chardev file,id=console,path=/proc/self/fd/{console},append=on -serial chardev:console
   -fsdev local,id=root,path=/,security_model=none,readonly=on,multidevs=remap
   -device virtio-9p-pci,fsdev=root,mount_tag=host,addr=6
   -initrd /proc/self/fd/{initramfs})";
@@ -51,7 +47,7 @@ std::string PathOf(const Descriptor& file) { return fmt::format("/proc/self/fd/{
 
 std::filesystem::path FindQemu() {
   try {
-    return targets::FindProgram("qemu-system-x86_64");
+    return os::FindProgram("qemu-system-x86_64");
   } catch (const std::runtime_error& error) {
     throw std::runtime_error(fmt::format("{}; `ci/setup linux` installs it", error.what()));
   }
@@ -68,46 +64,38 @@ SharedMemory::SharedMemory(size_t size) : file_(MemoryFile()) {
 
 SharedMemory::~SharedMemory() { munmap(bytes_.data(), bytes_.size()); }
 
-BootFiles::BootFiles(const std::filesystem::path& kernel_folder)
-    : kernel(kernel_folder), qemu(FindQemu()), initramfs(MemoryFile()) {
+BootFiles::BootFiles(const Software& software)
+    : kernel(software.kernel), qemu(FindQemu()), initramfs(MemoryFile()) {
   const std::string archive = MakeInitramfs(kernel);
   OrThrow(write(initramfs.get(), archive.data(), archive.size()), "the initramfs");
 }
 
 Machine::Machine(const BootFiles& files)
     : ram_(kRamSize), state_(new(state_memory_.bytes().data()) State()), console_(MemoryFile()) {
-  auto [proxy, qemus_proxy] = targets::SocketPair();
-  auto [qtest, qemus_qtest] = targets::SocketPair();
+  auto [proxy, qemus_proxy] = os::SocketPair();
+  auto [qtest, qemus_qtest] = os::SocketPair();
   bus_ = QemuProxy(std::move(proxy), std::move(qtest), agent::kAdapterSlot);
 
-  targets::Command command{
+  os::Command command{
       .arguments = {files.qemu, "-kernel", files.kernel.image(), "-append", KernelOptions()},
       .log = PathOf(console_),
       .inherited = {ram_.descriptor(), mailbox_.descriptor(), qemus_proxy.get(), qemus_qtest.get(),
-                    files.initramfs.get()}};
+                    files.initramfs.get(), console_.get()},
+      .view = {.in_reach = {files.kernel.image()}}};
   std::istringstream options(fmt::format(
       kQemuOptions, fmt::arg("ram", ram_.descriptor()), fmt::arg("ram_size", kRamSize),
       fmt::arg("box", mailbox_.descriptor()), fmt::arg("box_size", agent::kMailboxSize),
       fmt::arg("box_slot", agent::kMailboxSlot), fmt::arg("hca_slot", agent::kAdapterSlot),
       fmt::arg("proxy", qemus_proxy.get()), fmt::arg("qtest", qemus_qtest.get()),
-      fmt::arg("initramfs", files.initramfs.get())));
+      fmt::arg("console", console_.get()), fmt::arg("initramfs", files.initramfs.get())));
   for (std::string word; options >> word;) command.arguments.push_back(word);
-  process_ = targets::Spawn(command);
-  process_handle_ =
-      Descriptor(static_cast<int>(OrThrow(syscall(SYS_pidfd_open, process_, 0), "pidfd_open")));
-}
-
-// Someone else may have reaped it, and its id may be another's by now.
-Machine::~Machine() {
-  syscall(SYS_pidfd_send_signal, process_handle_.get(), SIGKILL, nullptr, 0);
-  siginfo_t ending{};
-  waitid(P_PIDFD, process_handle_.get(), &ending, WEXITED);
+  qemu_.emplace(command);
 }
 
 Duration Machine::ProcessorTime() const {
   clockid_t clock{};
   timespec used{};
-  if (clock_getcpuclockid(process_, &clock) == 0) clock_gettime(clock, &used);
+  if (clock_getcpuclockid(qemu_->id(), &clock) == 0) clock_gettime(clock, &used);
   return used.tv_sec * 1s + Duration(used.tv_nsec);
 }
 

@@ -7,9 +7,11 @@
 #include <span>
 
 #include "conformance/hca/identity.h"
+#include "conformance/os/process.h"
 #include "conformance/targets/guest_agent/protocol.h"
 #include "conformance/targets/linux/kernel.h"
 #include "conformance/targets/linux/pci_bus.h"
+#include "conformance/targets/linux/software.h"
 
 namespace ibconform::guest {
 
@@ -31,7 +33,7 @@ class SharedMemory {
 
 // What all machines of a run start from. Throws std::runtime_error if a part is missing.
 struct BootFiles {
-  explicit BootFiles(const std::filesystem::path& kernel_folder);
+  explicit BootFiles(const Software& software);
 
   Kernel kernel;
   std::filesystem::path qemu;
@@ -49,11 +51,9 @@ class Machine {
   };
 
   explicit Machine(const BootFiles& files);
-  Machine(const Machine&) = delete;
-  Machine& operator=(const Machine&) = delete;
-  ~Machine();
 
-  pid_t process() const { return process_; }
+  // The child of ours under which QEMU runs.
+  pid_t process() const { return qemu_->keeper(); }
   // How much QEMU has computed. Unlike the wall clock, it does not depend on the host's load.
   Duration ProcessorTime() const;
 
@@ -73,8 +73,7 @@ class Machine {
   State* state_;
   Descriptor console_;
   std::unique_ptr<PciBus> bus_;
-  pid_t process_;
-  Descriptor process_handle_;
+  std::optional<os::Process> qemu_;
 };
 
 }  // namespace ibconform::guest

@@ -4,8 +4,8 @@
 #include <memory>
 #include <optional>
 
+#include "conformance/os/descriptor.h"
 #include "conformance/spec/types.h"
-#include "conformance/targets/bridge/descriptor.h"
 
 namespace ibconform::guest {
 

@@ -2,9 +2,9 @@
 
 #include <sys/socket.h>
 
+#include "conformance/os/process.h"
+#include "conformance/os/programs.h"
 #include "conformance/targets/bridge/bridge.h"
-#include "conformance/targets/process.h"
-#include "conformance/targets/programs.h"
 #include "conformance/targets/reference.h"
 #include "conformance/targets/remote/remote_mads.h"
 
@@ -17,19 +17,18 @@ class LocalAgent : public AgentLink {
   LocalAgent(fabric::Scheduler& scheduler, std::map<std::string, std::string> environment,
              const std::filesystem::path& log)
       : AgentLink(scheduler) {
-    auto [ours, theirs] = targets::SocketPair();
+    auto [ours, theirs] = os::SocketPair();
     socket_ = std::move(ours);
-    process_.emplace(
-        targets::Command{{targets::FindProgram("ibconform-agent"), std::to_string(theirs.get())},
-                         std::move(environment),
-                         log,
-                         {theirs.get()}},
-        scheduler);
+    process_.emplace(os::Command{{os::FindProgram("ibconform-agent"), std::to_string(theirs.get())},
+                                 std::move(environment),
+                                 log,
+                                 {theirs.get()}},
+                     scheduler);
     Exchange();
   }
   ~LocalAgent() override { scheduler().Unwatch(socket_.get()); }
 
-  bool IsBusy() const { return !loss() && targets::IsRunnable(process_->id()); }
+  bool IsBusy() const { return !loss() && process_->IsBusy(); }
 
  private:
   void OnPosted() override { Watch(); }
@@ -56,7 +55,7 @@ class LocalAgent : public AgentLink {
   }
 
   Descriptor socket_;
-  std::optional<targets::Process> process_;
+  std::optional<os::Process> process_;
 };
 
 class BridgedBench : public harness::Bench {

@@ -5,7 +5,7 @@
 #include <functional>
 #include <string>
 
-#include "conformance/targets/bridge/descriptor.h"
+#include "conformance/os/descriptor.h"
 
 namespace ibconform::targets {
 

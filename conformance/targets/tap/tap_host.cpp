@@ -8,8 +8,8 @@
 
 #include <cstring>
 
-#include "conformance/targets/process.h"
-#include "conformance/targets/programs.h"
+#include "conformance/os/process.h"
+#include "conformance/os/programs.h"
 
 namespace ibconform::targets {
 namespace {
@@ -63,9 +63,9 @@ void TapHost::Connect(harness::IpoibEndpoint& interface,
 }
 
 void TapHost::RunIp(std::vector<std::string> arguments) {
-  arguments.insert(arguments.begin(), FindProgram("ip"));
-  std::optional<Process> ip;
-  space_.Inside([&] { ip.emplace(Command{arguments}, scheduler_); });
+  arguments.insert(arguments.begin(), os::FindProgram("ip"));
+  std::optional<os::Process> ip;
+  space_.Inside([&] { ip.emplace(os::Command{arguments}, scheduler_); });
   scheduler_.RunUntil([&] { return ip->status().has_value(); }, 60s);
   if (ip->status() != 0)
     throw std::runtime_error(fmt::format("`{}` has failed", fmt::join(arguments, " ")));

@@ -3,12 +3,16 @@
 
 #include <filesystem>
 
-namespace ibconform::cli {
+namespace ibconform::os {
+
+// TMPDIR, or /tmp.
+std::filesystem::path TemporaryFolder();
 
 class Scratch {
  public:
   // Under TMPDIR. Throws std::runtime_error.
   Scratch();
+  explicit Scratch(const std::filesystem::path& parent);
   Scratch(const Scratch&) = delete;
   Scratch& operator=(const Scratch&) = delete;
   ~Scratch();
@@ -19,4 +23,4 @@ class Scratch {
   std::filesystem::path path_;
 };
 
-}  // namespace ibconform::cli
+}  // namespace ibconform::os

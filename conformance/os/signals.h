@@ -1,15 +1,12 @@
 // Lets a command notice signals and end in good order, leaving no process behind.
 #pragma once
 
-#include <sys/types.h>
-
+#include <chrono>
 #include <optional>
-#include <set>
 
-#include "conformance/spec/types.h"
-#include "conformance/targets/bridge/descriptor.h"
+#include "conformance/os/descriptor.h"
 
-namespace ibconform::cli {
+namespace ibconform::os {
 
 // From its construction on, SIGINT, SIGTERM, SIGHUP and SIGCHLD wait here, SIGPIPE is ignored, and
 // this process adopts its orphaned descendants.
@@ -21,7 +18,7 @@ class Signals {
 
   int descriptor() const { return descriptor_.get(); }
   // Waits for any of them, for at most this long.
-  void Wait(Duration limit) const;
+  void Wait(std::chrono::milliseconds limit) const;
   // The first signal that asked us to stop, if one has come.
   std::optional<int> StopRequest();
 
@@ -30,7 +27,4 @@ class Signals {
   std::optional<int> stop_request_;
 };
 
-// Kills and reaps our children, and theirs, but for these.
-void EndChildrenExcept(const std::set<pid_t>& spared);
-
-}  // namespace ibconform::cli
+}  // namespace ibconform::os

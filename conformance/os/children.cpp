@@ -1,16 +1,15 @@
-#include "conformance/cli/signals.h"
+#include "conformance/os/children.h"
 
-#include <poll.h>
-#include <sys/prctl.h>
-#include <sys/signalfd.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <filesystem>
 #include <fstream>
 #include <sstream>
+#include <vector>
 
-namespace ibconform::cli {
+namespace ibconform::os {
 namespace {
 
 pid_t ParentOf(const std::filesystem::path& process) {
@@ -40,38 +39,6 @@ std::vector<pid_t> Children() {
 
 }  // namespace
 
-Signals::Signals() {
-  sigset_t set;
-  sigemptyset(&set);
-  for (const int number : {SIGINT, SIGTERM, SIGHUP, SIGCHLD}) sigaddset(&set, number);
-  struct sigaction hangup{};
-  if (sigaction(SIGHUP, nullptr, &hangup) == 0 && hangup.sa_handler == SIG_IGN)
-    sigdelset(&set, SIGHUP);  // Under nohup.
-  sigprocmask(SIG_BLOCK, &set, nullptr);
-  signal(SIGCHLD, SIG_DFL);
-  signal(SIGPIPE, SIG_IGN);
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
-  descriptor_ = Descriptor(OrThrow(signalfd(-1, &set, SFD_NONBLOCK | SFD_CLOEXEC), "signalfd"));
-}
-
-Signals::~Signals() { EndChildrenExcept({}); }
-
-void Signals::Wait(Duration limit) const {
-  pollfd ready{.fd = descriptor(), .events = POLLIN};
-  poll(
-      &ready, 1,
-      static_cast<int>(std::max(0ms, std::chrono::ceil<std::chrono::milliseconds>(limit)).count()));
-}
-
-std::optional<int> Signals::StopRequest() {
-  signalfd_siginfo info{};
-  while (read(descriptor(), &info, sizeof info) == sizeof info) {
-    if (info.ssi_signo != SIGCHLD && !stop_request_)
-      stop_request_ = static_cast<int>(info.ssi_signo);
-  }
-  return stop_request_;
-}
-
 // When a child dies its own children become ours, so this goes on until none is left.
 void EndChildrenExcept(const std::set<pid_t>& spared) {
   for (bool found = true; found;) {
@@ -84,4 +51,4 @@ void EndChildrenExcept(const std::set<pid_t>& spared) {
   }
 }
 
-}  // namespace ibconform::cli
+}  // namespace ibconform::os

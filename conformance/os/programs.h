@@ -4,7 +4,10 @@
 #include <filesystem>
 #include <string>
 
-namespace ibconform::targets {
+namespace ibconform::os {
+
+// A file of lib/ibconform, which the build tree and an installation both have beside bin.
+std::filesystem::path OwnLibrary(const std::string& name);
 
 // Where the set-up unpacks packages.
 std::filesystem::path UnpackedTools();
@@ -15,4 +18,4 @@ std::string ExtendedPath();
 // Takes a path, or a name to look for there. Throws std::runtime_error if it is no program.
 std::filesystem::path FindProgram(const std::string& name);
 
-}  // namespace ibconform::targets
+}  // namespace ibconform::os

@@ -1,11 +1,11 @@
-#include "conformance/targets/programs.h"
+#include "conformance/os/programs.h"
 
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <sstream>
 
-namespace ibconform::targets {
+namespace ibconform::os {
 namespace {
 
 namespace fs = std::filesystem;
@@ -18,6 +18,10 @@ bool IsProgram(const fs::path& path) {
 fs::path OwnFolder() { return fs::read_symlink("/proc/self/exe").parent_path(); }
 
 }  // namespace
+
+fs::path OwnLibrary(const std::string& name) {
+  return OwnFolder().parent_path() / "lib/ibconform" / name;
+}
 
 // A build of another preset is one folder deeper.
 fs::path UnpackedTools() {
@@ -50,4 +54,4 @@ fs::path FindProgram(const std::string& name) {
   throw std::runtime_error(fmt::format("{}: no such program in PATH", name));
 }
 
-}  // namespace ibconform::targets
+}  // namespace ibconform::os
