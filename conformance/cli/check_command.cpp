@@ -4,8 +4,10 @@
 
 #include "conformance/checkers/capture_reader.h"
 #include "conformance/cli/commands.h"
+#include "conformance/cli/conclusion.h"
 #include "conformance/cli/progress.h"
 #include "conformance/cli/report/text.h"
+#include "conformance/cli/standard_output.h"
 
 namespace ibconform::cli {
 namespace {
@@ -48,8 +50,10 @@ harness::Outcome OutcomeOf(const checkers::Check& check, const checkers::Tally& 
   return outcome;
 }
 
+std::string TargetOf(const CheckOptions& options) { return "capture:" + options.capture; }
+
 report::Report ReportOf(const checkers::Results& results, const CheckOptions& options) {
-  report::Report report{.target = "capture:" + options.capture};
+  report::Report report{.target = TargetOf(options)};
   for (const checkers::Check& check : checkers::AllChecks()) {
     report.tests.push_back({.id = std::string(check.name),
                             .requirements = {std::string(check.rule.id)},
@@ -77,14 +81,6 @@ std::string Caveats(const checkers::Results& results, uint64_t skipped,
   return text;
 }
 
-// Another capture may hold other kinds of traffic, so a baseline is held only against these.
-report::Report WhatApplies(report::Report report) {
-  std::erase_if(report.tests, [](const report::TestResult& test) {
-    return test.outcome.verdict == Verdict::kNotApplicable;
-  });
-  return report;
-}
-
 std::set<std::string> AllCheckNames() {
   std::set<std::string> names;
   for (const checkers::Check& check : checkers::AllChecks()) names.emplace(check.name);
@@ -95,7 +91,8 @@ std::set<std::string> AllCheckNames() {
 
 int CheckCapture(const CheckOptions& options) {
   checkers::CaptureReader reader(options.capture);
-  Gate gate(options.files, AllCheckNames(), checkers::kCheckCount);
+  const Gate gate(options.files, AllCheckNames(), checkers::kCheckCount);
+  gate.RequireFits(TargetOf(options));
 
   checkers::Traffic traffic;
   while (const std::optional<checkers::Sighting> sighting = reader.Next())
@@ -105,16 +102,13 @@ int CheckCapture(const CheckOptions& options) {
 
   report::Report report = ReportOf(results, options);
   report.stopped = reader.Trouble();
-  const Gate::Changes changes = gate.ChangesIn(WhatApplies(report));
   for (const report::TestResult& test : report.tests)
-    fmt::print("{}", ResultText(test, gate, {}, options.verbose));
-  fmt::print("{}{}: {} frames, {}\n{}", Caveats(results, reader.skipped(), options),
-             report::Printable(options.capture), results.packets, Totals(report),
-             ChangesText(report, changes));
-  if (!options.files.out.empty()) WriteReports(report, options.files.out, changes);
-  if (!report.stopped.empty()) throw std::runtime_error(report.stopped);
-  gate.Update(WhatApplies(report));
-  return Gate::Succeeds(report, changes) ? 0 : kExitFailure;
+    Print(ResultText(test, gate, {}, options.verbose));
+  Print(Caveats(results, reader.skipped(), options));
+  const int status =
+      Conclude(report, gate, options.files.out,
+               fmt::format("{}: {} frames, {}", options.capture, results.packets, Totals(report)));
+  return reader.Trouble().empty() ? status : kExitUsage;
 }
 
 }  // namespace ibconform::cli

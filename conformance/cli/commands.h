@@ -8,6 +8,8 @@
 #include <string>
 #include <vector>
 
+#include "conformance/cli/result_files.h"
+
 namespace ibconform::cli {
 
 inline constexpr int kExitFailure = 1;
@@ -15,13 +17,6 @@ inline constexpr int kExitUsage = 2;
 constexpr int ExitStatusForSignal(int signal) { return 128 + signal; }
 
 // --- Options that commands share ---
-
-// Where results go, and what they are held against. Each may be empty.
-struct ResultFiles {
-  std::filesystem::path out;
-  std::filesystem::path baseline;
-  std::filesystem::path write_baseline;
-};
 
 struct Globs {
   std::vector<std::string> filters;
@@ -52,6 +47,7 @@ struct SimulationOptions {
 
 struct RunOptions {
   std::string program;  // How we were called, for replay commands.
+  std::string version;
   SmOptions sm;
   std::string ipoib_plugin;
   std::string channel = "light";
@@ -76,6 +72,7 @@ int Run(const RunOptions& options);
 
 struct MergeOptions {
   std::vector<std::string> folders;
+  std::vector<std::string> test_libraries;
   ResultFiles files;
 };
 int Merge(const MergeOptions& options);

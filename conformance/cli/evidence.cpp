@@ -10,16 +10,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr const char* kEvidenceFolder = "captures";
-
 // Another report's folder may be a stranger's, so links are not followed.
 std::vector<fs::path> EvidenceIn(const fs::path& folder) {
   std::vector<fs::path> files;
   if (!fs::exists(folder)) return files;
   std::error_code error;
   for (const fs::path& file : fs::directory_iterator(folder, error)) {
-    const bool fits = file.extension() == ".pcap" || file.extension() == ".log";
-    if (fits && fs::is_regular_file(fs::symlink_status(file))) files.push_back(file);
+    if (IsEvidenceName(file) && fs::is_regular_file(fs::symlink_status(file)))
+      files.push_back(file);
   }
   if (error) throw std::system_error(error, "cannot read " + folder.string());
   return files;
@@ -45,8 +43,9 @@ void Evidence::KeepAllOf(const fs::path& other_out) {
 
 void Evidence::DropTheRest() const {
   const std::set<std::string> ids = AllResultIds();
+  std::error_code ignored;  // The reports are written by now, and name none of these.
   for (const fs::path& file : EvidenceIn(folder_)) {
-    if (ids.contains(file.stem()) && !kept_.contains(file.filename())) fs::remove(file);
+    if (ids.contains(file.stem()) && !kept_.contains(file.filename())) fs::remove(file, ignored);
   }
 }
 

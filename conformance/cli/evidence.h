@@ -7,6 +7,12 @@
 
 namespace ibconform::cli {
 
+inline constexpr const char* kEvidenceFolder = "captures";
+
+inline bool IsEvidenceName(const std::filesystem::path& file) {
+  return file.extension() == ".pcap" || file.extension() == ".log";
+}
+
 class Evidence {
  public:
   // `out` is the report's folder. Throws std::runtime_error if evidence could not be kept there.

@@ -1,7 +1,8 @@
+#include <fcntl.h>
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 #include <algorithm>
-#include <cstdio>
 
 #include "conformance/cli/commands.h"
 #include "conformance/cli/fuzzer/generator.h"
@@ -11,6 +12,7 @@
 #include "conformance/cli/report/text.h"
 #include "conformance/cli/selection.h"
 #include "conformance/cli/sm_choice.h"
+#include "conformance/cli/standard_output.h"
 #include "conformance/cli/supervisor.h"
 
 namespace ibconform::cli {
@@ -29,6 +31,17 @@ constexpr size_t kMessagesShown = 10;
 constexpr size_t kRoomForACase = 64'000;
 
 std::string Mads(uint64_t count) { return fmt::format("{} MAD{}", count, count == 1 ? "" : "s"); }
+
+// Whether the name of a case is free, with those of its capture and log. Making the file keeps
+// another search from taking it too.
+bool Reserve(const std::filesystem::path& file) {
+  for (const char* extension : {".pcap", ".log"}) {
+    if (exists(symlink_status(std::filesystem::path(file).replace_extension(extension))))
+      return false;
+  }
+  const Descriptor made(open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE));
+  return made || errno != EEXIST;
+}
 
 class Campaign {
  public:
@@ -111,9 +124,8 @@ class Campaign {
   }
 
   int Report(Case messages, Failure failure, uint64_t sent) {
-    fmt::print("Seed {} failed within {}: {}. Shrinking.\n", options_.seed, Mads(sent),
-               failure.how);
-    std::fflush(stdout);
+    Print(fmt::format("Seed {} failed within {}: {}. Shrinking.\n", options_.seed, Mads(sent),
+                      failure.how));
     CaseFiles evidence = latest_evidence_;
     const auto deadline = std::chrono::steady_clock::now() + kTimeToShrink;
     const auto has_time = [&] { return std::chrono::steady_clock::now() < deadline; };
@@ -129,9 +141,9 @@ class Campaign {
 
     Show(messages, failure);
     if (Stopped() || !has_time()) {
-      fmt::print("Shrinking was cut short.\n");
+      Print("Shrinking was cut short.\n");
     } else if (!repeats) {
-      fmt::print("It did not happen a second time, so the case is not shrunk.\n");
+      Print("It did not happen a second time, so the case is not shrunk.\n");
     }
     evidence[".json"] = fuzzer::ToJson(messages, target_->Name(), failure.how);
     return Conclude(kExitFailure,
@@ -139,16 +151,16 @@ class Campaign {
   }
 
   void Show(const Case& messages, const Failure& failure) const {
-    fmt::print("FAIL {}, after {}: {}\n", target_->Name(), Mads(messages.size()),
-               report::Printable(failure.detail));
+    Print(fmt::format("FAIL {}, after {}: {}\n", target_->Name(), Mads(messages.size()),
+                      report::Printable(failure.detail)));
     if (messages.size() > kMessagesShown) return;
-    for (const fuzzer::Message& message : messages) fmt::print("  {}\n", Describe(message));
+    for (const fuzzer::Message& message : messages) Print(fmt::format("  {}\n", Describe(message)));
   }
 
-  // Never replaces an earlier case. Returns the new one's file.
+  // Never replaces an earlier file. Returns the new one's file.
   std::filesystem::path Save(const CaseFiles& evidence) const {
     std::filesystem::path file = options_.out / fmt::format("fuzz-{}.json", options_.seed);
-    for (unsigned copy = 2; std::filesystem::exists(file); ++copy)
+    for (unsigned copy = 2; !Reserve(file); ++copy)
       file.replace_filename(fmt::format("fuzz-{}-{}.json", options_.seed, copy));
     std::map<std::filesystem::path, std::string> files;
     for (const auto& [extension, contents] : evidence)
@@ -158,7 +170,7 @@ class Campaign {
   }
 
   int Conclude(int status, const std::string& text) {
-    fmt::print("{}\n", text);
+    Print(fmt::format("{}\n", text));
     const std::optional<int> signal = supervisor_.StopRequest();
     return signal ? ExitStatusForSignal(*signal) : status;
   }

@@ -11,17 +11,17 @@ load helpers
 
 @test "OpenSM's crash on an SL-to-VL query is found, shrunk and replayed" {
   mkdir found
-  echo earlier >found/fuzz-1.json
+  echo earlier | tee found/fuzz-1.json found/fuzz-1-2.log
   run ibconform fuzz --sm "$OPENSM" --filter 'sa.SLtoVL*' --out found
   expect 1 'after 1 MAD: it crashed with SIGSEGV'
-  expect 1 'Replay it with --replay found/fuzz-1-2.json'
-  [[ $(<found/fuzz-1.json) == earlier && -s found/fuzz-1-2.pcap && -s found/fuzz-1-2.log ]]
-  jq -e '.schema == 1 and (.messages | length) == 1' found/fuzz-1-2.json
-  jq -r '.messages[0].text' found/fuzz-1-2.json | grep -E 'Record\{(In|Out)putPortNum=\w+\}'
+  expect 1 'Replay it with --replay found/fuzz-1-3.json'
+  [[ $(<found/fuzz-1.json) == earlier && $(<found/fuzz-1-2.log) == earlier && -s found/fuzz-1-3.pcap && -s found/fuzz-1-3.log ]]
+  jq -e '.schema == 1 and (.messages | length) == 1' found/fuzz-1-3.json
+  jq -r '.messages[0].text' found/fuzz-1-3.json | grep -E 'Record\{(In|Out)putPortNum=\w+\}'
 
-  run ibconform fuzz --sm "$OPENSM" --replay found/fuzz-1-2.json
+  run ibconform fuzz --sm "$OPENSM" --replay found/fuzz-1-3.json
   expect 1 'it crashed with SIGSEGV'
-  run ibconform fuzz --sm reference --replay found/fuzz-1-2.json
+  run ibconform fuzz --sm reference --replay found/fuzz-1-3.json
   expect 0 'reference survived 1 MAD'
 }
 

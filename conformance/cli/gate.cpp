@@ -1,33 +1,62 @@
 #include "conformance/cli/gate.h"
 
+#include <fmt/format.h>
+
 #include "conformance/cli/report/files.h"
+#include "conformance/cli/report/folder.h"
 
 namespace ibconform::cli {
+namespace {
+
+void RequireSameRoles(const report::Baseline& baseline, const std::filesystem::path& file,
+                      const std::string& target) {
+  if (baseline.Fits(target)) return;
+  throw std::runtime_error(fmt::format(
+      "{} is a baseline of {}, and {} has other roles under test: name the right target, or give "
+      "this one a baseline of its own",
+      file.string(), baseline.target(), target));
+}
+
+}  // namespace
 
 // The folder comes before the new baseline, which may lie in it.
-Gate::Gate(const ResultFiles& files, std::set<std::string> ids, size_t tests)
-    : file_to_update_(files.write_baseline), ids_(std::move(ids)) {
-  if (!files.baseline.empty()) baseline_ = report::Baseline::Read(files.baseline);
-  if (!files.out.empty()) report::PrepareFolder(files.out, tests);
-  updated_ = report::Baseline::ToUpdate(file_to_update_);
+Gate::Gate(ResultFiles files, std::set<std::string> ids, size_t tests)
+    : files_(std::move(files)), ids_(std::move(ids)) {
+  if (!files_.baseline.empty()) baseline_ = report::Baseline::Read(files_.baseline);
+  if (!files_.out.empty()) claim_ = report::ClaimFolder(files_.out, tests);
+  if (files_.write_baseline.empty()) return;
+  report::RequireWritable(files_.write_baseline);
+  const size_t room = report::Baseline::ReadIfAny(files_.write_baseline).ToJson().size();
+  report::RequireWritable(files_.write_baseline, room);
+}
+
+void Gate::RequireFits(const std::string& target) const {
+  if (baseline_) RequireSameRoles(*baseline_, files_.baseline, target);
+  if (!files_.write_baseline.empty()) BaselineToUpdate(target);
 }
 
 bool Gate::Knows(const report::TestResult& test) const {
   return baseline_ && !baseline_->Difference(test);
 }
 
-Gate::Changes Gate::ChangesIn(const report::Report& report) const {
-  return baseline_ ? Changes(baseline_->Changes(report, IdsWith(report))) : std::nullopt;
+void Gate::Compare(report::Report& report) const {
+  if (baseline_) report.changes = baseline_->Changes(report, IdsWith(report));
 }
 
-void Gate::Update(const report::Report& report) {
-  if (!updated_ || !report.stopped.empty()) return;
-  updated_->Update(report, IdsWith(report));
-  report::WriteWhole(file_to_update_, updated_->ToJson());
+// The file is read anew, since a person or another run may have written to it meanwhile.
+void Gate::UpdateBaseline(const report::Report& report) const {
+  if (files_.write_baseline.empty() || !report.Objection().empty()) return;
+  report::RewriteInTurn(files_.write_baseline, [&] {
+    report::Baseline baseline = BaselineToUpdate(report.target);
+    baseline.Update(report, IdsWith(report));
+    return baseline.ToJson();
+  });
 }
 
-bool Gate::Succeeds(const report::Report& report, const Changes& changes) {
-  return changes ? changes->empty() && report.stopped.empty() : report.Passes();
+report::Baseline Gate::BaselineToUpdate(const std::string& target) const {
+  report::Baseline baseline = report::Baseline::ReadIfAny(files_.write_baseline);
+  RequireSameRoles(baseline, files_.write_baseline, target);
+  return baseline;
 }
 
 // A report that is merged may have tests of a library that we have not loaded.

@@ -1,35 +1,35 @@
-// Holds results against a baseline, and decides whether they are a success.
+// Holds results against a baseline, and keeps a baseline up to date.
 #pragma once
 
-#include "conformance/cli/commands.h"
 #include "conformance/cli/report/baseline.h"
+#include "conformance/cli/result_files.h"
+#include "conformance/os/descriptor.h"
 
 namespace ibconform::cli {
 
 class Gate {
  public:
-  // Nothing without a baseline.
-  using Changes = std::optional<std::vector<report::Change>>;
+  // Reads the baselines, claims the folder, and finds out whether the results of so many tests can
+  // be written. `ids` are those of all tests, also of the ones that will not run.
+  Gate(ResultFiles files, std::set<std::string> ids, size_t tests);
 
-  // Reads the baselines, and finds out whether the results of so many tests can be written. `ids`
-  // are those of all tests, also of the ones that will not run.
-  Gate(const ResultFiles& files, std::set<std::string> ids, size_t tests);
-
+  // Throws std::runtime_error if either baseline is for other roles than this target's.
+  void RequireFits(const std::string& target) const;
   // Whether the baseline has just this result.
   bool Knows(const report::TestResult& test) const;
-  Changes ChangesIn(const report::Report& report) const;
-  // Writes the baseline, if that was asked for and the report is whole.
-  void Update(const report::Report& report);
-
-  static bool Succeeds(const report::Report& report, const Changes& changes);
+  // Gives the report its changes, if there is a baseline.
+  void Compare(report::Report& report) const;
+  // Writes the baseline, if that was asked for and there is no objection to the run.
+  void UpdateBaseline(const report::Report& report) const;
 
  private:
+  report::Baseline BaselineToUpdate(const std::string& target) const;
   std::set<std::string> IdsWith(const report::Report& report) const;
 
-  std::filesystem::path file_to_update_;
+  ResultFiles files_;
   std::set<std::string> ids_;
   std::optional<report::Baseline> baseline_;
-  std::optional<report::Baseline> updated_;
+  Descriptor claim_;
 };
 
 }  // namespace ibconform::cli

@@ -1,14 +1,18 @@
 // The command line of `ibconform`.
 #include <CLI/CLI.hpp>
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <charconv>
+#include <csignal>
 
+#include "conformance/cli/arguments.h"
 #include "conformance/cli/commands.h"
+#include "conformance/cli/overwriting.h"
 #include "conformance/cli/own_tests.h"
 #include "conformance/cli/report/catalogue.h"
-#include "conformance/cli/report/text.h"
 #include "conformance/cli/selection.h"
+#include "conformance/cli/standard_output.h"
 
 namespace ibconform::cli {
 namespace {
@@ -36,8 +40,13 @@ const CLI::Validator kNumber(
       return "";
     },
     "");
+// After a variable that is not set and not quoted, CLI11 would take the next option for the value.
 const CLI::Validator kNotEmpty(
-    [](const std::string& text) { return text.empty() ? "must not be empty" : ""; }, "");
+    [](const std::string& text) -> std::string {
+      if (text.starts_with("--")) return "has no value before " + text;
+      return text.empty() ? "must not be empty" : "";
+    },
+    "");
 
 template <class Value>
 CLI::Option* Add(CLI::App& app, const char* name, Value& value, const char* placeholder,
@@ -158,7 +167,9 @@ CLI::App* DeclareFabric(CLI::App& app, FabricOptions& options) {
 CLI::App* DeclareAttach(CLI::App& app, AttachOptions& options) {
   CLI::App& attach =
       *app.add_subcommand("attach", "Run a command or a shell on the fabric of a console");
-  attach.add_option("FABRIC", options.fabric, "The name that the console has printed")->required();
+  attach.add_option("FABRIC", options.fabric, "The name that the console has printed")
+      ->required()
+      ->check(kNotEmpty);
   Add(attach, "--host", options.host, "NODE", "Where COMMAND runs (default: the console's host)");
   attach.add_option("COMMAND", options.command, "After --: the program to run, and its arguments");
   return &attach;
@@ -177,7 +188,8 @@ CLI::App* DeclareIpoib(CLI::App& app, IpoibOptions& options) {
 CLI::App* DeclareCheck(CLI::App& app, CheckOptions& options) {
   CLI::App& check = *app.add_subcommand("check", "Judge recorded traffic");
   check.add_option("CAPTURE", options.capture, "A pcap or pcapng file, or - for standard input")
-      ->required();
+      ->required()
+      ->check(kNotEmpty);
   AddResultFiles(check, options.files);
   check.add_flag("--complete", options.complete,
                  "The capture lacks no frame, so a gap in it is a finding");
@@ -209,43 +221,45 @@ CLI::App* DeclareFuzz(CLI::App& app, FuzzOptions& options) {
 CLI::App* DeclareMerge(CLI::App& app, MergeOptions& options) {
   CLI::App& merge =
       *app.add_subcommand("merge", "Join the reports of shards, or put targets side by side");
-  merge.add_option("DIR", options.folders, "Folders that `run --out` has written")->required();
+  merge.add_option("DIR", options.folders, "Folders that `run --out` has written")
+      ->required()
+      ->check(kNotEmpty);
   AddResultFiles(merge, options.files)->required();
   return &merge;
 }
 
-// In the order in which CLI11 takes them. It swallows a "--" that follows an option whose value is
-// optional, so that one is doubled.
-std::vector<std::string> Arguments(int argc, char** argv) {
-  std::vector<std::string> words(argv + 1, argv + argc);
-  const auto mark = std::ranges::find(words, "--");
-  auto option = std::make_reverse_iterator(mark);
-  if (option != words.rend() && !option->starts_with('-')) ++option;
-  if (mark != words.end() && option != words.rend() && *option == "--linux")
-    words.insert(mark, "--");
-  std::ranges::reverse(words);
-  return words;
+struct ListOptions {
+  bool as_json = false;
+  bool only_ids = false;
+};
+
+CLI::App* DeclareList(CLI::App& app, ListOptions& options) {
+  CLI::App& list =
+      *app.add_subcommand("list", "List the requirements, their tests, and those without one");
+  CLI::Option* json = list.add_flag("--json", options.as_json, "As JSON");
+  list.add_flag("--ids", options.only_ids, "Only the ids of the tests")->excludes(json);
+  return &list;
 }
 
-int Print(const std::string& text) {
-  if (std::fputs(text.c_str(), stdout) >= 0 && std::fflush(stdout) == 0) return 0;
-  throw std::system_error(errno, std::generic_category(), "cannot write to standard output");
+int List(const ListOptions& options) {
+  if (options.only_ids) {
+    Print(fmt::format("{}\n", fmt::join(AllTestIds(), "\n")));
+  } else {
+    Print(options.as_json ? report::CatalogueAsJson() : report::CatalogueAsText());
+  }
+  return 0;
 }
 
-int Main(int argc, char** argv) {
+int Dispatch(const std::string& program, const std::vector<std::string>& words) {
   CLI::App app("A conformance suite for InfiniBand stacks", "ibconform");
   app.set_version_flag("--version", "ibconform " IBCONFORM_VERSION);
   app.footer(kExamples);
   app.require_subcommand(0, 1);
 
-  RunOptions run_options{.program = argv[0]};
+  RunOptions run_options{.program = program, .version = IBCONFORM_VERSION};
   CLI::App* run = DeclareRun(app, run_options);
-  CLI::App* list =
-      app.add_subcommand("list", "List the requirements, their tests, and those without one");
-  bool as_json = false;
-  CLI::Option* json = list->add_flag("--json", as_json, "As JSON");
-  bool only_ids = false;
-  list->add_flag("--ids", only_ids, "Only the ids of the tests")->excludes(json);
+  ListOptions list_options;
+  CLI::App* list = DeclareList(app, list_options);
   FabricOptions fabric_options;
   const CLI::App* fabric = DeclareFabric(app, fabric_options);
   AttachOptions attach_options;
@@ -259,36 +273,53 @@ int Main(int argc, char** argv) {
   MergeOptions merge_options;
   CLI::App* merge = DeclareMerge(app, merge_options);
 
+  std::vector<std::string> libraries;
   for (CLI::App* command : {run, list, merge})
-    Add(*command, "--tests", run_options.test_libraries, "LIBRARY",
-        "Add tests of your own; may be repeated");
+    Add(*command, "--tests", libraries, "LIBRARY", "Add tests of your own; may be repeated");
 
   try {
-    app.parse(Arguments(argc, argv));
+    app.parse(ForTheParser(words));
   } catch (const CLI::Success& request) {
     return app.exit(request);
   }
-  for (const std::string& library : run_options.test_libraries) LoadTests(library);
+  run_options.test_libraries = merge_options.test_libraries = libraries;
+
+  if (*run) RequireNoOverwriting(run_options);
+  if (*fabric) RequireNoOverwriting(fabric_options);
+  if (*ipoib) RequireNoOverwriting(ipoib_options);
+  if (*check) RequireNoOverwriting(check_options);
+  if (*merge) RequireNoOverwriting(merge_options, merge_options.files.out);
+
+  for (const std::string& library : libraries) LoadTests(library);
   if (*run) return Run(run_options);
+  if (*list) return List(list_options);
   if (*fabric) return RunFabric(fabric_options);
   if (*attach) return Attach(attach_options);
   if (*ipoib) return RunIpoib(ipoib_options);
   if (*check) return CheckCapture(check_options);
   if (*fuzz) return Fuzz(fuzz_options);
   if (*merge) return Merge(merge_options);
-  if (!*list) throw std::runtime_error("give a command; `ibconform --help` lists them");
-  if (only_ids) return Print(fmt::format("{}\n", fmt::join(AllTestIds(), "\n")));
-  return Print(as_json ? report::CatalogueAsJson() : report::CatalogueAsText());
+  throw std::runtime_error("give a command; `ibconform --help` lists them");
+}
+
+int Main(const std::string& program, const std::vector<std::string>& words) try {
+  WithdrawEarlierReports(words);
+  // Or the first file that we open would take its place.
+  if (fcntl(STDOUT_FILENO, F_GETFD) < 0) throw std::runtime_error("standard output is closed");
+  signal(SIGPIPE, SIG_IGN);  // A reader that has gone away must not cost the reports.
+  RequireNoEmptyValue(words);
+
+  const int status = Dispatch(program, words);
+  const std::optional<std::string> trouble = OutputTrouble();
+  if (!trouble) return status;
+  Complain(*trouble);
+  return std::max(status, kExitUsage);
+} catch (const std::exception& error) {
+  Complain(error.what());
+  return kExitUsage;
 }
 
 }  // namespace
 }  // namespace ibconform::cli
 
-int main(int argc, char** argv) {
-  try {
-    return ibconform::cli::Main(argc, argv);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "ibconform: %s\n", ibconform::report::Printable(error.what()).c_str());
-    return ibconform::cli::kExitUsage;
-  }
-}
+int main(int argc, char** argv) { return ibconform::cli::Main(argv[0], {argv + 1, argv + argc}); }

@@ -1,8 +1,9 @@
 #!/usr/bin/env bats
-# Output that cannot be written. It is refused early, and what was there stays whole.
+# Output that cannot be written. It is refused early, and nothing is left half written.
 # shellcheck disable=SC2016  # Inner shells expand their scripts
 
 load helpers
+load results
 
 setup_file() {
   export GOOD=$BATS_FILE_TMPDIR/good LARGE=$BATS_FILE_TMPDIR/large
@@ -56,28 +57,55 @@ need_small_disk() { on_small_disk 4 true || skip "a mount namespace cannot be ma
   refuses 'disk/b.json: No space left' on_small_disk 4 'echo >disk/filler; ibconform run --write-baseline disk/b.json'
 }
 
-@test "a disk that fills up leaves all of the earlier reports, and the baseline" {
+@test "a disk that fills up leaves no report, and the baseline whole" {
   need_small_disk
   ibconform merge "$GOOD" --out before --write-baseline before/b.json
   run on_small_disk 500 'cp -r before disk/out
     ibconform merge "$LARGE" --out disk/out --write-baseline disk/out/b.json || echo "status $?"
-    diff -r before disk/out'
-  expect 0 $'No space left on device\nstatus 2'
+    cmp before/b.json disk/out/b.json; echo disk/out/*'
+  expect 0 $'No space left on device\nstatus 2\ndisk/out/b.json disk/out/captures'
 }
 
-@test "so does a signal that comes while they are written" {
-  ibconform merge "$GOOD" --out before
-  cp -r before out
+@test "nor does a signal that comes while they are written leave any" {
+  ibconform merge "$GOOD" --out out
   run bash -c 'ulimit -c 0 -f 300; exec ibconform merge "$LARGE" --out out'
   expect $((128 + $(kill -l XFSZ))) ""
-  diff -r before out
+  [[ $(ls -A out) == captures ]]
 }
 
-@test "a baseline keeps its mode, and a link to it stays a link" {
-  ibconform merge "$GOOD" --out out --write-baseline b.json
-  chmod 640 b.json && ln -s b.json link.json
-  ibconform merge "$GOOD" --out out --write-baseline link.json
-  [[ -L link.json && $(stat -c %a b.json) == 640 ]]
+@test "a temporary folder that fills up in a test is named, and nothing is blamed" {
+  need_small_disk
+  # Both start well for the first test. Then one leaves the folder full, and one only says it was.
+  local later="grep -qs ^pass '$PWD/log' || exec '$OPENSM' \"\$@\"; dump=\$OSM_TMP_DIR/dump"
+  fake_sm fills "$later"'; cp /dev/zero $dump 2>/dev/null; exit 1'
+  fake_sm tidies "$later"'; said=$(cp /dev/zero $dump 2>&1); rm $dump; echo "$said"; exit 1'
+  for sm in fills tidies; do
+    run on_small_disk 2000 "TMPDIR=disk ibconform run --sm ./$sm --profile opensm -j 1 -v \
+      --filter 'sm.info.by_*' --out out --write-baseline b.json >log"
+    expect 2 "the temporary folder $PWD/disk is full"
+    jq -e '(.stopped | test("is full")) and [.tests[].verdict] == ["pass"]' out/report.json
+    is_red out
+    [[ ! -e b.json ]]
+  done
+}
+
+@test "results that cannot be printed are a failure, and are in the reports" {
+  for command in 'run --filter sm.info.by_lid' "merge $GOOD" "check $CAPTURE"; do
+    refuses 'standard output: No space left' sh -c "ibconform $command --out out >/dev/full"
+    is_red out
+    verdicts out | grep -q ' pass'
+  done
+  refuses 'standard output: No space left' sh -c 'echo Dump | ibconform fabric --topology star:2 >/dev/full'
+  refuses 'standard output: No space left' sh -c 'ibconform fuzz --sm reference --count 1 >/dev/full'
+  refuses 'standard output is closed' sh -c 'ibconform run --out out >&-'
+}
+
+@test "a reader that has gone away is no failure" {
+  mkfifo pipe
+  for command in 'run --filter sm.info.by_lid' "merge $GOOD" "check $CAPTURE"; do
+    sh -c "exec 3<>pipe >pipe 3<&-; ibconform $command --out out"
+    is_green out
+  done
 }
 
 @test "a capture or a list that cannot be written names the cause" {

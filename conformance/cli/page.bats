@@ -1,7 +1,8 @@
 #!/usr/bin/env bats
 # report.html in a browser, and summary.md.
 
-load helpers.bash
+load helpers
+load results
 
 # ask PAGE SCRIPT prints what the script's last expression gives, once the page has loaded.
 ask() {
@@ -62,6 +63,7 @@ mixed_run() {
 
 @test "the summary tells what a patch has changed" {
   ibconform run --filter "$BROKEN_BY_OPENSM" --write-baseline b.json
+  edit b.json '.target = "sm:opensm"'
   mixed_run --baseline b.json
   grep -F '**Differences from the baseline: 1**' out/summary.md
   grep -E '^\| sm.transition.invalid.* \| new fail \| .*0x0700.* \| .*C14-38.1.1' out/summary.md

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "conformance/cli/report/text.h"
+#include "conformance/cli/standard_output.h"
 
 namespace ibconform::cli {
 
@@ -21,21 +22,19 @@ Progress::Progress(const RunOptions& options, const Gate& gate, size_t total)
 void Progress::Show(const report::TestResult& test) {
   ++done_;
   const std::string status_line = fmt::format("[{}/{}] {:.60}", done_, total_, test.id);
-  Print(ResultText(test, gate_, options_.files.out, options_.verbose) +
-        (on_terminal_ ? status_line : ""));
+  ReplaceStatusLine(ResultText(test, gate_, options_.files.out, options_.verbose) +
+                    (on_terminal_ ? status_line : ""));
 }
 
-void Progress::Finish(const report::Report& report, const Gate::Changes& changes) const {
+std::string Progress::Finish(const report::Report& report) const {
+  ReplaceStatusLine("");
   const std::chrono::duration<double> time = std::chrono::steady_clock::now() - started_;
-  Print(fmt::format("{}: {} ({:.1f} s, seed {})\n{}", report::Printable(report.target),
-                    Totals(report), time.count(), report.seed, ChangesText(report, changes)));
+  return fmt::format("{}: {} ({:.1f} s, seed {})", report.target, Totals(report), time.count(),
+                     report.seed);
 }
 
-// A reader that has gone away must not end the run, so errors are ignored.
-void Progress::Print(const std::string& text) const {
-  if (on_terminal_) std::fputs("\r\033[K", stdout);
-  std::fputs(text.c_str(), stdout);
-  std::fflush(stdout);
+void Progress::ReplaceStatusLine(const std::string& text) const {
+  Print(on_terminal_ ? "\r\033[K" + text : text);
 }
 
 }  // namespace ibconform::cli

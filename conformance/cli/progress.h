@@ -3,6 +3,7 @@
 
 #include <chrono>
 
+#include "conformance/cli/commands.h"
 #include "conformance/cli/gate.h"
 
 namespace ibconform::cli {
@@ -17,10 +18,11 @@ class Progress {
   Progress(const RunOptions& options, const Gate& gate, size_t total);
 
   void Show(const report::TestResult& test);
-  void Finish(const report::Report& report, const Gate::Changes& changes) const;
+  // Clears the line of progress, and returns the headline for the summary.
+  std::string Finish(const report::Report& report) const;
 
  private:
-  void Print(const std::string& text) const;
+  void ReplaceStatusLine(const std::string& text) const;
 
   const RunOptions& options_;
   const Gate& gate_;

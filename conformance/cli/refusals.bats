@@ -23,6 +23,20 @@ marking_sm() { fake_sm sm "touch '$PWD/started'"; }
   refuses 'not from 0 to 7' ibconform-sm --check --lmc 9
 }
 
+@test "an empty value, as from a variable that is not set" {
+  for command in run 'fabric --topology star:2'; do
+    read -ra words <<<"$command"
+    for option in --linux --sm --profile --seed --rdma-core; do
+      refuses "$option: must not be empty" ibconform "${words[@]}" "$option" ''
+      refuses "$option: must not be empty" ibconform "${words[@]}" "$option=" --seed 1
+    done
+  done
+  refuses 'must not be empty' ibconform merge '' --out out
+  refuses 'must not be empty' ibconform check ''
+  refuses '--write-baseline: has no value before --fail-fast' ibconform run --write-baseline --fail-fast
+  ibconform fabric --topology star:2 -- test --linux= != ''
+}
+
 @test "a flag that would have no effect" {
   marking_sm
   refuses 'excludes --sm' ibconform run --sm ./sm --channel bridge

@@ -3,17 +3,17 @@
 #include <thread>
 
 #include "conformance/cli/commands.h"
+#include "conformance/cli/conclusion.h"
 #include "conformance/cli/evidence.h"
 #include "conformance/cli/guest_command.h"
 #include "conformance/cli/guest_runs.h"
 #include "conformance/cli/progress.h"
+#include "conformance/cli/provenance.h"
 #include "conformance/cli/replay.h"
-#include "conformance/cli/report/text.h"
 #include "conformance/cli/selection.h"
 #include "conformance/cli/sm_choice.h"
 #include "conformance/cli/supervisor.h"
-#include "conformance/harness/checks.h"
-#include "conformance/harness/scenario.h"
+#include "conformance/cli/survival.h"
 #include "conformance/spec/requirements/liveness.h"
 #include "conformance/targets/linux/linux_target.h"
 #include "conformance/targets/reference.h"
@@ -64,27 +64,6 @@ bool LostTheSm(const TestResult& test) {
   });
 }
 
-// Why the SM cannot bring up the simplest subnet, if it cannot.
-std::string TroubleStarting(Supervisor& supervisor) {
-  const harness::TestCase probe{"start", harness::Verifies(req::kBringsSubnetUp), harness::Needs(),
-                                [](harness::Scenario& test) {
-                                  const harness::Subnet& subnet = test.subnet();
-                                  harness::Expect("the SM's port has a LID",
-                                                  subnet.sm_port().lid() != 0);
-                                }};
-  std::string trouble;
-  supervisor.Run({&probe}, 1, [&](const TestResult& result, const fs::path& /*folder*/) {
-    const harness::Outcome& outcome = result.outcome;
-    const bool lost =
-        outcome.verdict == Verdict::kError || (outcome.checks == outcome.findings.size());
-    if (!lost) return true;
-    const bool explained = !outcome.findings.empty() && !outcome.findings[0].differences.empty();
-    trouble = explained ? outcome.findings[0].differences[0].actual : outcome.message;
-    return true;
-  });
-  return trouble;
-}
-
 // What can be refused at once comes before the target, which may boot a kernel or walk a subnet.
 class TestRun {
  public:
@@ -101,43 +80,52 @@ class TestRun {
         equipment_(dynamic_cast<targets::Equipment*>(target_.get())),
         supervisor_(*target_, options.seed, /*capturing=*/evidence_ != nullptr),
         progress_(options, gate_, total_),
-        report_{.target = target_->Name(),
-                .seed = options.seed,
-                .shard = ParseShard(options.shard),
-                .facts = target_->Facts()} {
+        report_(BlankReport(options, *target_, total_)) {
+    gate_.RequireFits(report_.target);
     supervisor_.GiveEachTest(TimeLimitFor(options));
     if (equipment_) supervisor_.Use(*equipment_);
   }
 
   int Perform() {
-    const bool has_started = Start();
-    if (has_started && !supervisor_.StopRequest()) RunTests();
+    const bool could_judge = TryToJudge();
+    std::ranges::sort(report_.tests, {}, &TestResult::id);
     const std::optional<int> signal = supervisor_.StopRequest();
     if (signal)
       report_.stopped =
           fmt::format("interrupted after {} of {} tests", report_.tests.size(), total_);
-    PutEquipmentAway();
+    if (const auto trouble = equipment_ ? equipment_->PutAway() : std::nullopt)
+      report_.Stop(*trouble);
 
-    const Gate::Changes changes = gate_.ChangesIn(report_);
-    if (has_started) progress_.Finish(report_, changes);
-    if (!report_.stopped.empty())
-      fmt::print(stderr, "ibconform: {}\n", report::Printable(report_.stopped));
-    if (evidence_) {
-      WriteReports(report_, options_.files.out, changes);
-      evidence_->DropTheRest();
-    }
-    gate_.Update(report_);
+    const bool has_begun = could_judge || !report_.tests.empty();
+    const int status =
+        Conclude(report_, gate_, options_.files.out, has_begun ? progress_.Finish(report_) : "");
+    if (evidence_) evidence_->DropTheRest();
     if (signal) return ExitStatusForSignal(*signal);
-    if (!has_started) return kExitUsage;
-    return Gate::Succeeds(report_, changes) ? 0 : kExitFailure;
+    return could_judge ? status : kExitUsage;
   }
 
  private:
-  bool Start() {
-    const std::string trouble =
-        options_.sm.program == "reference" ? "" : TroubleStarting(supervisor_);
-    if (!trouble.empty()) report_.stopped = CannotStartText(options_.sm, trouble);
-    return trouble.empty();
+  bool HasExternalSm() const { return options_.sm.program != "reference"; }
+  bool GoesOn() { return report_.stopped.empty() && !supervisor_.StopRequest(); }
+
+  // Whatever goes wrong, the results so far are kept and the equipment is put away.
+  bool TryToJudge() try {
+    const std::string trouble = HasExternalSm() ? TroubleStarting(supervisor_) : "";
+    if (!trouble.empty()) throw std::runtime_error(CannotStartText(options_.sm, trouble));
+    if (GoesOn()) RunTests();
+    RequireLossesToBeExcusable();
+    return true;
+  } catch (const std::exception& error) {
+    report_.Stop(error.what());
+    return false;
+  }
+
+  // Also without a baseline, since `merge` may bring one. On a live subnet no test may run that the
+  // user has not chosen.
+  void RequireLossesToBeExcusable() {
+    if (GoesOn() && HasExternalSm()) report_.stopped = TroubleIdling(supervisor_, report_.tests);
+    if (GoesOn() && !target_->LiveTopology())
+      report_.stopped = TroubleSurviving(supervisor_, report_.tests, AllowedTests(options_));
   }
 
   void RunTests() {
@@ -145,7 +133,6 @@ class TestRun {
     const unsigned jobs = JobsFor(options_, *target_);
     in_guest_ ? in_guest_->Run(supervisor_, tests_, jobs, sink)
               : supervisor_.Run(tests_, jobs, sink);
-    std::ranges::sort(report_.tests, {}, &TestResult::id);
   }
 
   // Returns whether the run goes on.
@@ -172,11 +159,6 @@ class TestRun {
     const bool accuses =
         last.outcome.verdict == Verdict::kFail || last.outcome.verdict == Verdict::kWarn;
     return options_.fail_fast && accuses && !gate_.Knows(last) ? "stopped by --fail-fast" : "";
-  }
-
-  void PutEquipmentAway() {
-    if (const auto trouble = equipment_ ? equipment_->PutAway() : std::nullopt)
-      report_.stopped += (report_.stopped.empty() ? "" : "; ") + *trouble;
   }
 
   const RunOptions& options_;

@@ -1,7 +1,8 @@
 #!/usr/bin/env bats
-# `ibconform run`: its reports, seeds, baselines and shards.
+# `ibconform run`: its reports and seeds.
 
 load helpers
+load results
 
 @test "a run writes its reports" {
   run ibconform run --filter "$PASSING" --seed 7 --out out
@@ -56,65 +57,6 @@ load helpers
   expect 1 "fail: $BROKEN_BY_OPENSM"
 }
 
-@test "a run in which nothing applies does not succeed" {
-  run ibconform run --sm "$OPENSM" --filter 'rmpp.*' -v
-  expect 1 "the target has no MAD layer under test"
-}
-
-@test "a baseline pins a failure across seeds, and keeps its reason" {
-  local gate=(ibconform run --sm "$OPENSM" --filter "$BROKEN_BY_OPENSM")
-  run "${gate[@]}" --write-baseline b.json
-  sed -i 's/"reason": ""/"reason": "byte order"/' b.json
-  run "${gate[@]}" --seed 9 --baseline b.json --write-baseline b.json
-  expect 0 "Nothing differs"
-  grep -q '"reason": "byte order"' b.json
-  "${gate[@]}" --baseline b.json --fail-fast
-
-  run ibconform run --filter "$BROKEN_BY_OPENSM" --baseline b.json
-  expect 1 "unexpected pass"
-  sed -i 's/0x0700/0x0600/' b.json
-  run "${gate[@]}" --baseline b.json
-  expect 1 "changed"
-}
-
-@test "a baseline notices a new failure, a test that no longer runs, and an unknown id" {
-  local tests=(--filter "$BROKEN_BY_OPENSM" --filter mad.retry.1_times)
-  ibconform run "${tests[@]}" --write-baseline b.json
-  jq '.passing += ["sm.gone.test"]' b.json >c.json
-  run ibconform run --sm "$OPENSM" "${tests[@]}" --baseline c.json
-  expect 1 "$BROKEN_BY_OPENSM: new fail"
-  expect 1 "mad.retry.1_times: no longer runs"
-  expect 1 "sm.gone.test: unknown id"
-}
-
-@test "shards together are the whole" {
-  ibconform run --filter 'mad.*' --out whole
-  for i in 1 2 3; do ibconform run --filter 'mad.*' --shard $i/3 --out "part$i"; done
-  ibconform merge part3 part1 part2 --out joined
-  diff <(verdicts whole) <(verdicts joined)
-  run ibconform merge part1 part3 --out broken
-  expect_refusal "shard 2/3 is missing"
-}
-
-@test "a shard may be empty, and only the whole must have run a test" {
-  for i in 1 2; do
-    ibconform run --filter sm.info.by_lid --shard $i/2 --out "part$i"
-    ibconform run --sm "$OPENSM" --filter mad.retry.1_times --shard $i/2 --out "idle$i"
-  done
-  ibconform merge part1 part2 --out joined --write-baseline b.json
-  jq -e '.passing == ["sm.info.by_lid"]' b.json
-  run ibconform merge idle1 idle2 --out joined
-  expect 1 "1 not_applicable"
-}
-
-@test "merge tells why a shard is incomplete" {
-  ibconform run --filter sm.info.by_lid --out part
-  jq '.stopped = "interrupted"' part/report.json >changed && mv changed part/report.json
-  run ibconform merge part --out joined --write-baseline b.json
-  expect 1 "incomplete: interrupted"
-  [[ ! -e b.json ]]
-}
-
 @test "a folder that is used again keeps no capture of the earlier run, and all else" {
   ibconform run --filter 'sm.info.by_*' --all-captures --out out
   ibconform merge out --out joined
@@ -136,6 +78,32 @@ load helpers
   [[ -s both/2/captures/$BROKEN_BY_OPENSM.pcap ]]
   run grep -rE $'<script|\e' both/report.html both/2/junit.xml
   expect 1 ""
+}
+
+@test "the report and both summaries tell what ran" {
+  local plugin=$BATS_FILE_TMPDIR/mine.so hash
+  cp "$(dirname "$(command -v ibconform)")/../lib/ibconform/ipoib-reference.so" "$plugin"
+  hash=sha256:$(sha256sum <"$plugin" | cut -d' ' -f1)
+  run ibconform run --ipoib-plugin "$plugin" --filter ipoib.arp.request --out out
+  expect 0 "ipoib-plugin: $hash"
+  for report in report.json report.html summary.md; do grep -qF "$hash" out/$report; done
+}
+
+@test "many facts of one kind are counted on the terminal, and listed in the reports" {
+  ibconform run --filter sm.info.by_lid --out out
+  edit out/report.json '.facts = ([range(30) | {"module m\(.)": "sha256:\(.)"}] | add) + {kernel: "6.1"}'
+  run ibconform merge out --out out
+  expect 0 $'kernel: 6.1\nThe reports of --out also name each module (30).\nreference: 1 test'
+  [[ $(grep -c sha256: out/summary.md) == 30 ]]
+}
+
+@test "an SM is told how many tests its profile costs it" {
+  printf 'schema = 1\n' >bare.toml
+  run ibconform run --sm ibconform-sm --profile bare.toml --out out --filter sa.records.node \
+    --filter sm.settings.lmc_1 --filter sa.records.pkey --filter mad.retry.1_times
+  local advice='2 tests did not run, since no profile tells how to give this SM'
+  expect 0 "$advice: default_sa_key, lmc."
+  grep "$advice.*--profile FILE" out/summary.md
 }
 
 @test "a number is decimal, also after zeros" {

@@ -59,6 +59,13 @@ std::vector<const harness::TestCase*> Select(const RunOptions& options) {
   return tests;
 }
 
+std::vector<const harness::TestCase*> AllowedTests(const RunOptions& options) {
+  std::vector<const harness::TestCase*> tests = harness::AllTests();
+  const Globs allowed{.filters = {}, .excludes = options.tests.excludes};
+  std::erase_if(tests, [&](const harness::TestCase* test) { return !Chooses(allowed, test->id); });
+  return tests;
+}
+
 std::set<std::string> AllTestIds() {
   std::set<std::string> ids;
   for (const harness::TestCase* test : harness::AllTests()) ids.insert(test->id);

@@ -20,6 +20,9 @@ report::Shard ParseShard(const std::string& text);
 // Throws std::runtime_error if no test is left. A shard of them may be empty.
 std::vector<const harness::TestCase*> Select(const RunOptions& options);
 
+// All that --exclude has not ruled out, whatever the filters and the shard are.
+std::vector<const harness::TestCase*> AllowedTests(const RunOptions& options);
+
 std::set<std::string> AllTestIds();
 // Those, and the ids of the second results that some tests give.
 std::set<std::string> AllResultIds();

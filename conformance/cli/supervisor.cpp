@@ -4,8 +4,10 @@
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <sysexits.h>
 
 #include <csignal>
+#include <cstring>
 
 #include "conformance/cli/report/files.h"
 #include "conformance/harness/execution.h"
@@ -21,6 +23,33 @@ constexpr const char* kResultFile = "result.json";
 
 // An overdue worker first gets SIGALRM, and this long to save its capture.
 constexpr Duration kTimeToDie = 1s;
+
+constexpr std::chrono::milliseconds kTick{100};
+// With less than this left, a write has probably failed, and what it had written was then removed.
+constexpr size_t kLeastRoom = size_t{256} * 1024;
+// A worker that has no room for its result can tell so only by how it exits.
+constexpr int kExitNoRoom = EX_IOERR;
+
+constexpr std::array kNoRoomErrors{ENOSPC, EDQUOT};
+
+bool IsLackOfRoom(const std::system_error& error) {
+  return std::ranges::count(kNoRoomErrors, error.code().value()) > 0;
+}
+
+[[noreturn]] void ThrowNoRoom(int error) {
+  throw std::runtime_error(
+      fmt::format("the temporary folder {} is full ({}); make room there, or set TMPDIR",
+                  os::TemporaryFolder().string(), std::strerror(error)));
+}
+
+// The room may be back by now, but the SM's last words or the tester's error still name the cause.
+void RequireNoComplaintOfRoom(const harness::Outcome& outcome, const std::string& folder) {
+  for (const int error : kNoRoomErrors) {
+    if (outcome.message.find(std::strerror(error)) != std::string::npos &&
+        outcome.message.find(folder) != std::string::npos)
+      ThrowNoRoom(error);
+  }
+}
 
 Instant WallClock() { return std::chrono::steady_clock::now(); }
 
@@ -47,7 +76,16 @@ report::TestResult ResultOf(const harness::TestCase& test, harness::Outcome outc
 }
 
 void Supervisor::Run(const std::vector<const harness::TestCase*>& tests, unsigned jobs,
-                     const Sink& sink) {
+                     const Sink& sink) try {
+  Supervise(tests, jobs, sink);
+  Abandon();
+} catch (...) {
+  Abandon();
+  throw;
+}
+
+void Supervisor::Supervise(const std::vector<const harness::TestCase*>& tests, unsigned jobs,
+                           const Sink& sink) {
   auto next = tests.begin();
   bool going = true;
   while (going && (next != tests.end() || !workers_.empty())) {
@@ -59,12 +97,31 @@ void Supervisor::Run(const std::vector<const harness::TestCase*>& tests, unsigne
         going = sink(ResultOf(test, {.verdict = Verdict::kNotApplicable, .message = *unmet}), {});
       continue;
     }
-    signals_.Wait(100ms);
+    signals_.Wait(kTick);
+    if (WallClock() >= next_look_at_room_) {  // Others may fill the folder, and empty it again.
+      RequireRoom();
+      next_look_at_room_ = WallClock() + kTick;
+    }
     EnforceDeadlines();
     going = !signals_.StopRequest() && Collect(sink);
   }
+}
+
+// The reports may need the room that the workers' folders take.
+void Supervisor::Abandon() {
   workers_.clear();
   EndStrays();
+  std::error_code ignored;
+  for (const auto& folder : std::filesystem::directory_iterator(scratch_.path(), ignored))
+    std::filesystem::remove_all(folder, ignored);
+}
+
+// Only a write finds out about quotas and inodes too.
+void Supervisor::RequireRoom() const try {
+  report::MakeWritableFolder(scratch_.path(), kLeastRoom);
+} catch (const std::system_error& error) {
+  if (IsLackOfRoom(error)) ThrowNoRoom(error.code().value());
+  throw;
 }
 
 void Supervisor::EndStrays() const {
@@ -75,7 +132,8 @@ void Supervisor::EndStrays() const {
 
 void Supervisor::Launch(const harness::TestCase& test) {
   const Worker worker{&test, scratch_.path() / test.id, WallClock(), WallClock() + LimitOf(test)};
-  report::MakeWritableFolder(worker.folder);  // Or a full TMPDIR would give each test an error.
+  if (workers_.empty()) RequireRoom();
+  std::filesystem::create_directory(worker.folder);
   if (equipment_) equipment_->LendTo(test.id);
   fflush(nullptr);
   const pid_t supervisor = getpid();
@@ -99,6 +157,8 @@ void Supervisor::Work(const Worker& worker, pid_t supervisor) const {
         .tests = {ResultOf(*worker.test, RunTest(*worker.test, environment))}};
     report::WriteWhole(worker.folder / kResultFile, ToJson(result));
   } catch (const std::exception& error) {
+    const auto* failure = dynamic_cast<const std::system_error*>(&error);
+    if (failure && IsLackOfRoom(*failure)) _exit(kExitNoRoom);
     fmt::print(stderr, "ibconform: {}: {}\n", worker.test->id, error.what());
   }
   std::exit(0);  // Unwinds nothing of the supervisor's, but lets coverage data be written.
@@ -122,7 +182,11 @@ bool Supervisor::Collect(const Sink& sink) {
     if (equipment_) equipment_->TakeBackFrom(worker.test->id);
     EndStrays();
 
+    // Before any folder is removed, which would hide that the SM or the capture had no room.
+    RequireRoom();
+    if (WIFEXITED(status) && WEXITSTATUS(status) == kExitNoRoom) ThrowNoRoom(ENOSPC);
     report::TestResult result = ResultOf(*worker.test, OutcomeOf(worker, status));
+    RequireNoComplaintOfRoom(result.outcome, worker.folder);
     result.seconds = std::chrono::duration<double>(WallClock() - worker.started).count();
     const bool going = sink(std::move(result), worker.folder);
     std::filesystem::remove_all(worker.folder);

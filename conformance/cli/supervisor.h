@@ -31,6 +31,8 @@ class Supervisor {
   void Use(targets::Equipment& equipment) { equipment_ = &equipment; }
 
   // Returns early if the sink or a signal says so. Tests that were running then give no result.
+  // Throws std::runtime_error if the temporary folder fills up, since no result can be trusted
+  // then.
   void Run(const std::vector<const harness::TestCase*>& tests, unsigned jobs, const Sink& sink);
   std::optional<int> StopRequest() { return signals_.StopRequest(); }
 
@@ -46,6 +48,10 @@ class Supervisor {
   Duration LimitOf(const harness::TestCase& test) const {
     return std::max(test.needs.deadline, least_limit_);
   }
+  void Supervise(const std::vector<const harness::TestCase*>& tests, unsigned jobs,
+                 const Sink& sink);
+  void Abandon();
+  void RequireRoom() const;
   void Launch(const harness::TestCase& test);
   [[noreturn]] void Work(const Worker& worker, pid_t supervisor) const;
   void EndStrays() const;
@@ -58,6 +64,7 @@ class Supervisor {
   bool capturing_;
   Duration least_limit_{};
   targets::Equipment* equipment_ = nullptr;
+  Instant next_look_at_room_{};
   os::Scratch scratch_;
   os::Signals signals_;  // Declared later, so that workers end before their folders are removed.
   std::map<pid_t, Worker> workers_;

@@ -9,7 +9,7 @@ jobs:
       - run: apt-get update && apt-get install -y ./ci/ibconform_*.deb
       - run: ./ci/build-my-sm
       - run: ibconform run --sm build/opensm --baseline ci/known.json --out results
-      - if: always()
+      - if: always() && hashFiles('results/summary.md') != ''
         run: cat results/summary.md >>"$GITHUB_STEP_SUMMARY"
       - if: failure()
         uses: actions/upload-artifact@v4

@@ -28,7 +28,7 @@ void RequireTextStaysText(const report::Report& results) {
   Require(junit.load_string(ToJunit(results).c_str()), "junit.xml is XML");
   const std::array columns{report::Column{&results}};
   Require(ToHtml(columns).find("<script") == std::string::npos, "the page has no script");
-  std::string text = ToMarkdown(results, std::nullopt);
+  std::string text = ToMarkdown(results);
   for (const report::TestResult& test : results.tests) text += Explain(test, {});
   Require(text.find('\x1B') == std::string::npos, "no escape reaches a terminal");
 }

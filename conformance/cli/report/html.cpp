@@ -63,8 +63,10 @@ std::string TotalsTable(const Report& report) {
                                  Totals(report), report.seed);
   for (const auto& [name, fact] : report.facts)
     html += fmt::format("<div>{}: {}</div>", Escaped(name), Escaped(fact));
-  if (!report.stopped.empty())
-    html += fmt::format("<p><b class=error>stopped</b>{}</p>", Escaped(report.stopped));
+  if (const std::string objection = report.Objection(); !objection.empty())
+    html += fmt::format("<p><b class=error>stopped</b>{}</p>", Escaped(objection));
+  if (const std::string advice = ProfileAdvice(report); !advice.empty())
+    html += fmt::format("<p>{}</p>", Escaped(advice));
   html += "<table><tr><th>Area";
   for (const Verdict verdict : harness::kAllVerdicts)
     html += fmt::format("<th>{}", NameOf(verdict));

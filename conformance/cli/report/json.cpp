@@ -10,10 +10,14 @@
 namespace ibconform::report {
 namespace {
 
+// Copying and writing a value take stack for each level.
+constexpr int kDeepest = 100;
+
 // A merge of two branches can leave a key twice, and the parser alone would drop one in silence.
 Json ParseWithUniqueKeys(const std::string& text) {
   std::vector<std::set<std::string>> open_objects;
-  return Json::parse(text, [&](int /*depth*/, Json::parse_event_t event, const Json& parsed) {
+  return Json::parse(text, [&](int depth, Json::parse_event_t event, const Json& parsed) {
+    if (depth > kDeepest) throw std::runtime_error("it is nested too deeply");
     if (event == Json::parse_event_t::object_start) open_objects.emplace_back();
     if (event == Json::parse_event_t::object_end) open_objects.pop_back();
     if (event == Json::parse_event_t::key && !open_objects.back().insert(parsed).second)

@@ -15,9 +15,9 @@ constexpr size_t kMostRows = 100;
 constexpr size_t kLongestCell = 300;
 
 // Text may come from a device. Character references keep it from being markup, a link or a mention.
-std::string Cell(std::string_view text) {
+std::string Plain(std::string_view text) {
   std::string cell;
-  for (const char c : Printable(text.substr(0, kLongestCell))) {
+  for (const char c : Printable(text)) {
     const bool is_safe = !std::ispunct(static_cast<unsigned char>(c)) ||
                          std::string_view(".,;=-'").find(c) != std::string_view::npos;
     if (c == '\n') {
@@ -26,7 +26,21 @@ std::string Cell(std::string_view text) {
       cell += is_safe ? std::string(1, c) : fmt::format("&#{};", int{c});
     }
   }
-  return text.size() > kLongestCell ? cell + " ..." : cell;
+  return cell;
+}
+
+std::string Cell(std::string_view text) {
+  return Plain(text.substr(0, kLongestCell)) + (text.size() > kLongestCell ? " ..." : "");
+}
+
+// A version or a hash can so be copied from the file as well as from the page.
+std::string CodeCell(std::string_view text) {
+  const auto is_safe = [](unsigned char c) {
+    return std::isalnum(c) ||
+           std::string_view(" .,:;=-+~_/()").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  return !text.empty() && std::ranges::all_of(text, is_safe) ? fmt::format("`{}`", text)
+                                                             : Cell(text);
 }
 
 std::string RuleOf(const TestResult& test) {
@@ -52,25 +66,37 @@ std::vector<Change> WhatDidNotPass(const Report& report) {
   return rows;
 }
 
-}  // namespace
-
-std::string ToMarkdown(const Report& report, const std::optional<std::vector<Change>>& changes) {
-  std::string text = fmt::format("## ibconform: {}\n\n{}; seed {}.\n\n", Cell(report.target),
-                                 Cell(Totals(report)), report.seed);
-  if (!report.stopped.empty())
-    text += fmt::format("**The run is incomplete:** {}\n\n", Cell(report.stopped));
-  const std::vector<Change> rows = changes ? *changes : WhatDidNotPass(report);
-  if (changes && !rows.empty())
-    text += fmt::format("**Differences from the baseline: {}**\n\n", rows.size());
-  if (changes && rows.empty() && report.stopped.empty())
-    text += "Nothing differs from the baseline.\n";
-  if (rows.empty()) return text;
-
-  text += "| Test | Result | What was seen | Rule |\n|---|---|---|---|\n";
+std::string ResultsTable(const Report& report, const std::vector<Change>& rows) {
+  if (rows.empty()) return "";
+  std::string text = "| Test | Result | What was seen | Rule |\n|---|---|---|---|\n";
   for (size_t i = 0; i < std::min(rows.size(), kMostRows); ++i) text += RowOf(report, rows[i]);
   if (rows.size() > kMostRows)
     text += fmt::format("\nreport.html has {} more.\n", rows.size() - kMostRows);
-  return text;
+  return text + "\n";
+}
+
+std::string FactsTable(const Facts& facts) {
+  if (facts.empty()) return "";
+  std::string text = "<details><summary>What ran</summary>\n\n| Part | Build |\n|---|---|\n";
+  for (const auto& [name, fact] : facts)
+    text += fmt::format("| {} | {} |\n", CodeCell(name), CodeCell(fact));
+  return text + "\n</details>\n";
+}
+
+}  // namespace
+
+std::string ToMarkdown(const Report& report) {
+  std::string text = fmt::format("## ibconform: {}\n\n{}; seed {}.\n\n", Cell(report.target),
+                                 Cell(Totals(report)), report.seed);
+  if (const std::string objection = report.Objection(); !objection.empty())
+    text += fmt::format("**The run is incomplete:** {}\n\n", Cell(objection));
+  if (const std::string advice = ProfileAdvice(report); !advice.empty())
+    text += Plain(advice) + "\n\n";
+  const std::vector<Change> rows = report.changes.value_or(WhatDidNotPass(report));
+  if (report.changes && !rows.empty())
+    text += fmt::format("**Differences from the baseline: {}**\n\n", rows.size());
+  if (report.changes && report.Succeeds()) text += "Nothing differs from the baseline.\n\n";
+  return text + ResultsTable(report, rows) + FactsTable(report.facts);
 }
 
 }  // namespace ibconform::report

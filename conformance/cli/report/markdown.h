@@ -6,6 +6,6 @@
 namespace ibconform::report {
 
 // With a baseline it lists what has changed, and without one what did not pass.
-std::string ToMarkdown(const Report& report, const std::optional<std::vector<Change>>& changes);
+std::string ToMarkdown(const Report& report);
 
 }  // namespace ibconform::report

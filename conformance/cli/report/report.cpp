@@ -1,10 +1,8 @@
 #include "conformance/cli/report/report.h"
 
 #include <algorithm>
-
-#include "conformance/cli/report/files.h"
-#include "conformance/cli/report/html.h"
-#include "conformance/cli/report/markdown.h"
+#include <functional>
+#include <ranges>
 
 namespace ibconform::report {
 
@@ -13,28 +11,61 @@ size_t Report::Count(Verdict verdict) const {
       tests, [&](const TestResult& test) { return test.outcome.verdict == verdict; });
 }
 
+const Change* Report::ChangeOf(const TestResult& test) const {
+  if (!changes) return nullptr;
+  const auto found = std::ranges::find(*changes, test.id, &Change::id);
+  return found == changes->end() ? nullptr : &*found;
+}
+
+void Report::Stop(const std::string& reason) { stopped += (stopped.empty() ? "" : "; ") + reason; }
+
+bool Report::IsHeldAgainstIt(const TestResult& test) const {
+  if (changes) return ChangeOf(test) != nullptr;
+  return NeedsAttention(test.outcome.verdict) && test.outcome.verdict != Verdict::kWarn;
+}
+
 // Whether any test ran is a question for the whole run, so a shard may be empty.
-bool Report::Passes() const {
-  const size_t good = Count(Verdict::kPass) + Count(Verdict::kWarn);
-  return stopped.empty() && (good > 0 || shard.count > 1) &&
-         good + Count(Verdict::kNotApplicable) == tests.size();
+std::string Report::Objection() const {
+  if (!stopped.empty()) return stopped;
+  const size_t judged = Count(Verdict::kPass) + Count(Verdict::kWarn) + Count(Verdict::kFail);
+  if (judged > 0 || shard.count > 1) return "";
+  return Count(Verdict::kNotApplicable) == tests.size()
+             ? "nothing was judged: no test applies to the target"
+             : "nothing was judged: no test came to a pass, a warning or a failure";
 }
 
-void PrepareFolder(const std::filesystem::path& folder, size_t tests) {
-  // The four files together take more than this, whatever the verdicts are.
-  constexpr size_t kLeastBytes = 10'000;
-  constexpr size_t kLeastBytesForATest = 400;
-  MakeWritableFolder(folder, kLeastBytes + tests * kLeastBytesForATest);
-  for (const char* name : {"report.json", "junit.xml", "summary.md", "report.html"})
-    RequireWritable(folder / name);
+bool Report::Succeeds() const {
+  if (!Objection().empty()) return false;
+  if (changes) return changes->empty();
+  return std::ranges::none_of(tests, std::bind_front(&Report::IsHeldAgainstIt, this));
 }
 
-void WriteReports(const Report& report, const std::filesystem::path& folder,
-                  const std::optional<std::vector<Change>>& changes) {
-  WriteTogether({{folder / "report.json", ToJson(report)},
-                 {folder / "junit.xml", ToJunit(report)},
-                 {folder / "summary.md", ToMarkdown(report, changes)},
-                 {folder / "report.html", ToHtml(std::array{Column{&report}})}});
+std::set<std::string> PartsUnderTest(std::string_view target) {
+  static const std::set<std::string_view> kKinds{"reference", "linux", "sm", "ipoib-plugin",
+                                                 "device"};
+  if (target.starts_with("capture:")) return {"capture"};
+  std::set<std::string> parts;
+  for (const auto piece : std::views::split(target, '+')) {
+    const std::string name(piece.begin(), piece.end());
+    const std::string kind = name.substr(0, name.find(':'));
+    // A program's own name may have a plus in it, as in "sm:opensm-3.3+git".
+    if (!parts.empty() && !kKinds.contains(kind)) continue;
+    // Through the bridge, the MAD layer alone is under test.
+    parts.insert(name == "reference:bridge" ? name : kind);
+  }
+  return parts;
+}
+
+// The messages are those of harness::Subnet.
+std::optional<std::string> WantedFromProfile(const Report& report, const TestResult& test) {
+  constexpr std::string_view kNoSetting = "the target has no setting ";
+  const std::string& message = test.outcome.message;
+  if (test.outcome.verdict != Verdict::kNotApplicable ||
+      !PartsUnderTest(report.target).contains("sm"))
+    return std::nullopt;
+  if (message.starts_with(kNoSetting)) return message.substr(kNoSetting.size());
+  if (message == "the target's profile does not give the SA's key") return "default_sa_key";
+  return std::nullopt;
 }
 
 }  // namespace ibconform::report

@@ -4,6 +4,7 @@
 #include <filesystem>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -27,41 +28,59 @@ struct TestResult {
   std::string replay{};
 };
 
+// Texts by their names.
+using Facts = std::map<std::string, std::string>;
+
 struct Shard {
   unsigned index = 1;
   unsigned count = 1;
+  // These two let `merge` tell whether shards make a whole. A whole run has neither.
+  std::optional<size_t> planned_tests{};
+  Facts setup{};  // The options and the build of ibconform that choose and shape the tests.
 };
 
+// A difference from a baseline.
+struct Change {
+  enum class Kind : uint8_t { kNew, kChanged, kFixed };
+
+  std::string id;
+  std::string what;  // Such as "new fail" or "unexpected pass".
+  Kind kind = Kind::kChanged;
+};
+
+// The exit status and each format are derived from this alone, and so agree.
 struct Report {
   std::string target;
   uint64_t seed = 1;
   Shard shard{};
-  std::map<std::string, std::string> facts{};  // Of the target, such as its firmware.
+  Facts facts{};          // What really ran: versions and hashes, or an adapter's firmware.
   std::string stopped{};  // Why the run did not come to a good end, if it did not.
   std::vector<TestResult> tests{};
+  std::optional<std::vector<Change>> changes{};  // Nothing without a baseline.
 
   size_t Count(Verdict verdict) const;
-  // Whether the run succeeds when there is no baseline.
-  bool Passes() const;
+  // Null if there is none.
+  const Change* ChangeOf(const TestResult& test) const;
+  // Adds a reason to `stopped`.
+  void Stop(const std::string& reason);
+
+  // Whether this result keeps the run from being a success.
+  bool IsHeldAgainstIt(const TestResult& test) const;
+  // What does so whatever a baseline says. Empty if nothing does.
+  std::string Objection() const;
+  bool Succeeds() const;
 };
 
+// What a target's name says is under test: "linux" and "sm" for "linux+sm:opensm".
+std::set<std::string> PartsUnderTest(std::string_view target);
+
+// The entry of an SM's profile for want of which the test did not run, if that is why.
+std::optional<std::string> WantedFromProfile(const Report& report, const TestResult& test);
+
 std::string ToJson(const Report& report);
-// Throws std::runtime_error, naming the file and the cause.
+// Leaves out the changes. Throws std::runtime_error, naming the file and the cause.
 Report ReadReport(const std::filesystem::path& file);
 
 std::string ToJunit(const Report& report);
-
-// Makes the folder, and finds out before a long run whether the reports of so many tests fit.
-void PrepareFolder(const std::filesystem::path& folder, size_t tests);
-
-struct Change {
-  std::string id;
-  std::string what;  // Such as "new fail" or "unexpected pass".
-};
-
-// Writes each format into the folder, or none. `changes` are those from a baseline, if there is
-// one.
-void WriteReports(const Report& report, const std::filesystem::path& folder,
-                  const std::optional<std::vector<Change>>& changes = std::nullopt);
 
 }  // namespace ibconform::report

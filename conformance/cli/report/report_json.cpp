@@ -20,6 +20,18 @@ Json JsonOf(const harness::Finding& finding) {
           {"source", finding.source}};
 }
 
+std::string_view KindOf(const Change* change) {
+  constexpr std::array<std::string_view, 3> kNames{"new", "changed", "fixed"};
+  return change ? kNames.at(static_cast<size_t>(change->kind)) : "none";
+}
+
+Json JsonOf(const Shard& shard) {
+  Json json{{"index", shard.index}, {"count", shard.count}};
+  if (shard.planned_tests) json["planned_tests"] = *shard.planned_tests;
+  if (!shard.setup.empty()) json["setup"] = shard.setup;
+  return json;
+}
+
 Json JsonOf(const TestResult& test) {
   const harness::Outcome& outcome = test.outcome;
   Json json{{"id", test.id},
@@ -52,6 +64,15 @@ harness::Finding FindingIn(const Json& json) {
   return finding;
 }
 
+Shard ShardIn(const Json& json) {
+  Shard shard{
+      .index = json.at("index"), .count = json.at("count"), .setup = json.value("setup", Facts())};
+  if (json.contains("planned_tests")) shard.planned_tests = json["planned_tests"].get<size_t>();
+  if (shard.index < 1 || shard.index > shard.count)
+    throw std::runtime_error("its shard's index is not from 1 to the count");
+  return shard;
+}
+
 TestResult TestIn(const Json& json) {
   TestResult test{.id = json.at("id"),
                   .derived = json.at("derived"),
@@ -78,11 +99,15 @@ std::string ToJson(const Report& report) {
   Json json{{"schema", kReportSchema},
             {"target", report.target},
             {"seed", report.seed},
-            {"shard", {{"index", report.shard.index}, {"count", report.shard.count}}}};
+            {"shard", JsonOf(report.shard)},
+            {"success", report.Succeeds()}};
   if (!report.facts.empty()) json["facts"] = report.facts;
   if (!report.stopped.empty()) json["stopped"] = report.stopped;
   Json& tests = json["tests"] = Json::array();
-  for (const TestResult& test : report.tests) tests.push_back(JsonOf(test));
+  for (const TestResult& test : report.tests) {
+    tests.push_back(JsonOf(test));
+    if (report.changes) tests.back()["change"] = KindOf(report.ChangeOf(test));
+  }
   return Dump(json);
 }
 
@@ -92,10 +117,7 @@ Report ReadReport(const std::filesystem::path& file) {
     report = {
         .target = json.at("target"), .seed = json.at("seed"), .stopped = json.value("stopped", "")};
     if (json.contains("facts")) json["facts"].get_to(report.facts);
-    if (json.contains("shard"))
-      report.shard = {json["shard"].at("index"), json["shard"].at("count")};
-    if (report.shard.index < 1 || report.shard.index > report.shard.count)
-      throw std::runtime_error("its shard's index is not from 1 to the count");
+    if (json.contains("shard")) report.shard = ShardIn(json["shard"]);
     if (!json.at("tests").is_array()) throw std::runtime_error("\"tests\" must be a list");
     for (const Json& test : json.at("tests")) {
       ReadPart("in test " + std::to_string(report.tests.size() + 1),

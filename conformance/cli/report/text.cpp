@@ -8,6 +8,7 @@ namespace ibconform::report {
 namespace {
 
 constexpr size_t kStepsInText = 6;
+constexpr size_t kFactsOfAKindInText = 3;
 
 std::string Line(std::string_view label, std::string_view text) {
   std::string line = fmt::format("  {:<10}", label);
@@ -38,6 +39,32 @@ std::string ExchangeText(std::span<const harness::Step> steps) {
     lines.push_back(fmt::format("{:.6f} {} > {}: {}", seconds, from, to, what));
   }
   return lines.empty() ? "" : Line("packets", fmt::format("{}", fmt::join(lines, "\n")));
+}
+
+// Facts of one kind, such as "library NAME", are only counted if they are many.
+std::string FactsText(const Facts& facts) {
+  std::map<std::string, Facts> kinds;
+  for (const auto& fact : facts) kinds[fact.first.substr(0, fact.first.find(' '))].insert(fact);
+  std::string text;
+  std::vector<std::string> counts;
+  for (const auto& [kind, members] : kinds) {
+    if (members.size() > kFactsOfAKindInText) {
+      counts.push_back(fmt::format("{} ({})", kind, members.size()));
+      continue;
+    }
+    for (const auto& [name, fact] : members) text += fmt::format("{}: {}\n", name, fact);
+  }
+  if (counts.empty()) return text;
+  return fmt::format("{}The reports of --out also name each {}.\n", text, fmt::join(counts, ", "));
+}
+
+std::string ChangesText(const Report& report) {
+  if (report.changes && report.Succeeds()) return "Nothing differs from the baseline.\n";
+  if (!report.changes || report.changes->empty()) return "";
+  std::string text = fmt::format("Differences from the baseline: {}\n", report.changes->size());
+  for (const Change& change : *report.changes)
+    text += fmt::format("  {}: {}\n", change.id, change.what);
+  return text;
 }
 
 // The size of the character that the text starts with. Zero if that is no UTF-8, acts on a
@@ -107,12 +134,26 @@ std::string Totals(const Report& report) {
                      parts.empty() ? "" : ": ", fmt::join(parts, ", "));
 }
 
-std::string ChangesText(const Report& report, const std::optional<std::vector<Change>>& changes) {
-  if (!changes) return "";
-  if (changes->empty()) return report.stopped.empty() ? "Nothing differs from the baseline.\n" : "";
-  std::string text = fmt::format("Differences from the baseline: {}\n", changes->size());
-  for (const auto& [id, what] : *changes) text += fmt::format("  {}: {}\n", id, what);
-  return Printable(text);
+std::string ProfileAdvice(const Report& report) {
+  size_t lost = 0;
+  std::set<std::string> entries;
+  for (const TestResult& test : report.tests) {
+    const std::optional<std::string> entry = WantedFromProfile(report, test);
+    if (!entry) continue;
+    ++lost;
+    entries.insert(*entry);
+  }
+  if (lost == 0) return "";
+  return fmt::format(
+      "{} test{} did not run, since no profile tells how to give this SM: {}. To get {}, add these "
+      "to a profile and give it with --profile FILE. The manual's profiles.md has the format.",
+      lost, lost == 1 ? "" : "s", fmt::join(entries, ", "), lost == 1 ? "it" : "them");
+}
+
+std::string Summary(const Report& report, const std::string& headline) {
+  const std::string advice = ProfileAdvice(report);
+  return Printable(fmt::format("{}{}{}{}\n{}", FactsText(report.facts), advice,
+                               advice.empty() ? "" : "\n", headline, ChangesText(report)));
 }
 
 }  // namespace ibconform::report

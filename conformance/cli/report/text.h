@@ -20,7 +20,10 @@ std::string Explain(const TestResult& test, const std::filesystem::path& folder)
 // Such as "12 tests: 11 pass, 1 warn".
 std::string Totals(const Report& report);
 
-// Whole lines, or nothing if there is no baseline.
-std::string ChangesText(const Report& report, const std::optional<std::vector<Change>>& changes);
+// How many tests an SM has lost for want of a profile, and how to get them. Empty if none.
+std::string ProfileAdvice(const Report& report);
+
+// Whole lines: what ran, ProfileAdvice, the headline, and the changes if there is a baseline.
+std::string Summary(const Report& report, const std::string& headline);
 
 }  // namespace ibconform::report
