@@ -1,9 +1,32 @@
-#include <stdexcept>
-
-#include "conformance/cli/commands.h"
+// A program on the fabric of another `ibconform fabric`, isolated as that one's own are.
+#include "conformance/cli/simulation.h"
 
 namespace ibconform::cli {
+namespace {
 
-int Attach(const AttachOptions& /*options*/) { throw std::runtime_error("cannot attach yet"); }
+std::string UsersShell() {
+  const char* shell = getenv("SHELL");
+  return shell && *shell ? shell : "sh";
+}
+
+}  // namespace
+
+int Attach(const AttachOptions& options) {
+  const os::Command command =
+      *FindCommand(options.command.empty() ? std::vector{UsersShell()} : options.command);
+  const bridge::Address address =
+      bridge::AddressOn(options.fabric, options.host.empty() ? bridge::ChosenHost() : options.host);
+  const os::Scratch scratch;
+  const bridge::Attacher attacher;
+  os::Signals signals;
+  fabric::Scheduler scheduler;
+  const os::Process process(attacher.Attach(command, address, scratch.path()), scheduler);
+  scheduler.Watch(signals.descriptor(), [&] { signals.StopRequest(); });
+  std::optional<int> signal;
+  scheduler.RunUntil([&] { return process.status() || (signal = signals.StopRequest()); },
+                     kForEver);
+  if (signal) PassOn(*signal, process, scheduler);
+  return process.status() ? ExitStatusOf(*process.status()) : ExitStatusForSignal(*signal);
+}
 
 }  // namespace ibconform::cli

@@ -16,46 +16,50 @@ std::optional<SmPlan> SmPlanOf(const FabricOptions& options) {
   throw std::runtime_error("--sm none excludes --profile, --set and --sm-host");
 }
 
-// The command would find out too, but only once the subnet is up.
-void RequireInheritedHost(const fabric::Fabric& fabric) try {
-  if (const std::string host = bridge::ChosenHost(); !host.empty()) fabric.FindEndPort(host);
+// A variable that is left in the user's shell counts only without --host.
+fabric::Port& PortOfCommand(const FabricOptions& options, Simulation& simulation) try {
+  const std::string inherited = options.host.empty() ? bridge::ChosenHost() : "";
+  return inherited.empty() ? simulation.home() : simulation.fabric().FindEndPort(inherited);
 } catch (const std::runtime_error& error) {
   throw std::runtime_error(fmt::format("IBCONFORM_HOST or SIM_HOST: {}", error.what()));
 }
 
-void TellHowToAttach(const bridge::Bridge& bridge) {
-  std::string variables;
-  for (const auto& [name, value] : bridge.Environment())
-    variables += fmt::format(" {}={}", name, ShellWord(value));
-  fmt::print(stderr,
-             "Help lists the commands. To attach another shell to this fabric:\n  export{}\n",
-             variables);
+fabric::Port& PortOfSm(const FabricOptions& options, const fabric::Fabric& fabric) {
+  return options.sm_host.empty() ? FirstHost(fabric) : fabric.FindEndPort(options.sm_host);
 }
 
-int RunOnBridge(const FabricOptions& options, const std::optional<SmPlan>& sm) {
-  std::optional<os::Command> command = FindCommand(options.simulation.command);
-  // Standard output belongs to the command, if there is one.
+int RunConsole(const FabricOptions& options, const std::optional<SmPlan>& sm) {
   Simulation simulation(options.simulation, fabric::LoadTopology(options.topology), options.host,
-                        command ? stderr : stdout);
-  if (command) RequireInheritedHost(simulation.fabric());
-  const fabric::Fabric& fabric = simulation.fabric();
-  simulation.BringUp(
-      sm, options.sm_host.empty() ? FirstHost(fabric) : fabric.FindEndPort(options.sm_host));
+                        stdout);
+  simulation.BringUp(sm, PortOfSm(options, simulation.fabric()));
   if (simulation.is_stopping()) return simulation.Finish(0);
-  if (!command) {
-    if (isatty(STDIN_FILENO)) TellHowToAttach(simulation.bridge());
-    return simulation.RunConsole();
+  if (isatty(STDIN_FILENO)) {
+    fmt::print(stderr, "Help lists the commands. For a shell on this fabric:\n  {} attach {}\n",
+               ShellWord(program_invocation_name), simulation.name());
   }
-  command->environment.merge(simulation.bridge().Environment());
+  return simulation.RunConsole();
+}
+
+// Standard output belongs to the command.
+int RunCommand(const os::Command& command, const FabricOptions& options,
+               const std::optional<SmPlan>& sm) {
+  Simulation simulation(options.simulation, fabric::LoadTopology(options.topology), options.host,
+                        stderr);
+  fabric::Port& port = PortOfCommand(options, simulation);
+  os::RequireIsolation();
+  simulation.BringUp(sm, PortOfSm(options, simulation.fabric()));
+  if (simulation.is_stopping()) return simulation.Finish(0);
   simulation.console().Start();
-  return simulation.Await(os::Process(*command, simulation.scheduler()));
+  return simulation.Await(os::Process(simulation.Attach(command, port), simulation.scheduler()));
 }
 
 }  // namespace
 
 int RunFabric(const FabricOptions& options) {
   const std::optional<SmPlan> sm = SmPlanOf(options);
-  return options.guest.kernel ? RunInGuest(options, sm) : RunOnBridge(options, sm);
+  if (options.guest.kernel) return RunInGuest(options, sm);
+  const std::optional<os::Command> command = FindCommand(options.simulation.command);
+  return command ? RunCommand(*command, options, sm) : RunConsole(options, sm);
 }
 
 }  // namespace ibconform::cli

@@ -68,9 +68,11 @@ class TapHosts {
     command.environment["IBCONFORM_CONSOLE"] = pipe;
     simulation_.console().Start();
     std::optional<os::Process> process;
-    hosts_[0]->space().Inside([&] { process.emplace(command, simulation_.scheduler()); });
-    const int status = simulation_.Await(*process);
-    return status == 0 && simulation_.console().failed() ? kExitFailure : status;
+    hosts_[0]->space().Inside([&] {
+      process.emplace(simulation_.Attach(command, simulation_.fabric().FindEndPort("host1")),
+                      simulation_.scheduler());
+    });
+    return simulation_.Await(*process);
   }
 
   void TellHowToEnter() const {

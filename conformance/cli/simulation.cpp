@@ -3,17 +3,19 @@
 #include <fmt/format.h>
 #include <sys/wait.h>
 
+#include <csignal>
+
 #include "conformance/cli/console_input.h"
 #include "conformance/cli/report/text.h"
 #include "conformance/cli/sm_choice.h"
 #include "conformance/cli/subnet_watch.h"
 #include "conformance/os/programs.h"
 #include "conformance/targets/reference.h"
+#include "conformance/targets/sm_identity.h"
 
 namespace ibconform::cli {
 namespace {
 
-constexpr Duration kForEver = std::chrono::years(1);
 constexpr Duration kTimeToObeyASignal = 2s;
 constexpr Duration kFlushInterval = 1s;
 
@@ -27,6 +29,11 @@ void Say(FILE* stream, const std::string& text) {
 int ExitStatusOf(int wait_status) {
   return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
                                 : ExitStatusForSignal(WTERMSIG(wait_status));
+}
+
+void PassOn(int signal, const os::Process& command, fabric::Scheduler& scheduler) {
+  command.Signal(signal);
+  scheduler.RunUntil([&] { return command.status().has_value(); }, kTimeToObeyASignal);
 }
 
 fabric::Port& FirstHost(const fabric::Fabric& fabric) {
@@ -44,12 +51,13 @@ SmPlan::SmPlan(const SimulationOptions& options)
       throw std::runtime_error(fmt::format("--set {}: expected NAME=VALUE", assignment));
     settings = settings.With({assignment.substr(0, equals), ""}, assignment.substr(equals + 1));
   }
+  if (program && !program->profile && !options.settings.empty()) program = Identify(*program);
 }
 
 std::optional<os::Command> FindCommand(std::vector<std::string> words) {
   if (words.empty()) return std::nullopt;
   words[0] = os::FindProgram(words[0]);
-  return os::Command{std::move(words), {{"PATH", os::ExtendedPath()}}};
+  return os::Command{std::move(words)};
 }
 
 Simulation::Simulation(const SimulationOptions& options, const fabric::Topology& topology,
@@ -101,35 +109,43 @@ void Simulation::BringUp(const std::optional<SmPlan>& plan, fabric::Port& sm_por
 void Simulation::RunUntil(const std::function<bool()>& done) {
   const auto over = [&] { return is_stopping() || done(); };
   scheduler().RunUntil([&] { return over() || (sm_ && sm_->Ending()); }, kForEver);
-  if (over() || !sm_) return;
-  Say(stderr, fmt::format("ibconform: the SM {}{}\n", *sm_->Ending(), sm_->LastWords()));
-  sm_.reset();
+  if (!sm_ || !sm_->Ending()) return;
+  NoteEndOfSm();
   RunUntil(done);
+}
+
+void Simulation::NoteEndOfSm() {
+  Say(stderr, fmt::format("ibconform: the SM {}{}\n", *sm_->Ending(), sm_->LastWords()));
+  sm_has_failed_ = sm_->Ending() != os::DescribeEnding(0);
+  sm_.reset();
 }
 
 // A command that handles the signal has the last word.
 int Simulation::Await(const os::Process& command) {
   const auto has_ended = [&] { return command.status().has_value(); };
   RunUntil(has_ended);
-  if (!has_ended()) {
-    command.Signal(*stop_request_);
-    scheduler().RunUntil(has_ended, kTimeToObeyASignal);
-  }
-  const int status_after_signal = Finish(0);
-  return has_ended() ? ExitStatusOf(*command.status()) : status_after_signal;
+  if (!has_ended()) PassOn(*stop_request_, command, scheduler());
+  if (has_ended()) stop_request_.reset();
+  return Finish(has_ended() ? ExitStatusOf(*command.status()) : 0);
 }
 
 int Simulation::RunConsole() {
+  is_interactive_ = isatty(STDIN_FILENO);
   console_.Start();
   ConsoleInput input(console_, scheduler());
   RunUntil([&] { return console_.quit() || (input.ended() && console_.idle()); });
-  return Finish(console_.failed() && !isatty(STDIN_FILENO) ? kExitFailure : 0);
+  return Finish(0);
 }
 
 int Simulation::Finish(int status_without_a_signal) {
   if (sm_) sm_->Retire();
+  // A crash may have come just before our request to end.
+  const std::string ending = sm_ ? sm_->Ending().value_or("") : "";
+  if (ending.starts_with("crashed") || ending == os::DescribeEnding(SIGKILL)) NoteEndOfSm();
   FlushCapture();
-  return is_stopping() ? ExitStatusForSignal(*stop_request_) : status_without_a_signal;
+  if (is_stopping()) return ExitStatusForSignal(*stop_request_);
+  const bool has_failed = sm_has_failed_ || (console_.failed() && !is_interactive_);
+  return status_without_a_signal == 0 && has_failed ? kExitFailure : status_without_a_signal;
 }
 
 }  // namespace ibconform::cli

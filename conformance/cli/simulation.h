@@ -13,10 +13,14 @@
 
 namespace ibconform::cli {
 
+inline constexpr Duration kForEver = std::chrono::years(1);
+
 // Files and descriptions may hold anything, and must not drive the terminal.
 void Say(FILE* stream, const std::string& text);
 // From a status as waitpid gives it.
 int ExitStatusOf(int wait_status);
+// Gives the command a moment to end by itself.
+void PassOn(int signal, const os::Process& command, fabric::Scheduler& scheduler);
 
 // These two throw std::runtime_error for what the user has got wrong, and so come first.
 struct SmPlan {
@@ -40,7 +44,7 @@ class Simulation {
   fabric::Console& console() { return console_; }
   fabric::Port& home() const { return home_; }
   targets::Stations& stations() { return stations_; }
-  const bridge::Bridge& bridge() const { return bridge_; }
+  const std::string& name() const { return bridge_.name(); }
   const std::filesystem::path& scratch() const { return scratch_.path(); }
   bool is_stopping() const { return stop_request_.has_value(); }
 
@@ -52,17 +56,24 @@ class Simulation {
   // All three. With no plan, there is no SM.
   void BringUp(const std::optional<SmPlan>& plan, fabric::Port& sm_port);
 
+  // Returns the command for a program on this port.
+  os::Command Attach(os::Command command, fabric::Port& port) {
+    return bridge_.Attach(std::move(command), port, scratch() / "command");
+  }
+
   // Returns when `done` holds or a signal has come. The fabric outlives its SM, as a real one
   // would.
   void RunUntil(const std::function<bool()>& done);
 
-  // Each of these ends the simulation, and returns the program's exit status.
+  // Each of these ends the simulation, and returns the program's exit status. That is not 0 if the
+  // SM has crashed, or a command of the console has failed unseen.
   int Await(const os::Process& command);
   int RunConsole();
   int Finish(int status_without_a_signal);
 
  private:
   void FlushCapture();
+  void NoteEndOfSm();
 
   std::filesystem::path pcap_;
   fabric::Fabric fabric_;
@@ -74,8 +85,10 @@ class Simulation {
   fabric::Timer flush_timer_{fabric_.scheduler(), [this] { FlushCapture(); }};
   fabric::Port& home_;
   targets::Stations stations_{fabric_};
-  bridge::Bridge bridge_{stations_, home_};
+  bridge::Bridge bridge_{stations_, home_, scratch_.path()};
   std::unique_ptr<harness::RunningSm> sm_;
+  bool sm_has_failed_ = false;
+  bool is_interactive_ = false;
 };
 
 // With no host, the first node.

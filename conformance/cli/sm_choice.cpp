@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "conformance/targets/reference.h"
+#include "conformance/targets/sm_identity.h"
 
 namespace ibconform::cli {
 
@@ -15,15 +16,11 @@ std::optional<targets::SmProgram> FindExternalSm(const SmOptions& sm) {
 
 std::unique_ptr<harness::Target> SmTarget(const SmOptions& sm, targets::ChannelKind channel) {
   const std::optional<targets::SmProgram> program = FindExternalSm(sm);
-  return program ? ExternalSmTarget(*program, channel) : ReferenceTarget(channel);
+  return program ? ExternalSmTarget(Identify(*program), channel) : ReferenceTarget(channel);
 }
 
 std::string CannotStartText(const SmOptions& sm, const std::string& cause) {
-  const bool has_profile = sm.program == "reference" || !sm.profile.empty() ||
-                           targets::Profile::For(sm.program).default_sa_key();
-  return fmt::format(
-      "cannot start {}: {}{}", sm.program, cause,
-      has_profile ? "" : "\nIt has no profile. If it runs OpenSM, add --profile opensm.");
+  return fmt::format("cannot start {}: {}", sm.program, cause);
 }
 
 }  // namespace ibconform::cli

@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "conformance/os/programs.h"
+#include "conformance/targets/sm_identity.h"
 
 namespace ibconform::targets {
 namespace {
@@ -65,7 +66,7 @@ class ExternalSmBench : public harness::Bench {
                   ChannelKind channel)
       : program_(program),
         stations_(fabric, channel),
-        bridge_(stations_, fabric.node(0).first_end_port()),
+        bridge_(stations_, fabric.node(0).first_end_port(), scratch),
         scratch_(std::move(scratch)) {}
 
   std::unique_ptr<harness::RunningSm> StartSm(fabric::Port& port,
@@ -98,11 +99,14 @@ class ExternalTarget : public harness::Target {
   bool Has(harness::Ability ability) const override {
     return ability != harness::Ability::kVirtualTime;
   }
-  bool Takes(std::string_view setting) const override { return program_.profile.Takes(setting); }
+  bool Takes(std::string_view setting) const override {
+    return program_.profile && program_.profile->Takes(setting);
+  }
   std::optional<uint64_t> DefaultSaKey() const override {
-    return program_.profile.default_sa_key();
+    return program_.profile ? program_.profile->default_sa_key() : std::nullopt;
   }
   bool RunsInProcess() const override { return false; }
+  std::map<std::string, std::string> Facts() const override { return program_.facts; }
 
   std::unique_ptr<harness::Bench> SetUp(fabric::Fabric& fabric,
                                         const std::filesystem::path& scratch) const override {
@@ -117,17 +121,20 @@ class ExternalTarget : public harness::Target {
 }  // namespace
 
 SmProgram SmProgram::Find(const std::string& program, const std::string& profile) {
-  return {os::FindProgram(program),
-          profile.empty() ? Profile::For(program) : Profile::Load(profile)};
+  const std::filesystem::path path = os::FindProgram(program);
+  return {path, profile.empty() ? BuiltInProfileOf(path) : Profile::Load(profile)};
 }
 
-std::unique_ptr<harness::RunningSm> StartExternalSm(
-    const SmProgram& program, const harness::SmSettings& settings, const bridge::Bridge& bridge,
-    fabric::Fabric& fabric, const fabric::Port& port, const std::filesystem::path& folder) {
+std::unique_ptr<harness::RunningSm> StartExternalSm(const SmProgram& program,
+                                                    const harness::SmSettings& settings,
+                                                    bridge::Bridge& bridge, fabric::Fabric& fabric,
+                                                    fabric::Port& port,
+                                                    const std::filesystem::path& folder) {
   std::filesystem::create_directories(folder);
-  os::Command command = program.profile.Prepare(program.path, settings, folder);
-  for (const auto& [name, value] : bridge.EnvironmentOn(port)) command.environment[name] = value;
-  command.environment.emplace("PATH", os::ExtendedPath());
+  os::Command command = bridge.Attach(
+      program.profile.value_or(Profile()).Prepare(program.path, settings, folder), port, folder);
+  // This wins over a SIM_HOST that a wrapper sets for ibsim's sake.
+  command.environment["IBCONFORM_HOST"] = command.environment[bridge::kHomeVariable];
   return std::make_unique<ExternalSm>(command, bridge, fabric, port);
 }
 

@@ -10,17 +10,20 @@ namespace ibconform::targets {
 
 struct SmProgram {
   std::filesystem::path path;
-  Profile profile;
+  std::optional<Profile> profile;
+  std::map<std::string, std::string> facts{};  // Versions and hashes, once it is identified.
 
-  // With no profile's name, the program's own name chooses one. Throws std::runtime_error.
+  // With no profile's name, the program itself may call for one. Throws std::runtime_error.
   static SmProgram Find(const std::string& program, const std::string& profile);
 };
 
 // `folder` is made for it, and holds its configuration and cache. Its output goes to output.log
 // beside that folder.
-std::unique_ptr<harness::RunningSm> StartExternalSm(
-    const SmProgram& program, const harness::SmSettings& settings, const bridge::Bridge& bridge,
-    fabric::Fabric& fabric, const fabric::Port& port, const std::filesystem::path& folder);
+std::unique_ptr<harness::RunningSm> StartExternalSm(const SmProgram& program,
+                                                    const harness::SmSettings& settings,
+                                                    bridge::Bridge& bridge, fabric::Fabric& fabric,
+                                                    fabric::Port& port,
+                                                    const std::filesystem::path& folder);
 
 std::unique_ptr<harness::Target> ExternalSmTarget(SmProgram program,
                                                   ChannelKind channel = ChannelKind::kLight);

@@ -98,7 +98,8 @@ void Apply(const Profile::Recipe& recipe, std::string_view value,
   for (const auto& [name, text] : recipe.files) {
     std::ofstream file(folder / name, std::ios::app);
     if (!(file << expand(text) << '\n' << std::flush))
-      throw std::runtime_error("cannot write " + (folder / name).string());
+      throw std::system_error(errno, std::generic_category(),
+                              "cannot write " + (folder / name).string());
   }
 }
 
@@ -121,17 +122,15 @@ Profile Profile::Load(const std::string& name_or_file) {
   return profile;
 }
 
-Profile Profile::For(const std::filesystem::path& program) {
-  return BuiltInProfiles().contains(program.filename()) ? Load(program.filename()) : Profile();
-}
+bool Profile::IsBuiltIn(const std::string& name) { return BuiltInProfiles().contains(name); }
 
 os::Command Profile::Prepare(const std::filesystem::path& program,
                              const harness::SmSettings& settings,
                              const std::filesystem::path& folder) const {
-  // An OpenSM under any name must leave the machine's own cache of LIDs alone.
   os::Command command{.arguments = {program},
                       .environment = {{"OSM_CACHE_DIR", folder}, {"OSM_TMP_DIR", folder}},
-                      .log = folder.parent_path() / "output.log"};
+                      .log = folder.parent_path() / "output.log",
+                      .folder = folder};
   Apply(start_, "", folder, command);
   for (const auto& [name, value] : settings.values()) {
     if (!Takes(name)) throw std::runtime_error("the SM's profile has no setting " + name);

@@ -25,8 +25,7 @@ class Profile {
   Profile() = default;
   // A built-in profile, or a file. Throws std::runtime_error, naming the line and the cause.
   static Profile Load(const std::string& name_or_file);
-  // The built-in profile that has the program's base name, if there is one.
-  static Profile For(const std::filesystem::path& program);
+  static bool IsBuiltIn(const std::string& name);
 
   bool Takes(std::string_view setting) const { return settings_.contains(std::string(setting)); }
   std::optional<uint64_t> default_sa_key() const { return default_sa_key_; }

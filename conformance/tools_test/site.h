@@ -67,14 +67,10 @@ class Site : public testing::Test {
   };
 
   void SetUp() override {
-    sm = StartExternalSm(targets::SmProgram::Find("opensm", ""), {}, bridge, fabric, head, folder);
+    sm = StartExternalSm(targets::SmProgram::Find("opensm", ""), {}, bridge, fabric, head,
+                         scratch.path() / "sm");
     ASSERT_TRUE(Await([&] { return fabric.IsUpAround(head); })) << sm->LastWords();
     Run("until saquery -t 100 -c; do :; done");
-  }
-
-  void TearDown() override {
-    sm.reset();
-    std::filesystem::remove_all(folder);
   }
 
   bool Await(const std::function<bool()>& condition) {
@@ -84,9 +80,8 @@ class Site : public testing::Test {
   // Starts a shell command on "head".
   Job& Start(const std::string& line) {
     Job& job = jobs.emplace_back();
-    os::Command command{{"/bin/sh", "-c", line}, bridge.Environment(), job.output.path()};
-    command.environment["PATH"] = os::ExtendedPath();
-    job.process.emplace(command, fabric.scheduler());
+    const os::Command command{.arguments = {"/bin/sh", "-c", line}, .log = job.output.path()};
+    job.process.emplace(bridge.Attach(command, head, scratch.path() / "jobs"), fabric.scheduler());
     return job;
   }
 
@@ -110,10 +105,9 @@ class Site : public testing::Test {
   const unsigned core_lid = core.port(0).lid();  // OpenSM keeps the LIDs that it finds.
   const unsigned store_lid = store.lid();
 
-  fabric::TestFile unique{""};
-  std::filesystem::path folder = unique.path() + ".sm";
+  os::Scratch scratch;
   targets::Stations stations{fabric};
-  bridge::Bridge bridge{stations, head};
+  bridge::Bridge bridge{stations, head, scratch.path()};
   std::unique_ptr<harness::RunningSm> sm;
   std::list<Job> jobs;
 };

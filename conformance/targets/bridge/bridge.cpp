@@ -1,6 +1,5 @@
 #include "conformance/targets/bridge/bridge.h"
 
-#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <filesystem>
@@ -20,28 +19,20 @@ std::string TextIn(const std::array<char, 256>& field) {
   return {field.begin(), std::ranges::find(field, '\0')};
 }
 
-// The build tree and an installation both have it here.
-std::string LibraryPath() {
-  const std::filesystem::path program = std::filesystem::read_symlink("/proc/self/exe");
-  return program.parent_path().parent_path() / "lib/ibconform/libibconform-bridge.so";
+std::string GuidText(const fabric::Port& port) {
+  return fmt::format("{:#018x}", port.guid().value());
 }
 
 }  // namespace
 
-Bridge::Bridge(targets::Stations& stations, fabric::Port& default_home)
+Bridge::Bridge(targets::Stations& stations, fabric::Port& default_home,
+               std::filesystem::path scratch)
     : stations_(stations),
       scheduler_(stations.fabric().scheduler()),
       homes_{{"", &default_home}},
       listener_(
           OrThrow(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "socket")),
-      library_path_(LibraryPath()) {
-  // Without the library, a program would reach the machine's real InfiniBand devices.
-  library_ =
-      Descriptor(OrThrow(open(library_path_.c_str(), O_RDONLY | O_CLOEXEC), library_path_.c_str()));
-  if (library_path_.find_first_of(" :") != std::string::npos) {  // LD_PRELOAD splits at these.
-    library_path_ = fmt::format("/proc/{}/fd/{}", getpid(), library_.get());
-  }
-
+      scratch_(std::move(scratch)) {
   sockaddr_un address{.sun_family = AF_UNIX};
   auto* generic = reinterpret_cast<sockaddr*>(&address);
   OrThrow(bind(listener_.get(), generic, sizeof address.sun_family), "bind");  // Picks a free name.
@@ -57,17 +48,17 @@ Bridge::~Bridge() {
   while (!connections_.empty()) Close(connections_.begin()->first);
 }
 
-std::map<std::string, std::string> Bridge::Environment() const {
-  const char* others = getenv("LD_PRELOAD");
-  return {{kSocketVariable, socket_name_},
-          {"LD_PRELOAD",
-           others && *others ? fmt::format("{}:{}", others, library_path_) : library_path_}};
+os::Command Bridge::Attach(os::Command command, fabric::Port& port,
+                           const std::filesystem::path& folder) {
+  return attacher_.Attach(std::move(command), {socket_name_, MirrorOf(port), GuidText(port)},
+                          folder);
 }
 
-std::map<std::string, std::string> Bridge::EnvironmentOn(const fabric::Port& port) const {
-  std::map<std::string, std::string> environment = Environment();
-  environment["IBCONFORM_HOST"] = fmt::format("{:#018x}", port.guid().value());
-  return environment;
+std::optional<pid_t> Bridge::SmOn(const fabric::Port& port) const {
+  for (const auto& [socket, connection] : connections_) {
+    if (connection.holds_sm_role && &connection.station->port() == &port) return connection.process;
+  }
+  return std::nullopt;
 }
 
 std::vector<pid_t> Bridge::UsersOf(const fabric::Port& port) const {
@@ -112,7 +103,9 @@ bool Bridge::Open(Connection& connection, const OpenRequest& request) {
   try {
     if (request.version != kProtocolVersion)
       throw std::runtime_error("the bridge library is of another version");
-    file = LookUp(HomeOf(TextIn(request.host)), TextIn(request.path));
+    fabric::Port& home = HomeOf(TextIn(request.host));
+    const std::string path = TextIn(request.path);
+    file = path == kMirrorPath ? File{.text = MirrorOf(home)} : LookUp(home, path);
   } catch (const std::runtime_error& error) {
     Reply(connection.socket, {.error = ENODEV}, error.what());
     return false;
@@ -156,6 +149,14 @@ void Bridge::Close(int socket) {
 fabric::Port& Bridge::HomeOf(const std::string& host) {
   if (!homes_.contains(host)) homes_.emplace(host, &stations_.fabric().FindEndPort(host));
   return *homes_.at(host);
+}
+
+const std::filesystem::path& Bridge::MirrorOf(fabric::Port& home) {
+  const std::string guid = GuidText(home);
+  const auto [mirror, is_new] =
+      mirrors_.try_emplace(guid, home, scheduler_, scratch_ / ("sysfs-" + guid));
+  if (!is_new) mirror->second.Refresh();
+  return mirror->second.folder();
 }
 
 }  // namespace ibconform::bridge

@@ -9,22 +9,28 @@
 #include <string>
 #include <vector>
 
+#include "conformance/targets/bridge/attachment.h"
 #include "conformance/targets/bridge/mad_device.h"
+#include "conformance/targets/bridge/sysfs_mirror.h"
 
 namespace ibconform::bridge {
 
 // The fabric follows the wall clock once it has a bridge.
 class Bridge {
  public:
-  // Programs that name no host run on `default_home`.
-  Bridge(targets::Stations& stations, fabric::Port& default_home);
+  // Programs that name no host run on `default_home`. The bridge may write into `scratch`.
+  Bridge(targets::Stations& stations, fabric::Port& default_home, std::filesystem::path scratch);
   ~Bridge();
 
-  // The variables that attach a program and its children to this bridge.
-  std::map<std::string, std::string> Environment() const;
-  // The same, for a program on this port.
-  std::map<std::string, std::string> EnvironmentOn(const fabric::Port& port) const;
+  // By which another process can attach its programs.
+  const std::string& name() const { return socket_name_; }
 
+  // Returns the command for a program on this port. Its children may choose other hosts. `folder`
+  // is a temporary one for this program alone.
+  os::Command Attach(os::Command command, fabric::Port& port, const std::filesystem::path& folder);
+
+  // The process that has set IsSM on this port.
+  std::optional<pid_t> SmOn(const fabric::Port& port) const;
   // The processes that have this port's MAD device open.
   std::vector<pid_t> UsersOf(const fabric::Port& port) const;
 
@@ -45,14 +51,16 @@ class Bridge {
   bool GrantSmRole(Connection& connection);
   void Close(int socket);
   fabric::Port& HomeOf(const std::string& host);
+  const std::filesystem::path& MirrorOf(fabric::Port& home);
 
   targets::Stations& stations_;
   fabric::Scheduler& scheduler_;
   std::map<std::string, fabric::Port*> homes_;
   Descriptor listener_;
   std::string socket_name_;
-  Descriptor library_;
-  std::string library_path_;
+  std::filesystem::path scratch_;
+  Attacher attacher_;
+  std::map<std::string, SysfsMirror> mirrors_;  // By the port's GUID.
   std::map<int, Connection> connections_;
 };
 

@@ -12,6 +12,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstdlib>
+#include <string_view>
 
 namespace ibconform::bridge {
 
@@ -19,9 +20,13 @@ inline constexpr uint32_t kProtocolVersion = 1;
 // Holds the socket's name in the abstract namespace, which leaves no file behind.
 inline constexpr const char* kSocketVariable = "IBCONFORM_BRIDGE";
 
-// The node that this process's environment names. Empty for the default.
+// The host that a program was started on, and the variables with which it may choose another.
+inline constexpr const char* kHomeVariable = "IBCONFORM_STARTED_ON";
+inline constexpr std::array kHostVariables{"IBCONFORM_HOST", "SIM_HOST"};
+
+// The node that the user's variables name. Empty if they name none.
 inline const char* ChosenHost() {
-  for (const char* variable : {"IBCONFORM_HOST", "SIM_HOST"}) {
+  for (const char* variable : kHostVariables) {
     const char* host = std::getenv(variable);
     if (host && *host) return host;
   }
@@ -34,6 +39,16 @@ struct OpenRequest {
   std::array<char, 256> host{};  // Empty for the default.
   std::array<char, 256> path{};
 };
+
+inline OpenRequest RequestFor(std::string_view path, std::string_view host) {
+  OpenRequest request;
+  host.copy(request.host.data(), request.host.size() - 1);
+  path.copy(request.path.data(), request.path.size() - 1);
+  return request;
+}
+
+// No program's path. Its text names the folder that mirrors the host's sysfs.
+inline constexpr std::string_view kMirrorPath = "mirror";
 
 enum class FileKind : uint32_t { kText, kFolder, kMadDevice, kSmDevice };
 

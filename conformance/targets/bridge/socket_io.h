@@ -3,15 +3,29 @@
 
 #include <sys/socket.h>
 #include <sys/un.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <cstddef>
 #include <cstring>
 #include <span>
 #include <string_view>
 
 namespace ibconform::bridge {
+
+// The name is in the abstract namespace. Returns the socket, or -1.
+inline int ConnectTo(std::string_view name, int flags) {
+  sockaddr_un address{.sun_family = AF_UNIX};
+  const size_t size = name.copy(&address.sun_path[1], sizeof address.sun_path - 1);
+  const int fd = socket(AF_UNIX, SOCK_SEQPACKET | flags, 0);
+  if (TEMP_FAILURE_RETRY(connect(fd, reinterpret_cast<sockaddr*>(&address),
+                                 sizeof address.sun_family + 1 + size)) == 0)
+    return fd;
+  close(fd);
+  return -1;
+}
 
 // The two parts are sent as one message. `attached` is a descriptor, or -1.
 inline ssize_t SendParts(int socket, std::span<const std::byte> head,

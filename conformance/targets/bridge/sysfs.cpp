@@ -128,7 +128,19 @@ Entry Root(fabric::Port& home) {
                    {"dev", Subfolder({{"infiniband", Subfolder(std::move(devices))}})}});
 }
 
+void VisitAll(const std::string& prefix, const Folder& folder, const Visitor& visit) {
+  for (const auto& [name, make] : folder) {
+    const Entry entry = make();
+    visit(prefix + name, entry.file);
+    VisitAll(prefix + name + "/", entry.children, visit);
+  }
+}
+
 }  // namespace
+
+void VisitClasses(fabric::Port& home, const Visitor& visit) {
+  VisitAll("", Root(home).children.at("sys")().children.at("class")().children, visit);
+}
 
 std::optional<File> LookUp(fabric::Port& home, std::string_view path) {
   Entry entry = Root(home);

@@ -1,6 +1,7 @@
 // The files under /sys and /dev that libibumad looks at, with a simulated node's live values.
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -19,5 +20,10 @@ struct File {
 // What a program that runs on `home` finds at this path. It sees all ports of its node, unless
 // `home` is not the one that libibumad would choose: then it sees only that one.
 std::optional<File> LookUp(fabric::Port& home, std::string_view path);
+
+// Gives each file and folder of /sys/class, by its path from there. A folder comes before its
+// entries.
+using Visitor = std::function<void(const std::string& path, const File& file)>;
+void VisitClasses(fabric::Port& home, const Visitor& visit);
 
 }  // namespace ibconform::bridge

@@ -60,35 +60,28 @@ thread_local TableCache table_cache;
 
 int Connect(int flags) {
   const char* name = getenv(bridge::kSocketVariable);
-  sockaddr_un address{.sun_family = AF_UNIX};
-  const size_t size =
-      std::string_view(name ? name : "").copy(&address.sun_path[1], sizeof address.sun_path - 1);
-  const int fd = socket(AF_UNIX, SOCK_SEQPACKET | (flags & O_CLOEXEC ? SOCK_CLOEXEC : 0), 0);
-  if (fd < 0) return -1;
-  if (TEMP_FAILURE_RETRY(connect(fd, reinterpret_cast<sockaddr*>(&address),
-                                 sizeof address.sun_family + 1 + size)) == 0)
-    return fd;
-  RealClose(fd);
+  const int fd = bridge::ConnectTo(name ? name : "", flags & O_CLOEXEC ? SOCK_CLOEXEC : 0);
+  if (fd >= 0) return fd;
   Complain("the simulated fabric is not running");
   errno = ENODEV;
   return -1;
 }
 
-}  // namespace
-
-bool IsInfinibandPath(const char* path) {
-  const std::string_view text = path ? path : "";
-  return text.starts_with("/sys/class/infiniband") || text.starts_with("/dev/infiniband");
+const char* Host() {
+  const char* chosen = bridge::ChosenHost();
+  const char* home = getenv(bridge::kHomeVariable);
+  return *chosen || !home ? chosen : home;
 }
+
+}  // namespace
 
 std::optional<Opened> OpenOnBridge(const char* path, int flags) {
   if (const auto text = table_cache.Take(path))
     return Opened{bridge::FileKind::kText, *text, {}, -1};
   const int fd = Connect(flags);
   if (fd < 0) return std::nullopt;
-  bridge::OpenRequest request{.nonblocking = (flags & O_NONBLOCK) != 0};
-  std::string_view(bridge::ChosenHost()).copy(request.host.data(), request.host.size() - 1);
-  std::string_view(path).copy(request.path.data(), request.path.size() - 1);
+  bridge::OpenRequest request = bridge::RequestFor(path, Host());
+  request.nonblocking = (flags & O_NONBLOCK) != 0;
   TEMP_FAILURE_RETRY(bridge::SendParts(fd, bridge::BytesOf(request), {}, -1, 0));
 
   bridge::OpenReply reply{.error = ENODEV};

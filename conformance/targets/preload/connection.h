@@ -9,10 +9,6 @@
 
 namespace ibconform::preload {
 
-// These paths never reach the real system, even if the bridge is gone: the machine may be cabled
-// to a live fabric.
-bool IsInfinibandPath(const char* path);
-
 struct Opened {
   bridge::FileKind kind;
   std::string text;

@@ -5,9 +5,11 @@
 
 #include <cerrno>
 #include <cstdarg>
+#include <cstdio>
 
 #include "conformance/targets/preload/connection.h"
 #include "conformance/targets/preload/mad_file.h"
+#include "conformance/targets/preload/paths.h"
 #include "conformance/targets/preload/real.h"
 
 namespace ibconform::preload {
@@ -19,26 +21,35 @@ constinit std::array<std::atomic<MadFile*>, 65536> mad_files{};
 bool HasSlot(int fd) { return fd >= 0 && static_cast<size_t>(fd) < mad_files.size(); }
 MadFile* MadFileAt(int fd) { return HasSlot(fd) ? mad_files[fd].load() : nullptr; }
 
+int RealOpen(int folder, const char* path, int flags, mode_t mode) {
+  static auto* const kOpenAt = Next<int(int, const char*, int, ...)>("openat64");
+  return kOpenAt(folder, path, flags, mode);
+}
+
+int FileWith(const std::string& text, int flags) {
+  const int fd = memfd_create("sysfs", flags & O_CLOEXEC ? MFD_CLOEXEC : 0);
+  return fd < 0 || pwrite(fd, text.data(), text.size(), 0) < 0 ? -1 : fd;
+}
+
 int OpenSimulated(const char* path, int flags) {
   const std::optional<Opened> opened = OpenOnBridge(path, flags);
   if (!opened) return -1;
   if (opened->kind == bridge::FileKind::kFolder) {
+    if (HasPrivateTree()) return RealOpen(AT_FDCWD, path, flags, 0);
     errno = EISDIR;
     return -1;
   }
-  if (opened->kind == bridge::FileKind::kText) {
-    const int fd = memfd_create("sysfs", flags & O_CLOEXEC ? MFD_CLOEXEC : 0);
-    return fd < 0 || pwrite(fd, opened->text.data(), opened->text.size(), 0) < 0 ? -1 : fd;
-  }
+  if (opened->kind == bridge::FileKind::kText) return FileWith(opened->text, flags);
   if (opened->kind == bridge::FileKind::kMadDevice && HasSlot(opened->socket)) {
     delete mad_files[opened->socket].exchange(new MadFile(opened->socket, flags & O_NONBLOCK));
   }
   return opened->socket;
 }
 
-int OpenAnywhere(int folder, const char* path, int flags, mode_t mode) {
-  static auto* const kOpenAt = Next<int(int, const char*, int, ...)>("openat64");
-  return IsInfinibandPath(path) ? OpenSimulated(path, flags) : kOpenAt(folder, path, flags, mode);
+int OpenAnywhere(int folder, const char* name, int flags, mode_t mode) {
+  const Path path(folder, name);
+  return path.is_simulated() ? OpenSimulated(path.text(), flags)
+                             : RealOpen(folder, path.text(), flags, mode);
 }
 
 mode_t ModeAmong(va_list arguments, int flags) {
@@ -75,6 +86,23 @@ int OpenAt(int folder, const char* path, int flags, ...) {
 int OpenAt64(int folder, const char* path, int flags, ...) REPLACES(openat64)
     __attribute__((alias("openat")));
 
+FILE* OpenStream(const char* name, const char* mode) REPLACES(fopen);
+FILE* OpenStream(const char* name, const char* mode) {
+  static auto* const kOpen = Next<FILE*(const char*, const char*)>("fopen64");
+  const Path path(AT_FDCWD, name);
+  if (!path.is_simulated()) return kOpen(path.text(), mode);
+  const std::optional<Opened> opened = OpenOnBridge(path.text(), O_CLOEXEC | O_NONBLOCK);
+  if (!opened) return nullptr;
+  if (opened->kind == bridge::FileKind::kText)
+    return fdopen(FileWith(opened->text, O_CLOEXEC), mode);
+  // A stream's reads and writes would not pass through this library.
+  if (opened->socket >= 0) RealClose(opened->socket);
+  errno = ENOTSUP;
+  return nullptr;
+}
+FILE* OpenStream64(const char* name, const char* mode) REPLACES(fopen64)
+    __attribute__((alias("fopen")));
+
 int Close(int fd) REPLACES(close);
 int Close(int fd) {
   if (MadFileAt(fd)) delete mad_files[fd].exchange(nullptr);
@@ -108,6 +136,10 @@ int Ioctl(int fd, unsigned long request, void* argument) {
   MadFile* file = MadFileAt(fd);
   return file ? file->Control(request, argument) : kIoctl(fd, request, argument);
 }
+
+// For a wrapper that replaces ASAN_OPTIONS, in which we have said the same.
+const char* SanitizerOptions() REPLACES(__asan_default_options);
+const char* SanitizerOptions() { return "verify_asan_link_order=0"; }
 
 }  // extern "C"
 }  // namespace ibconform::preload

@@ -1,4 +1,4 @@
-// Replaces the calls that list folders.
+// Replaces the calls that make and list folders.
 #include <dirent.h>
 #include <fcntl.h>
 
@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "conformance/targets/preload/connection.h"
+#include "conformance/targets/preload/paths.h"
 #include "conformance/targets/preload/real.h"
 
 namespace ibconform::preload {
@@ -55,11 +56,21 @@ using Order = int(const dirent**, const dirent**);
 
 extern "C" {
 
-DIR* OpenDir(const char* path) REPLACES(opendir);
-DIR* OpenDir(const char* path) {
+int MakeDir(const char* name, mode_t mode) REPLACES(mkdir);
+int MakeDir(const char* name, mode_t mode) {
+  static auto* const kMakeDir = Next<int(const char*, mode_t)>("mkdir");
+  return kMakeDir(Path(AT_FDCWD, name).text(), mode);
+}
+
+// A real folder is better where there is one, since it has a descriptor.
+DIR* OpenDir(const char* name) REPLACES(opendir);
+DIR* OpenDir(const char* name) {
   static auto* const kOpenDir = Next<DIR*(const char*)>("opendir");
-  if (!IsInfinibandPath(path)) return kOpenDir(path);
-  std::unique_ptr<Listing> listing = List(path);
+  const Path path(AT_FDCWD, name);
+  if (!path.is_simulated() ||
+      (HasPrivateTree() && std::string_view(path.text()).starts_with("/sys")))
+    return kOpenDir(path.text());
+  std::unique_ptr<Listing> listing = List(path.text());
   if (!listing) return nullptr;
   for (std::atomic<Listing*>& slot : open_listings) {
     Listing* free = nullptr;
@@ -89,11 +100,12 @@ int CloseDir(DIR* folder) {
 }
 
 // The caller frees the array and each entry.
-int ScanDir(const char* path, dirent*** result, Filter* keep, Order* order) REPLACES(scandir);
-int ScanDir(const char* path, dirent*** result, Filter* keep, Order* order) {
+int ScanDir(const char* name, dirent*** result, Filter* keep, Order* order) REPLACES(scandir);
+int ScanDir(const char* name, dirent*** result, Filter* keep, Order* order) {
   static auto* const kScanDir = Next<int(const char*, dirent***, Filter*, Order*)>("scandir");
-  if (!IsInfinibandPath(path)) return kScanDir(path, result, keep, order);
-  const std::unique_ptr<Listing> listing = List(path);
+  const Path path(AT_FDCWD, name);
+  if (!path.is_simulated()) return kScanDir(path.text(), result, keep, order);
+  const std::unique_ptr<Listing> listing = List(path.text());
   if (!listing) return -1;
   auto** kept = static_cast<dirent**>(calloc(listing->entries.size() + 1, sizeof(dirent*)));
   int count = 0;

@@ -14,16 +14,16 @@ namespace {
 // The agent as a process of this machine.
 class LocalAgent : public AgentLink {
  public:
-  LocalAgent(fabric::Scheduler& scheduler, std::map<std::string, std::string> environment,
-             const std::filesystem::path& log)
+  LocalAgent(fabric::Scheduler& scheduler, bridge::Bridge& bridge, fabric::Port& port,
+             const std::filesystem::path& scratch)
       : AgentLink(scheduler) {
     auto [ours, theirs] = os::SocketPair();
     socket_ = std::move(ours);
-    process_.emplace(os::Command{{os::FindProgram("ibconform-agent"), std::to_string(theirs.get())},
-                                 std::move(environment),
-                                 log,
-                                 {theirs.get()}},
-                     scheduler);
+    const os::Command agent{
+        .arguments = {os::FindProgram("ibconform-agent"), std::to_string(theirs.get())},
+        .log = scratch / "output.log",
+        .inherited = {theirs.get()}};
+    process_.emplace(bridge.Attach(agent, port, scratch / "agent"), scheduler);
     Exchange();
   }
   ~LocalAgent() override { scheduler().Unwatch(socket_.get()); }
@@ -62,7 +62,7 @@ class BridgedBench : public harness::Bench {
  public:
   BridgedBench(fabric::Fabric& fabric, std::filesystem::path scratch)
       : stations_(fabric),
-        bridge_(stations_, fabric.node(0).first_end_port()),
+        bridge_(stations_, fabric.node(0).first_end_port(), scratch),
         scratch_(std::move(scratch)) {}
 
   std::unique_ptr<harness::RunningSm> StartSm(fabric::Port& port,
@@ -71,10 +71,7 @@ class BridgedBench : public harness::Bench {
   }
   std::unique_ptr<harness::MadAgent> OpenAgent(fabric::Port& port,
                                                const harness::AgentPlan& plan) override {
-    if (!agent_) {
-      agent_.emplace(stations_.fabric().scheduler(), bridge_.EnvironmentOn(port),
-                     scratch_ / "output.log");
-    }
+    if (!agent_) agent_.emplace(stations_.fabric().scheduler(), bridge_, port, scratch_);
     return OpenMadAgent(*agent_, port, plan);
   }
 

@@ -1,0 +1,84 @@
+#include "conformance/targets/bridge/attachment.h"
+
+#include <fmt/format.h>
+
+#include "conformance/os/host_paths.h"
+#include "conformance/os/private_paths.h"
+#include "conformance/os/programs.h"
+#include "conformance/targets/bridge/protocol.h"
+#include "conformance/targets/bridge/socket_io.h"
+
+namespace ibconform::bridge {
+namespace {
+
+namespace fs = std::filesystem;
+
+// Adds to a list that is separated by colons.
+void Append(os::Command& command, const char* variable, const std::string& entry) {
+  const char* inherited = getenv(variable);
+  std::string& list =
+      command.environment.try_emplace(variable, inherited ? inherited : "").first->second;
+  list += (list.empty() ? "" : ":") + entry;
+}
+
+// Stands in for the private tree. What is the user's is linked back to its real place.
+void MakePrivateRoot(const fs::path& root, const os::View& view) {
+  for (const char* folder : {"var/cache/opensm", "var/log"}) fs::create_directories(root / folder);
+  for (const fs::path& path : os::HostPaths(view).spared) {
+    fs::create_directories(root / path.relative_path().parent_path());
+    fs::create_symlink(path, root / path.relative_path());
+  }
+}
+
+}  // namespace
+
+Attacher::Attacher() : library_(os::OwnLibrary(kLibraryName)) {
+  OrThrow(access(library_.c_str(), R_OK), library_.c_str());
+  if (library_.string().find_first_of(" :") == std::string::npos) return;
+  // LD_PRELOAD splits at these, and TMPDIR may have them too.
+  const fs::path link = plain_folder_.emplace("/tmp").path() / library_.filename();
+  fs::create_symlink(std::exchange(library_, link), link);
+}
+
+os::Command Attacher::Attach(os::Command command, const Address& address,
+                             const fs::path& folder) const {
+  auto& environment = command.environment;
+  environment[kSocketVariable] = address.socket;
+  environment[kHomeVariable] = address.host;
+  for (const char* inherited : kHostVariables) environment[inherited] = "";
+  environment.emplace("PATH", os::ExtendedPath());
+  // An OpenSM of any prefix, and whatever our own environment says, then uses private folders.
+  environment.emplace("OSM_CACHE_DIR", "/var/cache/opensm");
+  environment.emplace("OSM_TMP_DIR", "/var/log");
+  Append(command, "LD_PRELOAD", library_);
+  // The library passes on all that it does not serve, so it may come before the sanitizer's.
+  Append(command, "ASAN_OPTIONS", "verify_asan_link_order=0");
+
+  command.view.device_classes = address.device_classes;
+  command.view.in_reach.emplace_back(command.arguments[0]);
+  if (os::AvailableIsolation() == os::Isolation::kPrivateTree) return command;
+  MakePrivateRoot(folder / ".root", command.view);
+  environment[os::kPrivateRootVariable] = folder / ".root";
+  command.folder = folder;
+  return command;
+}
+
+Address AddressOn(const std::string& socket, const std::string& host) {
+  const Descriptor bridge(ConnectTo(socket, SOCK_CLOEXEC));
+  if (!bridge) throw std::runtime_error(fmt::format("no fabric named {} is running", socket));
+  const OpenRequest request = RequestFor(kMirrorPath, host);
+  SendParts(bridge.get(), BytesOf(request), {}, -1, 0);
+
+  OpenReply reply;
+  std::string text(kMaxText, '\0');
+  int attached = -1;
+  const ssize_t size = ReceiveParts(bridge.get(), SpaceOf(reply),
+                                    std::as_writable_bytes(std::span(text)), attached, 0);
+  if (size < ssize_t{sizeof reply})
+    throw std::runtime_error(fmt::format("the fabric {} is another user's, or has ended", socket));
+  text.resize(size - sizeof reply);
+  if (reply.error != 0) throw std::runtime_error(text);
+  return {socket, text, host};
+}
+
+}  // namespace ibconform::bridge
