@@ -7,7 +7,8 @@ install(TARGETS ibconform-sm ibconform-agent DESTINATION bin)
 install(TARGETS ibconform-bridge ipoib-reference keeper DESTINATION lib/ibconform)
 install(FILES ibconform.1 ibconform-sm.1 DESTINATION share/man/man1)
 install(FILES completion.bash RENAME ibconform DESTINATION share/bash-completion/completions)
-install(FILES ${PROJECT_SOURCE_DIR}/README.md DESTINATION share/doc/ibconform)
+install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md
+        DESTINATION share/doc/ibconform)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE RENAME copyright DESTINATION share/doc/ibconform)
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/docs DESTINATION share/doc/ibconform)
 install(FILES ${PROJECT_SOURCE_DIR}/conformance/targets/ipoib/plugins/example.c
