@@ -78,6 +78,14 @@ FAULTY=$(dirname "$(command -v ibconform)")/../lib/ibconform/ipoib-faulty.so
   [[ ! -e b.json ]]
 }
 
+@test "nor does one that is lost in each of many tests, though it would survive others" {
+  # It is sound only in the tests that the run does not choose.
+  fake_sm sm "case \$OSM_TMP_DIR in */sa.mask.*) kill -SEGV \$\$ ;; esac; exec '$OPENSM' \"\$@\""
+  run ibconform run --sm ./sm --profile opensm --filter 'sa.mask.node_*' --write-baseline b.json
+  expect 1 "survived no test"
+  [[ ! -e b.json ]]
+}
+
 @test "junit.xml and report.json tell each kind of change" {
   ibconform run --filter 'sm.info.by_*' --out out --write-baseline b.json
   local id

@@ -15,6 +15,8 @@ using report::Verdict;
 
 constexpr Duration kLongestIdling = 5s;
 constexpr unsigned kMostControls = 3;
+// A run of known crashes alone is a small one.
+constexpr ptrdiff_t kMostLossesWithNoSurvival = 8;
 
 bool IsLoss(const harness::Finding& finding) {
   const std::array rules{req::kStaysAlive.id, req::kBringsSubnetUp.id, req::kStackStaysSound.id,
@@ -71,6 +73,7 @@ std::string TroubleIdling(Supervisor& supervisor, const std::vector<TestResult>&
 std::string TroubleSurviving(Supervisor& supervisor, const std::vector<TestResult>& results,
                              std::vector<const harness::TestCase*> controls) {
   if (std::ranges::none_of(results, WasLost) || std::ranges::any_of(results, Survived)) return "";
+  if (std::ranges::count_if(results, WasLost) > kMostLossesWithNoSurvival) controls.clear();
   std::erase_if(controls, [&](const harness::TestCase* test) {
     return std::ranges::count(results, test->id, &TestResult::id) > 0;
   });
