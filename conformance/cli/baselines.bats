@@ -57,8 +57,8 @@ annotated_baseline() {
 
 @test "entries stay when their library or their profile is forgotten" {
   annotated_baseline
-  edit b.json 'first(.known[]) as $entry | .passing += ["vendor.a.passes"] |
-    .known += {"vendor.a.fails": $entry, "sm.settings.lmc_1": $entry, "sm.gone.test": $entry}'
+  edit b.json '.passing += ["vendor.a.passes"] |
+    .known += (first(.known[]) | {"vendor.a.fails": ., "sm.settings.lmc_1": ., "sm.gone.test": .})'
   printf 'schema = 1\n' >bare.toml
   ibconform run --sm ibconform-sm --profile bare.toml --filter sa.records.node \
     --filter sm.settings.lmc_1 --write-baseline b.json

@@ -4,6 +4,7 @@
 
 #include "conformance/cli/selection.h"
 #include "conformance/os/digest.h"
+#include "conformance/targets/profile.h"
 
 namespace ibconform::cli {
 namespace {
@@ -30,14 +31,18 @@ std::string InAnyOrder(const std::vector<std::string>& globs) {
   return fmt::format("{}", fmt::join(std::set(globs.begin(), globs.end()), " "));
 }
 
+std::string ProfileOf(const SmOptions& sm) {
+  const bool is_file = !targets::Profile::IsBuiltIn(sm.profile) && fs::is_regular_file(sm.profile);
+  return is_file ? os::DigestOf(sm.profile) : sm.profile;
+}
+
 // A lab profile has keys, of which even a hash would tell too much.
 report::Facts SetupOf(const RunOptions& options) {
-  const std::string& profile = options.sm.profile;
   report::Facts setup{{"ibconform", OwnBuild(options)},
                       {"--filter", InAnyOrder(options.tests.filters)},
                       {"--exclude", InAnyOrder(options.tests.excludes)},
                       {"--channel", options.channel},
-                      {"--profile", fs::is_regular_file(profile) ? os::DigestOf(profile) : profile},
+                      {"--profile", ProfileOf(options.sm)},
                       {"--lab", options.lab.filename()},
                       {"--allow-changes", options.allow_changes ? "given" : ""}};
   std::erase_if(setup, [](const auto& entry) { return entry.second.empty(); });
