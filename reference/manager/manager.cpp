@@ -17,7 +17,12 @@ std::bitset<128> MethodsOf(std::initializer_list<Method> methods) {
 
 class Manager : public access::Service {
  public:
-  explicit Manager(sm::Config config) : config_(std::move(config)) {}
+  explicit Manager(sm::Config config) : config_(std::move(config)) {
+    for (const sm::Partition& partition : config_.partitions) {
+      for (const std::string& omission : partition.omissions)
+        config_.log("partitions: " + omission);
+    }
+  }
 
   std::vector<access::Registration> Registrations() const override {
     // The SA takes the methods that it lacks too, to say so. Reports are for clients on this port.

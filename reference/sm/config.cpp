@@ -91,7 +91,11 @@ void Config::Set(std::string_view name, std::string_view value) {
   try {
     setting->parse(*this, value);
   } catch (const std::invalid_argument& error) {
-    throw std::invalid_argument(fmt::format("{}: {}", name, error.what()));
+    // A key with a typing mistake is still nearly the key, so it is not quoted.
+    const char* cause = name.ends_with("_key")
+                            ? "it is not a 64-bit number in decimal, or in hexadecimal after 0x"
+                            : error.what();
+    throw std::invalid_argument(fmt::format("{}: {}", name, cause));
   }
 }
 

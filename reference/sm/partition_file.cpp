@@ -108,6 +108,19 @@ void AddGroups(Partition& partition, const Gid& mgid, GroupFlags flags) {
   }
 }
 
+// A group starts from the flags of the definition that it stands in, as with OpenSM: all but the
+// traffic class. Its own flags then replace these, but for scopes, which add up.
+GroupFlags InheritedFrom(GroupFlags definition) {
+  definition.group.traffic_class = 0;
+  return definition;
+}
+
+// An IPoIB interface joins each group with the rate and MTU of its broadcast group.
+bool CanBeJoined(const Gid& mgid, const GroupFlags& flags, const GroupFlags& definition) {
+  return !wire::IsIpGroup(mgid) ||
+         (flags.group.rate == definition.group.rate && flags.group.mtu == definition.group.mtu);
+}
+
 // An IP group carries its partition's key. The file may leave that part zero.
 Gid ParseMgid(std::string_view text, PKey key) {
   std::array<uint8_t, 16> bytes{};
@@ -171,7 +184,7 @@ class PartitionReader {
     if (item.name.empty() && item.value.empty() && (item.end == '\n' || item.end == ';')) return;
     Partition& partition = FindOrAdd(item);
     MemberRule defaults;
-    GroupFlags broadcast;
+    GroupFlags flags;
     bool ipoib = false;
     while (item.end == ',' || (item.end == '\n' && item.name.empty() && !scanner_.done())) {
       item = scanner_.Next(",:;");
@@ -182,23 +195,23 @@ class PartitionReader {
       } else if (item.name == "defmember") {
         defaults.membership = ParseMembership(item.value);
       } else if (!item.name.empty()) {
-        broadcast.Take(item);
+        flags.Take(item);
       }
     }
     if (item.end != ':') Reject("a ':' and the partition's ports must follow '{}'", item.name);
-    if (broadcast.group.sl != 0) partition.sl = broadcast.group.sl;
+    if (flags.group.sl != 0) partition.sl = flags.group.sl;
     if (ipoib) {
-      AddGroups(partition, wire::IpBroadcastGroup(AsFullMember(partition.key), 0), broadcast);
+      AddGroups(partition, wire::IpBroadcastGroup(AsFullMember(partition.key), 0), flags);
     }
-    ReadContents(partition, defaults);
+    ReadContents(partition, defaults, flags);
   }
 
-  void ReadContents(Partition& partition, const MemberRule& defaults) {
+  void ReadContents(Partition& partition, const MemberRule& defaults, const GroupFlags& flags) {
     for (char end = ':'; end != ';' && !scanner_.done();) {
       const Item item = scanner_.Next(",;");
       end = item.end;
       if (item.name == "mgid") {
-        end = ReadGroup(partition, item);
+        end = ReadGroup(partition, item, flags);
       } else if (!item.name.empty() || !item.value.empty()) {
         partition.rules.push_back(ParseMember(item, defaults));
       }
@@ -206,14 +219,21 @@ class PartitionReader {
   }
 
   // Returns the character that ends the group.
-  char ReadGroup(Partition& partition, Item item) {
-    const Gid mgid = ParseMgid(item.value, partition.key);
-    GroupFlags flags;
+  char ReadGroup(Partition& partition, Item item, const GroupFlags& definition) {
+    const std::string_view name = item.value;
+    const Gid mgid = ParseMgid(name, partition.key);
+    GroupFlags flags = InheritedFrom(definition);
     while (item.end == ',') {
       item = scanner_.Next(",;");
       if (!item.name.empty()) flags.Take(item);
     }
-    AddGroups(partition, mgid, flags);
+    if (CanBeJoined(mgid, flags, definition)) {
+      AddGroups(partition, mgid, flags);
+    } else {
+      partition.omissions.push_back(fmt::format(
+          "line {}: the IP group {} is left out: its rate or MTU is not its partition's",
+          scanner_.line(), name));
+    }
     return item.end;
   }
 

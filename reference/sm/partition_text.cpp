@@ -39,10 +39,11 @@ std::string Describe(const Partitions& partitions) {
     }
     for (const wire::McMemberRecord& group : partition.groups) {
       text += fmt::format(
-          "{}: mgid={}, scope={}, mtu={}, rate={}, sl={}, Q_Key={:#x}, TClass={}, FlowLabel={};\n",
-          title, TextOf(group.mgid), group.scope, Raw(group.mtu), Raw(group.rate), group.sl,
+          "{}, mtu={}, rate={}: mgid={}, scope={}, sl={}, Q_Key={:#x}, TClass={}, FlowLabel={};\n",
+          title, Raw(group.mtu), Raw(group.rate), TextOf(group.mgid), group.scope, group.sl,
           Raw(group.qkey), group.traffic_class, group.flow_label);
     }
+    for (const std::string& omission : partition.omissions) text += "# " + omission + "\n";
   }
   return text;
 }

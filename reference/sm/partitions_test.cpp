@@ -73,6 +73,15 @@ TEST(Partitions, AnIpGroupGetsThePartitionsKeyAndOneGroupForEachScope) {
   EXPECT_EQ(groups[1].sl, 1);
 }
 
+TEST(Partitions, AnIpGroupThatNoInterfaceCouldJoinIsLeftOutAndNamed) {
+  const Partitions partitions = ParsePartitions(
+      "a=3, rate=7:\n mgid=ff12:401b::1, rate=3\n mgid=ff12:601b::2, mtu=5\n mgid=ff12:401b::3\n;");
+  EXPECT_EQ(partitions[1].groups.size(), 1);
+  EXPECT_THAT(partitions[1].omissions, ElementsAre(HasSubstr("line 2: the IP group ff12:401b::1"),
+                                                   HasSubstr("line 3: the IP group ff12:601b::2")));
+  EXPECT_EQ(ParsePartitions(Describe(partitions))[1].groups.size(), 1);
+}
+
 TEST(Partitions, AnErrorNamesItsLineAndItsCause) {
   const std::vector<std::pair<std::string, std::string>> cases{
       {"a=1: ALL=fool;", "line 3: 'fool' is not full"},
@@ -109,6 +118,8 @@ TEST(Config, TakesSettingsByNameAndRefusesTheRest) {
               ElementsAre(255, 50));
   EXPECT_THAT([&] { config.Set("lmc", "8"); },
               ThrowsMessage<std::invalid_argument>("lmc: 8 is not from 0 to 7"));
+  EXPECT_THAT([&] { config.Set("sa_key", "0x5ec2e7z"); },
+              ThrowsMessage<std::invalid_argument>(testing::Not(HasSubstr("5ec2e7"))));
   EXPECT_THROW(config.Set("lmc", "-1"), std::invalid_argument);
   EXPECT_THROW(config.Set("routing", "ftree"), std::invalid_argument);
   EXPECT_THROW(config.Set("colour", "1"), std::invalid_argument);

@@ -16,8 +16,11 @@ void PlanPKeys(Port& port, const Subnet& subnet, const Config& config) {
   const Candidate candidate{port.guid, port.node->info.type, &port == subnet.self()};
   port.pkeys = KeysFor(candidate, config.partitions, config.both_pkeys);
   if (port.pkeys.size() <= port.pkey_table.size()) return;
-  config.log(fmt::format("{} has room for only {} of its {} P_Keys", port.Name(),
-                         port.pkey_table.size(), port.pkeys.size()));
+  std::string left_out;
+  for (const PKey key : std::span(port.pkeys).subspan(port.pkey_table.size()))
+    left_out += fmt::format(" {:#06x}", Raw(key));
+  config.log(fmt::format("{} has room for only {} of its {} P_Keys, and lacks{}", port.Name(),
+                         port.pkey_table.size(), port.pkeys.size(), left_out));
   port.pkeys.resize(port.pkey_table.size());
 }
 

@@ -145,6 +145,25 @@ const std::vector<FileWithGroups> kFilesWithGroups{
       {{0xFF12'601B'8011'0000, Guid(2)}},
       {{0xFF12'0000'0000'0000, Guid(1)}, 0, Mtu::k512, 3, 1},
       {{0xFF15'0000'0000'0000, Guid(2)}, 0xBEEF}}},
+    {"groups_inherit_flags",
+     "p=0x11, mtu=3, rate=2, sl=1, scope=5, Q_Key=0x1234, TClass=8, FlowLabel=0x77:\n"
+     "mgid=ff12::1\nALL=full;",
+     {{{0xFF15'0000'0000'0000, Guid(1)}, 0x1234, Mtu::k1024, 2, 1, 0, 0x77}}},
+    {"ip_groups_inherit_flags",
+     "p=0x11, ipoib, mtu=3, rate=2, sl=1, Q_Key=0x1234:\nmgid=ff12:401b::2\nALL=full;",
+     {{BroadcastOfPartition(2), 0x1234, Mtu::k1024, 2, 1},
+      {{0xFF12'401B'8011'0000, Guid(2)}, 0x1234, Mtu::k1024, 2, 1}}},
+    {"own_flags_beat_inherited_ones",
+     "p=0x11, mtu=3, rate=2, sl=1, scope=5, Q_Key=0x1234, FlowLabel=0x77:\n"
+     "mgid=ff12::1, mtu=2, rate=3, sl=0, scope=8, Q_Key=0xBEEF, TClass=4, FlowLabel=0\nALL=full;",
+     {{{0xFF15'0000'0000'0000, Guid(1)}, 0xBEEF, Mtu::k512, 3, 0, 4},
+      {{0xFF18'0000'0000'0000, Guid(1)}, 0xBEEF, Mtu::k512, 3, 0, 4}}},
+    {"flags_end_with_their_definition",
+     "p=0x11, mtu=3, rate=2, scope=5: ALL=full;\np=0x11:\nmgid=ff12::1\nALL=full;",
+     {{{0xFF12'0000'0000'0000, Guid(1)}, 0}}},
+    {"ip_group_unlike_its_partition",
+     "p=0x11, ipoib:\nmgid=ff12:401b::1, rate=2\nmgid=ff12:601b::2, mtu=3\nALL=full;",
+     {{BroadcastOfPartition(2)}}},
 };
 
 void ExpectConfigured(const std::vector<Record>& listed, const ConfiguredGroup& group) {
