@@ -7,6 +7,7 @@
 #include <sstream>
 
 #include "reference/manager/manager.h"
+#include "reference/manager/umad/port_choice.h"
 #include "reference/manager/umad/serve.h"
 
 namespace {
@@ -36,6 +37,13 @@ void AddSetting(CLI::App& app, const ib::sm::Setting& setting, ib::sm::Config& c
   if (is_file) option->check(CLI::ExistingFile);
 }
 
+// What follows a mistyped option may be a key, so no value is quoted.
+[[noreturn]] void RefuseExtra(const std::string& word) {
+  throw std::invalid_argument("not expected: " + (word.starts_with('-')
+                                                      ? word.substr(0, word.find('='))
+                                                      : "a value without an option"));
+}
+
 int Run(int argc, char** argv) {
   CLI::App app(
       "The reference subnet manager and administrator. It takes over the subnet of a port, "
@@ -44,24 +52,28 @@ int Run(int argc, char** argv) {
   ib::sm::Config config;
   config.log = Say;
   std::string device;
-  int port_number = 0;
+  std::optional<int> port_number;
   bool only_check = false;
   app.set_version_flag("--version", "ibconform-sm " IBCONFORM_VERSION);
-  app.add_option("--device", device, "The device, such as mlx5_0 (the first with a live port)");
-  app.add_option("--port", port_number, "Its port (the first that is live)")
+  app.add_option("--device", device, "The device, such as mlx5_0 (needed on real hardware)");
+  app.add_option("--port", port_number, "Its port (needed if a real device has several)")
       ->check(CLI::Range(0, 254));
   app.add_flag("--check", only_check, "Check the settings, and exit without touching any port");
   for (const ib::sm::Setting& setting : ib::sm::AllSettings()) AddSetting(app, setting, config);
+  app.allow_extras();
   try {
     app.parse(argc, argv);
   } catch (const CLI::Success& request) {
     return app.exit(request);
   }
+  if (app.remaining_size() > 0) RefuseExtra(app.remaining().front());
   if (only_check) {
     fmt::print("{}", ib::sm::Describe(config.partitions));
     return 0;
   }
-  ib::manager::UmadPort port(device, port_number);
+  const ib::manager::PortName chosen =
+      ib::manager::ChoosePort(ib::manager::LocalPorts(), device, port_number);
+  ib::manager::UmadPort port(chosen.device, chosen.number);
   ib::manager::Serve(*ib::manager::MakeManager(config), port);
 }
 

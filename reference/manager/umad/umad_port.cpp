@@ -59,7 +59,7 @@ access::Address FromUmad(const ib_mad_addr_t& umad) {
 }  // namespace
 
 UmadPort::UmadPort(std::string device, int port)
-    : device_(std::move(device)), port_(port), handle_(umad_open_port(this->device(), port)) {
+    : device_(std::move(device)), port_(port), handle_(umad_open_port(device_.c_str(), port)) {
   if (handle_ < 0) {
     Fail(-handle_, "cannot open an InfiniBand port (is ib_umad loaded, and are you root?)");
   }
@@ -85,7 +85,7 @@ void UmadPort::Register(const access::Registration& registration) {
 
 void UmadPort::AdvertiseSm() {
   std::array<char, 256> path{};
-  const int result = umad_get_issm_path(device(), port_, path.data(), path.size());
+  const int result = umad_get_issm_path(device_.c_str(), port_, path.data(), path.size());
   if (result < 0) Fail(-result, "cannot find the port's issm device");
   is_sm_file_ = open(path.data(), O_RDWR | O_NONBLOCK | O_CLOEXEC);
   if (is_sm_file_ < 0) Fail(errno, "cannot set IsSM (is another SM running there?)");

@@ -17,7 +17,7 @@ struct Arrival {
 // Failures throw std::system_error.
 class UmadPort {
  public:
-  // An empty device name, or port 0, leaves the choice to libibumad.
+  // Port 0 of an adapter leaves the choice to libibumad.
   UmadPort(std::string device, int port);
   ~UmadPort();
   UmadPort(const UmadPort&) = delete;
@@ -32,8 +32,6 @@ class UmadPort {
   std::optional<Arrival> Receive(Duration patience) const;
 
  private:
-  const char* device() const { return device_.empty() ? nullptr : device_.c_str(); }
-
   std::string device_;
   int port_;
   int handle_;
