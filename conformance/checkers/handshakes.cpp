@@ -17,6 +17,10 @@ Key SenderOf(const Seen& seen, ByteView message) {
   return {Who(seen.source, seen.destination), Read(message, cm_rtu::kLocalId)};
 }
 
+Key AddresseeOf(const Seen& seen, ByteView message) {
+  return {Who(seen.destination, seen.source), Read(message, cm_rtu::kRemoteId)};
+}
+
 }  // namespace
 
 void CmChecker::Exchange::Open(uint64_t new_tid) {
@@ -42,7 +46,17 @@ void CmChecker::Inspect(const Seen& seen) {
     return;
   }
   const ByteView message = Slice(seen.payload, spec::gmp::kData);
-  if (attribute == cm_req::kLayout.attribute) OnRequest(seen, message);
+  if (attribute == cm_req::kLayout.attribute) {
+    OnRequest(seen, message);
+    return;
+  }
+  OnSequel(seen.InDoubtIf(ends_.MayHaveForgotten(SenderOf(seen, message)) ||
+                          ends_.MayHaveForgotten(AddresseeOf(seen, message))),
+           message);
+}
+
+void CmChecker::OnSequel(const Seen& seen, ByteView message) {
+  const uint64_t attribute = seen.attribute();
   if (attribute == cm_rep::kLayout.attribute) OnReply(seen, message);
   if (attribute == cm_rtu::kLayout.attribute) OnReady(seen, message);
   if (attribute == spec::cm_dreq::kLayout.attribute) OnDisconnect(seen, message);
@@ -50,7 +64,7 @@ void CmChecker::Inspect(const Seen& seen) {
 }
 
 CmChecker::End* CmChecker::Addressee(const Seen& seen, ByteView message) {
-  return ends_.Find({Who(seen.destination, seen.source), Read(message, cm_rtu::kRemoteId)});
+  return ends_.Find(AddresseeOf(seen, message));
 }
 
 // The sender of a REQ or a REP names its QP, and the PSN that this expects first.
@@ -73,7 +87,9 @@ void CmChecker::OnRequest(const Seen& seen, ByteView message) {
 void CmChecker::OnReply(const Seen& seen, ByteView message) {
   const End* found = Addressee(seen, message);
   const End caller = found ? *found : End{};
-  seen.Expect(CheckId::kCmOrder, caller.request.opened, "no REQ had the id that the REP names");
+  if (!seen.Expect(CheckId::kCmOrder, caller.request.opened,
+                   "no REQ had the id that the REP names"))
+    seen.CannotJudge({CheckId::kCmTids, CheckId::kIpoibPrivateData});
   const bool timely = caller.request.opened && seen.sighting.time - caller.time < kLongestHandshake;
   if (timely) caller.request.CheckTid(seen, "REP");
   const bool is_ipoib = timely && caller.is_ipoib;
@@ -89,6 +105,8 @@ void CmChecker::OnReply(const Seen& seen, ByteView message) {
   callee.qp = qp;
   callee.time = seen.sighting.time;
   Announce(seen, qp, Psn(Read(message, cm_rep::kPsn)), is_ipoib);
+  // Only the REQ names the service.
+  if (!caller.request.opened && seen.is_in_doubt()) ipoib_.Forget(seen.source, qp);
   if (End* answered = Addressee(seen, message))
     answered->other_id = static_cast<uint32_t>(Read(message, cm_rep::kLocalId));
 }
@@ -96,6 +114,7 @@ void CmChecker::OnReply(const Seen& seen, ByteView message) {
 void CmChecker::OnReady(const Seen& seen, ByteView message) {
   // One REP answers a REQ, so its id is the only one that the RTU of this exchange can name.
   const End* caller = ends_.Find(SenderOf(seen, message));
+  if (!caller || caller->other_id == 0) seen.CannotJudge({CheckId::kCmIds});
   if (caller && caller->other_id != 0 && caller->request.has_one_tid &&
       caller->request.tid == seen.tid() &&
       !seen.ExpectField(CheckId::kCmIds, message, cm_rtu::kRemoteId, caller->other_id)) {
@@ -103,16 +122,18 @@ void CmChecker::OnReady(const Seen& seen, ByteView message) {
   }
   const End* callee = Addressee(seen, message);
   if (!seen.Expect(CheckId::kCmOrder, callee && callee->replied,
-                   "no REP had the id that the RTU names") ||
-      seen.sighting.time - callee->time >= kLongestHandshake) {
+                   "no REP had the id that the RTU names")) {
+    seen.CannotJudge({CheckId::kCmTids, CheckId::kIpoibPrivateData});
     return;
   }
+  if (seen.sighting.time - callee->time >= kLongestHandshake) return;
   callee->request.CheckTid(seen, "RTU");
   if (callee->is_ipoib) CheckIpoibPrivateData(seen, "RTU", Slice(message, cm_rtu::kPrivateData));
 }
 
 void CmChecker::OnDisconnect(const Seen& seen, ByteView message) {
   const End* other = Addressee(seen, message);
+  if (!other || other->other_id == 0) seen.CannotJudge({CheckId::kCmIds});
   if (other && other->other_id == Read(message, cm_rtu::kLocalId) && other->qp != 0 &&
       !other->has_several_qps) {
     seen.ExpectField(CheckId::kCmIds, message, spec::cm_dreq::kQpn, other->qp);
@@ -124,9 +145,10 @@ void CmChecker::OnDisconnect(const Seen& seen, ByteView message) {
 
 void CmChecker::OnDisconnected(const Seen& seen, ByteView message) {
   const End* asker = Addressee(seen, message);
-  if (seen.Expect(CheckId::kCmOrder, asker && asker->disconnect.opened,
-                  "no DREQ had the id that the DREP names") &&
-      seen.sighting.time - asker->time < kLongestHandshake) {
+  if (!seen.Expect(CheckId::kCmOrder, asker && asker->disconnect.opened,
+                   "no DREQ had the id that the DREP names")) {
+    seen.CannotJudge({CheckId::kCmTids});
+  } else if (seen.sighting.time - asker->time < kLongestHandshake) {
     asker->disconnect.CheckTid(seen, "DREP");
   }
 }

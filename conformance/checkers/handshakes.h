@@ -8,7 +8,8 @@ namespace ibconform::checkers {
 
 class CmChecker {
  public:
-  CmChecker(PsnChecker& psns, IpoibChecker& ipoib) : psns_(psns), ipoib_(ipoib) {}
+  CmChecker(size_t kept, PsnChecker& psns, IpoibChecker& ipoib)
+      : psns_(psns), ipoib_(ipoib), ends_(kept) {}
 
   void Inspect(const Seen& seen);
 
@@ -35,6 +36,7 @@ class CmChecker {
   };
 
   void OnRequest(const Seen& seen, ByteView message);
+  void OnSequel(const Seen& seen, ByteView message);
   void OnReply(const Seen& seen, ByteView message);
   void OnReady(const Seen& seen, ByteView message);
   void OnDisconnect(const Seen& seen, ByteView message);

@@ -185,6 +185,12 @@ bool IpoibChecker::IsIpoib(const Seen& seen) {
   return IsKnown(seen.source, source_qp) || IsKnown(seen.destination, seen.qp);
 }
 
+bool IpoibChecker::MayHaveForgotten(const Seen& seen) {
+  const auto is_lost = [&](const Key& qp) { return !qps_.Find(qp) && qps_.MayHaveForgotten(qp); };
+  return is_lost({seen.destination, seen.qp}) ||
+         (!seen.deth.empty() && is_lost({seen.source, Read(seen.deth, spec::deth::kSourceQp)}));
+}
+
 void IpoibChecker::Inspect(const Seen& seen) {
   const bool starts_message =
       seen.operation == spec::Operation::kSendOnly || seen.operation == spec::Operation::kSendFirst;
@@ -192,7 +198,13 @@ void IpoibChecker::Inspect(const Seen& seen) {
   // Other types are allowed, and the RFC says nothing of them.
   const uint64_t type = TypeOf(seen);
   if (type != ether_type::kIpv4 && type != ether_type::kIpv6 && type != ether_type::kArp) return;
-  if (!IsIpoib(seen)) return;
+  if (!IsIpoib(seen)) {
+    const Seen stranger = seen.InDoubtIf(MayHaveForgotten(seen));
+    stranger.CannotJudge({CheckId::kIpoibHeader, CheckId::kIpoibAddressFlags,
+                          CheckId::kIpoibResolution,
+                          type == ether_type::kArp ? CheckId::kIpoibArp : CheckId::kIpoibNd});
+    return;
+  }
   seen.ExpectField(CheckId::kIpoibHeader, seen.payload, spec::ipoib_header::kReserved1, 0);
   type == ether_type::kArp ? CheckArp(seen) : CheckIp(seen);
 }

@@ -13,11 +13,15 @@ void CheckIpoibPrivateData(const Seen& seen, const char* message, ByteView data)
 
 class IpoibChecker {
  public:
+  explicit IpoibChecker(size_t kept) : qps_(kept) {}
+
   void Inspect(const Seen& seen);
   void Know(Lid port, Qpn qp, bool is_ipoib);
+  void Forget(Lid port, Qpn qp) { qps_.Forget({port, qp}); }
 
  private:
   bool IsIpoib(const Seen& seen);
+  bool MayHaveForgotten(const Seen& seen);
   bool IsKnown(Lid port, uint64_t qp);
 
   Recent<bool> qps_;

@@ -117,7 +117,13 @@ void CheckMadHeaders(Seen& seen) {
 
 void TransactionChecker::Inspect(const Seen& seen) {
   if (IsRmpp(seen) && (seen.Get(spec::rmpp::kType) != 1 || !seen.Get(spec::rmpp::kFirst))) return;
-  IsResponse(seen.method()) ? OnResponse(seen) : OnRequest(seen);
+  if (!IsResponse(seen.method())) {
+    OnRequest(seen);
+    return;
+  }
+  const Key key = TransactionOf(seen, seen.destination);
+  OnResponse(
+      seen.InDoubtIf(requests_.MayHaveForgotten(key) || latest_reuse_.MayHaveForgotten({key.who})));
 }
 
 void TransactionChecker::OnRequest(const Seen& seen) {
@@ -137,7 +143,10 @@ void TransactionChecker::OnRequest(const Seen& seen) {
     earlier.time = request.time;
     return;
   }
-  if (requests.size() == kRequestsPerTid) requests.erase(requests.begin());
+  if (requests.size() == kRequestsPerTid) {
+    requests.erase(requests.begin());
+    requests_.NoteForgotten(key);
+  }
   requests.push_back(request);
 }
 
@@ -149,8 +158,11 @@ bool TransactionChecker::ReusesTids(const Seen& response) {
 
 void TransactionChecker::OnResponse(const Seen& seen) {
   Requests* requests = requests_.Find(TransactionOf(seen, seen.destination));
-  if (!seen.Expect(CheckId::kStrayResponse, requests, "no request had TID {:#x}", seen.tid()))
+  if (!seen.Expect(CheckId::kStrayResponse, requests, "no request had TID {:#x}", seen.tid())) {
+    seen.CannotJudge({CheckId::kResponseHeader, CheckId::kTidReuse});
+    if (RouteOf(seen) != 0) seen.CannotJudge({CheckId::kReturnRoute});
     return;
+  }
 
   const uint64_t route = RouteOf(seen);
   // A refusal may say that the method is not known, and some queries get records of another kind.
@@ -174,6 +186,7 @@ void TransactionChecker::OnResponse(const Seen& seen) {
                                 "method {:#04x} on {:#06x} answers {:#04x} on {:#06x} in frame {}",
                                 static_cast<int>(seen.method()), seen.attribute(),
                                 static_cast<int>(match->method), match->attribute, match->frame);
+  if (!fits) seen.CannotJudge({CheckId::kTidReuse});
   if (route != 0 && fits) {
     seen.Expect(CheckId::kReturnRoute, match->route == route,
                 "HopCount, DrSLID, DrDLID or InitialPath differs from frame {}", match->frame);

@@ -16,6 +16,8 @@ bool IsRmpp(const Seen& seen);
 
 class TransactionChecker {
  public:
+  explicit TransactionChecker(size_t kept) : requests_(kept), latest_reuse_(kept) {}
+
   void Inspect(const Seen& seen);
 
  private:

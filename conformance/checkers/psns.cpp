@@ -49,11 +49,17 @@ void PsnChecker::Inspect(const Seen& seen) {
   }
   if (operation >= kReadFirst && operation <= kAtomicAcknowledge) return;
 
+  const Key key{Who(seen.source, seen.destination), seen.qp};
+  OnRequest(seen.InDoubtIf(flows_.MayHaveForgotten(key)), flows_[key]);
+}
+
+void PsnChecker::OnRequest(const Seen& seen, Flow& flow) {
   const Psn psn(Read(seen.bth, spec::bth::kPsn));
-  Flow& flow = flows_[{Who(seen.source, seen.destination), seen.qp}];
+  if (!flow.next_new)
+    seen.CannotJudge({CheckId::kOpcodeSequence, CheckId::kSegmentSizes, CheckId::kPsnGaps});
   if (flow.last && spec::PsnDistance(flow.last->psn, psn) == 1) CheckSuccession(seen, *flow.last);
   CheckGap(seen, flow, psn);
-  flow.last = {psn, operation, seen.payload_size};
+  flow.last = {psn, seen.operation, seen.payload_size};
 }
 
 void PsnChecker::CheckSuccession(const Seen& seen, const Request& before) {

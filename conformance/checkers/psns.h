@@ -10,6 +10,8 @@ namespace ibconform::checkers {
 
 class PsnChecker {
  public:
+  explicit PsnChecker(size_t kept) : flows_(kept) {}
+
   void Inspect(const Seen& seen);
   // A CM message has said which PSN this QP expects first.
   void Start(Lid sender, Lid receiver, Qpn qp, Psn first);
@@ -27,6 +29,7 @@ class PsnChecker {
     std::optional<Psn> first{};
   };
 
+  static void OnRequest(const Seen& seen, Flow& flow);
   static void CheckSuccession(const Seen& seen, const Request& before);
   static void CheckGap(const Seen& seen, Flow& flow, Psn psn);
 

@@ -14,6 +14,11 @@ void Seen::Report(CheckId id, fmt::string_view detail, fmt::format_args values) 
                          check.blames_agent ? Agent() : check.rule.role});
 }
 
+void Seen::CannotJudge(std::initializer_list<CheckId> ids) const {
+  if (!sighting.judged || !is_in_doubt_) return;
+  for (const CheckId id : ids) ++results_.tallies[static_cast<size_t>(id)].unjudged;
+}
+
 spec::Role Seen::Agent() const {
   using spec::MadClass;
   using spec::Method;

@@ -20,6 +20,10 @@ class Seen {
   bool Expect(CheckId id, bool holds, fmt::format_string<Value...> detail,
               Value&&... values) const {
     if (!sighting.judged) return holds;
+    if (!holds && is_in_doubt_) {
+      CannotJudge({id});
+      return false;
+    }
     ++results_.tallies[static_cast<size_t>(id)].applied;
     if (!holds) Report(id, detail, fmt::make_format_args(values...));
     return holds;
@@ -29,6 +33,18 @@ class Seen {
     return Expect(id, value == expected, "{} at bit {} is {:#x}, not {:#x}", field.name, field.bit,
                   value, expected);
   }
+
+  // For the checks that rest on a conversation's past. If some of that may have been forgotten,
+  // what does not hold counts as unjudged, and accuses nobody.
+  [[nodiscard]] Seen InDoubtIf(bool may_have_forgotten) const {
+    Seen copy = *this;
+    copy.is_in_doubt_ = may_have_forgotten;
+    return copy;
+  }
+  bool is_in_doubt() const { return is_in_doubt_; }
+  // These checks lack the past that they need. That counts only in doubt: otherwise it is the
+  // capture that lacks it.
+  void CannotJudge(std::initializer_list<CheckId> ids) const;
 
   // These are for a MAD.
   uint64_t Get(const spec::Field& field) const { return Read(payload, field); }
@@ -57,6 +73,7 @@ class Seen {
   spec::Role Agent() const;
 
   Results& results_;
+  bool is_in_doubt_ = false;
 };
 
 }  // namespace ibconform::checkers

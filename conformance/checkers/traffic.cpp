@@ -8,15 +8,22 @@
 namespace ibconform::checkers {
 
 struct Traffic::Parts {
+  explicit Parts(Capacity capacity)
+      : psns(capacity.qps),
+        ipoib(capacity.qps),
+        handshakes(capacity.qps, psns, ipoib),
+        transactions(capacity.transactions),
+        transfers(capacity.transactions) {}
+
   Results results;
   PsnChecker psns;
   IpoibChecker ipoib;
-  CmChecker handshakes{psns, ipoib};
+  CmChecker handshakes;
   TransactionChecker transactions;
   RmppChecker transfers;
 };
 
-Traffic::Traffic() : parts_(std::make_unique<Parts>()) {}
+Traffic::Traffic(Capacity capacity) : parts_(std::make_unique<Parts>(capacity)) {}
 Traffic::~Traffic() = default;
 
 const Results& Traffic::results() const { return parts_->results; }

@@ -32,6 +32,7 @@ struct Tally {
 
   uint64_t applied = 0;
   uint64_t broken = 0;
+  uint64_t unjudged = 0;  // How often the answer lay in a conversation that was forgotten.
   std::vector<Breach> first{};
 };
 
@@ -44,9 +45,15 @@ struct Results {
   const Tally& operator[](CheckId id) const { return tallies[static_cast<size_t>(id)]; }
 };
 
+// How many of each a checker remembers for certain.
+struct Capacity {
+  size_t transactions = 32'768;  // And as many RMPP transfers.
+  size_t qps = 262'144;          // And as many ends of connections.
+};
+
 class Traffic {
  public:
-  Traffic();
+  explicit Traffic(Capacity capacity = {});
   ~Traffic();
 
   void Inspect(const Sighting& sighting);

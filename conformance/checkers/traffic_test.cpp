@@ -289,14 +289,76 @@ TEST(Captures, MayHoldAnyBytes) {
 }
 
 TEST(Recent, KeepsWhatIsInUseAndForgetsTheRest) {
-  checkers::Recent<int> table;
+  checkers::Recent<int> table(100);
   table[{1, 0}] = 7;
   table[{2, 0}] = 8;
-  for (uint64_t i = 0; i < 3 * checkers::Recent<int>::kKept; ++i) {
+  for (uint64_t i = 0; i < 300; ++i) {
     table[{0, i}] = 1;
     ASSERT_EQ(*table.Find({1, 0}), 7);
   }
   EXPECT_EQ(table.Find({2, 0}), nullptr);
+  EXPECT_TRUE(table.MayHaveForgotten({2, 0}));
+  EXPECT_FALSE(table.MayHaveForgotten({1, 0}));
+  EXPECT_FALSE(table.MayHaveForgotten({3, 0}));
+}
+
+// Before the line at `gap`, other ports talk until the checkers have forgotten all. If `repeated`
+// is a line before it, that one then comes again, as a retry does.
+checkers::Results JudgedAcrossGap(const Conversation& conversation, size_t gap, size_t repeated) {
+  static const Conversation kOthers;
+  checkers::Traffic traffic({.transactions = 4, .qps = 4});
+  const auto inspect = [&](const Packet& packet, bool judged) {
+    traffic.Inspect({.bytes = packet.bytes(), .wire_size = packet.size(), .judged = judged});
+  };
+  for (size_t i = 0; i < conversation.lines.size(); ++i) {
+    for (uint16_t offset = 10; i == gap && offset < 100; offset += 10) {
+      for (auto [name, packet] : kOthers.lines) {
+        if (packet.destination() >= kFirstMulticastLid) continue;
+        packet.SetInLrh(lrh::kSlid, packet.source() + offset);
+        packet.SetInLrh(lrh::kDlid, packet.destination() + offset);
+        inspect(packet, false);
+      }
+    }
+    if (i == gap && repeated < gap) inspect(conversation.lines[repeated].packet, true);
+    inspect(conversation.lines[i].packet, true);
+  }
+  return traffic.results();
+}
+
+TEST(Forgetting, AccusesNobody) {
+  const Conversation whole;
+  for (size_t gap = 0; gap < whole.lines.size(); ++gap) {
+    for (size_t repeated = 0; repeated <= gap; ++repeated) {
+      EXPECT_THAT(Broken(JudgedAcrossGap(whole, gap, repeated), true), IsEmpty())
+          << whole.lines[repeated].name << " before " << whole.lines[gap].name;
+    }
+  }
+}
+
+TEST(Forgetting, LetsNoFaultPassInSilence) {
+  Faults faults = FaultsOfPackets();
+  std::ranges::copy(FaultsOfMadsAndIpoib(), std::back_inserter(faults));
+  for (const auto& [id, spoil] : faults) {
+    Conversation conversation;
+    spoil(conversation);
+    for (size_t gap = 0; gap < conversation.lines.size(); ++gap) {
+      const checkers::Tally tally = JudgedAcrossGap(conversation, gap, gap)[id];
+      EXPECT_GT(tally.broken + tally.unjudged, 0)
+          << AllChecks()[static_cast<size_t>(id)].name << " at " << conversation.lines[gap].name;
+    }
+  }
+}
+
+// Directed routes do not show who asks, so many requesters can share a TID.
+TEST(Forgetting, OfRequestsWithOneTidAccusesNobody) {
+  Conversation conversation;
+  for (uint8_t port = 6; port < 16; ++port) {
+    Line other = conversation.lines.front();
+    Write(other.packet.EditPayload(), dr_smp::kInitialPath[2], port);
+    conversation.lines.insert(conversation.lines.begin() + 1, other);
+  }
+  EXPECT_THAT(Broken(conversation.Judged(), true), IsEmpty());
+  EXPECT_EQ(conversation.Judged()[CheckId::kReturnRoute].unjudged, 1);
 }
 
 }  // namespace

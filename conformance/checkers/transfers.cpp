@@ -50,24 +50,31 @@ void RmppChecker::OnData(const Seen& seen) {
   // A receiver may acknowledge such a segment, so it counts as sent.
   const bool length_fits = seen.Expect(CheckId::kRmppHeader, !last || length <= kSegmentSize,
                                        "the last segment has PayloadLength {}", length);
-  Transfer& transfer = transfers_[TransferOf(seen, seen.source, seen.destination)];
+  const Key key = TransferOf(seen, seen.source, seen.destination);
+  Transfer& transfer = transfers_[key];
   if (first) {
     transfer.started = true;
     transfer.ended = false;
     transfer.method = seen.method();
     transfer.length = length;
   }
-  if (transfer.started && !transfer.ended) {
-    if (length_fits) CheckLength(seen, transfer);
-    seen.ExpectField(CheckId::kRmppMethod, seen.payload, spec::mad::kMethod,
-                     static_cast<uint64_t>(transfer.method));
-    seen.Expect(CheckId::kRmppWindow,
-                segment <= std::min(transfer.window_last, transfer.highest_sent + 1),
-                "segment {} follows {}, and the window ends at {}", segment, transfer.highest_sent,
-                transfer.window_last);
-  }
+  CheckSequence(seen.InDoubtIf(transfers_.MayHaveForgotten(key)), transfer, length_fits);
   transfer.highest_sent = std::max(transfer.highest_sent, segment);
   transfer.ended |= last;
+}
+
+void RmppChecker::CheckSequence(const Seen& seen, const Transfer& transfer, bool length_fits) {
+  if (!transfer.started)
+    seen.CannotJudge({CheckId::kRmppLength, CheckId::kRmppMethod, CheckId::kRmppWindow});
+  if (!transfer.started || transfer.ended) return;
+  if (length_fits) CheckLength(seen, transfer);
+  seen.ExpectField(CheckId::kRmppMethod, seen.payload, spec::mad::kMethod,
+                   static_cast<uint64_t>(transfer.method));
+  const uint64_t segment = seen.Get(rmpp::kSegment);
+  seen.Expect(CheckId::kRmppWindow,
+              segment <= std::min(transfer.window_last, transfer.highest_sent + 1),
+              "segment {} follows {}, and the window ends at {}", segment, transfer.highest_sent,
+              transfer.window_last);
 }
 
 void RmppChecker::CheckLength(const Seen& seen, const Transfer& transfer) {
@@ -86,11 +93,16 @@ void RmppChecker::OnAck(const Seen& seen) {
   const uint64_t window_last = seen.Get(rmpp::kLengthOrWindow);
   seen.Expect(CheckId::kRmppHeader, window_last >= segment,
               "an ACK of segment {} has NewWindowLast {}", segment, window_last);
-  Transfer& transfer = transfers_[TransferOf(seen, seen.destination, seen.source)];
+  const Key key = TransferOf(seen, seen.destination, seen.source);
+  Transfer& transfer = transfers_[key];
   transfer.window_last = std::max(transfer.window_last, window_last);
-  if (!transfer.started) return;
-  seen.Expect(CheckId::kRmppAck, segment <= transfer.highest_sent,
-              "it names segment {}, and the last sent was {}", segment, transfer.highest_sent);
+  const Seen ack = seen.InDoubtIf(transfers_.MayHaveForgotten(key));
+  if (!transfer.started) {
+    ack.CannotJudge({CheckId::kRmppAck});
+    return;
+  }
+  ack.Expect(CheckId::kRmppAck, segment <= transfer.highest_sent,
+             "it names segment {}, and the last sent was {}", segment, transfer.highest_sent);
 }
 
 }  // namespace ibconform::checkers

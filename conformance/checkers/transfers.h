@@ -8,6 +8,8 @@ namespace ibconform::checkers {
 
 class RmppChecker {
  public:
+  explicit RmppChecker(size_t kept) : transfers_(kept) {}
+
   void Inspect(const Seen& seen);
 
  private:
@@ -22,6 +24,7 @@ class RmppChecker {
 
   void OnData(const Seen& seen);
   void OnAck(const Seen& seen);
+  static void CheckSequence(const Seen& seen, const Transfer& transfer, bool length_fits);
   static void CheckLength(const Seen& seen, const Transfer& transfer);
 
   Recent<Transfer> transfers_;

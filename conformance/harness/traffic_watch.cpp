@@ -35,6 +35,9 @@ class TrafficWatch : private fabric::Observer {
   void Report() const {
     for (const checkers::Check& check : checkers::AllChecks()) {
       if (check.scope == checkers::Scope::kCapturesOnly) continue;
+      if (const uint64_t count = traffic_.results()[check.id].unjudged)
+        Note(fmt::format("{} could not judge {} packets: too many conversations", check.name,
+                         count));
       for (const checkers::Breach& breach : traffic_.results()[check.id].first) {
         if (!AnswersFor(breach.culprit)) continue;
         Fail({check.rule, std::string(check.claim)},
