@@ -1,5 +1,7 @@
 pkg_check_modules(UMAD REQUIRED IMPORTED_TARGET libibumad)
-ibconform_library(hwtests DEPENDS harness hardware_verbs targets PkgConfig::UMAD)
+ibconform_library(hwtests DEPENDS harness hardware_verbs os targets PkgConfig::UMAD)
+# The kernel's header of the MAD device, which it includes, clashes with libibumad's.
+set_property(SOURCE journal.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_test(NAME hardware_target COMMAND bats ${CMAKE_CURRENT_SOURCE_DIR}/hardware.bats)
 set_tests_properties(hardware_target PROPERTIES LABELS end-to-end TIMEOUT 900

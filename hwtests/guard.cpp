@@ -32,16 +32,6 @@ bool HasUsualHeader(const spec::Record& request) {
          AttributeOf(mad_class, request.Get<uint16_t>(spec::mad::kAttribute));
 }
 
-// With the fields that ask for an action set to ask for none.
-spec::Record AsSettings(spec::Record attribute) {
-  if (&attribute.layout() == &spec::switch_info::kLayout)
-    attribute.Set(spec::switch_info::kPortStateChange, 0);
-  if (&attribute.layout() != &spec::port_info::kLayout) return attribute;
-  return attribute.Set(spec::port_info::kPortState, 0)
-      .Set(spec::port_info::kPhysicalState, 0)
-      .Set(spec::port_info::kClientReregister, 0);
-}
-
 }  // namespace
 
 std::optional<std::string> Guard::Admit(const Address& to, ByteView mad) {
@@ -52,7 +42,7 @@ std::optional<std::string> Guard::Admit(const Address& to, ByteView mad) {
   if (mad_class == kSubnDirected || mad_class == kSubnLidRouted) return AdmitSmp(to, request);
   if (mad_class == kPerformance &&
       request.Get<spec::Method>(spec::mad::kMethod) == spec::Method::kGet)
-    return std::nullopt;
+    return AdmitQuestion(picture_.PortWithLid(to.lid));
   return RequireChangeable(picture_.PortWithLid(to.lid));
 }
 
@@ -108,9 +98,9 @@ Guard::Objection Guard::AdmitSaChange(const spec::Record& request) {
       return "another program on the port has subscriptions";
     const spec::Record subscription = request.Part(spec::sa::kData, spec::inform_info::kLayout);
     if (!is_set || subscription.IsZero(spec::inform_info::kSubscribe)) return std::nullopt;
-    limits_.log.Add(own_index_, request.With(spec::sa::kData,
-                                             subscription.With(spec::inform_info::kSubscribe, 0)
-                                                 .With(spec::inform_info::kQpn, kGsiQp)));
+    NoteUndoingAtSa(request.With(
+        spec::sa::kData,
+        subscription.With(spec::inform_info::kSubscribe, 0).With(spec::inform_info::kQpn, kGsiQp)));
     return std::nullopt;
   }
 
@@ -123,8 +113,7 @@ Guard::Objection Guard::AdmitSaChange(const spec::Record& request) {
       offer.GetGid(service::kGid) != own_.gid())
     return "on a live subnet, a port changes only its own services";
   if (is_set) {
-    limits_.log.Add(own_index_,
-                    request.With(spec::mad::kMethod, spec::Method::kDelete)
+    NoteUndoingAtSa(request.With(spec::mad::kMethod, spec::Method::kDelete)
                         .With(spec::sa::kComponentMask,
                               request.Get(spec::sa::kComponentMask) & ~service::kLease.component));
   }
@@ -148,8 +137,7 @@ Guard::Objection Guard::AdmitMembership(const spec::Record& request) const {
       member::kMgid.component | member::kPortGid.component | member::kJoinState.component;
   for (const unsigned state : {1U, 2U, 4U, 8U}) {
     if (!is_set || !(membership.Get(member::kJoinState) & state)) continue;
-    limits_.log.Add(own_index_,
-                    SaRequest(spec::Method::kDelete,
+    NoteUndoingAtSa(SaRequest(spec::Method::kDelete,
                               membership.With(member::kJoinState, state).WithComponents(mask)));
   }
   return std::nullopt;
@@ -163,11 +151,11 @@ bool Guard::IsUsedByOthers(const Gid& group) const {
 
 Guard::Objection Guard::AdmitSmp(const Address& to, const spec::Record& request) {
   const auto method = request.Get<spec::Method>(spec::mad::kMethod);
-  if (method == spec::Method::kGet && request.IsZero(spec::smp::kMKey)) return std::nullopt;
   const auto mad_class = request.Get<spec::MadClass>(spec::mad::kClass);
   const fabric::Port* port = mad_class == spec::MadClass::kSubnDirected
                                  ? EndOfRoute(request)
                                  : picture_.PortWithLid(to.lid);
+  if (method == spec::Method::kGet && request.IsZero(spec::smp::kMKey)) return AdmitQuestion(port);
   if (Objection objection = RequireChangeable(port)) return objection;
   if (method != spec::Method::kSet) return std::nullopt;
 
@@ -188,8 +176,29 @@ Guard::Objection Guard::AdmitSmp(const Address& to, const spec::Record& request)
   const uint64_t key = layout == &spec::port_info::kLayout
                            ? request.Part(spec::smp::kData, *layout).Get(spec::port_info::kMKey)
                            : request.Get(spec::smp::kMKey);
-  limits_.log.Add(own_index_, restore.With(spec::smp::kMKey, key));
+  NoteUndoing(restore.With(spec::smp::kMKey, key), *port, request.GetBytes(spec::smp::kData));
   return std::nullopt;
+}
+
+Guard::Objection Guard::AdmitQuestion(const fabric::Port* destination) const {
+  return destination || limits_.allows_stray_packets ? Objection() : kNeedsStrayPackets;
+}
+
+void Guard::NoteUndoing(const spec::Record& request, const fabric::Port& receiver,
+                        ByteView change) const {
+  JournalEntry entry{.receiver = receiver.guid()};
+  std::ranges::copy(request.bytes(), entry.mad.begin());
+  std::ranges::copy(change, entry.change.begin());
+  if (const auto route = harness::DirectedRoute::Find(own_, receiver))
+    std::copy_n(route->ports().begin(), std::min(route->ports().size(), entry.route.size() - 1),
+                entry.route.begin());
+  UndoLog::Add(link_.port(), entry);
+}
+
+void Guard::NoteUndoingAtSa(const spec::Record& request) const {
+  const fabric::Port* sm = picture_.PortWithLid(link_.port().sm_lid);
+  if (!sm) throw std::runtime_error(link_.port().Name() + " has an SM that the walk did not find");
+  NoteUndoing(request, *sm, {});
 }
 
 Guard::Objection Guard::RequireChangeable(const fabric::Port* port) const {

@@ -1,8 +1,8 @@
 // Stands between a test and a live subnet. Every MAD passes here, so a test can do no more than is
 // allowed, whatever it says it needs.
 //
-// Always allowed: questions; and subscriptions, services and new groups of the tester's own ports.
-// All else is a change, and needs the user's word for the node that it goes to.
+// Always allowed: questions to known ports; and subscriptions, services and new groups of the
+// tester's own ports. All else is a change, and needs the user's word for the node that it goes to.
 #pragma once
 
 #include "conformance/fabric/fabric.h"
@@ -10,10 +10,14 @@
 
 namespace ibconform::hardware {
 
+// For a packet that no port takes, which a switch may count as an error.
+inline constexpr const char* kNeedsStrayPackets =
+    "a switch may count its packets as errors, so it needs allow_stray_packets in the lab profile";
+
 // What the guards of one test share.
 struct Limits {
   const std::set<Guid>& changeable;
-  const UndoLog& log;
+  bool allows_stray_packets;
   // The groups that there were before the test's first join, once that has come.
   std::optional<std::vector<spec::Record>> groups{};
 };
@@ -21,9 +25,8 @@ struct Limits {
 class Guard {
  public:
   // `link` is for the guard's own questions.
-  Guard(const fabric::Fabric& picture, const fabric::Port& own, size_t own_index, UmadLink& link,
-        Limits& limits)
-      : picture_(picture), own_(own), own_index_(own_index), link_(link), limits_(limits) {}
+  Guard(const fabric::Fabric& picture, const fabric::Port& own, UmadLink& link, Limits& limits)
+      : picture_(picture), own_(own), link_(link), limits_(limits) {}
 
   // Returns why the MAD may not be sent. If it may, the log has what undoes it.
   std::optional<std::string> Admit(const Address& to, ByteView mad);
@@ -37,13 +40,16 @@ class Guard {
   bool OthersHaveRecords(const spec::Layout& layout, const spec::Field& gid);
   Objection AdmitMembership(const spec::Record& request) const;
   Objection AdmitSmp(const Address& to, const spec::Record& request);
+  Objection AdmitQuestion(const fabric::Port* destination) const;
+  void NoteUndoing(const spec::Record& request, const fabric::Port& receiver,
+                   ByteView change) const;
+  void NoteUndoingAtSa(const spec::Record& request) const;
   bool IsUsedByOthers(const Gid& group) const;
   Objection RequireChangeable(const fabric::Port* port) const;
   const fabric::Port* EndOfRoute(const spec::Record& smp) const;
 
   const fabric::Fabric& picture_;
   const fabric::Port& own_;
-  size_t own_index_;
   UmadLink& link_;
   Limits& limits_;
   std::map<const spec::Layout*, bool> others_have_records_;

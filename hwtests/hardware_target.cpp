@@ -5,6 +5,7 @@
 
 #include "conformance/targets/equipment.h"
 #include "hwtests/live_bench.h"
+#include "hwtests/software.h"
 
 namespace ibconform::hardware {
 namespace {
@@ -23,9 +24,8 @@ std::string Describe(const fabric::Port& port) {
 class Hardware : public harness::Target, public targets::Equipment {
  public:
   Hardware(const std::string& device, Lab lab, bool allow_changes)
-      : site_(device, std::move(lab), allow_changes),
-        has_verbs_(OpenIbverbsDevice(port().device) != nullptr) {
-    if (!has_verbs_ && !site_.is_managed())
+      : site_(device, std::move(lab), allow_changes), provider_(ProviderOf(port().device)) {
+    if (!provider_ && !site_.is_managed())
       throw std::runtime_error("libibverbs has no provider for " + port().device);
     fabric::Fabric picture(site_.survey().topology, 1);
     NoteFacts(site_.Stage(picture));
@@ -34,14 +34,14 @@ class Hardware : public harness::Target, public targets::Equipment {
   std::string Name() const override { return "device:" + port().Name(); }
   bool Tests(spec::Role role) const override {
     using enum spec::Role;
-    if (role == kVerbs) return has_verbs_;
+    if (role == kVerbs) return provider_.has_value();
     return site_.is_managed() && (role == kSm || role == kSa || role == kSma || role == kPma);
   }
   bool Has(harness::Ability ability) const override {
     return ability == harness::Ability::kDeviceChanges && site_.allows_changes();
   }
   bool Takes(std::string_view /*setting*/) const override { return false; }
-  std::optional<uint64_t> DefaultSaKey() const override { return site_.lab().sa_key; }
+  std::optional<uint64_t> DefaultSaKey() const override { return site_.sa_key(); }
   // A provider of libibverbs does, but the SM and the agents do not.
   bool RunsInProcess() const override { return false; }
   std::map<std::string, std::string> Facts() const override { return facts_; }
@@ -62,6 +62,8 @@ class Hardware : public harness::Target, public targets::Equipment {
                                      port().gid.guid.value())},
               {"firmware", port().firmware},
               {"kernel", KernelRelease()}};
+    facts_.merge(LibraryFacts(provider_));
+    if (!port().is_simulated()) facts_.merge(ModuleFacts("/sys", port().device));
     if (!site_.is_managed()) return;
     facts_["sm"] = Describe(*cast.sm);
     facts_["subnet"] = fmt::format("{} nodes, {} links", site_.survey().topology.nodes.size(),
@@ -71,7 +73,7 @@ class Hardware : public harness::Target, public targets::Equipment {
   }
 
   Site site_;
-  bool has_verbs_;
+  std::optional<std::filesystem::path> provider_;
   std::map<std::string, std::string> facts_;
 };
 

@@ -31,6 +31,8 @@ Lab Lab::Read(const std::filesystem::path& file) {
       lab.switch_node = targets::StringAt(value);
     } else if (key == "may_change") {
       lab.may_change = targets::StringsAt(value);
+    } else if (key == "allow_stray_packets") {
+      lab.allow_stray_packets = targets::FlagAt(value);
     } else if (key == "m_key") {
       lab.m_key = targets::KeyAt(value);
     } else if (key == "sa_key") {

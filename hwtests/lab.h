@@ -18,6 +18,7 @@ struct Lab {
   std::string host{};
   std::string switch_node{};
   std::vector<std::string> may_change{};
+  bool allow_stray_packets = false;
   uint64_t m_key = 0;
   std::optional<uint64_t> sa_key{};
 };

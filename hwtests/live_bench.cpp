@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "conformance/fabric/picture.h"
+#include "conformance/harness/checks.h"
 #include "conformance/harness/smp_client.h"
 #include "hwtests/live_port.h"
 
@@ -18,7 +19,9 @@ LiveBench::LiveBench(const Site& site, fabric::Fabric& picture)
   const auto read = [this](const fabric::Port& port, const spec::Layout& layout,
                            uint32_t modifier) {
     const auto route = harness::DirectedRoute::Find(*cast_.hosts.front(), port);
-    return route ? GetAttribute(LinkOf(0), route->ports(), layout, modifier) : std::nullopt;
+    const std::optional<spec::Record> attribute =
+        route ? GetAttribute(LinkOf(0), route->ports(), layout, modifier) : std::nullopt;
+    return attribute ? std::optional(stand_ins_.Concealed(*attribute)) : std::nullopt;
   };
   for (fabric::NodeIndex i = 0; i < picture.node_count(); ++i)
     ReadAttributesWith(picture.node(i), read);
@@ -35,7 +38,10 @@ verbs::Device* LiveBench::OpenVerbs(fabric::Node& node) {
   const auto local = std::ranges::find(site_.ports(), node.guid(), &LocalPort::node_guid);
   if (local == site_.ports().end()) return nullptr;
   std::unique_ptr<verbs::Device>& device = devices_[local->device];
-  if (!device) device = OpenIbverbsDevice(local->device);
+  const auto before_multicast = [this] {
+    if (!limits_.allows_stray_packets) harness::NotApplicable(kNeedsStrayPackets);
+  };
+  if (!device) device = OpenIbverbsDevice(local->device, before_multicast);
   Tick();
   return device.get();
 }
@@ -48,9 +54,9 @@ std::unique_ptr<harness::MadPort> LiveBench::Open(fabric::Port& port,
   const auto index =
       static_cast<size_t>(std::ranges::find(cast_.hosts, &port) - cast_.hosts.begin());
   if (index >= own_ports() || !site_.is_managed()) return std::make_unique<DistantPort>();
-  Guard guard(picture_, port, index, LinkOf(index), limits_);
+  Guard guard(picture_, port, LinkOf(index), limits_);
   return std::make_unique<LivePort>(picture_, port, site_.ports()[index], site_.lab(),
-                                    std::move(guard), std::move(observers));
+                                    std::move(guard), stand_ins_, std::move(observers));
 }
 
 std::optional<std::string> LiveBench::Gap() const {

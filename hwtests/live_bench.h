@@ -37,7 +37,8 @@ class LiveBench : public harness::Bench, private harness::LiveSubnet {
   const Site& site_;
   fabric::Fabric& picture_;
   Cast cast_;
-  Limits limits_{cast_.changeable, site_.log()};
+  Limits limits_{cast_.changeable, site_.lab().allow_stray_packets};
+  StandIns stand_ins_ = site_.stand_ins();
   std::map<size_t, UmadLink> links_;
   std::map<std::string, std::unique_ptr<verbs::Device>> devices_;
   fabric::Timer ticker_;

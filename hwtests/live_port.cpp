@@ -4,15 +4,18 @@
 #include "conformance/harness/wire_mad_port.h"
 #include "conformance/spec/layouts/inform_info.h"
 #include "conformance/spec/layouts/mad.h"
+#include "hwtests/on_the_link.h"
 
 namespace ibconform::hardware {
 
 LivePort::LivePort(fabric::Fabric& picture, const fabric::Port& port, const LocalPort& local,
-                   const Lab& lab, Guard guard, std::vector<fabric::Observer*> observers)
+                   const Lab& lab, Guard guard, StandIns& stand_ins,
+                   std::vector<fabric::Observer*> observers)
     : picture_(picture),
       port_(port),
       link_(local, lab),
       guard_(std::move(guard)),
+      stand_ins_(stand_ins),
       observers_(std::move(observers)) {
   picture.scheduler().Watch(link_.descriptor(), [this] { TakeArrivals(); });
 }
@@ -23,8 +26,9 @@ void LivePort::Send(const Address& to, ByteView mad) {
   if (const auto obstacle = link_.Obstacle(to)) harness::NotApplicable(*obstacle);
   if (IsOutOfReach(to)) harness::NotApplicable("the tester shares no partition with the port");
   ListenForWhatFollows(mad);
-  if (const auto objection = guard_.Admit(to, mad)) harness::NotApplicable(*objection);
-  if (!link_.Send(to, mad)) harness::NotApplicable("the kernel refuses to send the test's MAD");
+  const Bytes real = stand_ins_.Revealed(mad);
+  if (const auto objection = guard_.Admit(to, real)) harness::NotApplicable(*objection);
+  if (!link_.Send(to, real)) harness::NotApplicable("the kernel refuses to send the test's MAD");
   Show(port_, to, mad);
 }
 
@@ -57,6 +61,8 @@ void LivePort::Listen(spec::MadClass mad_class, spec::Method method) {
 void LivePort::TakeArrivals() {
   while (std::optional<Arrival> arrival = link_.Receive()) {
     arrival->at = picture_.now();
+    stand_ins_.Conceal(arrival->whole);
+    arrival->mad = spec::Record(arrival->mad.layout(), arrival->whole);
     const fabric::Port* source = picture_.PortWithLid(arrival->from.lid);
     Address back = arrival->from;
     if (back.lid != kPermissiveLid) back.lid = Lid(port_.lid() | std::exchange(back.path_bits, 0));
@@ -66,8 +72,7 @@ void LivePort::TakeArrivals() {
 }
 
 void LivePort::Show(const fabric::Port& source, const Address& to, ByteView mad) const {
-  const spec::Packet packet =
-      MadPacket(source, to, mad.first(std::min(mad.size(), spec::kMadSize)));
+  const spec::Packet packet = MadPacket(source, to, stand_ins_.Scrubbed(AsOnTheLink(mad).bytes()));
   for (fabric::Observer* observer : observers_) observer->OnSent(source, packet);
 }
 

@@ -1,14 +1,16 @@
-// The tester's MAD port on a live subnet.
+// The tester's MAD port on a live subnet. Real keys go no further than this.
 #pragma once
 
 #include "hwtests/guard.h"
+#include "hwtests/stand_ins.h"
 
 namespace ibconform::hardware {
 
 class LivePort : public harness::MadPort {
  public:
   LivePort(fabric::Fabric& picture, const fabric::Port& port, const LocalPort& local,
-           const Lab& lab, Guard guard, std::vector<fabric::Observer*> observers);
+           const Lab& lab, Guard guard, StandIns& stand_ins,
+           std::vector<fabric::Observer*> observers);
   ~LivePort() override;
 
   void Send(const Address& to, ByteView mad) override;
@@ -25,6 +27,7 @@ class LivePort : public harness::MadPort {
   const fabric::Port& port_;
   UmadLink link_;
   Guard guard_;
+  StandIns& stand_ins_;
   std::vector<fabric::Observer*> observers_;
   std::set<spec::Method> listens_for_;
   Handler handler_;

@@ -3,8 +3,6 @@
 #include <endian.h>
 #include <fmt/format.h>
 #include <infiniband/umad.h>
-#include <sys/socket.h>
-#include <sys/un.h>
 
 #include <algorithm>
 #include <charconv>
@@ -53,7 +51,35 @@ const umad_port_t& ChoosePort(const umad_ca_t& device, const std::string& text) 
   return *ports[number];
 }
 
+LocalPort Describe(const umad_ca_t& device, const umad_port_t& port) {
+  return {.device = device.ca_name,
+          .number = static_cast<uint8_t>(port.portnum),
+          .port_count = static_cast<uint8_t>(device.numports),
+          .model = device.ca_type,
+          .firmware = device.fw_ver,
+          .is_infiniband = std::string_view(port.link_layer) != "Ethernet",
+          .node_guid = Guid(be64toh(device.node_guid)),
+          .gid = {be64toh(port.gid_prefix), Guid(be64toh(port.port_guid))},
+          .lid = Lid(port.base_lid),
+          .sm_lid = Lid(port.sm_lid),
+          .sm_sl = static_cast<uint8_t>(port.sm_sl),
+          .pkeys = {port.pkeys, port.pkeys + port.pkeys_size}};
+}
+
 }  // namespace
+
+std::vector<LocalPort> LocalPort::AllActive() {
+  std::vector<LocalPort> ports;
+  for (const std::string& name : DeviceNames()) {
+    umad_ca_t device{};
+    if (umad_get_ca(name.c_str(), &device) < 0) continue;
+    for (const umad_port_t* port : device.ports) {
+      if (IsActive(port)) ports.push_back(Describe(device, *port));
+    }
+    umad_release_ca(&device);
+  }
+  return ports;
+}
 
 LocalPort LocalPort::Find(const std::string& name) {
   const size_t colon = name.find(':');
@@ -66,18 +92,7 @@ LocalPort LocalPort::Find(const std::string& name) {
 
   const umad_port_t& port =
       ChoosePort(device, colon == std::string::npos ? "" : name.substr(colon + 1));
-  LocalPort found{.device = device_name,
-                  .number = static_cast<uint8_t>(port.portnum),
-                  .port_count = static_cast<uint8_t>(device.numports),
-                  .model = device.ca_type,
-                  .firmware = device.fw_ver,
-                  .is_infiniband = std::string_view(port.link_layer) != "Ethernet",
-                  .node_guid = Guid(be64toh(device.node_guid)),
-                  .gid = {be64toh(port.gid_prefix), Guid(be64toh(port.port_guid))},
-                  .lid = Lid(port.base_lid),
-                  .sm_lid = Lid(port.sm_lid),
-                  .sm_sl = static_cast<uint8_t>(port.sm_sl),
-                  .pkeys = {port.pkeys, port.pkeys + port.pkeys_size}};
+  LocalPort found = Describe(device, port);
   if (IsActive(&port)) return found;
   throw std::runtime_error(found.Name() + (port.phys_state == kLinkIsUp
                                                ? " has a link, but no SM has made it Active"
@@ -86,14 +101,6 @@ LocalPort LocalPort::Find(const std::string& name) {
 
 std::string LocalPort::Name() const { return fmt::format("{}:{}", device, number); }
 
-// A socket with an abstract name needs no file that all users may write, and ends with its owner.
-Descriptor LocalPort::Lock() const {
-  Descriptor lock(OrThrow(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), "socket"));
-  sockaddr_un address{.sun_family = AF_UNIX};
-  fmt::format_to(&address.sun_path[1], "ibconform/{:016x}/{}", node_guid.value(), number);
-  if (bind(lock.get(), reinterpret_cast<const sockaddr*>(&address), sizeof address) < 0)
-    throw std::runtime_error("another run is using " + Name());
-  return lock;
-}
+bool LocalPort::is_simulated() const { return device == "ibconform0"; }
 
 }  // namespace ibconform::hardware

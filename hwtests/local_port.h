@@ -4,7 +4,6 @@
 #include <string>
 #include <vector>
 
-#include "conformance/os/descriptor.h"
 #include "conformance/spec/types.h"
 
 namespace ibconform::hardware {
@@ -12,10 +11,11 @@ namespace ibconform::hardware {
 struct LocalPort {
   // Takes "NAME" or "NAME:PORT". Throws std::runtime_error unless the port is there and Active.
   static LocalPort Find(const std::string& name);
+  static std::vector<LocalPort> AllActive();
 
   std::string Name() const;
-  // No other run can use the port while the result exists. Throws if one does.
-  Descriptor Lock() const;
+  // Whether it is a port of `ibconform fabric`.
+  bool is_simulated() const;
 
   std::string device;
   uint8_t number = 0;

@@ -4,7 +4,9 @@
 
 #include <algorithm>
 
+#include "conformance/spec/layouts/mad.h"
 #include "conformance/spec/layouts/mc_member.h"
+#include "hwtests/recovery.h"
 
 namespace ibconform::hardware {
 namespace {
@@ -67,7 +69,7 @@ Site::Site(const std::string& device, Lab lab, bool allow_changes)
     const LocalPort port = LocalPort::Find(peer);
     if (std::ranges::count(ports_, port.Name(), &LocalPort::Name) == 0) ports_.push_back(port);
   }
-  for (const LocalPort& port : ports_) locks_.push_back(port.Lock());
+  LockPorts();
   is_managed() ? SurveySubnet() : SurveyLocalDevices();
 }
 
@@ -76,9 +78,31 @@ Site::~Site() {
     std::fprintf(stderr, "ibconform: %s\n", trouble->c_str());
 }
 
+void Site::LockPorts() {
+  for (const LocalPort& port : ports_) {
+    std::optional<PortLock> lock = PortLock::Take(port, lab_);
+    if (!lock) throw std::runtime_error("another run is using " + port.Name());
+    locks_.push_back(std::move(*lock));
+  }
+}
+
+// A killed run may have had peers that this one has not. Those on another subnet are left alone,
+// since they would send the lab's M_Key there.
+void Site::RecoverFormerPeers() const {
+  for (const LocalPort& port : LocalPort::AllActive()) {
+    const bool is_on_subnet = std::ranges::any_of(survey_.topology.nodes, [&](const auto& node) {
+      return std::ranges::count(node.end_ports, port.gid.guid, &fabric::PortPlan::guid) > 0;
+    });
+    if (!is_on_subnet || !exists(Journal(port).path())) continue;
+    // The ports of this run are locked too, and have had their turn.
+    if (const std::optional<PortLock> lock = PortLock::Take(port, lab_)) Recover(port, lab_);
+  }
+}
+
 void Site::SurveySubnet() {
   std::set<Gid> groups;
   for (const LocalPort& port : ports_) {
+    Recover(port, lab_);
     UmadLink link(port, lab_);
     const std::optional<std::vector<spec::Record>> seen = GroupsSeenFrom(link);
     if (!seen) {
@@ -89,7 +113,12 @@ void Site::SurveySubnet() {
   }
   UmadLink link(ports_.front(), lab_);
   survey_ = Survey::Take(link, Survey::Depth::kPortsAndTables);
+  if (lab_.sa_key) sa_key_ = stand_ins_.For(spec::sa::kSmKey, *lab_.sa_key);
+  stand_ins_.For(spec::smp::kMKey, lab_.m_key);
+  for (Survey::Reading& reading : survey_.readings)
+    reading.attribute = stand_ins_.Concealed(reading.attribute);
   log_ = UndoLog(std::move(groups));
+  RecoverFormerPeers();
 }
 
 // Without subnet management, the picture has nothing but the devices themselves.
@@ -129,6 +158,7 @@ Cast Site::Stage(fabric::Fabric& picture) const {
 }
 
 std::optional<std::string> Site::CleanUp() const noexcept {
+  if (!is_managed()) return std::nullopt;
   try {
     const std::vector<std::string> requests = log_.Undo(ports_, lab_);
     if (requests.empty()) return std::nullopt;
@@ -139,7 +169,9 @@ std::optional<std::string> Site::CleanUp() const noexcept {
 }
 
 std::optional<std::string> Site::Leave() {
-  return std::exchange(has_left_, true) ? std::nullopt : CleanUp();
+  std::optional<std::string> trouble = std::exchange(has_left_, true) ? std::nullopt : CleanUp();
+  if (trouble) *trouble += "; the next run tries again";
+  return trouble;
 }
 
 }  // namespace ibconform::hardware

@@ -1,6 +1,8 @@
 // The ports that a run uses, and the subnet as it was found. It is made once, before any test.
 #pragma once
 
+#include "hwtests/port_lock.h"
+#include "hwtests/stand_ins.h"
 #include "hwtests/survey.h"
 #include "hwtests/undo_log.h"
 
@@ -26,7 +28,10 @@ class Site {
   const Lab& lab() const { return lab_; }
   const std::vector<LocalPort>& ports() const { return ports_; }
   const Survey& survey() const { return survey_; }
-  const UndoLog& log() const { return log_; }
+  // Those for the lab's keys and the survey's. The survey holds no real key.
+  const StandIns& stand_ins() const { return stand_ins_; }
+  // Its stand-in.
+  std::optional<uint64_t> sa_key() const { return sa_key_; }
   bool is_managed() const { return ports_.front().is_infiniband; }
   bool allows_changes() const { return allows_changes_; }
 
@@ -38,13 +43,17 @@ class Site {
   std::optional<std::string> Leave();
 
  private:
+  void LockPorts();
+  void RecoverFormerPeers() const;
   void SurveySubnet();
   void SurveyLocalDevices();
 
   Lab lab_;
   bool allows_changes_;
   std::vector<LocalPort> ports_;
-  std::vector<Descriptor> locks_;
+  std::vector<PortLock> locks_;
+  StandIns stand_ins_;
+  std::optional<uint64_t> sa_key_;
   Survey survey_;
   UndoLog log_{{}};
   bool has_left_ = false;

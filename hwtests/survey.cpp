@@ -159,9 +159,10 @@ std::vector<std::array<uint64_t, 5>> ShapeOf(const Survey& survey) {
 }  // namespace
 
 std::optional<Record> GetAttribute(UmadLink& link, const Route& route, const spec::Layout& layout,
-                                   uint32_t modifier) {
-  const std::optional<Arrival> answer = link.Call(
-      kByDirectedRoute, DirectedRequest(route, spec::Method::kGet, Record(layout), modifier));
+                                   uint32_t modifier, uint64_t m_key) {
+  const Record request = DirectedRequest(route, spec::Method::kGet, Record(layout), modifier);
+  const std::optional<Arrival> answer =
+      link.Call(kByDirectedRoute, request.With(spec::smp::kMKey, m_key));
   if (!answer) return std::nullopt;
   const harness::Reply reply(*answer, layout, spec::smp::kData);
   return reply.ok() ? std::optional(reply.record()) : std::nullopt;

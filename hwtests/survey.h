@@ -27,8 +27,9 @@ struct Survey {
   std::vector<std::string> gaps;  // What did not answer.
 };
 
-// Nothing if the node does not answer, or answers with an error.
+// Nothing if the node does not answer, or answers with an error. An M_Key of 0 is the lab's.
 std::optional<spec::Record> GetAttribute(UmadLink& link, const std::vector<uint8_t>& route,
-                                         const spec::Layout& layout, uint32_t modifier = 0);
+                                         const spec::Layout& layout, uint32_t modifier = 0,
+                                         uint64_t m_key = 0);
 
 }  // namespace ibconform::hardware

@@ -82,6 +82,12 @@ bool UmadLink::Listen(MadClass mad_class, Method method) {
   return Register(mad_class, method) >= 0;
 }
 
+bool UmadLink::ListenAsVendor(std::array<uint8_t, 3> oui) const {
+  std::array<long, 16 / sizeof(long)> methods{1L << static_cast<unsigned>(Method::kGet)};
+  return umad_register_oui(descriptor_, static_cast<int>(MadClass::kLastVendorWithOui), 0,
+                           oui.data(), methods.data()) >= 0;
+}
+
 // An agent may send MADs of any class that use its QP.
 int UmadLink::AgentFor(MadClass mad_class) {
   if (!IsSmpClass(mad_class) && mad_class != MadClass::kSubnAdm) mad_class = MadClass::kPerformance;

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "conformance/harness/mad_port.h"
+#include "conformance/os/descriptor.h"
 #include "hwtests/lab.h"
 #include "hwtests/local_port.h"
 
@@ -26,6 +27,9 @@ class UmadLink {
 
   // Asks for the requests of this kind. False if another program has them.
   bool Listen(spec::MadClass mad_class, spec::Method method);
+
+  // The same for Gets of the last vendor class, under this OUI.
+  bool ListenAsVendor(std::array<uint8_t, 3> oui) const;
 
   // Why the kernel has no way to send this, if it has none.
   std::optional<std::string> Obstacle(const Address& to) const;

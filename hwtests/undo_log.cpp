@@ -1,46 +1,20 @@
 #include "hwtests/undo_log.h"
 
-#include <fmt/format.h>
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <ranges>
 
 #include "conformance/harness/reply.h"
-#include "conformance/spec/classes.h"
-#include "conformance/spec/layouts/inform_info.h"
-#include "conformance/spec/layouts/mad.h"
-#include "conformance/spec/layouts/mc_member.h"
+#include "conformance/spec/layouts.h"
 
 namespace ibconform::hardware {
 namespace {
 
 namespace mc_member = spec::mc_member;
 
-struct Entry {
-  size_t port;
-  std::array<uint8_t, spec::kMadSize> mad;
-};
-
-spec::Record RequestIn(const Entry& entry) {
-  return {FormatOf(static_cast<spec::MadClass>(spec::Read(entry.mad, spec::mad::kClass))),
-          entry.mad};
-}
-
-// With its bytes, so that someone can send it later.
-std::string DescribeEntry(const Entry& entry) {
-  const spec::Record request = RequestIn(entry);
-  const spec::Layout* attribute = AttributeOf(request.Get<spec::MadClass>(spec::mad::kClass),
-                                              request.Get<uint16_t>(spec::mad::kAttribute));
-  return fmt::format("{}({}) {}", ToString(request.Get<spec::Method>(spec::mad::kMethod)),
-                     attribute->name, ToHex(entry.mad));
-}
-
 // An SMP may be there several times, with each M_Key that its port may have by now.
-std::pair<size_t, std::string> KeyOf(const Entry& entry) {
-  const spec::Record request = RequestIn(entry);
-  const bool is_smp = request.Get<spec::MadClass>(spec::mad::kClass) != spec::MadClass::kSubnAdm;
-  return {entry.port, ToHex((is_smp ? request.With(spec::smp::kMKey, 0) : request).bytes())};
+std::string PurposeOf(const JournalEntry& entry) {
+  const spec::Record request = entry.request();
+  return ToHex((entry.is_for_sa() ? request : request.With(spec::smp::kMKey, 0)).bytes());
 }
 
 // Any answer but "busy" will do: an error mostly means that the test has cleaned up by itself.
@@ -54,21 +28,6 @@ bool SaTakes(UmadLink& link, const spec::Record& request) {
   return false;
 }
 
-// Subscriptions go first, or the rest of the clean-up would bring Reports into the next test.
-std::vector<Entry> InOrderOfUndoing(int file) {
-  std::vector<Entry> entries(OrThrow(lseek(file, 0, SEEK_END), "undo log") / sizeof(Entry));
-  OrThrow(pread(file, entries.data(), entries.size() * sizeof(Entry), 0), "undo log");
-  std::vector<Entry> ordered;
-  for (const bool subscriptions : {true, false}) {
-    std::ranges::copy_if(std::views::reverse(entries), std::back_inserter(ordered),
-                         [&](const Entry& entry) {
-                           return (RequestIn(entry).Get(spec::mad::kAttribute) ==
-                                   spec::inform_info::kLayout.attribute) == subscriptions;
-                         });
-  }
-  return ordered;
-}
-
 }  // namespace
 
 std::optional<std::vector<spec::Record>> GroupsSeenFrom(UmadLink& link) {
@@ -78,42 +37,64 @@ std::optional<std::vector<spec::Record>> GroupsSeenFrom(UmadLink& link) {
   return harness::Reply(*answer, mc_member::kLayout, spec::sa::kData).records();
 }
 
-UndoLog::UndoLog(std::set<Gid> groups)
-    : groups_(std::move(groups)),
-      file_(OrThrow(memfd_create("undo", MFD_CLOEXEC), "memfd_create")) {}
-
-void UndoLog::Add(size_t port, const spec::Record& request) const {
-  Entry entry{.port = port};
-  std::ranges::copy(request.bytes(), entry.mad.begin());
-  OrThrow(pwrite(file_.get(), &entry, sizeof entry, lseek(file_.get(), 0, SEEK_END)), "undo log");
+spec::Record AsSettings(spec::Record attribute) {
+  if (&attribute.layout() == &spec::switch_info::kLayout)
+    attribute.Set(spec::switch_info::kPortStateChange, 0);
+  if (&attribute.layout() != &spec::port_info::kLayout) return attribute;
+  return attribute.Set(spec::port_info::kPortState, 0)
+      .Set(spec::port_info::kPhysicalState, 0)
+      .Set(spec::port_info::kClientReregister, 0);
 }
 
-std::vector<std::string> UndoLog::Undo(const std::vector<LocalPort>& ports, const Lab& lab) const {
-  const std::vector<Entry> entries = InOrderOfUndoing(file_.get());
-  std::map<std::pair<size_t, std::string>, bool> undone;
-  std::map<size_t, LocalPort> fresh;  // The SM may have moved.
-  std::map<size_t, UmadLink> links;
-  for (const Entry& entry : entries) {
-    if (!fresh.contains(entry.port))
-      fresh.emplace(entry.port, LocalPort::Find(ports.at(entry.port).Name()));
-    UmadLink& link = links.try_emplace(entry.port, fresh.at(entry.port), lab).first->second;
-    bool& done = undone[KeyOf(entry)];
-    done = done || Send(link, RequestIn(entry));
-  }
+void UndoLog::Add(const LocalPort& port, const JournalEntry& entry) {
+  const Journal journal(port);
+  std::vector<JournalEntry> entries = journal.Read();
+  entries.push_back(entry);
+  journal.Write(entries);
+}
 
-  OrThrow(ftruncate(file_.get(), 0), "undo log");
+// Subscriptions go first, or the rest of the clean-up would bring Reports into the next test.
+std::vector<std::string> UndoLog::Undo(const std::vector<LocalPort>& ports, const Lab& lab) const {
   std::vector<std::string> failures;
-  for (const Entry& entry : std::views::reverse(entries)) {
-    if (undone.at(KeyOf(entry))) continue;
-    Add(entry.port, RequestIn(entry));
-    failures.push_back(DescribeEntry(entry));
+  for (const bool subscriptions : {true, false}) {
+    for (const LocalPort& port : ports)
+      std::ranges::move(UndoOn(port, lab, subscriptions), std::back_inserter(failures));
   }
   return failures;
 }
 
-bool UndoLog::Send(UmadLink& link, const spec::Record& request) const {
-  if (request.Get<spec::MadClass>(spec::mad::kClass) != spec::MadClass::kSubnAdm)
-    return link.Call(kByDirectedRoute, request).has_value();
+std::vector<std::string> UndoLog::UndoOn(const LocalPort& port, const Lab& lab,
+                                         bool subscriptions) const {
+  const auto is_due = [&](const JournalEntry& entry) {
+    return !entry.is_of_earlier_run && (spec::Read(entry.mad, spec::mad::kAttribute) ==
+                                        spec::inform_info::kLayout.attribute) == subscriptions;
+  };
+  const Journal journal(port);
+  std::vector<JournalEntry> entries = journal.Read();
+  if (std::ranges::none_of(entries, is_due)) return {};
+
+  const LocalPort fresh = LocalPort::Find(port.Name());  // The SM may have moved.
+  UmadLink link(fresh, lab);
+  std::set<std::string> undone;
+  for (const JournalEntry& entry : std::views::reverse(entries)) {
+    if (!is_due(entry) || undone.contains(PurposeOf(entry))) continue;
+    if (entry.is_for_sa() ? SendToSa(link, entry.request())
+                          : link.Call(kByDirectedRoute, entry.request()).has_value())
+      undone.insert(PurposeOf(entry));
+  }
+  std::erase_if(entries, [&](const JournalEntry& entry) {
+    return is_due(entry) && undone.contains(PurposeOf(entry));
+  });
+  journal.Write(entries);
+
+  std::vector<std::string> failures;
+  for (const JournalEntry& entry : entries) {
+    if (is_due(entry)) failures.push_back(entry.Name());
+  }
+  return failures;
+}
+
+bool UndoLog::SendToSa(UmadLink& link, const spec::Record& request) const {
   const spec::Record member = request.Part(spec::sa::kData, mc_member::kLayout);
   if (request.Get(spec::mad::kAttribute) != mc_member::kLayout.attribute ||
       !member.IsZero(mc_member::kMgid))

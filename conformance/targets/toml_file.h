@@ -1,4 +1,5 @@
 // Reads the TOML files that users write. Errors are std::runtime_error: "FILE:LINE: cause".
+// A file may hold keys, so no error quotes what could be one.
 #pragma once
 
 #include <toml++/toml.h>
@@ -16,6 +17,7 @@ toml::table ParseToml(std::string_view text, const std::string& name, int64_t sc
 toml::table ReadToml(const std::filesystem::path& file, int64_t schema);
 
 const toml::table& TableAt(const toml::node& node);
+bool FlagAt(const toml::node& node);
 std::string StringAt(const toml::node& node);
 std::vector<std::string> StringsAt(const toml::node& node);
 // TOML's integers have a sign, so a key of 64 bits may also be given in quotes.

@@ -1,5 +1,6 @@
 #include "hwtests/verbs/ibverbs_device.h"
 
+#include <dlfcn.h>
 #include <endian.h>
 #include <fcntl.h>
 
@@ -66,8 +67,10 @@ size_t PostReceiveList(const std::vector<verbs::ReceiveRequest>& requests, Queue
 // Closing the context makes the kernel free all that is left.
 class IbverbsDevice : public verbs::Device {
  public:
-  explicit IbverbsDevice(ibv_context* context)
-      : context_(context), channel_(ibv_create_comp_channel(context)) {
+  IbverbsDevice(ibv_context* context, std::function<void()> before_multicast)
+      : context_(context),
+        channel_(ibv_create_comp_channel(context)),
+        before_multicast_(std::move(before_multicast)) {
     if (!channel_)
       throw std::system_error(errno, std::generic_category(), "ibv_create_comp_channel");
     MakeNonBlocking(context->async_fd);
@@ -226,6 +229,7 @@ class IbverbsDevice : public verbs::Device {
     std::deque<std::vector<ibv_sge>> data;
     std::vector<ibv_send_wr> list;
     for (const verbs::SendRequest& request : requests) {
+      if (is_datagram && request.remote_qp == kMulticastQp) before_multicast_();
       std::vector<ibv_sge>& entries = data.emplace_back(ForLibrary(request.gather));
       if (const auto& bytes = request.inline_data; bytes && !bytes->empty())
         entries = {
@@ -266,6 +270,7 @@ class IbverbsDevice : public verbs::Device {
 
   ibv_context* context_;
   ibv_comp_channel* channel_;
+  std::function<void()> before_multicast_;
   std::deque<Bytes> memory_;
   Handles<verbs::Pd, ibv_pd> pds_;
   Handles<uint32_t, ibv_mr> regions_;
@@ -277,9 +282,7 @@ class IbverbsDevice : public verbs::Device {
   std::map<uint32_t, ibv_qp_cap> capacities_;
 };
 
-}  // namespace
-
-std::unique_ptr<verbs::Device> OpenIbverbsDevice(const std::string& name) {
+ibv_context* OpenContext(const std::string& name) {
   int count = 0;
   const std::unique_ptr<ibv_device*, decltype(&ibv_free_device_list)> list(
       ibv_get_device_list(&count), ibv_free_device_list);
@@ -288,9 +291,26 @@ std::unique_ptr<verbs::Device> OpenIbverbsDevice(const std::string& name) {
     ibv_context* context = ibv_open_device(device);
     if (!context)
       throw std::system_error(errno, std::generic_category(), "cannot open the verbs of " + name);
-    return std::make_unique<IbverbsDevice>(context);
+    return context;
   }
   return nullptr;
+}
+
+}  // namespace
+
+std::unique_ptr<verbs::Device> OpenIbverbsDevice(const std::string& name,
+                                                 std::function<void()> before_multicast) {
+  ibv_context* context = OpenContext(name);
+  return context ? std::make_unique<IbverbsDevice>(context, std::move(before_multicast)) : nullptr;
+}
+
+std::optional<std::filesystem::path> ProviderOf(const std::string& name) {
+  const std::unique_ptr<ibv_context, decltype(&ibv_close_device)> context(OpenContext(name),
+                                                                          ibv_close_device);
+  Dl_info library{};
+  if (!context || dladdr(reinterpret_cast<void*>(context->ops.poll_cq), &library) == 0)
+    return std::nullopt;
+  return std::filesystem::canonical(library.dli_fname);
 }
 
 }  // namespace ibconform::hardware

@@ -1,6 +1,8 @@
 // The verbs that tests see, on libibverbs.
 #pragma once
 
+#include <filesystem>
+#include <functional>
 #include <memory>
 #include <string>
 
@@ -9,6 +11,12 @@
 namespace ibconform::hardware {
 
 // Null if libibverbs does not know the device. Throws std::runtime_error if it cannot be opened.
-std::unique_ptr<verbs::Device> OpenIbverbsDevice(const std::string& name);
+// `before_multicast` may throw, to keep a datagram for a group from being posted.
+std::unique_ptr<verbs::Device> OpenIbverbsDevice(const std::string& name,
+                                                 std::function<void()> before_multicast);
+
+// The library that drives the device. libibverbs loads all the others too. Nothing, or an
+// exception, as above.
+std::optional<std::filesystem::path> ProviderOf(const std::string& name);
 
 }  // namespace ibconform::hardware
