@@ -22,14 +22,17 @@ constexpr size_t kBatchSize = 64;
 constexpr unsigned kMostSplits = 16;
 constexpr Duration kLongestBatch = 900s;
 
-// The subnet is ours, so tests may change it.
+// The subnet is ours, so tests may change it. The guest sees the host's journals, which are not
+// its own and may be another user's.
 constexpr const char* kMakeLab = R"(
+  export IBCONFORM_JOURNALS=/dev/shm/journals
   cat >/tmp/lab.toml <<END
 schema = 1
 sa_key = "0x1"
 host = "host1"
 switch = "switch1"
 may_change = ["host0", "host1", "switch1", "sm"]
+allow_stray_packets = true
 END
 )";
 
