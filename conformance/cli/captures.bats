@@ -59,6 +59,24 @@ spoil() {
   expect 1 "fail: mad.traffic.response_tid"
 }
 
+@test "a response to a request that has been forgotten is neither accused nor passed" {
+  python3 - >many.pcap <<'END'
+import struct, sys
+def write(source, destination, method, tid):
+    headers = struct.pack(">4H 2H2I 2I", 2, destination, 72, source, 0x6400, 0xFFFF, 1, 0, 0x80010000, 1)
+    mad = struct.pack(">4B4xQH", 1, 4, 1, method, tid, 0x12)
+    sys.stdout.buffer.write(struct.pack("<4I", 0, 0, 290, 290) + (headers + mad).ljust(290, b"\0"))
+sys.stdout.buffer.write(struct.pack("<6I", 0xA1B2C3D4, 0x40002, 0, 0, 65535, 247))
+for tid in range(70000):
+    write(1, 2, 0x01, tid)
+write(2, 1, 0x81, 0)
+END
+  run ibconform check many.pcap --complete --out out
+  expect 1 "could not be judged"
+  verdicts out | grep -x 'mad.traffic.response_tid inconclusive'
+  jq -e 'all(.tests[]; .verdict | IN("fail", "warn") | not)' out/report.json
+}
+
 @test "two taps and short snapshots raise no alarm" {
   mergecap -w twice.pcapng "$GOOD" "$GOOD"
   ibconform check twice.pcapng --complete

@@ -19,8 +19,21 @@ bool IsOnlySuspicion(const checkers::Check& check, const CheckOptions& options) 
   return check.scope == checkers::Scope::kCompleteRecords && !options.complete;
 }
 
+std::string UnjudgedText(const checkers::Tally& tally) {
+  return fmt::format(
+      "frames that could not be judged, since their conversation was forgotten among too many "
+      "others: {}; split the capture by LID",
+      tally.unjudged);
+}
+
 harness::Outcome OutcomeOf(const checkers::Check& check, const checkers::Tally& tally,
                            const CheckOptions& options) {
+  if (tally.broken == 0 && tally.unjudged > 0) {
+    // A check that could not have failed holds nothing up.
+    return {.verdict =
+                IsOnlySuspicion(check, options) ? Verdict::kNotApplicable : Verdict::kInconclusive,
+            .message = UnjudgedText(tally)};
+  }
   if (tally.applied == 0)
     return {.verdict = Verdict::kNotApplicable, .message = "no frame is of this kind"};
   harness::Outcome outcome{.verdict = Verdict::kPass,
@@ -47,6 +60,7 @@ harness::Outcome OutcomeOf(const checkers::Check& check, const checkers::Tally& 
   }
   if (tally.broken > tally.first.size())
     outcome.notes.push_back(fmt::format("It is broken {} in all.", times));
+  if (tally.unjudged > 0) outcome.notes.push_back(UnjudgedText(tally));
   return outcome;
 }
 
@@ -74,9 +88,9 @@ std::string Caveats(const checkers::Results& results, uint64_t skipped,
   tell(results.cut_short, "frames of which only the start was captured, and judged");
   tell(results.without_crcs, "frames with a CRC that is absent or zero, and was not judged");
   for (const checkers::Check& check : checkers::AllChecks()) {
-    if (!IsOnlySuspicion(check, options) || results[check.id].broken == 0) continue;
-    text += fmt::format("note: {}: {}\n", check.name,
-                        OutcomeOf(check, results[check.id], options).message);
+    const checkers::Tally& tally = results[check.id];
+    if (!IsOnlySuspicion(check, options) || tally.broken + tally.unjudged == 0) continue;
+    text += fmt::format("note: {}: {}\n", check.name, OutcomeOf(check, tally, options).message);
   }
   return text;
 }
