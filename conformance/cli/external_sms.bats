@@ -97,3 +97,14 @@ END
   run ibconform fabric --topology star:2 --script script -- true
   expect 1 script:1:
 }
+
+@test "a fabric names the partitions for which a port has no room, under any SM" {
+  local partitions
+  partitions=$(for key in {1..70}; do echo "p$key=$key: ALL=full;"; done)
+  for sm in reference "$OPENSM"; do
+    run ibconform fabric --topology star:2 --sm "$sm" --set "partitions=$partitions" -- true
+    expect 0 'has room for 64 P_Keys, and so lacks 7 partitions: 0x80'
+    run ibconform fabric --topology star:2 --sm "$sm" --set "partitions=$(head -n 63 <<<"$partitions")" -- true
+    [[ $status == 0 && -z $output ]]
+  done
+}

@@ -10,6 +10,7 @@
 #include "conformance/cli/sm_choice.h"
 #include "conformance/cli/subnet_watch.h"
 #include "conformance/os/programs.h"
+#include "conformance/targets/partition_losses.h"
 #include "conformance/targets/reference.h"
 #include "conformance/targets/sm_identity.h"
 
@@ -97,6 +98,9 @@ void Simulation::AwaitUp(const SmPlan& plan, fabric::Port& sm_port) {
   const std::optional<std::string> trouble =
       AwaitSubnetUp(stations_.At(sm_port), fabric_, *sm_, [this] { return is_stopping(); });
   if (trouble) throw std::runtime_error(CannotStartText(plan.names, *trouble));
+  if (is_stopping()) return;
+  for (const std::string& loss : targets::PartitionLosses(fabric_, sm_port, plan.settings))
+    Say(stderr, fmt::format("ibconform: {}\n", loss));
 }
 
 void Simulation::BringUp(const std::optional<SmPlan>& plan, fabric::Port& sm_port) {

@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <cstdio>
+#include <algorithm>
 
 #include "conformance/os/descriptor.h"
 
@@ -15,18 +15,18 @@ constexpr size_t kMebibyte = size_t{1} << 20;
 constexpr size_t kKeptAtEachEnd = 4 * kMebibyte;
 constexpr size_t kLargestFile = 32 * kMebibyte;
 
-// A full disk must not stop the program, so what does not fit is dropped.
-void WriteIfRoom(int file, std::string_view text) {
-  [[maybe_unused]] const ssize_t written = write(file, text.data(), text.size());
+// A full disk must not stop the program. Returns how much has fitted.
+size_t WriteIfRoom(int file, std::string_view text) {
+  return text.empty() ? 0 : std::max<ssize_t>(0, write(file, text.data(), text.size()));
 }
 
 }  // namespace
 
 void BoundedLog::Append(std::string_view text) {
-  const std::string_view start = text.substr(0, kKeptAtEachEnd - written_);
-  if (!start.empty()) WriteIfRoom(file_, start);
-  written_ += start.size();
-  end_ += text.substr(start.size());
+  const size_t taken =
+      end_.empty() ? WriteIfRoom(file_, text.substr(0, kKeptAtEachEnd - written_)) : 0;
+  written_ += taken;
+  end_ += text.substr(taken);
   if (end_.size() < 2 * kKeptAtEachEnd) return;
   left_out_ += end_.size() - kKeptAtEachEnd;
   end_.erase(0, end_.size() - kKeptAtEachEnd);
@@ -35,7 +35,7 @@ void BoundedLog::Append(std::string_view text) {
 void BoundedLog::Finish() {
   if (left_out_ > 0)
     WriteIfRoom(file_, "\n[ibconform: " + std::to_string(left_out_) + " bytes are left out]\n");
-  if (!end_.empty()) WriteIfRoom(file_, end_);
+  WriteIfRoom(file_, end_);
 }
 
 void HollowOutLargeFiles(const std::filesystem::path& folder) {
