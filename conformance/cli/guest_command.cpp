@@ -4,9 +4,12 @@
 
 #include "conformance/cli/guest_terminal.h"
 #include "conformance/targets/linux/guest.h"
+#include "conformance/targets/linux/inspection.h"
 
 namespace ibconform::cli {
 namespace {
+
+constexpr size_t kLostFilesShown = 10;
 
 // A guest has its node to itself.
 fabric::Port& SmPortBesideGuest(const FabricOptions& options, Simulation& simulation) {
@@ -30,6 +33,16 @@ std::optional<int> WaitStatusInGuest(Simulation& simulation, guest::Guest& guest
   return terminal.status();
 }
 
+void SettleFiles(guest::Guest& guest) {
+  const std::vector<std::string> lost = guest::FlushFiles(guest);
+  if (lost.empty()) return;
+  const size_t shown = std::min(lost.size(), kLostFilesShown);
+  Say(stderr,
+      fmt::format("ibconform: these were the guest's own, and end with it: {}{}\n",
+                  fmt::join(std::span(lost).first(shown), ", "),
+                  shown < lost.size() ? fmt::format(" and {} more", lost.size() - shown) : ""));
+}
+
 }  // namespace
 
 guest::Software SoftwareOf(const LinuxOptions& options) {
@@ -38,8 +51,10 @@ guest::Software SoftwareOf(const LinuxOptions& options) {
 
 int RunInGuest(const FabricOptions& options, const std::optional<SmPlan>& sm) {
   const fabric::Topology topology = fabric::LoadTopology(options.topology);
-  const guest::Machine machine{guest::BootFiles(SoftwareOf(options.guest))};
+  const guest::BootFiles files(SoftwareOf(options.guest), guest::Writes::kReachHost);
+  const guest::Machine machine(files);
   guest::Boot(machine);  // Before the fabric's clock starts.
+  if (!options.guest.modules.empty() || files.rdma_core) guest::Inspect(machine, files);
   Simulation simulation(options.simulation, topology, options.host, stderr);
   if (simulation.home().node().is_switch()) throw std::runtime_error("a guest cannot be a switch");
   fabric::Port& sm_port = SmPortBesideGuest(options, simulation);
@@ -50,6 +65,7 @@ int RunInGuest(const FabricOptions& options, const std::optional<SmPlan>& sm) {
 
   const std::optional<int> status =
       WaitStatusInGuest(simulation, guest, options.simulation.command);
+  if (!guest.loss()) SettleFiles(guest);
   if (simulation.is_stopping()) return simulation.Finish(0);
   for (const std::string& line : guest.Diagnostics())
     Say(stderr, fmt::format("ibconform: the adapter: {}\n", line));

@@ -4,6 +4,8 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
+#include <filesystem>
+
 namespace ibconform::cli {
 namespace {
 
@@ -27,7 +29,8 @@ agent::Terminal OwnTerminal() {
 GuestTerminal::GuestTerminal(remote::AgentLink& guest, const std::vector<std::string>& command)
     : scheduler_(guest.scheduler()),
       interactive_(command.empty() && isatty(STDIN_FILENO) && isatty(STDOUT_FILENO)),
-      command_(guest, command.empty() ? std::vector<std::string>{"bash"} : command, ShowOutput,
+      command_(guest, std::filesystem::current_path(),
+               command.empty() ? std::vector<std::string>{"bash"} : command, ShowOutput,
                interactive_ ? OwnTerminal() : agent::Terminal{}),
       input_timer_(scheduler_, [this] { PassInputOn(); }) {
   input_timer_.Set(scheduler_.now());

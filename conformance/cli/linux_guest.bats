@@ -38,14 +38,51 @@ SCRIPT
 @test "OpenSM in the guest brings the fabric up, and a crash of the kernel is told" {
   # shellcheck disable=SC2016  # The guest expands it.
   run guest --sm none -- bash -ec '
-    opensm -d2 -f /tmp/opensm.log >/dev/null &
-    until grep -qs "SUBNET UP" /tmp/opensm.log; do sleep 0.1; done
+    opensm -d2 -f opensm.log >/dev/null &
+    until grep -qs "SUBNET UP" opensm.log; do sleep 0.1; done
     echo "active ports: $(iblinkinfo | grep -c Active/), nodes: $(saquery NR | grep -c NodeRecord)"
+    echo kept >before-the-crash
     sleep 0.1
     echo c >/proc/sysrq-trigger
   ' </dev/null
   expect 1 "active ports: 32, nodes: 14"
   expect 1 "Kernel panic - not syncing: sysrq"
+  [[ $(<before-the-crash) == kept ]]
+}
+
+@test "what a command writes reaches the user's folders, and nothing else reaches the host" {
+  mkdir "a folder, odd's" home elsewhere
+  cd "a folder, odd's"
+  touch doomed old
+  local mark=ibconform-test-$$
+  umask 077
+  HOME=$BATS_TEST_TMPDIR/home run guest --sm none -- bash -es "$mark" <<'SCRIPT'
+echo new >new; rm doomed; mv old renamed; mkdir sub; ln -s ../new sub/link
+echo home >~/file; echo far >../elsewhere/file
+exec 3<>"$TMPDIR/nameless"; rm "$TMPDIR/nameless"; stat -L /dev/fd/3 >/dev/null
+echo "of the host: $(find /var/log /var/cache -mindepth 1; cat /etc/infiniband-diags/ibdiag.conf)."
+for folder in /etc /var/cache /var/log; do echo lost >"$folder/$1"; done
+exit 3
+SCRIPT
+  expect 3 "of the host: ."
+  expect 3 "end with it: /etc/$mark, /var/cache/$mark, /var/log/$mark"
+  [[ ! -e /etc/$mark && ! -e /var/cache/$mark && ! -e /var/log/$mark ]]
+  [[ $(echo *) == "new renamed sub" && $(cat sub/link ../home/file ../elsewhere/file | xargs) == "new home far" ]]
+  [[ $(stat -c '%a %u' new) == "600 $EUID" ]]
+}
+
+@test "a QEMU that is ended from outside is named, and the kernel is not blamed" {
+  local signal process
+  for signal in KILL TERM; do
+    : >said
+    ibconform run --linux -j 1 --filter 'mad.dispatch.*' -v --out out >said &
+    until grep -q '^pass' said; do kill -0 $! && sleep 0.02; done
+    for process in $(pgrep -P "$(pgrep -d , -P $!)" qemu-system); do kill "-$signal" "$process"; done
+    wait $! || echo "status $?" >>said
+    grep -x 'status 1' said
+    jq -e '[.tests[] | select(.verdict != "pass")] | length == 1 and (.[0] |
+      .verdict == "error" and (.message | startswith("QEMU was ended")) and (.findings | length == 0))' out/report.json
+  done
 }
 
 @test "a sample of each part of the Linux run matches the baseline" {

@@ -24,6 +24,8 @@ class Recorder : public testing::ScopedFakeTestPartResultReporter {
   void CountCheck() { ++outcome_.checks; }
   void Report(const spec::Requirement* requirement, Finding finding);
   void AddNote(std::string text) { outcome_.notes.push_back(std::move(text)); }
+  // For when our own equipment is found to have failed, and so to have caused them.
+  void ForgetFindings() { outcome_.findings.clear(); }
   void End(EndOfTest end);
   void OnFirstFinding(std::function<void()> action) { on_first_finding_ = std::move(action); }
 

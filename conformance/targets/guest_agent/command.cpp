@@ -23,7 +23,10 @@ using Standard = std::array<Descriptor, 3>;
     arguments.push_back(reinterpret_cast<char*>(&words[at]));
   arguments.push_back(nullptr);
   signal(SIGPIPE, SIG_DFL);
-  if (chdir(arguments[0]) < 0) std::perror(arguments[0]);
+  if (chdir(arguments[0]) < 0) {
+    std::perror(arguments[0]);
+    _exit(127);
+  }
   execvp(arguments[1], &arguments[1]);
   std::perror(arguments[1]);
   _exit(127);

@@ -11,6 +11,7 @@
 #include <string>
 
 #include "conformance/os/descriptor.h"
+#include "conformance/targets/guest_agent/libraries.h"
 #include "conformance/targets/guest_agent/session.h"
 
 namespace ibconform::agent {
@@ -156,6 +157,10 @@ int main(int argc, char** argv) {
     signal(SIGPIPE, SIG_IGN);
     ibconform::agent::Agent agent;
     if (getpid() == 1 && argc == 1) TakeTurns(agent);
+    if (argc > 1 && argv[1] == std::string("--load")) {
+      ibconform::agent::ShowMappings({argv + 2, argv + argc});
+      return 0;
+    }
     if (argc != 2) throw std::runtime_error("this program is started by ibconform");
     ServeSocket(agent, std::stoi(argv[1]));
     return 0;

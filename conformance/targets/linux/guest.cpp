@@ -39,6 +39,18 @@ Access ServeUntilFabricIsDue(const Machine& machine, Card& card, Watchdog& watch
   }
 }
 
+// For an exception that is being handled: what has befallen the emulator, if the guest is not the
+// cause of it.
+std::optional<std::string> MishapOfEmulator(const Machine& machine) try {
+  throw;
+} catch (const BusIsGone&) {
+  return machine.EndNotByGuest();
+} catch (const BusIsGarbled& error) {
+  return error.what();
+} catch (const std::runtime_error&) {
+  return std::nullopt;
+}
+
 }  // namespace
 
 void Boot(const Machine& machine) {
@@ -47,11 +59,17 @@ void Boot(const Machine& machine) {
   try {
     while (!IsBell(ServeUntilFabricIsDue(machine, card, watchdog))) card.Answer(0);
   } catch (const std::runtime_error& error) {
-    throw std::runtime_error(fmt::format("the guest did not boot: {}. Its console ends:\n{}",
-                                         error.what(),
-                                         LastLines(machine.ReadConsole(), 4 * kConsoleLinesShown)));
+    if (const auto mishap = MishapOfEmulator(machine)) throw std::runtime_error(*mishap);
+    throw std::runtime_error(
+        fmt::format("the guest did not boot: {}. Its console ends:\n{}", error.what(),
+                    LastLines(watchdog.Console().Text(), 4 * kConsoleLinesShown)));
   }
-  machine.ReadConsole();  // What a kernel says of an emulated machine is no test's business.
+  // What a kernel says of an emulated machine is no test's business.
+  const std::string console = watchdog.Console().Text();
+  const size_t start = std::min(console.find(kLoadingTheStack), console.size());
+  if (const auto complaint = ComplaintIn(console.substr(start)))
+    throw std::runtime_error("the kernel complained while it loaded the RDMA stack:\n" +
+                             *complaint);
   machine.state().booted = true;
 }
 
@@ -100,6 +118,7 @@ void Guest::RunOn() {
       return;
     }
   } catch (const std::runtime_error& error) {
+    mishap_ = MishapOfEmulator(machine_);
     Lose(error.what());
     return;
   }
@@ -121,16 +140,17 @@ bool Guest::IsBusy() const { return !loss() && (card_.is_interrupting() || has_u
 void Guest::Finish() {
   WithFabricTimeStopped(agent::Kind::kUnbindDriver);
   begin_turn_.Set(std::nullopt);
-  if (!Trouble()) machine_.state().in_use = false;
+  if (!loss() && !Trouble()) machine_.state().in_use = false;
   Retire();
 }
 
 std::optional<std::string> Guest::Trouble() {
-  if (const auto complaint = ComplaintIn(Console())) return "its console says:\n" + *complaint;
+  if (mishap_) throw std::runtime_error(*mishap_);
+  if (const auto complaint = watchdog_.Console().Complaint())
+    return "its console says:\n" + *complaint;
   if (!loss()) return std::nullopt;
-  return fmt::format("{}. Its console ends:\n{}", *loss(), LastLines(console_, kConsoleLinesShown));
+  return fmt::format("{}. Its console ends:\n{}", *loss(),
+                     LastLines(Console(), kConsoleLinesShown));
 }
-
-const std::string& Guest::Console() { return console_ += machine_.ReadConsole(); }
 
 }  // namespace ibconform::guest

@@ -21,9 +21,11 @@ class Guest : public remote::AgentLink {
   // Removes the driver, which leaves the machine ready for another fabric if all goes well.
   void Finish();
   // How the kernel has crashed, hung or complained, if it has, with the console from there on.
+  // Throws std::runtime_error if the emulator was lost, since nothing is known of the kernel then.
   std::optional<std::string> Trouble();
+  bool HasLostItsEmulator() const { return mishap_.has_value(); }
   // What the kernel has printed on this fabric.
-  const std::string& Console();
+  std::string Console() { return watchdog_.Console().Text(); }
   // What the adapter has found wrong with its driver.
   std::vector<std::string> Diagnostics() const { return card_.Diagnostics(); }
 
@@ -42,7 +44,7 @@ class Guest : public remote::AgentLink {
   bool time_is_stopped_ = false;
   Instant last_activity_{};
   Watchdog watchdog_;
-  std::string console_;
+  std::optional<std::string> mishap_;
 };
 
 }  // namespace ibconform::guest

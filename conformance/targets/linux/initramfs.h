@@ -1,11 +1,22 @@
-// What a guest boots from: busybox, the modules that it needs, and a script that starts the agent.
+// What a guest boots from: busybox, the software under test, and a script that starts the agent.
 #pragma once
 
+#include <optional>
+
+#include "conformance/targets/linux/file_tree.h"
 #include "conformance/targets/linux/kernel.h"
+#include "conformance/targets/linux/rdma_core.h"
 
 namespace ibconform::guest {
 
-// A cpio archive. Throws std::runtime_error if a driver or a program is missing.
-std::string MakeInitramfs(const Kernel& kernel);
+// The script prints this on the console. What the kernel says before is not of the RDMA stack.
+inline constexpr std::string_view kLoadingTheStack = "ibconform: loading the RDMA stack";
+
+// In the guest, the files that have been written to memory: in upper/ and private/, by their paths.
+inline constexpr const char* kLayersInGuest = "/dev/layer";
+
+// Throws std::runtime_error if a program is missing.
+MemoryFile MakeInitramfs(const Kernel& kernel, const std::optional<RdmaCore>& rdma_core,
+                         FileTree tree);
 
 }  // namespace ibconform::guest

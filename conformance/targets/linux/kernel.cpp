@@ -3,8 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
-#include <sstream>
 
 #include "conformance/os/programs.h"
 
@@ -19,88 +17,76 @@ fs::path DebiansKernel() {
   throw std::runtime_error("there is no kernel: `ci/setup linux` fetches Debian's");
 }
 
-// The set-up leaves an uncompressed image beside Debian's, which boots in half the time.
-fs::path ImageIn(const fs::path& folder) {
-  std::error_code error;
-  if (const fs::directory_iterator listing(folder, error); error)
-    throw std::system_error(error, "cannot read " + folder.string());
-  if (fs::exists(folder / "arch/x86/boot/bzImage")) return folder / "arch/x86/boot/bzImage";
-  for (const char* prefix : {"vmlinux-", "vmlinuz-"}) {
-    std::vector<fs::path> images;
-    std::error_code absent;
-    for (const fs::path& file : fs::directory_iterator(folder / "boot", absent)) {
-      if (file.filename().string().starts_with(prefix)) images.push_back(file);
-    }
-    if (images.size() == 1) return images[0];
-    if (images.size() > 1)
-      throw std::runtime_error(fmt::format("{}: it has several kernels", folder.string()));
-  }
-  throw std::runtime_error(
-      fmt::format("{}: it has neither arch/x86/boot/bzImage nor boot/vmlinuz-*", folder.string()));
-}
-
-std::string ModuleName(const fs::path& file) {
-  std::string name = file.stem();
-  std::ranges::replace(name, '-', '_');
-  return name;
-}
-
-std::vector<std::string> DependenciesIn(const std::string& module) {
-  constexpr std::string_view kKey("\0depends=", 9);
-  const size_t start = module.find(kKey);
-  if (start == std::string::npos) return {};
-  std::istringstream list(module.c_str() + start + kKey.size());
-  std::vector<std::string> names;
-  for (std::string name; std::getline(list, name, ',');) names.push_back(ModuleName(name));
-  return names;
+[[noreturn]] void Refuse(const Module& module, const std::string& why) {
+  throw std::runtime_error(fmt::format("{}: {} {}", module.file.string(), module.name, why));
 }
 
 }  // namespace
 
-Kernel::Kernel(const fs::path& folder)
-    : folder_(folder.empty() ? DebiansKernel() : folder), image_(ImageIn(folder_)) {
-  const fs::path installed = folder_ / "lib/modules";
-  for (const fs::path& file :
-       fs::recursive_directory_iterator(fs::exists(installed) ? installed : folder_,
-                                        fs::directory_options::skip_permission_denied))
-    Note(file);
+Kernel::Kernel(const Software& software)
+    : Kernel(software.kernel.empty() ? DebiansKernel() : software.kernel, software.modules) {}
+
+Kernel::Kernel(const fs::path& folder, const std::vector<fs::path>& named)
+    : image_(folder), index_(folder, image_.release) {
+  for (const fs::path& file : named) AddNamed(Module(file));
+  for (const char* driver : kFileDrivers) Need(driver);
+  for (const char* driver : kStackDrivers) Need(driver);
+  for (const char* driver : kOtherDrivers) {
+    if (named_.contains(driver) || index_.HasModule(driver) || index_.IsBuiltIn(driver))
+      Need(driver);
+  }
+  for (const auto& [name, module] : named_) {
+    if (!modules_.contains(name))
+      Refuse(module,
+             fmt::format("would never be loaded: a guest has only {}, {} and what they need",
+                         fmt::join(kStackDrivers, ", "), fmt::join(kOtherDrivers, ", ")));
+  }
 }
 
-void Kernel::Note(const fs::path& file) {
-  if (file.extension() == ".ko") modules_.emplace(ModuleName(file), file);
-  if (file.filename() != "modules.builtin") return;
-  std::ifstream list(file);
-  for (std::string line; std::getline(list, line);) built_in_.insert(ModuleName(line));
+void Kernel::AddNamed(Module module) {
+  const std::string name = module.name;
+  if (index_.IsBuiltIn(name)) Refuse(module, "is built into the kernel, and cannot be replaced");
+  if (named_.contains(name))
+    Refuse(module, "is given twice, first as " + named_.at(name).file.string());
+  named_.emplace(name, std::move(module));
 }
 
-bool Kernel::Has(const std::string& name) const {
-  return modules_.contains(name) || built_in_.contains(name);
+void Kernel::Need(const std::string& name, std::set<std::string> needed_by) {
+  if (!needed_by.insert(name).second) Refuse(modules_.at(name), "depends on itself");
+  if (modules_.contains(name)) return;
+  if (index_.IsBuiltIn(name)) {
+    built_in_.insert(name);
+    return;
+  }
+  const Module& module =
+      modules_.emplace(name, named_.contains(name) ? named_.at(name) : index_.Read(name))
+          .first->second;
+  // A kernel that has versions on its symbols would load it, and so hide that it is a leftover.
+  if (module.release != image_.release)
+    Refuse(module,
+           fmt::format("was built for {}, and the kernel is {}", module.release, image_.release));
+  for (const std::string& dependency : module.dependencies) Need(dependency, needed_by);
 }
 
-std::vector<std::string> Kernel::ModulesFor(const std::string& name) const {
-  if (built_in_.contains(name)) return {};
+bool Kernel::Has(const std::string& driver) const {
+  return modules_.contains(driver) || built_in_.contains(driver);
+}
+
+std::vector<std::string> Kernel::LoadOrder(const std::string& module) const {
+  if (built_in_.contains(module)) return {};
   std::vector<std::string> order;
-  for (const std::string& dependency : DependenciesIn(ReadModule(name))) {
-    for (const std::string& module : ModulesFor(dependency)) {
-      if (std::ranges::find(order, module) == order.end()) order.push_back(module);
+  for (const std::string& dependency : modules_.at(module).dependencies) {
+    for (const std::string& name : LoadOrder(dependency)) {
+      if (std::ranges::find(order, name) == order.end()) order.push_back(name);
     }
   }
-  order.push_back(name);
+  order.push_back(module);
   return order;
 }
 
-std::string Kernel::ReadModule(const std::string& name) const {
-  if (modules_.contains(name)) return ReadFile(modules_.at(name));
-  throw std::runtime_error(
-      fmt::format("{}: {} is neither built in nor an uncompressed module", folder_.string(), name));
-}
-
-std::string ReadFile(const fs::path& file) {
-  const std::ifstream in(file, std::ios::binary);
-  if (!in) throw std::system_error(errno, std::generic_category(), file.string());
-  std::ostringstream text;
-  text << in.rdbuf();
-  return std::move(text).str();
+bool Kernel::IsJudged(const std::string& module) const {
+  return named_.contains(module) || module.starts_with("ib_") || module.starts_with("iw_") ||
+         module.starts_with("rdma_");
 }
 
 }  // namespace ibconform::guest

@@ -1,38 +1,46 @@
-// A Linux kernel and its modules, in an unpacked package, an installation or a build tree.
+// A Linux kernel, with the modules that a guest loads.
 #pragma once
 
-#include <filesystem>
-#include <map>
-#include <set>
-#include <string>
-#include <vector>
+#include <array>
+
+#include "conformance/targets/linux/image.h"
+#include "conformance/targets/linux/module_index.h"
+#include "conformance/targets/linux/software.h"
 
 namespace ibconform::guest {
 
+inline constexpr std::array kFileDrivers{"virtio_pci", "9pnet_virtio", "9p", "overlay"};
+inline constexpr std::array kStackDrivers{"ib_mthca", "ib_umad", "ib_uverbs", "rdma_ucm"};
+// For `modprobe` in the guest, as far as the kernel has them.
+inline constexpr std::array kOtherDrivers{"ib_ipoib", "rdma_rxe", "crc32_generic", "dummy", "ipv6"};
+
 class Kernel {
  public:
-  // With no folder, Debian's, which the set-up has unpacked. Throws std::runtime_error.
-  explicit Kernel(const std::filesystem::path& folder);
+  // Throws std::runtime_error unless it can be just what the user has named.
+  explicit Kernel(const Software& software);
 
-  const std::filesystem::path& folder() const { return folder_; }
-  const std::filesystem::path& image() const { return image_; }
+  const Image& image() const { return image_; }
+  // Those of the drivers above, and all that they need.
+  const std::map<std::string, Module>& modules() const { return modules_; }
+  const std::set<std::string>& built_in() const { return built_in_; }
 
-  // Whether it has this driver, built in or as a module.
-  bool Has(const std::string& name) const;
-  // The modules to load for a driver, itself last. None if it is built in.
-  std::vector<std::string> ModulesFor(const std::string& name) const;
-  std::string ReadModule(const std::string& name) const;
+  bool Has(const std::string& driver) const;
+  // The modules to load for one, itself last.
+  std::vector<std::string> LoadOrder(const std::string& module) const;
+  // Whether a module is under test: it is of the RDMA stack, or the user has named it.
+  bool IsJudged(const std::string& module) const;
 
  private:
-  void Note(const std::filesystem::path& file);
+  Kernel(const std::filesystem::path& folder, const std::vector<std::filesystem::path>& named);
 
-  std::filesystem::path folder_;
-  std::filesystem::path image_;
-  std::map<std::string, std::filesystem::path> modules_;
+  void AddNamed(Module module);
+  void Need(const std::string& name, std::set<std::string> needed_by = {});
+
+  Image image_;
+  ModuleIndex index_;
+  std::map<std::string, Module> named_;
+  std::map<std::string, Module> modules_;
   std::set<std::string> built_in_;
 };
-
-// The whole of a file. Throws std::runtime_error.
-std::string ReadFile(const std::filesystem::path& file);
 
 }  // namespace ibconform::guest

@@ -1,14 +1,13 @@
 #include "conformance/targets/linux/linux_target.h"
 
 #include <fstream>
-#include <sstream>
 
 #include "conformance/harness/checks.h"
+#include "conformance/harness/recorder.h"
 #include "conformance/hca/limits.h"
-#include "conformance/os/process.h"
+#include "conformance/targets/linux/inspection.h"
 #include "conformance/targets/reference.h"
 #include "conformance/targets/remote/remote_cm.h"
-#include "conformance/targets/remote/remote_command.h"
 #include "conformance/targets/remote/remote_ipoib.h"
 #include "conformance/targets/remote/remote_mads.h"
 
@@ -59,6 +58,8 @@ class LinuxBench : public harness::Bench {
     std::ofstream log(log_, std::ios::app);
     log << guest_->Console();
     for (const std::string& line : guest_->Diagnostics()) log << "the adapter: " << line << '\n';
+    // With no guest to answer, any check may have failed.
+    if (guest_->HasLostItsEmulator()) harness::Recorder::Current().ForgetFindings();
     return guest_->Trouble();
   }
 
@@ -71,35 +72,11 @@ class LinuxBench : public harness::Bench {
   std::vector<std::unique_ptr<harness::IpoibEndpoint>> interfaces_;
 };
 
-std::string QemuVersion(const std::filesystem::path& qemu) {
-  const std::string banner = os::OutputOf({qemu, "-version"});
-  return banner.substr(0, banner.find('\n'));
-}
-
-// Also shows that the driver takes the adapter, before any test is blamed.
-std::map<std::string, std::string> FactsOf(const Machine& machine) {
-  fabric::Topology topology;
-  topology.AddHost("guest");
-  fabric::Fabric fabric(topology, 1);
-  Guest guest(machine, fabric, fabric.node(0));
-  std::istringstream lines(
-      remote::RunScript(guest, "uname -rv; cd /sys/class/infiniband/*; cat hca_type fw_ver")
-          .output);
-  guest.Finish();
-  if (const std::optional<std::string> trouble = guest.Trouble())
-    throw std::runtime_error("the guest did not start: " + *trouble);
-  std::map<std::string, std::string> facts;
-  for (const char* name : {"kernel", "device", "firmware"}) std::getline(lines, facts[name]);
-  facts["device"] += " (the model)";
-  return facts;
-}
-
 }  // namespace
 
 LinuxTarget::LinuxTarget(const Software& software)
-    : files_(software), facts_(FactsOf(*idle_.emplace_back(std::make_unique<Machine>(files_)))) {
-  facts_["emulator"] = QemuVersion(files_.qemu);
-}
+    : files_(software),
+      facts_(Inspect(*idle_.emplace_back(std::make_unique<Machine>(files_)), files_)) {}
 
 bool LinuxTarget::Tests(spec::Role role) const {
   return role == spec::Role::kMadLayer || role == spec::Role::kCm ||

@@ -9,11 +9,13 @@
 #include "conformance/hca/identity.h"
 #include "conformance/os/process.h"
 #include "conformance/targets/guest_agent/protocol.h"
-#include "conformance/targets/linux/kernel.h"
+#include "conformance/targets/linux/initramfs.h"
 #include "conformance/targets/linux/pci_bus.h"
-#include "conformance/targets/linux/software.h"
 
 namespace ibconform::guest {
+
+// It adds to the kernel's command line.
+inline constexpr const char* kKernelOptionsVariable = "IBCONFORM_KERNEL_OPTIONS";
 
 // Zeros, which a child process or QEMU can share.
 class SharedMemory {
@@ -23,21 +25,24 @@ class SharedMemory {
   SharedMemory& operator=(const SharedMemory&) = delete;
   ~SharedMemory();
 
-  int descriptor() const { return file_.get(); }
+  int descriptor() const { return file_.descriptor(); }
   std::span<uint8_t> bytes() const { return bytes_; }
 
  private:
-  Descriptor file_;
+  MemoryFile file_;
   std::span<uint8_t> bytes_;
 };
 
 // What all machines of a run start from. Throws std::runtime_error if a part is missing.
 struct BootFiles {
-  explicit BootFiles(const Software& software);
+  explicit BootFiles(const Software& software, Writes writes_go = Writes::kStayInGuest);
 
   Kernel kernel;
+  std::optional<RdmaCore> rdma_core;  // Nothing for this machine's.
+  Writes writes;
+  os::View view;
   std::filesystem::path qemu;
-  Descriptor initramfs;
+  MemoryFile initramfs;
 };
 
 class Machine {
@@ -63,17 +68,21 @@ class Machine {
   agent::Mailbox& mailbox() const;
   State& state() const { return *state_; }
 
-  // What the kernel and QEMU have printed since the last call.
-  std::string ReadConsole() const;
+  // What the kernel has printed since the last call.
+  std::string ReadConsole() const { return console_.Consume(state_->console_read); }
+  // Once the bus is gone: how QEMU has ended, unless the guest has ended it.
+  std::optional<std::string> EndNotByGuest() const;
 
  private:
   SharedMemory ram_;
   SharedMemory mailbox_{agent::kMailboxSize};
   SharedMemory state_memory_{sizeof(State)};
   State* state_;
-  Descriptor console_;
+  MemoryFile console_;
+  MemoryFile qemus_log_;
+  std::optional<Monitor> monitor_;
   std::unique_ptr<PciBus> bus_;
-  std::optional<os::Process> qemu_;
+  std::unique_ptr<os::Process> qemu_;
 };
 
 }  // namespace ibconform::guest

@@ -6,6 +6,7 @@
 
 #include "conformance/os/descriptor.h"
 #include "conformance/spec/types.h"
+#include "conformance/targets/linux/monitor.h"
 
 namespace ibconform::guest {
 
@@ -19,12 +20,17 @@ struct Access {
   uint64_t value = 0;  // As a little-endian processor holds it.
 };
 
-// The emulator is no longer there.
+// The emulator has ended, or is about to.
 struct BusIsGone : std::runtime_error {
   BusIsGone() : std::runtime_error("the emulator has ended") {}
 };
 
-// It keeps no state between calls, so processes may use one in turn. Calls throw BusIsGone.
+// It may still be there, but is no longer understood.
+struct BusIsGarbled : std::runtime_error {
+  BusIsGarbled() : std::runtime_error("the emulator has sent what its protocol does not allow") {}
+};
+
+// It keeps no state between calls, so processes may use one in turn. Calls throw those two.
 class PciBus {
  public:
   virtual ~PciBus() = default;
@@ -36,6 +42,7 @@ class PciBus {
 };
 
 // QEMU's x-pci-proxy-dev. Its own interrupts need KVM, so they go over a qtest socket.
-std::unique_ptr<PciBus> QemuProxy(Descriptor proxy, Descriptor qtest, unsigned slot);
+std::unique_ptr<PciBus> QemuProxy(Descriptor proxy, Descriptor qtest, const Monitor& monitor,
+                                  unsigned slot);
 
 }  // namespace ibconform::guest

@@ -38,26 +38,19 @@ void SendAll(const Descriptor& socket, const void* bytes, size_t size) {
     throw BusIsGone();
 }
 
-// False if the socket's timeout passes first. Descriptors that come along are dropped.
-bool Receive(const Descriptor& socket, void* into, size_t size) {
-  const ssize_t received = TEMP_FAILURE_RETRY(recv(socket.get(), into, size, MSG_WAITALL));
-  if (received < 0 && errno == EAGAIN) return false;
-  if (received != static_cast<ssize_t>(size)) throw BusIsGone();
-  return true;
-}
-
 class Proxy : public PciBus {
  public:
-  Proxy(Descriptor proxy, Descriptor qtest, unsigned slot)
-      : proxy_(std::move(proxy)), qtest_(std::move(qtest)), pin_(20 + slot % 4) {
+  Proxy(Descriptor proxy, Descriptor qtest, const Monitor& monitor, unsigned slot)
+      : proxy_(std::move(proxy)), qtest_(std::move(qtest)), monitor_(monitor), pin_(20 + slot % 4) {
     const timeval soon{.tv_sec = 1};
-    setsockopt(proxy_.get(), SOL_SOCKET, SO_RCVTIMEO, &soon, sizeof soon);
+    for (const Descriptor* socket : {&proxy_, &qtest_})
+      setsockopt(socket->get(), SOL_SOCKET, SO_RCVTIMEO, &soon, sizeof soon);
   }
 
   std::optional<Access> Next() override {
     for (ProxyHeader header{}; Receive(proxy_, &header, sizeof header);) {
       ProxyPayload payload{};
-      if (header.size > sizeof payload) throw BusIsGone();
+      if (header.size > sizeof payload) throw BusIsGarbled();
       while (header.size > 0 && !Receive(proxy_, &payload, header.size)) {
       }
       switch (const auto command = static_cast<ProxyCommand>(header.command)) {
@@ -90,19 +83,33 @@ class Proxy : public PciBus {
         fmt::format("set_irq_in /machine/q35/ioapic unnamed-gpio-in {} {:d}\n", pin_, asserted);
     SendAll(qtest_, line.data(), line.size());
     std::array<char, 3> answer{};
-    if (!Receive(qtest_, answer.data(), answer.size()) || answer[0] != 'O') throw BusIsGone();
+    while (!Receive(qtest_, answer.data(), answer.size())) {
+    }
+    if (answer[0] != 'O') throw BusIsGarbled();
   }
 
  private:
+  // False if the socket's timeout passes first. Descriptors that come along are dropped.
+  bool Receive(const Descriptor& socket, void* into, size_t size) const {
+    const ssize_t received = TEMP_FAILURE_RETRY(recv(socket.get(), into, size, MSG_WAITALL));
+    // While it shuts down, QEMU may wait for us as we wait for it.
+    if (received < 0 && errno == EAGAIN && !monitor_.Shutdown()) return false;
+    if (received <= 0) throw BusIsGone();
+    if (received != static_cast<ssize_t>(size)) throw BusIsGarbled();
+    return true;
+  }
+
   Descriptor proxy_;
   Descriptor qtest_;
+  const Monitor& monitor_;
   unsigned pin_;  // Of the I/O APIC, to which a Q35 routes the slot's INTA.
 };
 
 }  // namespace
 
-std::unique_ptr<PciBus> QemuProxy(Descriptor proxy, Descriptor qtest, unsigned slot) {
-  return std::make_unique<Proxy>(std::move(proxy), std::move(qtest), slot);
+std::unique_ptr<PciBus> QemuProxy(Descriptor proxy, Descriptor qtest, const Monitor& monitor,
+                                  unsigned slot) {
+  return std::make_unique<Proxy>(std::move(proxy), std::move(qtest), monitor, slot);
 }
 
 }  // namespace ibconform::guest

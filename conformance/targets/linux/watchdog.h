@@ -2,6 +2,7 @@
 #pragma once
 
 #include "conformance/targets/linux/machine.h"
+#include "conformance/targets/linux/transcript.h"
 
 namespace ibconform::guest {
 
@@ -17,6 +18,8 @@ class Watchdog {
   void Feed() { hungry_since_.reset(); }
   // Throws GuestHasHung if it has not been fed for too long.
   void Check();
+  // What the guest has printed under this watch.
+  const Transcript& Console();
 
  private:
   const Machine& machine_;
@@ -25,11 +28,7 @@ class Watchdog {
   std::optional<Duration> hungry_since_;
   unsigned idle_looks_ = 0;
   Duration last_seen_{};
+  Transcript console_;
 };
-
-// The console from the kernel's first oops, warning or report of a hang, if it has one.
-std::optional<std::string> ComplaintIn(std::string_view console);
-
-std::string_view LastLines(std::string_view text, size_t count);
 
 }  // namespace ibconform::guest

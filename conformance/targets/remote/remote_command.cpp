@@ -1,14 +1,18 @@
 #include "conformance/targets/remote/remote_command.h"
 
-#include <filesystem>
-
 namespace ibconform::remote {
+namespace {
 
-RemoteCommand::RemoteCommand(AgentLink& link, const std::vector<std::string>& arguments, Sink sink,
+constexpr size_t kErrorsKept = size_t{16} * 1024;
+
+}  // namespace
+
+RemoteCommand::RemoteCommand(AgentLink& link, const std::string& folder,
+                             const std::vector<std::string>& arguments, Sink sink,
                              agent::Terminal terminal)
     : sink_(std::move(sink)), session_(link, std::bind_front(&RemoteCommand::OnNews, this)) {
   agent::Message request{.kind = agent::Kind::kRun};
-  request.Add(terminal).AddWord(std::filesystem::current_path().string());
+  request.Add(terminal).AddWord(folder);
   for (const std::string& argument : arguments) request.AddWord(argument);
   const int error = session_.Call(request).value;
   if (error && !link.loss())
@@ -29,9 +33,11 @@ void RemoteCommand::OnNews(const agent::Message& news) {
 
 ScriptResult RunScript(AgentLink& link, const std::string& script, Duration limit) {
   ScriptResult result;
-  const RemoteCommand shell(link, {"busybox", "sh", "-ec", script},
+  const RemoteCommand shell(link, "/", {"busybox", "sh", "-ec", script},
                             [&](int stream, std::string_view text) {
-                              (stream == 1 ? result.output : result.errors) += text;
+                              if (stream == 1) result.output += text;
+                              if (stream == 2)
+                                result.errors += text.substr(0, kErrorsKept - result.errors.size());
                             });
   shell.Type({});
   link.scheduler().RunUntil([&] { return shell.status() || link.loss(); }, limit);

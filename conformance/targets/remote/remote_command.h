@@ -12,8 +12,9 @@ class RemoteCommand {
   // `stream` is 1 or 2.
   using Sink = std::function<void(int stream, std::string_view text)>;
 
-  // It starts in our own working folder. Destroying this kills its process group.
-  RemoteCommand(AgentLink& link, const std::vector<std::string>& arguments, Sink sink,
+  // It starts in `folder`. Destroying this kills its process group.
+  RemoteCommand(AgentLink& link, const std::string& folder,
+                const std::vector<std::string>& arguments, Sink sink,
                 agent::Terminal terminal = {});
 
   // An empty text ends the input.
@@ -32,7 +33,7 @@ class RemoteCommand {
 struct ScriptResult {
   bool succeeded = false;
   std::string output;
-  std::string errors;
+  std::string errors;  // Only their start, if they are many.
 };
 
 // Runs the fabric until the shell script has ended, or the time is over.
