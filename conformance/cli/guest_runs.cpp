@@ -22,10 +22,8 @@ constexpr size_t kBatchSize = 64;
 constexpr unsigned kMostSplits = 16;
 constexpr Duration kLongestBatch = 900s;
 
-// The subnet is ours, so tests may change it. The guest sees the host's journals, which are not
-// its own and may be another user's.
+// The subnet is ours, so tests may change it.
 constexpr const char* kMakeLab = R"(
-  export IBCONFORM_JOURNALS=/dev/shm/journals
   cat >/tmp/lab.toml <<END
 schema = 1
 sa_key = "0x1"

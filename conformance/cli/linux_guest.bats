@@ -59,7 +59,7 @@ SCRIPT
   HOME=$BATS_TEST_TMPDIR/home run guest --sm none -- bash -es "$mark" <<'SCRIPT'
 echo new >new; rm doomed; mv old renamed; mkdir sub; ln -s ../new sub/link
 echo home >~/file; echo far >../elsewhere/file
-exec 3<>"$TMPDIR/nameless"; rm "$TMPDIR/nameless"; stat -L /dev/fd/3 >/dev/null
+mkfifo "$TMPDIR/fifo"; rm "$TMPDIR/fifo"
 echo "of the host: $(find /var/log /var/cache -mindepth 1; cat /etc/infiniband-diags/ibdiag.conf)."
 for folder in /etc /var/cache /var/log; do echo lost >"$folder/$1"; done
 exit 3
@@ -86,6 +86,7 @@ SCRIPT
 }
 
 @test "a sample of each part of the Linux run matches the baseline" {
+  touch start
   run ibconform run --linux -j 1 --out out --baseline "$BATS_TEST_DIRNAME/../../ci/baselines/linux.json" \
     --filter 'mad.address.*' --filter 'smi.send.over_*' --filter 'rmpp.length.last_*' \
     --filter 'cm.connect.*' --filter 'ipoib.connect.*_service_id_of_the_rfc' \
@@ -95,6 +96,7 @@ SCRIPT
   [[ $output == *"@rxe pass"* && $output != *"@rxe error"* ]]
   grep -q '^pma.* pass' <<<"$output"
   jq -e '.facts.firmware == "3.5.0"' out/report.json
+  [[ ! /tmp/lab.toml -nt start ]] # The guest has written this.
 }
 
 @test "a folder without a kernel is refused" {

@@ -20,7 +20,7 @@ inline constexpr const char* kHostUnderMemory = "/overlay";
 inline constexpr const char* kHostItself = "/shared";
 // It fills this with empty folders and files.
 inline constexpr const char* kPrivateRoot = "/layer/private";
-// Its TMPDIR is one of those, since QEMU cannot serve a file that is open and has been removed.
+// Its TMPDIR is one of those, since QEMU makes no socket or FIFO on the host.
 inline constexpr const char* kGuestsTemporaryFolder = "/dev/tmp";
 
 struct Mount {

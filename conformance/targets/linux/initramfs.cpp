@@ -129,7 +129,8 @@ class Initramfs {
     for (const auto& [from, to] : tree_.mounts) mounts += from.native() + '\0' + to.native() + '\0';
     archive_.AddFile("/mounts", mounts);
     std::string variables;
-    for (const auto& [name, value] : environment_) variables += name + '=' + value + '\0';
+    for (const auto& [name, value] : environment_)
+      variables += fmt::format("{}={}", name, value) + '\0';
     archive_.AddFile("/environment", variables);
     archive_.AddFile(
         "/init", fmt::format(kInit, fmt::arg("files", fmt::join(kFileDrivers, " ")),
@@ -152,6 +153,9 @@ class Initramfs {
   std::map<std::string, std::string> environment_{{"PATH", "/dev/tools:" + os::ExtendedPath()},
                                                   {"HOME", getenv("HOME") ? getenv("HOME") : "/"},
                                                   {"TMPDIR", kGuestsTemporaryFolder},
+
+                                                  // The host's journals are of its real ports.
+                                                  {"IBCONFORM_JOURNALS", "/dev/shm/journals"},
                                                   {"TERM", "xterm"}};
 };
 

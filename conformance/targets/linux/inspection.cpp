@@ -72,7 +72,7 @@ Facts FactsOfKernel(Guest& guest, const Kernel& kernel) {
 
 // The name that a program asks for, if this file is one of those under test.
 std::optional<std::string> LibraryNameOf(const fs::path& file) {
-  const std::string name = file.filename();
+  std::string name = file.filename();
   for (const char* library : kCoreLibraries) {
     if (name.starts_with(library)) return library;
   }
