@@ -9,7 +9,8 @@ add_executable(fuzzers EXCLUDE_FROM_ALL ${sources} ${targets})
 # Only what is under test should guide the search.
 target_compile_options(fuzzers PRIVATE -fno-sanitize=fuzzer-no-link)
 target_link_options(fuzzers PRIVATE -fsanitize=fuzzer)
-target_link_libraries(fuzzers PRIVATE console hca hwtests sm_fuzzer targets)
+target_link_libraries(fuzzers PRIVATE agent_server console explorer external_sm hwtests ipoib_host
+                      reference_sm remote)
 
 # The linter is of another release of clang, and has no libFuzzer header of its own.
 execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-resource-dir OUTPUT_VARIABLE resources

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <utility>
 
-#include "conformance/hca/layouts/contexts.h"
-#include "conformance/hca/layouts/mailboxes.h"
-#include "conformance/hca/limits.h"
+#include "conformance/adapters/infinihost/layouts/contexts.h"
+#include "conformance/adapters/infinihost/layouts/mailboxes.h"
+#include "conformance/adapters/infinihost/limits.h"
 #include "fuzz/target.h"
 
 namespace ibconform::fuzz {
@@ -40,16 +40,16 @@ void AppendFilled(Bytes& bytes, size_t size, Fields fields) {
 }
 
 void AppendData(Bytes& wqe, uint32_t length) {
-  namespace data = hca::data_segment;
-  AppendFilled(wqe, hca::wqe::kUnit,
+  namespace data = infinihost::data_segment;
+  AppendFilled(wqe, infinihost::wqe::kUnit,
                {{data::kLength, length}, {data::kKey, kKey}, {data::kAddress, HcaBench::kData}});
 }
 
 void AddTables(std::vector<HcaBench::Command>& commands) {
-  namespace init = hca::init_hca;
-  namespace mpt = hca::mpt;
-  constexpr spec::Field kFlags = hca::Bits("Flags", 0, 15, 8);
-  constexpr uint64_t kMtt = hca::limits::kDdrStart;
+  namespace init = infinihost::init_hca;
+  namespace mpt = infinihost::mpt;
+  constexpr spec::Field kFlags = infinihost::Bits("Flags", 0, 15, 8);
+  constexpr uint64_t kMtt = infinihost::limits::kDdrStart;
   commands.push_back({0x01, 0, Bytes(16)});  // SYS_EN
   commands.push_back({0x07, 0,               // INIT_HCA
                       Filled(init::kSize, {{init::kLogQps, 8},
@@ -62,8 +62,8 @@ void AddTables(std::vector<HcaBench::Command>& commands) {
                                            {init::kLogMpts, 8},
                                            {init::kMttBase, kMtt}})});
   commands.push_back({0x11, 1,  // WRITE_MTT
-                      Filled(0x18, {{hca::write_mtt::kAddress, kMtt},
-                                    {hca::Octets("Page", 0x10, 8), HcaBench::kData | 1}})});
+                      Filled(0x18, {{infinihost::write_mtt::kAddress, kMtt},
+                                    {infinihost::Octets("Page", 0x10, 8), HcaBench::kData | 1}})});
   for (const auto [key, flags] : {std::array{kKey, 0xFFU}, {kWindow, 0U}, {kPagedRegion, 0xFDU}}) {
     commands.push_back({0x0D, key,  // SW2HW_MPT
                         Filled(mpt::kSize, {{kFlags, flags},
@@ -72,12 +72,12 @@ void AddTables(std::vector<HcaBench::Command>& commands) {
                                             {mpt::kMttAddress, kMtt}})});
   }
   commands.push_back({0x26, 0,  // WRITE_MGM
-                      Filled(0x40, {{hca::Octets("Member", hca::mgm::kHeaderSize, 4),
+                      Filled(0x40, {{infinihost::Octets("Member", infinihost::mgm::kHeaderSize, 4),
                                      1U << 31 | HcaBench::kQps[2]}})});
 }
 
 void AddQueues(std::vector<HcaBench::Command>& commands) {
-  namespace ring = hca::ring_context;
+  namespace ring = infinihost::ring_context;
   const auto context = [](uint32_t start) {
     return Filled(ring::kSize, {{ring::kTranslated, 1},
                                 {ring::kState, 1},
@@ -86,23 +86,25 @@ void AddQueues(std::vector<HcaBench::Command>& commands) {
                                 {ring::kKey, kKey}});
   };
   Bytes cq = context(kCqRing);
-  spec::Write(cq, hca::cq_context::kErrorEq, kEq);
-  spec::Write(cq, hca::cq_context::kCompletionEq, kEq);
+  spec::Write(cq, infinihost::cq_context::kErrorEq, kEq);
+  spec::Write(cq, infinihost::cq_context::kCompletionEq, kEq);
   commands.push_back({0x13, kEq, context(kEqRing)});  // SW2HW_EQ
   commands.push_back({0x12, kEq, Bytes(16)});         // MAP_EQ
   commands.push_back({0x16, HcaBench::kFirst, cq});   // SW2HW_CQ
-  commands.push_back({0x35, HcaBench::kFirst,         // SW2HW_SRQ
-                      Filled(hca::srq_context::kSize,
-                             {{hca::srq_context::kWqeSize, 2}, {hca::srq_context::kKey, kKey}})});
+  commands.push_back(
+      {0x35, HcaBench::kFirst,  // SW2HW_SRQ
+       Filled(infinihost::srq_context::kSize,
+              {{infinihost::srq_context::kWqeSize, 2}, {infinihost::srq_context::kKey, kKey}})});
   commands.push_back({0x23, kQp1, Bytes(16), 1U << 12});  // CONF_SPECIAL_QP
-  commands.push_back({0x24, 1,                            // MAD_IFC, with Get(PortInfo)
-                      Filled(hca::mad_ifc::kSize, {{hca::Octets("Start", 0, 4), 0x0101'0101},
-                                                   {hca::Octets("Attribute", 16, 2), 0x15}}),
-                      1U << 12});
+  commands.push_back(
+      {0x24, 1,  // MAD_IFC, with Get(PortInfo)
+       Filled(infinihost::mad_ifc::kSize, {{infinihost::Octets("Start", 0, 4), 0x0101'0101},
+                                           {infinihost::Octets("Attribute", 16, 2), 0x15}}),
+       1U << 12});
 }
 
 void AddQp(std::vector<HcaBench::Command>& commands, uint32_t number, uint32_t service) {
-  namespace qp = hca::qp_context;
+  namespace qp = infinihost::qp_context;
   const Bytes context = Filled(0xC0, {{qp::kService, service},
                                       {qp::kMtu, 1},
                                       {qp::kRemoteQp, number},
@@ -138,9 +140,9 @@ HcaBench::HcaBench() : fabric(TwoHosts(), 1) {
     port->Set(spec::port_info::kPortState, spec::PortState::kActive);
   far_port().peer()->Set(spec::port_info::kLid, kLid);
   fabric.AddObserver(*this);
-  std::ranges::copy(
-      Filled(hca::address::kSize, {{hca::address::kPort, 1}, {hca::address::kLid, kLid}}),
-      &memory_[kAddressVector]);
+  std::ranges::copy(Filled(infinihost::address::kSize,
+                           {{infinihost::address::kPort, 1}, {infinihost::address::kLid, kLid}}),
+                    &memory_[kAddressVector]);
 }
 
 const std::vector<HcaBench::Command>& HcaBench::SetUpCommands() {
@@ -156,22 +158,23 @@ const std::vector<HcaBench::Command>& HcaBench::SetUpCommands() {
 }
 
 Bytes HcaBench::SendWqe(uint32_t qp, uint32_t opcode, uint32_t length) {
-  namespace code = hca::wqe_opcode;
-  Bytes wqe = Filled(hca::wqe::kUnit, {{hca::wqe::kSignalled, 1}});
+  namespace code = infinihost::wqe_opcode;
+  Bytes wqe = Filled(infinihost::wqe::kUnit, {{infinihost::wqe::kSignalled, 1}});
   if (qp == kQp1) {
     const spec::Packet packet({.destination = kLid, .destination_qp = kGsiQp, .qkey = kGsiQKey},
                               Bytes(8));
-    AppendFilled(
-        wqe, 4, {{hca::data_segment::kInline, 1}, {hca::data_segment::kLength, packet.size() - 2}});
+    AppendFilled(wqe, 4,
+                 {{infinihost::data_segment::kInline, 1},
+                  {infinihost::data_segment::kLength, packet.size() - 2}});
     std::ranges::copy(packet.bytes(), std::back_inserter(wqe));
-    wqe.resize(4 * hca::wqe::kUnit);
+    wqe.resize(4 * infinihost::wqe::kUnit);
     return wqe;
   }
   if (qp == kQps[2]) {
-    namespace ud = hca::ud_segment;
+    namespace ud = infinihost::ud_segment;
     AppendFilled(wqe, ud::kSize, {{ud::kKey, kKey}, {ud::kAddress, kAddressVector}, {ud::kQp, qp}});
   } else if (opcode == code::kBind) {
-    namespace bind = hca::bind_segment;
+    namespace bind = infinihost::bind_segment;
     AppendFilled(wqe, bind::kSize,
                  {{bind::kRead, 1},
                   {bind::kNewKey, kWindow},
@@ -180,22 +183,24 @@ Bytes HcaBench::SendWqe(uint32_t qp, uint32_t opcode, uint32_t length) {
                   {bind::kLength, length}});
   } else if (opcode != code::kSend && opcode != code::kSendImmediate) {
     const bool atomic = opcode == code::kCompareSwap || opcode == code::kFetchAdd;
-    AppendFilled(wqe, (atomic ? 2 : 1) * hca::wqe::kUnit,
-                 {{hca::remote_segment::kAddress, kData}, {hca::remote_segment::kKey, kKey}});
+    AppendFilled(
+        wqe, (atomic ? 2 : 1) * infinihost::wqe::kUnit,
+        {{infinihost::remote_segment::kAddress, kData}, {infinihost::remote_segment::kKey, kKey}});
   }
   AppendData(wqe, length);
   return wqe;
 }
 
 Bytes HcaBench::ReceiveWqe(uint32_t length) {
-  Bytes wqe = Filled(hca::wqe::kUnit,
-                     {{hca::wqe::kNext, kWqes / hca::wqe::kAlignment}, {hca::wqe::kNextSize, 2}});
+  Bytes wqe =
+      Filled(infinihost::wqe::kUnit, {{infinihost::wqe::kNext, kWqes / infinihost::wqe::kAlignment},
+                                      {infinihost::wqe::kNextSize, 2}});
   AppendData(wqe, length);
   return wqe;
 }
 
 void HcaBench::SetUp() {
-  device.Write(hca::Bar::kRegisters, hca::bar0::kReset, Bytes{0, 0, 0, 1});
+  device.Write(infinihost::Bar::kRegisters, infinihost::bar0::kReset, Bytes{0, 0, 0, 1});
   Require(!interrupt_, "a reset ends the interrupt");
   device.ClearDiagnostics();
   for (const Command& command : SetUpCommands()) Run(command);
@@ -203,19 +208,19 @@ void HcaBench::SetUp() {
           fmt::format("a new device can be set up: {}", fmt::join(device.diagnostics(), "; ")));
 }
 
-hca::CommandStatus HcaBench::Run(const Command& command) {
-  std::fill_n(memory_.begin(), hca::qp_context::kSize, 0);
+infinihost::CommandStatus HcaBench::Run(const Command& command) {
+  std::fill_n(memory_.begin(), infinihost::qp_context::kSize, 0);
   std::ranges::copy(command.mailbox, memory_.begin());
   const bool maps_events = command.opcode == 0x12;
-  Bytes hcr =
-      Filled(hca::hcr::kSize, {{hca::hcr::kInput, maps_events ? UINT64_MAX : 0},
-                               {hca::hcr::kModifier, command.modifier},
-                               {hca::Octets("Control", 0x18, 4), command.flags | command.opcode},
-                               {hca::hcr::kGo, 1}});
-  device.Write(hca::Bar::kRegisters, hca::bar0::kHcr, hcr);
-  device.Read(hca::Bar::kRegisters, hca::bar0::kHcr, hcr);
-  Require(Read(hcr, hca::hcr::kGo) == 0, "each command ends");
-  return hca::Get<hca::CommandStatus>(hcr, hca::hcr::kStatus);
+  Bytes hcr = Filled(infinihost::hcr::kSize,
+                     {{infinihost::hcr::kInput, maps_events ? UINT64_MAX : 0},
+                      {infinihost::hcr::kModifier, command.modifier},
+                      {infinihost::Octets("Control", 0x18, 4), command.flags | command.opcode},
+                      {infinihost::hcr::kGo, 1}});
+  device.Write(infinihost::Bar::kRegisters, infinihost::bar0::kHcr, hcr);
+  device.Read(infinihost::Bar::kRegisters, infinihost::bar0::kHcr, hcr);
+  Require(Read(hcr, infinihost::hcr::kGo) == 0, "each command ends");
+  return infinihost::Get<infinihost::CommandStatus>(hcr, infinihost::hcr::kStatus);
 }
 
 uint32_t HcaBench::Place(ByteView wqe) {
@@ -225,8 +230,9 @@ uint32_t HcaBench::Place(ByteView wqe) {
 }
 
 void HcaBench::Ring(uint32_t doorbell, uint32_t first_word, uint32_t second_word) {
-  device.Write(hca::Bar::kDoorbells, doorbell,
-               Filled(8, {{hca::Octets("Words", 0, 8), uint64_t{first_word} << 32 | second_word}}));
+  device.Write(
+      infinihost::Bar::kDoorbells, doorbell,
+      Filled(8, {{infinihost::Octets("Words", 0, 8), uint64_t{first_word} << 32 | second_word}}));
 }
 
 // A QP may be told to try again for ever, and each try is an event.

@@ -3,14 +3,14 @@
 
 #include <array>
 
-#include "conformance/hca/device.h"
-#include "conformance/hca/layouts/entries.h"
-#include "conformance/hca/layouts/registers.h"
-#include "conformance/hca/refusal.h"
+#include "conformance/adapters/infinihost/device.h"
+#include "conformance/adapters/infinihost/layouts/entries.h"
+#include "conformance/adapters/infinihost/layouts/registers.h"
+#include "conformance/adapters/infinihost/refusal.h"
 
 namespace ibconform::fuzz {
 
-class HcaBench : private hca::HostBus, private fabric::Observer {
+class HcaBench : private infinihost::HostBus, private fabric::Observer {
  public:
   struct Command {
     uint32_t opcode;
@@ -36,7 +36,7 @@ class HcaBench : private hca::HostBus, private fabric::Observer {
 
   // Resets the device, and requires that each of SetUpCommands succeeds.
   void SetUp();
-  hca::CommandStatus Run(const Command& command);
+  infinihost::CommandStatus Run(const Command& command);
   // Returns the WQE's address.
   uint32_t Place(ByteView wqe);
   void Ring(uint32_t doorbell, uint32_t first_word, uint32_t second_word);
@@ -44,7 +44,7 @@ class HcaBench : private hca::HostBus, private fabric::Observer {
   fabric::Port& far_port() const { return fabric.node(1).port(1); }
 
   fabric::Fabric fabric;
-  hca::Device device{fabric, fabric.node(0), *this};
+  infinihost::Device device{fabric, fabric.node(0), *this};
 
  private:
   bool DmaRead(uint64_t address, std::span<uint8_t> into) override;

@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "conformance/cli/fuzzer/case.h"
+#include "conformance/explorer/case.h"
 #include "conformance/spec/classes.h"
 #include "conformance/spec/layouts/mad.h"
 
@@ -70,8 +70,8 @@ spec::Record Input::Spoilt(spec::Record record) {
 
 void Input::SpoilMad(std::span<uint8_t> mad) {
   const spec::Record head(FormatOf(static_cast<spec::MadClass>(Read(mad, spec::mad::kClass))), mad);
-  const spec::Layout* attribute = fuzzer::AttributeIn(head);
-  const std::span<uint8_t> data = Slice(mad, fuzzer::DataOf(head));
+  const spec::Layout* attribute = explorer::AttributeIn(head);
+  const std::span<uint8_t> data = Slice(mad, explorer::DataOf(head));
   if (attribute && attribute->bytes <= data.size() && Flip()) {
     ChangeTo(*attribute).ApplyTo(data);
   } else {

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "conformance/cli/fuzzer/case.h"
+#include "conformance/explorer/case.h"
 #include "conformance/spec/classes.h"
 #include "conformance/spec/layouts.h"
 
@@ -63,7 +63,7 @@ spec::Record MadWith(spec::MadClass mad_class, spec::Method method, const spec::
       .Set(spec::mad::kClassVersion, mad_class == spec::MadClass::kSubnAdm ? 2 : 1)
       .Set(spec::mad::kMethod, method)
       .Set(spec::mad::kAttribute, attribute.layout().attribute)
-      .Set(fuzzer::DataOf(mad), attribute);
+      .Set(explorer::DataOf(mad), attribute);
   if (mad_class == spec::MadClass::kSubnDirected)
     mad.Set(spec::dr_smp::kDrSlid, kPermissiveLid).Set(spec::dr_smp::kDrDlid, kPermissiveLid);
   return mad;

@@ -32,13 +32,13 @@ Bytes FromHex(std::string_view hex) {
   return bytes;
 }
 
-// The label of a bit field starts with a picture of it, such as ".... .000 0100 1000 = ".
-void NarrowToPicture(Reading& reading, std::string picture) {
-  picture.resize(picture.find(" = "));
-  std::erase(picture, ' ');
-  const size_t first = picture.find_first_not_of('.');
-  reading.bit += static_cast<unsigned>(reading.width + first - picture.size());
-  reading.width = static_cast<unsigned>(picture.find_last_not_of('.') + 1 - first);
+// The label of a bit field starts with a snapshot of it, such as ".... .000 0100 1000 = ".
+void NarrowToPicture(Reading& reading, std::string snapshot) {
+  snapshot.resize(snapshot.find(" = "));
+  std::erase(snapshot, ' ');
+  const size_t first = snapshot.find_first_not_of('.');
+  reading.bit += static_cast<unsigned>(reading.width + first - snapshot.size());
+  reading.width = static_cast<unsigned>(snapshot.find_last_not_of('.') + 1 - first);
 }
 
 Reading ReadingOf(const pugi::xml_node& field) {

@@ -42,8 +42,8 @@ std::optional<std::string> Guard::Admit(const Address& to, ByteView mad) {
   if (mad_class == kSubnDirected || mad_class == kSubnLidRouted) return AdmitSmp(to, request);
   if (mad_class == kPerformance &&
       request.Get<spec::Method>(spec::mad::kMethod) == spec::Method::kGet)
-    return AdmitQuestion(picture_.PortWithLid(to.lid));
-  return RequireChangeable(picture_.PortWithLid(to.lid));
+    return AdmitQuestion(snapshot_.PortWithLid(to.lid));
+  return RequireChangeable(snapshot_.PortWithLid(to.lid));
 }
 
 // An SA that is sent what no ordinary client sends may crash, and the subnet needs it.
@@ -59,7 +59,7 @@ Guard::Objection Guard::AdmitToSa(const spec::Record& request) {
                               attribute == spec::inform_info::kLayout.attribute;
   if (!HasUsualHeader(request) || NamesMissingPort(request) ||
       !(asks || (changes && is_for_clients))) {
-    if (Objection objection = RequireChangeable(picture_.PortWithLid(link_.port().sm_lid)))
+    if (Objection objection = RequireChangeable(snapshot_.PortWithLid(link_.port().sm_lid)))
       return objection;
   }
   if (changes && attribute == spec::guid_record::kLayout.attribute)
@@ -71,7 +71,7 @@ bool Guard::NamesMissingPort(const spec::Record& request) const {
   namespace fields = spec::sl_to_vl_record;
   if (request.Get(spec::mad::kAttribute) != fields::kLayout.attribute) return false;
   const spec::Record query = request.Part(spec::sa::kData, fields::kLayout);
-  const fabric::Port* port = picture_.PortWithLid(query.Get<Lid>(fields::kLid));
+  const fabric::Port* port = snapshot_.PortWithLid(query.Get<Lid>(fields::kLid));
   return std::max(query.Get(fields::kInputPort), query.Get(fields::kOutputPort)) >
          (port ? port->node().port_count() : 0U);
 }
@@ -154,7 +154,7 @@ Guard::Objection Guard::AdmitSmp(const Address& to, const spec::Record& request)
   const auto mad_class = request.Get<spec::MadClass>(spec::mad::kClass);
   const fabric::Port* port = mad_class == spec::MadClass::kSubnDirected
                                  ? EndOfRoute(request)
-                                 : picture_.PortWithLid(to.lid);
+                                 : snapshot_.PortWithLid(to.lid);
   if (method == spec::Method::kGet && request.IsZero(spec::smp::kMKey)) return AdmitQuestion(port);
   if (Objection objection = RequireChangeable(port)) return objection;
   if (method != spec::Method::kSet) return std::nullopt;
@@ -196,7 +196,7 @@ void Guard::NoteUndoing(const spec::Record& request, const fabric::Port& receive
 }
 
 void Guard::NoteUndoingAtSa(const spec::Record& request) const {
-  const fabric::Port* sm = picture_.PortWithLid(link_.port().sm_lid);
+  const fabric::Port* sm = snapshot_.PortWithLid(link_.port().sm_lid);
   if (!sm) throw std::runtime_error(link_.port().Name() + " has an SM that the walk did not find");
   NoteUndoing(request, *sm, {});
 }

@@ -25,8 +25,8 @@ struct Limits {
 class Guard {
  public:
   // `link` is for the guard's own questions.
-  Guard(const fabric::Fabric& picture, const fabric::Port& own, UmadLink& link, Limits& limits)
-      : picture_(picture), own_(own), link_(link), limits_(limits) {}
+  Guard(const fabric::Fabric& snapshot, const fabric::Port& own, UmadLink& link, Limits& limits)
+      : snapshot_(snapshot), own_(own), link_(link), limits_(limits) {}
 
   // Returns why the MAD may not be sent. If it may, the log has what undoes it.
   std::optional<std::string> Admit(const Address& to, ByteView mad);
@@ -48,7 +48,7 @@ class Guard {
   Objection RequireChangeable(const fabric::Port* port) const;
   const fabric::Port* EndOfRoute(const spec::Record& smp) const;
 
-  const fabric::Fabric& picture_;
+  const fabric::Fabric& snapshot_;
   const fabric::Port& own_;
   UmadLink& link_;
   Limits& limits_;

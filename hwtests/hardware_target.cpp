@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <sys/utsname.h>
 
-#include "conformance/targets/equipment.h"
 #include "hwtests/live_bench.h"
 #include "hwtests/software.h"
 
@@ -21,14 +20,15 @@ std::string Describe(const fabric::Port& port) {
                      port.lid().value());
 }
 
-class Hardware : public harness::Target, public targets::Equipment {
+class Hardware : public harness::Target {
  public:
   Hardware(const std::string& device, Lab lab, bool allow_changes)
-      : site_(device, std::move(lab), allow_changes), provider_(ProviderOf(port().device)) {
+      : site_(device, std::move(lab), allow_changes),
+        provider_(ibverbs::ProviderOf(port().device)) {
     if (!provider_ && !site_.is_managed())
       throw std::runtime_error("libibverbs has no provider for " + port().device);
-    fabric::Fabric picture(site_.survey().topology, 1);
-    NoteFacts(site_.Stage(picture));
+    fabric::Fabric snapshot(site_.survey().topology, 1);
+    NoteFacts(site_.AssignRoles(snapshot));
   }
 
   std::string Name() const override { return "device:" + port().Name(); }
@@ -47,9 +47,9 @@ class Hardware : public harness::Target, public targets::Equipment {
   std::map<std::string, std::string> Facts() const override { return facts_; }
   const fabric::Topology* LiveTopology() const override { return &site_.survey().topology; }
 
-  std::unique_ptr<harness::Bench> SetUp(fabric::Fabric& picture,
+  std::unique_ptr<harness::Bench> SetUp(const harness::TestCase& /*test*/, fabric::Fabric& snapshot,
                                         const std::filesystem::path& /*scratch*/) const override {
-    return std::make_unique<LiveBench>(site_, picture);
+    return std::make_unique<LiveBench>(site_, snapshot);
   }
 
   std::optional<std::string> PutAway() override { return site_.Leave(); }
@@ -57,7 +57,7 @@ class Hardware : public harness::Target, public targets::Equipment {
  private:
   const LocalPort& port() const { return site_.ports().front(); }
 
-  void NoteFacts(const Cast& cast) {
+  void NoteFacts(const Roles& roles) {
     facts_ = {{"device", fmt::format("{} {}, GUID {:#018x}", port().Name(), port().model,
                                      port().gid.guid.value())},
               {"firmware", port().firmware},
@@ -65,11 +65,11 @@ class Hardware : public harness::Target, public targets::Equipment {
     facts_.merge(LibraryFacts(provider_));
     if (!port().is_simulated()) facts_.merge(ModuleFacts("/sys", port().device));
     if (!site_.is_managed()) return;
-    facts_["sm"] = Describe(*cast.sm);
+    facts_["sm"] = Describe(*roles.sm);
     facts_["subnet"] = fmt::format("{} nodes, {} links", site_.survey().topology.nodes.size(),
                                    site_.survey().topology.links.size());
-    if (cast.remote_host) facts_["remote host"] = Describe(*cast.remote_host);
-    if (cast.remote_switch) facts_["remote switch"] = Describe(*cast.remote_switch);
+    if (roles.remote_host) facts_["remote host"] = Describe(*roles.remote_host);
+    if (roles.remote_switch) facts_["remote switch"] = Describe(*roles.remote_switch);
   }
 
   Site site_;

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "conformance/targets/toml_file.h"
+#include "conformance/targets/toml/toml_file.h"
 
 namespace ibconform::hardware {
 namespace {

@@ -2,29 +2,39 @@
 
 #include <algorithm>
 
-#include "conformance/fabric/picture.h"
+#include "conformance/fabric/snapshot.h"
 #include "conformance/harness/checks.h"
 #include "conformance/harness/smp_client.h"
 #include "hwtests/live_port.h"
 
 namespace ibconform::hardware {
+namespace {
 
-LiveBench::LiveBench(const Site& site, fabric::Fabric& picture)
-    : site_(site),
-      picture_(picture),
-      cast_(site.Stage(picture)),
-      ticker_(picture.scheduler(), [this] { Tick(); }) {
+// This machine's own, of which tests reach only the verbs.
+class LocalStack : public harness::HostStack {
+ public:
+  explicit LocalStack(std::unique_ptr<verbs::Device> device) : device_(std::move(device)) {}
+  verbs::Device& OpenVerbs() override { return *device_; }
+
+ private:
+  std::unique_ptr<verbs::Device> device_;
+};
+
+}  // namespace
+
+LiveBench::LiveBench(const Site& site, fabric::Fabric& snapshot)
+    : site_(site), snapshot_(snapshot), roles_(site.AssignRoles(snapshot)) {
   site.CleanUp();  // After a worker that has crashed.
-  picture.scheduler().FollowWallClock();
+  snapshot.scheduler().FollowWallClock();
   const auto read = [this](const fabric::Port& port, const spec::Layout& layout,
                            uint32_t modifier) {
-    const auto route = harness::DirectedRoute::Find(*cast_.hosts.front(), port);
+    const auto route = harness::DirectedRoute::Find(*roles_.hosts.front(), port);
     const std::optional<spec::Record> attribute =
         route ? GetAttribute(LinkOf(0), route->ports(), layout, modifier) : std::nullopt;
     return attribute ? std::optional(stand_ins_.Concealed(*attribute)) : std::nullopt;
   };
-  for (fabric::NodeIndex i = 0; i < picture.node_count(); ++i)
-    ReadAttributesWith(picture.node(i), read);
+  for (fabric::NodeIndex i = 0; i < snapshot.node_count(); ++i)
+    ReadAttributesWith(snapshot.node(i), read);
 }
 
 LiveBench::~LiveBench() { site_.CleanUp(); }
@@ -34,28 +44,25 @@ std::unique_ptr<harness::RunningSm> LiveBench::StartSm(fabric::Port& /*port*/,
   throw std::logic_error("a live subnet has its own SM");
 }
 
-verbs::Device* LiveBench::OpenVerbs(fabric::Node& node) {
+std::unique_ptr<harness::HostStack> LiveBench::InstallStack(fabric::Node& node) {
   const auto local = std::ranges::find(site_.ports(), node.guid(), &LocalPort::node_guid);
-  if (local == site_.ports().end()) return nullptr;
-  std::unique_ptr<verbs::Device>& device = devices_[local->device];
   const auto before_multicast = [this] {
     if (!limits_.allows_stray_packets) harness::NotApplicable(kNeedsStrayPackets);
   };
-  if (!device) device = OpenIbverbsDevice(local->device, before_multicast);
-  Tick();
-  return device.get();
+  std::unique_ptr<verbs::Device> device =
+      local == site_.ports().end() ? nullptr
+                                   : ibverbs::OpenIbverbsDevice(local->device, before_multicast);
+  harness::Given("the device opens", device != nullptr);
+  return std::make_unique<LocalStack>(std::move(device));
 }
-
-// A test's condition is asked after each event, and a completion is none of the fabric's.
-void LiveBench::Tick() { ticker_.Set(picture_.now() + 2ms); }
 
 std::unique_ptr<harness::MadPort> LiveBench::Open(fabric::Port& port,
                                                   std::vector<fabric::Observer*> observers) {
   const auto index =
-      static_cast<size_t>(std::ranges::find(cast_.hosts, &port) - cast_.hosts.begin());
+      static_cast<size_t>(std::ranges::find(roles_.hosts, &port) - roles_.hosts.begin());
   if (index >= own_ports() || !site_.is_managed()) return std::make_unique<DistantPort>();
-  Guard guard(picture_, port, LinkOf(index), limits_);
-  return std::make_unique<LivePort>(picture_, port, site_.ports()[index], site_.lab(),
+  Guard guard(snapshot_, port, LinkOf(index), limits_);
+  return std::make_unique<LivePort>(snapshot_, port, site_.ports()[index], site_.lab(),
                                     std::move(guard), stand_ins_, std::move(observers));
 }
 

@@ -8,19 +8,19 @@
 
 namespace ibconform::hardware {
 
-LivePort::LivePort(fabric::Fabric& picture, const fabric::Port& port, const LocalPort& local,
+LivePort::LivePort(fabric::Fabric& snapshot, const fabric::Port& port, const LocalPort& local,
                    const Lab& lab, Guard guard, StandIns& stand_ins,
                    std::vector<fabric::Observer*> observers)
-    : picture_(picture),
+    : snapshot_(snapshot),
       port_(port),
       link_(local, lab),
       guard_(std::move(guard)),
       stand_ins_(stand_ins),
       observers_(std::move(observers)) {
-  picture.scheduler().Watch(link_.descriptor(), [this] { TakeArrivals(); });
+  snapshot.scheduler().Watch(link_.descriptor(), [this] { TakeArrivals(); });
 }
 
-LivePort::~LivePort() { picture_.scheduler().Unwatch(link_.descriptor()); }
+LivePort::~LivePort() { snapshot_.scheduler().Unwatch(link_.descriptor()); }
 
 void LivePort::Send(const Address& to, ByteView mad) {
   if (const auto obstacle = link_.Obstacle(to)) harness::NotApplicable(*obstacle);
@@ -33,7 +33,7 @@ void LivePort::Send(const Address& to, ByteView mad) {
 }
 
 bool LivePort::IsOutOfReach(const Address& to) const {
-  const fabric::Port* destination = picture_.PortWithLid(to.lid);
+  const fabric::Port* destination = snapshot_.PortWithLid(to.lid);
   return destination && to.qp != kSmiQp &&
          !destination->Admits(to.pkey.value_or(harness::DefaultKeyOf(port_)));
 }
@@ -60,10 +60,10 @@ void LivePort::Listen(spec::MadClass mad_class, spec::Method method) {
 
 void LivePort::TakeArrivals() {
   while (std::optional<Arrival> arrival = link_.Receive()) {
-    arrival->at = picture_.now();
+    arrival->at = snapshot_.now();
     stand_ins_.Conceal(arrival->whole);
     arrival->mad = spec::Record(arrival->mad.layout(), arrival->whole);
-    const fabric::Port* source = picture_.PortWithLid(arrival->from.lid);
+    const fabric::Port* source = snapshot_.PortWithLid(arrival->from.lid);
     Address back = arrival->from;
     if (back.lid != kPermissiveLid) back.lid = Lid(port_.lid() | std::exchange(back.path_bits, 0));
     Show(source ? *source : port_, back, arrival->mad.bytes());

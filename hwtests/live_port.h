@@ -8,7 +8,7 @@ namespace ibconform::hardware {
 
 class LivePort : public harness::MadPort {
  public:
-  LivePort(fabric::Fabric& picture, const fabric::Port& port, const LocalPort& local,
+  LivePort(fabric::Fabric& snapshot, const fabric::Port& port, const LocalPort& local,
            const Lab& lab, Guard guard, StandIns& stand_ins,
            std::vector<fabric::Observer*> observers);
   ~LivePort() override;
@@ -23,7 +23,7 @@ class LivePort : public harness::MadPort {
   void TakeArrivals();
   void Show(const fabric::Port& source, const Address& to, ByteView mad) const;
 
-  fabric::Fabric& picture_;
+  fabric::Fabric& snapshot_;
   const fabric::Port& port_;
   UmadLink link_;
   Guard guard_;

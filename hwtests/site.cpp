@@ -11,30 +11,31 @@
 namespace ibconform::hardware {
 namespace {
 
-fabric::Port& OwnPortIn(const fabric::Fabric& picture, const LocalPort& local) {
-  for (fabric::NodeIndex i = 0; i < picture.node_count(); ++i) {
-    const fabric::Node& node = picture.node(i);
+fabric::Port& OwnPortIn(const fabric::Fabric& snapshot, const LocalPort& local) {
+  for (fabric::NodeIndex i = 0; i < snapshot.node_count(); ++i) {
+    const fabric::Node& node = snapshot.node(i);
     if (node.guid() != local.node_guid || node.is_switch()) continue;
     if (node.port(local.number).guid() != 0) return node.port(local.number);
   }
   throw std::runtime_error(local.Name() + " is not an adapter port on the subnet under test");
 }
 
-fabric::Port& NamedIn(const fabric::Fabric& picture, const std::string& name) try {
-  return picture.FindEndPort(name);
+fabric::Port& NamedIn(const fabric::Fabric& snapshot, const std::string& name) try {
+  return snapshot.FindEndPort(name);
 } catch (const std::runtime_error& error) {
   throw std::runtime_error(fmt::format("in the lab profile: {}", error.what()));
 }
 
 // The survey lists nodes from near to far.
-fabric::Port* ChooseRemote(const fabric::Fabric& picture, const std::string& name, bool is_switch) {
+fabric::Port* ChooseRemote(const fabric::Fabric& snapshot, const std::string& name,
+                           bool is_switch) {
   if (!name.empty()) {
-    fabric::Port& port = NamedIn(picture, name);
+    fabric::Port& port = NamedIn(snapshot, name);
     if (port.node().is_switch() == is_switch) return &port;
     throw std::runtime_error(
         fmt::format("in the lab profile: {} is no {}", name, is_switch ? "switch" : "host"));
   }
-  for (fabric::Port* port : picture.EndPorts()) {
+  for (fabric::Port* port : snapshot.EndPorts()) {
     const auto type = is_switch ? spec::NodeType::kSwitch : spec::NodeType::kHost;
     if (port->node().index() != 0 && port->node().type() == type &&
         port->state() == spec::PortState::kActive)
@@ -44,14 +45,14 @@ fabric::Port* ChooseRemote(const fabric::Fabric& picture, const std::string& nam
 }
 
 // Tests take it for granted that their hosts can talk to each other.
-void AddOtherHosts(const fabric::Fabric& picture, Cast& cast) {
-  const bool is_full_member = cast.hosts.front()->Admits(Limited(kDefaultPKey));
-  for (fabric::Port* port : picture.EndPorts()) {
+void AddOtherHosts(const fabric::Fabric& snapshot, Roles& roles) {
+  const bool is_full_member = roles.hosts.front()->Admits(Limited(kDefaultPKey));
+  for (fabric::Port* port : snapshot.EndPorts()) {
     const bool talks = port->state() == spec::PortState::kActive &&
                        port->Admits(is_full_member ? kDefaultPKey : Limited(kDefaultPKey));
-    if (talks && !port->node().is_switch() && port != cast.sm &&
-        std::ranges::count(cast.hosts, port) == 0)
-      cast.hosts.push_back(port);
+    if (talks && !port->node().is_switch() && port != roles.sm &&
+        std::ranges::count(roles.hosts, port) == 0)
+      roles.hosts.push_back(port);
   }
 }
 
@@ -121,7 +122,7 @@ void Site::SurveySubnet() {
   RecoverFormerPeers();
 }
 
-// Without subnet management, the picture has nothing but the devices themselves.
+// Without subnet management, the snapshot has nothing but the devices themselves.
 void Site::SurveyLocalDevices() {
   std::vector<fabric::NodePlan>& nodes = survey_.topology.nodes;
   for (const LocalPort& port : ports_) {
@@ -138,23 +139,23 @@ void Site::SurveyLocalDevices() {
   }
 }
 
-Cast Site::Stage(fabric::Fabric& picture) const {
-  survey_.Paint(picture);
-  Cast cast;
-  for (const LocalPort& port : ports_) cast.hosts.push_back(&OwnPortIn(picture, port));
-  cast.sm = is_managed() ? picture.PortWithLid(ports_.front().sm_lid) : cast.hosts.front();
-  if (!cast.sm)
+Roles Site::AssignRoles(fabric::Fabric& snapshot) const {
+  survey_.Paint(snapshot);
+  Roles roles;
+  for (const LocalPort& port : ports_) roles.hosts.push_back(&OwnPortIn(snapshot, port));
+  roles.sm = is_managed() ? snapshot.PortWithLid(ports_.front().sm_lid) : roles.hosts.front();
+  if (!roles.sm)
     throw std::runtime_error(
         "the SM's port does not answer SMPs; if the subnet uses M_Keys, give m_key in a lab "
         "profile");
-  cast.remote_host = ChooseRemote(picture, lab_.host, /*is_switch=*/false);
-  cast.remote_switch = ChooseRemote(picture, lab_.switch_node, /*is_switch=*/true);
-  AddOtherHosts(picture, cast);
+  roles.remote_host = ChooseRemote(snapshot, lab_.host, /*is_switch=*/false);
+  roles.remote_switch = ChooseRemote(snapshot, lab_.switch_node, /*is_switch=*/true);
+  AddOtherHosts(snapshot, roles);
   for (const std::string& name : lab_.may_change) {
-    const Guid node = NamedIn(picture, name).node().guid();
-    if (allows_changes_) cast.changeable.insert(node);
+    const Guid node = NamedIn(snapshot, name).node().guid();
+    if (allows_changes_) roles.changeable.insert(node);
   }
-  return cast;
+  return roles;
 }
 
 std::optional<std::string> Site::CleanUp() const noexcept {

@@ -8,8 +8,8 @@
 
 namespace ibconform::hardware {
 
-// Nodes of a picture, with the parts that they play.
-struct Cast {
+// Nodes of a snapshot, with the parts that they play.
+struct Roles {
   std::vector<fabric::Port*> hosts;  // The tester's own come first.
   fabric::Port* sm = nullptr;
   fabric::Port* remote_host = nullptr;
@@ -36,7 +36,7 @@ class Site {
   bool allows_changes() const { return allows_changes_; }
 
   // Paints a fabric that was built from the survey's topology, and finds who is who in it.
-  Cast Stage(fabric::Fabric& picture) const;
+  Roles AssignRoles(fabric::Fabric& snapshot) const;
   // Undoes what tests have done. Returns what it could not, which the next call tries again.
   std::optional<std::string> CleanUp() const noexcept;
   // The last clean-up. Without this call the destructor does it, and tells on standard error.

@@ -5,7 +5,7 @@
 #include <deque>
 #include <set>
 
-#include "conformance/fabric/picture.h"
+#include "conformance/fabric/snapshot.h"
 #include "conformance/harness/reply.h"
 #include "conformance/spec/layouts/mad.h"
 #include "conformance/spec/layouts/tables.h"
@@ -170,9 +170,9 @@ std::optional<Record> GetAttribute(UmadLink& link, const Route& route, const spe
 
 Survey Survey::Take(UmadLink& link, Depth depth) { return Walk(link, depth).Run(); }
 
-void Survey::Paint(fabric::Fabric& picture) const {
+void Survey::Paint(fabric::Fabric& snapshot) const {
   for (const auto& [port, attribute, modifier] : readings)
-    fabric::Depict(picture.node(port.node).port(port.port), attribute, modifier);
+    fabric::Depict(snapshot.node(port.node).port(port.port), attribute, modifier);
 }
 
 bool Survey::SameShape(const Survey& other) const { return ShapeOf(*this) == ShapeOf(other); }

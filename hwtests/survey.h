@@ -18,7 +18,7 @@ struct Survey {
   static Survey Take(UmadLink& link, Depth depth);
 
   // Gives a fabric that was built from `topology` the state that was found.
-  void Paint(fabric::Fabric& picture) const;
+  void Paint(fabric::Fabric& snapshot) const;
   // Whether both found the same nodes, links, LIDs and port states.
   bool SameShape(const Survey& other) const;
 

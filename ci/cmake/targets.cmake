@@ -3,11 +3,10 @@
 add_library(suites INTERFACE)
 add_custom_target(unit_tests)
 
-# Adds each folder that has a CMakeLists.txt, up to two levels below the given ones.
+# Adds each folder that has a CMakeLists.txt, in and below the given ones.
 function(ibconform_add_folders)
   foreach(top ${ARGN})
-    file(GLOB lists CONFIGURE_DEPENDS ${top}/CMakeLists.txt ${top}/*/CMakeLists.txt
-         ${top}/*/*/CMakeLists.txt)
+    file(GLOB_RECURSE lists CONFIGURE_DEPENDS ${top}/CMakeLists.txt)
     foreach(list ${lists})
       cmake_path(GET list PARENT_PATH folder)
       add_subdirectory(${folder})

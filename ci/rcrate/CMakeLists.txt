@@ -1,2 +1,2 @@
 add_executable(rcrate EXCLUDE_FROM_ALL main.cpp)
-target_link_libraries(rcrate PRIVATE infinihost)
+target_link_libraries(rcrate PRIVATE mthca_stack)

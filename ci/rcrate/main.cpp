@@ -9,7 +9,7 @@
 #include <stdexcept>
 
 #include "conformance/fabric/hardware.h"
-#include "conformance/targets/infinihost/machine.h"
+#include "conformance/targets/stack/mthca/machine.h"
 
 namespace ibconform {
 namespace {
@@ -101,7 +101,9 @@ double WriteRate(void (*on_send)(spec::Packet&)) {
   Configure(fabric);
   from.Connect(Lid(2), to.qp);
   to.Connect(Lid(1), from.qp);
-  std::iota(from.region.bytes.begin(), from.region.bytes.end(), uint8_t{1});
+  Bytes message(kMessageBytes);
+  std::iota(message.begin(), message.end(), uint8_t{1});
+  from.device.Write(from.region.buffer, message);
   fabric.Intercept(fabric::Stage::kLeavingSource, [&](const fabric::Port&, spec::Packet& packet) {
     on_send(packet);
     return fabric::Fate{};
@@ -115,7 +117,7 @@ double WriteRate(void (*on_send)(spec::Packet&)) {
     const auto completion = from.device.Poll(from.cq);
     Need(completion && completion->status == verbs::WcStatus::kSuccess, "a write failed");
   });
-  Need(std::ranges::equal(from.region.bytes, to.region.bytes), "the data did not arrive");
+  Need(to.device.Read(to.region.buffer) == message, "the data did not arrive");
   return rate;
 }
 

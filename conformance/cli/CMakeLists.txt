@@ -1,4 +1,5 @@
-ibconform_library(cli DEPENDS console hwtests linux_target report sm_fuzzer tap targets)
+ibconform_library(cli DEPENDS bridged_hosts console explorer external_sm hwtests linux_hosts
+                  reference_hosts reference_sm runner subnet_watch tap)
 
 set_property(SOURCE own_tests.cpp PROPERTY COMPILE_DEFINITIONS IBCONFORM_VERSION_MARK=${version_mark})
 

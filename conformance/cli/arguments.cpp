@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <span>
 
-#include "conformance/cli/report/folder.h"
+#include "conformance/report/folder.h"
 
 namespace ibconform::cli {
 namespace {

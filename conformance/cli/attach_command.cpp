@@ -23,10 +23,10 @@ int Attach(const AttachOptions& options) {
   const os::Process process(attacher.Attach(command, address, scratch.path()), scheduler);
   scheduler.Watch(signals.descriptor(), [&] { signals.StopRequest(); });
   std::optional<int> signal;
-  scheduler.RunUntil([&] { return process.status() || (signal = signals.StopRequest()); },
+  scheduler.RunUntil([&] { return process.ending() || (signal = signals.StopRequest()); },
                      kForEver);
   if (signal) PassOn(*signal, process, scheduler);
-  return process.status() ? ExitStatusOf(*process.status()) : ExitStatusForSignal(*signal);
+  return process.ending() ? process.ending()->shell_status() : ExitStatusForSignal(*signal);
 }
 
 }  // namespace ibconform::cli

@@ -6,8 +6,8 @@
 #include "conformance/cli/commands.h"
 #include "conformance/cli/conclusion.h"
 #include "conformance/cli/progress.h"
-#include "conformance/cli/report/text.h"
 #include "conformance/cli/standard_output.h"
+#include "conformance/report/text.h"
 
 namespace ibconform::cli {
 namespace {
@@ -105,7 +105,7 @@ std::set<std::string> AllCheckNames() {
 
 int CheckCapture(const CheckOptions& options) {
   checkers::CaptureReader reader(options.capture);
-  const Gate gate(options.files, AllCheckNames(), checkers::kCheckCount);
+  const runner::Gate gate(options.files, AllCheckNames(), checkers::kCheckCount);
   gate.RequireFits(TargetOf(options));
 
   checkers::Traffic traffic;

@@ -8,7 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "conformance/cli/result_files.h"
+#include "conformance/runner/globs.h"
+#include "conformance/runner/result_files.h"
 
 namespace ibconform::cli {
 
@@ -17,11 +18,6 @@ inline constexpr int kExitUsage = 2;
 constexpr int ExitStatusForSignal(int signal) { return 128 + signal; }
 
 // --- Options that commands share ---
-
-struct Globs {
-  std::vector<std::string> filters;
-  std::vector<std::string> excludes;
-};
 
 struct SmOptions {
   std::string program = "reference";
@@ -57,13 +53,13 @@ struct RunOptions {
   LinuxOptions guest;
   std::string exec;
   bool shell = false;
-  Globs tests;
+  runner::Globs tests;
   std::vector<std::string> test_libraries;
   uint64_t seed = 1;
   unsigned jobs = 0;        // Zero to let the target decide.
   unsigned time_limit = 0;  // In seconds. Zero to let the target decide.
   std::string shard = "1/1";
-  ResultFiles files;
+  runner::ResultFiles files;
   bool all_captures = false;
   bool fail_fast = false;
   bool verbose = false;
@@ -73,13 +69,13 @@ int Run(const RunOptions& options);
 struct MergeOptions {
   std::vector<std::string> folders;
   std::vector<std::string> test_libraries;
-  ResultFiles files;
+  runner::ResultFiles files;
 };
 int Merge(const MergeOptions& options);
 
 struct CheckOptions {
   std::string capture;
-  ResultFiles files;
+  runner::ResultFiles files;
   bool complete = false;
   bool verbose = false;
 };
@@ -90,7 +86,7 @@ struct FuzzOptions {
   uint64_t seed = 1;
   uint64_t count = 5000;
   unsigned hang_after = 10;  // In seconds. An SA may drop requests while its SM sweeps.
-  Globs kinds;
+  runner::Globs kinds;
   std::filesystem::path out = ".";
   std::filesystem::path replay;
 };
@@ -100,6 +96,7 @@ struct FabricOptions {
   std::string topology;
   std::string host;
   std::string sm_host;
+  std::vector<std::string> guests;  // Each is NODE or NODE=DIR.
   LinuxOptions guest;
   SimulationOptions simulation;
 };

@@ -1,14 +1,14 @@
 #include "conformance/cli/conclusion.h"
 
 #include "conformance/cli/commands.h"
-#include "conformance/cli/report/folder.h"
-#include "conformance/cli/report/text.h"
 #include "conformance/cli/standard_output.h"
+#include "conformance/report/folder.h"
+#include "conformance/report/text.h"
 
 namespace ibconform::cli {
 
 // The reports come last, so that they tell of all that makes the command fail.
-int Conclude(report::Report& report, const Gate& gate, const std::filesystem::path& out,
+int Conclude(report::Report& report, const runner::Gate& gate, const std::filesystem::path& out,
              const std::string& headline) {
   gate.Compare(report);
   int status = report.Succeeds() ? 0 : kExitFailure;

@@ -1,7 +1,8 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "conformance/cli/guest_command.h"
+#include "conformance/cli/guest_terminal.h"
+#include "conformance/cli/guests.h"
 #include "conformance/cli/replay.h"
 #include "conformance/cli/simulation.h"
 
@@ -53,11 +54,44 @@ int RunCommand(const os::Command& command, const FabricOptions& options,
   return simulation.Await(os::Process(simulation.Attach(command, port), simulation.scheduler()));
 }
 
+// A guest has its node to itself.
+fabric::Port& PortOfSm(const FabricOptions& options, const fabric::Fabric& fabric,
+                       const Guests& guests) {
+  if (!options.sm_host.empty()) return fabric.FindEndPort(options.sm_host);
+  for (const bool switches : {false, true}) {
+    for (fabric::Port* port : fabric.EndPorts()) {
+      if (!guests.Has(port->node()) && port->node().is_switch() == switches) return *port;
+    }
+  }
+  throw std::runtime_error("every node has a guest, so none is left for the SM; give --sm none");
+}
+
+// Nothing if a guest is lost first, or a signal comes.
+std::optional<os::Ending> AwaitInFirstGuest(Guests& guests,
+                                            const std::vector<std::string>& command) {
+  const GuestTerminal terminal(guests.first(), command);
+  guests.RunUntil([&] { return terminal.ending().has_value(); });
+  return terminal.ending();
+}
+
+int RunInGuests(const FabricOptions& options, const std::optional<SmPlan>& sm) {
+  const fabric::Topology topology = fabric::LoadTopology(options.topology);
+  const BootedMachines machines(options, topology);
+  Simulation simulation(options.simulation, topology, options.host, stderr);
+  Guests guests(machines, simulation);
+  simulation.BringUp(sm, sm ? PortOfSm(options, simulation.fabric(), guests) : simulation.home());
+  simulation.console().Start();
+  const std::optional<os::Ending> ending = AwaitInFirstGuest(guests, options.simulation.command);
+  guests.SettleFiles();
+  if (simulation.is_stopping()) return simulation.Finish(0);
+  return simulation.Finish(guests.AreSound() ? ending.value().shell_status() : kExitFailure);
+}
+
 }  // namespace
 
 int RunFabric(const FabricOptions& options) {
   const std::optional<SmPlan> sm = SmPlanOf(options);
-  if (options.guest.kernel) return RunInGuest(options, sm);
+  if (options.guest.kernel || !options.guests.empty()) return RunInGuests(options, sm);
   const std::optional<os::Command> command = FindCommand(options.simulation.command);
   return command ? RunCommand(*command, options, sm) : RunConsole(options, sm);
 }

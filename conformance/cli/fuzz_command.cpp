@@ -5,22 +5,22 @@
 #include <algorithm>
 
 #include "conformance/cli/commands.h"
-#include "conformance/cli/fuzzer/generator.h"
-#include "conformance/cli/fuzzer/shrink.h"
-#include "conformance/cli/fuzzer/trial.h"
-#include "conformance/cli/report/files.h"
-#include "conformance/cli/report/text.h"
-#include "conformance/cli/selection.h"
-#include "conformance/cli/sm_choice.h"
 #include "conformance/cli/standard_output.h"
-#include "conformance/cli/supervisor.h"
+#include "conformance/cli/target_choice.h"
+#include "conformance/explorer/generator.h"
+#include "conformance/explorer/shrink.h"
+#include "conformance/explorer/trial.h"
+#include "conformance/report/files.h"
+#include "conformance/report/text.h"
+#include "conformance/runner/selection.h"
+#include "conformance/runner/supervisor.h"
 
 namespace ibconform::cli {
 namespace {
 
-using fuzzer::Case;
-using fuzzer::Failure;
-using fuzzer::TrialResult;
+using explorer::Case;
+using explorer::Failure;
+using explorer::TrialResult;
 
 // Enough for state to build up in the SM, and few enough to shrink.
 constexpr uint64_t kMadsPerLife = 250;
@@ -47,7 +47,7 @@ class Campaign {
  public:
   explicit Campaign(const FuzzOptions& options)
       : options_(options),
-        target_(SmTarget(options.sm)),
+        target_(ChooseTarget({.sm = options.sm})),
         supervisor_(*target_, /*seed=*/1, /*capturing=*/true) {
     supervisor_.GiveEachTest(60s + 2s * options.hang_after);
   }
@@ -64,12 +64,12 @@ class Campaign {
   }
 
   int Search() {
-    RequireEachMatches(
-        options_.kinds, fuzzer::AllKinds(),
+    options_.kinds.RequireEachMatches(
+        explorer::AllKinds(),
         "no kind of MAD matches; kinds are sa.PathRecord and the like, rmpp, sminfo and trap");
-    fuzzer::Generator generator(
+    explorer::Generator generator(
         options_.seed, target_->DefaultSaKey().value_or(0),
-        [&](const std::string& kind) { return Chooses(options_.kinds, kind); });
+        [&](const std::string& kind) { return options_.kinds.Choose(kind); });
     report::MakeWritableFolder(options_.out, kRoomForACase);
     RequireStart();
 
@@ -99,17 +99,17 @@ class Campaign {
   TrialResult Try(const Case& messages) {
     TrialResult result;
     if (Stopped()) return result;
-    const harness::TestCase trial = fuzzer::TrialOf(messages, options_.hang_after * 1s);
-    supervisor_.Run({&trial}, 1,
-                    [&](const report::TestResult& test, const std::filesystem::path& folder) {
-                      result = fuzzer::ResultOfTrial(test.outcome, messages);
-                      latest_evidence_.clear();
-                      for (const std::filesystem::path file : {kCaptureFile, kLogFile}) {
-                        if (result.failure && std::filesystem::exists(folder / file))
-                          latest_evidence_[file.extension()] = report::ReadWhole(folder / file);
-                      }
-                      return true;
-                    });
+    const harness::TestCase trial = explorer::TrialOf(messages, options_.hang_after * 1s);
+    supervisor_.Run(
+        {&trial}, 1, [&](const report::TestResult& test, const std::filesystem::path& folder) {
+          result = explorer::ResultOfTrial(test.outcome, messages);
+          latest_evidence_.clear();
+          for (const std::filesystem::path file : {runner::kCaptureFile, runner::kLogFile}) {
+            if (result.failure && std::filesystem::exists(folder / file))
+              latest_evidence_[file.extension()] = report::ReadWhole(folder / file);
+          }
+          return true;
+        });
     return result;
   }
 
@@ -137,7 +137,7 @@ class Campaign {
       return true;
     };
     const bool repeats = fails_alike(messages);
-    if (repeats) messages = fuzzer::Shrink(messages, fails_alike);
+    if (repeats) messages = explorer::Shrink(messages, fails_alike);
 
     Show(messages, failure);
     if (Stopped() || !has_time()) {
@@ -145,7 +145,7 @@ class Campaign {
     } else if (!repeats) {
       Print("It did not happen a second time, so the case is not shrunk.\n");
     }
-    evidence[".json"] = fuzzer::ToJson(messages, target_->Name(), failure.how);
+    evidence[".json"] = explorer::ToJson(messages, target_->Name(), failure.how);
     return Conclude(kExitFailure,
                     fmt::format("Replay it with --replay {}", Save(evidence).string()));
   }
@@ -154,7 +154,8 @@ class Campaign {
     Print(fmt::format("FAIL {}, after {}: {}\n", target_->Name(), Mads(messages.size()),
                       report::Printable(failure.detail)));
     if (messages.size() > kMessagesShown) return;
-    for (const fuzzer::Message& message : messages) Print(fmt::format("  {}\n", Describe(message)));
+    for (const explorer::Message& message : messages)
+      Print(fmt::format("  {}\n", Describe(message)));
   }
 
   // Never replaces an earlier file. Returns the new one's file.
@@ -177,7 +178,7 @@ class Campaign {
 
   const FuzzOptions& options_;
   std::unique_ptr<harness::Target> target_;
-  Supervisor supervisor_;
+  runner::Supervisor supervisor_;
   CaseFiles latest_evidence_;
 };
 
@@ -187,7 +188,7 @@ int Fuzz(const FuzzOptions& options) {
   if (options.count == 0) throw std::runtime_error("--count: expected at least 1");
   if (options.hang_after == 0) throw std::runtime_error("--hang-after: expected at least 1");
   if (options.replay.empty()) return Campaign(options).Search();
-  const Case messages = fuzzer::ReadCase(options.replay);
+  const Case messages = explorer::ReadCase(options.replay);
   return Campaign(options).Replay(messages);
 }
 

@@ -12,9 +12,10 @@ namespace {
 // Input may be a plain file, which the scheduler cannot watch.
 constexpr Duration kInputInterval = 10ms;
 
-void ShowOutput(int stream, std::string_view text) {
-  FILE* const file = stream == 1 ? stdout : stderr;
-  std::fwrite(text.data(), 1, text.size(), file);
+void ShowOutput(const agent::Message& news) {
+  if (news.kind != agent::Kind::kOutput) return;
+  FILE* const file = news.value == 1 ? stdout : stderr;
+  std::fwrite(news.body.data(), 1, news.body.size(), file);
   std::fflush(file);
 }
 

@@ -3,7 +3,7 @@
 
 #include <termios.h>
 
-#include "conformance/targets/remote/remote_command.h"
+#include "conformance/agent/remote/remote_command.h"
 
 namespace ibconform::cli {
 
@@ -15,7 +15,7 @@ class GuestTerminal {
   GuestTerminal& operator=(const GuestTerminal&) = delete;
   ~GuestTerminal();
 
-  const std::optional<int>& status() const { return command_.status(); }
+  const std::optional<os::Ending>& ending() const { return command_.ending(); }
 
  private:
   void PassInputOn();

@@ -5,8 +5,8 @@
 
 #include "conformance/cli/console_input.h"
 #include "conformance/cli/simulation.h"
-#include "conformance/targets/ipoib/hosts.h"
-#include "conformance/targets/tap/tap_host.h"
+#include "conformance/targets/hosts/ipoib/hosts.h"
+#include "conformance/targets/hosts/tap/tap_host.h"
 
 namespace ibconform::cli {
 namespace {
@@ -27,8 +27,8 @@ class TapHosts {
  public:
   TapHosts(Simulation& simulation, const std::filesystem::path& plugin)
       : simulation_(simulation),
-        datapaths_{ipoib::Hosts(simulation.stations(), DatapathIn(plugin), LoggerFor("host1")),
-                   ipoib::Hosts(simulation.stations(), {}, LoggerFor("host2"))} {
+        datapaths_{ipoib::Hosts(simulation.stacks(), DatapathIn(plugin), LoggerFor("host1")),
+                   ipoib::Hosts(simulation.stacks(), {}, LoggerFor("host2"))} {
     try {
       for (auto& host : hosts_) host.emplace(simulation.scheduler());
     } catch (const std::system_error& error) {

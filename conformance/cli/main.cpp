@@ -10,9 +10,9 @@
 #include "conformance/cli/commands.h"
 #include "conformance/cli/overwriting.h"
 #include "conformance/cli/own_tests.h"
-#include "conformance/cli/report/catalogue.h"
-#include "conformance/cli/selection.h"
 #include "conformance/cli/standard_output.h"
+#include "conformance/report/catalogue.h"
+#include "conformance/runner/selection.h"
 
 namespace ibconform::cli {
 namespace {
@@ -78,7 +78,7 @@ CLI::Option* AddProfile(CLI::App& app, SmOptions& sm) {
 }
 
 // Returns --out.
-CLI::Option* AddResultFiles(CLI::App& app, ResultFiles& files) {
+CLI::Option* AddResultFiles(CLI::App& app, runner::ResultFiles& files) {
   CLI::Option* out = Add(app, "--out", files.out, "DIR", "Write the reports here");
   Add(app, "--baseline", files.baseline, "FILE",
       "Succeed only if nothing differs from this baseline");
@@ -87,8 +87,8 @@ CLI::Option* AddResultFiles(CLI::App& app, ResultFiles& files) {
   return out;
 }
 
-void AddSimulation(CLI::App& app, SimulationOptions& options, const char* sm_choices) {
-  Add(app, "--sm", options.sm.program, sm_choices, "The subnet manager (default reference)");
+void AddSimulation(CLI::App& app, SimulationOptions& options, const char* target_choices) {
+  Add(app, "--sm", options.sm.program, target_choices, "The subnet manager (default reference)");
   AddProfile(app, options.sm);
   Add(app, "--set", options.settings, "NAME=VALUE", "A setting for the SM; may be repeated");
   Add(app, "--pcap", options.pcap, "FILE", "Record all packets");
@@ -107,7 +107,7 @@ void AddTargets(CLI::App& run, RunOptions& options) {
                              ->check(CLI::IsMember({"light", "mthca", "bridge"}).description(""));
   CLI::Option* plugin =
       Add(run, "--ipoib-plugin", options.ipoib_plugin, "LIBRARY", "Judge this IPoIB datapath")
-          ->excludes(sm, channel);
+          ->excludes(channel);
   CLI::Option* device = Add(run, "--device", options.device, "NAME[:PORT]",
                             "Judge this real adapter, and the subnet that it is on")
                             ->excludes(sm, channel, plugin);
@@ -119,7 +119,7 @@ void AddTargets(CLI::App& run, RunOptions& options) {
       ->needs(lab);
   CLI::Option* kernel =
       AddLinux(run, options.guest, "Judge Debian's Linux kernel, or the one in DIR, in QEMU")
-          ->excludes(sm, channel, plugin, device);
+          ->excludes(channel, plugin, device);
   Add(run, "--exec", options.exec, "COMMAND", "Run this shell command in the guest, and no test")
       ->needs(kernel);
   run.add_flag("--shell", options.shell, "Open a shell in the guest, and run no test")
@@ -159,6 +159,10 @@ CLI::App* DeclareFabric(CLI::App& app, FabricOptions& options) {
   Add(fabric, "--host", options.host, "NODE",
       "Where COMMAND runs: a node's id, GUID or description");
   AddLinux(fabric, options.guest, "Make the host a Linux guest, and run COMMAND or a shell in it");
+  Add(fabric, "--guest", options.guests, "NODE[=DIR]",
+      "A guest on this node, with its own kernel if DIR is given; may be repeated. COMMAND runs in "
+      "the first")
+      ->excludes("--host");
   Add(fabric, "--sm-host", options.sm_host, "NODE", "Where the SM runs (default: the first host)");
   AddSimulation(fabric, options.simulation, "reference|none|PROGRAM");
   return &fabric;
@@ -243,7 +247,7 @@ CLI::App* DeclareList(CLI::App& app, ListOptions& options) {
 
 int List(const ListOptions& options) {
   if (options.only_ids) {
-    Print(fmt::format("{}\n", fmt::join(AllTestIds(), "\n")));
+    Print(fmt::format("{}\n", fmt::join(runner::AllTestIds(), "\n")));
   } else {
     Print(options.as_json ? report::CatalogueAsJson() : report::CatalogueAsText());
   }

@@ -4,14 +4,14 @@
 
 #include "conformance/cli/commands.h"
 #include "conformance/cli/conclusion.h"
-#include "conformance/cli/evidence.h"
 #include "conformance/cli/overwriting.h"
-#include "conformance/cli/report/files.h"
-#include "conformance/cli/report/folder.h"
-#include "conformance/cli/report/html.h"
-#include "conformance/cli/report/text.h"
-#include "conformance/cli/selection.h"
-#include "conformance/cli/shards.h"
+#include "conformance/report/files.h"
+#include "conformance/report/folder.h"
+#include "conformance/report/html.h"
+#include "conformance/report/text.h"
+#include "conformance/runner/evidence.h"
+#include "conformance/runner/selection.h"
+#include "conformance/runner/shards.h"
 
 namespace ibconform::cli {
 namespace {
@@ -19,8 +19,8 @@ namespace {
 namespace fs = std::filesystem;
 
 // Returns the exit status.
-int WriteRun(WholeRun& run, const fs::path& out, const Gate& gate) {
-  Evidence evidence(out);
+int WriteRun(runner::WholeRun& run, const fs::path& out, const runner::Gate& gate) {
+  runner::Evidence evidence(out);
   for (const fs::path& folder : run.folders) evidence.KeepAllOf(folder);
   const int status =
       Conclude(run.report, gate, out, fmt::format("{}: {}", run.report.target, Totals(run.report)));
@@ -29,11 +29,12 @@ int WriteRun(WholeRun& run, const fs::path& out, const Gate& gate) {
 }
 
 // Each gets a numbered folder.
-int WriteSideBySide(std::vector<WholeRun>& runs, const MergeOptions& options, const Gate& gate) {
+int WriteSideBySide(std::vector<runner::WholeRun>& runs, const MergeOptions& options,
+                    const runner::Gate& gate) {
   const fs::path& out = options.files.out;
   std::vector<report::Column> columns;
   std::vector<Descriptor> claims;
-  for (const WholeRun& run : runs) {
+  for (const runner::WholeRun& run : runs) {
     const std::string folder = fmt::format("{}/", columns.size() + 1);
     RequireNoOverwriting(options, out / folder);
     claims.push_back(report::ClaimFolder(out / folder, run.report.tests.size()));
@@ -50,13 +51,13 @@ int WriteSideBySide(std::vector<WholeRun>& runs, const MergeOptions& options, co
 }  // namespace
 
 int Merge(const MergeOptions& options) {
-  std::vector<WholeRun> runs = JoinShards(options.folders);
+  std::vector<runner::WholeRun> runs = runner::JoinShards(options.folders);
   if (runs.size() > 1 && !options.files.write_baseline.empty())
     throw std::runtime_error(
         "--write-baseline needs the shards of one run, and these are of several");
 
-  const Gate gate(options.files, AllResultIds(), runs.front().report.tests.size());
-  for (const WholeRun& run : runs) gate.RequireFits(run.report.target);
+  const runner::Gate gate(options.files, runner::AllResultIds(), runs.front().report.tests.size());
+  for (const runner::WholeRun& run : runs) gate.RequireFits(run.report.target);
   return runs.size() == 1 ? WriteRun(runs.front(), options.files.out, gate)
                           : WriteSideBySide(runs, options, gate);
 }

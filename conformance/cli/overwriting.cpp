@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "conformance/cli/evidence.h"
-#include "conformance/cli/report/files.h"
-#include "conformance/cli/report/folder.h"
 #include "conformance/os/programs.h"
+#include "conformance/report/files.h"
+#include "conformance/report/folder.h"
+#include "conformance/runner/evidence.h"
 
 namespace ibconform::cli {
 namespace {
@@ -43,7 +43,7 @@ class NamedFiles {
   }
 
   // --write-baseline is meant to update the file of --baseline.
-  void WritesResults(const ResultFiles& results) {
+  void WritesResults(const runner::ResultFiles& results) {
     Writes("--write-baseline", results.write_baseline);
     Reads("--baseline", results.baseline);
     if (results.out.empty()) return;
@@ -52,14 +52,14 @@ class NamedFiles {
 
   void WritesEvidence(const fs::path& out) const {
     if (out.empty()) return;
-    const fs::path folder = out / kEvidenceFolder;
+    const fs::path folder = out / runner::kEvidenceFolder;
     const char* role = "a test's capture or log";
     for (const auto& [other_role, other] : files_) {
-      if (IsEvidenceName(other)) RequireSpare(role, folder / other.filename());
+      if (runner::IsEvidenceName(other)) RequireSpare(role, folder / other.filename());
     }
     std::error_code none;
     for (const fs::path& file : fs::directory_iterator(folder, none)) {
-      if (IsEvidenceName(file)) RequireSpare(role, file);
+      if (runner::IsEvidenceName(file)) RequireSpare(role, file);
     }
   }
 

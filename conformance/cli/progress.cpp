@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
-#include "conformance/cli/report/text.h"
 #include "conformance/cli/standard_output.h"
+#include "conformance/report/text.h"
 
 namespace ibconform::cli {
 
-std::string ResultText(const report::TestResult& test, const Gate& gate,
+std::string ResultText(const report::TestResult& test, const runner::Gate& gate,
                        const std::filesystem::path& out, bool verbose) {
   const report::Verdict verdict = test.outcome.verdict;
   if (!report::NeedsAttention(verdict)) return verbose ? Explain(test, out) : "";
@@ -16,7 +16,7 @@ std::string ResultText(const report::TestResult& test, const Gate& gate,
   return Explain(test, out) + "\n";
 }
 
-Progress::Progress(const RunOptions& options, const Gate& gate, size_t total)
+Progress::Progress(const RunOptions& options, const runner::Gate& gate, size_t total)
     : options_(options), gate_(gate), total_(total), on_terminal_(isatty(STDOUT_FILENO)) {}
 
 void Progress::Show(const report::TestResult& test) {

@@ -4,18 +4,18 @@
 #include <chrono>
 
 #include "conformance/cli/commands.h"
-#include "conformance/cli/gate.h"
+#include "conformance/runner/gate.h"
 
 namespace ibconform::cli {
 
 // Nothing for a result that needs no attention, and one line for one that the baseline has.
 // `out` is the report's folder.
-std::string ResultText(const report::TestResult& test, const Gate& gate,
+std::string ResultText(const report::TestResult& test, const runner::Gate& gate,
                        const std::filesystem::path& out, bool verbose);
 
 class Progress {
  public:
-  Progress(const RunOptions& options, const Gate& gate, size_t total);
+  Progress(const RunOptions& options, const runner::Gate& gate, size_t total);
 
   void Show(const report::TestResult& test);
   // Clears the line of progress, and returns the headline for the summary.
@@ -25,7 +25,7 @@ class Progress {
   void ReplaceStatusLine(const std::string& text) const;
 
   const RunOptions& options_;
-  const Gate& gate_;
+  const runner::Gate& gate_;
   size_t total_;
   size_t done_ = 0;
   bool on_terminal_;

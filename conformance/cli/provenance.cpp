@@ -2,9 +2,9 @@
 
 #include <fmt/format.h>
 
-#include "conformance/cli/selection.h"
 #include "conformance/os/digest.h"
-#include "conformance/targets/profile.h"
+#include "conformance/runner/selection.h"
+#include "conformance/targets/sm/external/profile.h"
 
 namespace ibconform::cli {
 namespace {
@@ -54,7 +54,7 @@ report::Facts SetupOf(const RunOptions& options) {
 report::Report BlankReport(const RunOptions& options, const harness::Target& target, size_t tests) {
   report::Report report{.target = target.Name(),
                         .seed = options.seed,
-                        .shard = ParseShard(options.shard),
+                        .shard = runner::ParseShard(options.shard),
                         .facts = FactsOf(options, target)};
   if (report.shard.count > 1) {
     report.shard.planned_tests = tests;

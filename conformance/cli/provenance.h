@@ -2,8 +2,8 @@
 #pragma once
 
 #include "conformance/cli/commands.h"
-#include "conformance/cli/report/report.h"
 #include "conformance/harness/target.h"
+#include "conformance/report/report.h"
 
 namespace ibconform::cli {
 

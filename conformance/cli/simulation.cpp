@@ -1,18 +1,15 @@
 #include "conformance/cli/simulation.h"
 
 #include <fmt/format.h>
-#include <sys/wait.h>
-
-#include <csignal>
 
 #include "conformance/cli/console_input.h"
-#include "conformance/cli/report/text.h"
-#include "conformance/cli/sm_choice.h"
-#include "conformance/cli/subnet_watch.h"
+#include "conformance/cli/target_choice.h"
 #include "conformance/os/programs.h"
-#include "conformance/targets/partition_losses.h"
-#include "conformance/targets/reference.h"
-#include "conformance/targets/sm_identity.h"
+#include "conformance/report/text.h"
+#include "conformance/targets/sm/external/sm_identity.h"
+#include "conformance/targets/sm/reference/partition_losses.h"
+#include "conformance/targets/sm/reference/reference_sm.h"
+#include "conformance/targets/sm/subnet_watch.h"
 
 namespace ibconform::cli {
 namespace {
@@ -27,14 +24,9 @@ void Say(FILE* stream, const std::string& text) {
   std::fflush(stream);
 }
 
-int ExitStatusOf(int wait_status) {
-  return WIFEXITED(wait_status) ? WEXITSTATUS(wait_status)
-                                : ExitStatusForSignal(WTERMSIG(wait_status));
-}
-
 void PassOn(int signal, const os::Process& command, fabric::Scheduler& scheduler) {
   command.Signal(signal);
-  scheduler.RunUntil([&] { return command.status().has_value(); }, kTimeToObeyASignal);
+  scheduler.RunUntil([&] { return command.ending().has_value(); }, kTimeToObeyASignal);
 }
 
 fabric::Port& FirstHost(const fabric::Fabric& fabric) {
@@ -91,12 +83,12 @@ void Simulation::FlushCapture() {
 void Simulation::StartSm(const SmPlan& plan, fabric::Port& port) {
   sm_ = plan.program ? StartExternalSm(*plan.program, plan.settings, bridge_, fabric_, port,
                                        scratch() / "sm")
-                     : StartReferenceSm(stations_.At(port), plan.settings);
+                     : StartReferenceSm(stacks_.At(port), plan.settings);
 }
 
 void Simulation::AwaitUp(const SmPlan& plan, fabric::Port& sm_port) {
   const std::optional<std::string> trouble =
-      AwaitSubnetUp(stations_.At(sm_port), fabric_, *sm_, [this] { return is_stopping(); });
+      targets::AwaitSubnetUp(stacks_.At(sm_port), fabric_, *sm_, [this] { return is_stopping(); });
   if (trouble) throw std::runtime_error(CannotStartText(plan.names, *trouble));
   if (is_stopping()) return;
   for (const std::string& loss : targets::PartitionLosses(fabric_, sm_port, plan.settings))
@@ -119,18 +111,18 @@ void Simulation::RunUntil(const std::function<bool()>& done) {
 }
 
 void Simulation::NoteEndOfSm() {
-  Say(stderr, fmt::format("ibconform: the SM {}{}\n", *sm_->Ending(), sm_->LastWords()));
-  sm_has_failed_ = sm_->Ending() != os::DescribeEnding(0);
+  Say(stderr, fmt::format("ibconform: the SM {}{}\n", sm_->Ending()->text(), sm_->LastWords()));
+  sm_has_failed_ = !sm_->Ending()->is_success();
   sm_.reset();
 }
 
 // A command that handles the signal has the last word.
 int Simulation::Await(const os::Process& command) {
-  const auto has_ended = [&] { return command.status().has_value(); };
+  const auto has_ended = [&] { return command.ending().has_value(); };
   RunUntil(has_ended);
   if (!has_ended()) PassOn(*stop_request_, command, scheduler());
   if (has_ended()) stop_request_.reset();
-  return Finish(has_ended() ? ExitStatusOf(*command.status()) : 0);
+  return Finish(has_ended() ? command.ending()->shell_status() : 0);
 }
 
 int Simulation::RunConsole() {
@@ -144,8 +136,7 @@ int Simulation::RunConsole() {
 int Simulation::Finish(int status_without_a_signal) {
   if (sm_) sm_->Retire();
   // A crash may have come just before our request to end.
-  const std::string ending = sm_ ? sm_->Ending().value_or("") : "";
-  if (ending.starts_with("crashed") || ending == os::DescribeEnding(SIGKILL)) NoteEndOfSm();
+  if (sm_ && sm_->Ending() && sm_->Ending()->is_violent()) NoteEndOfSm();
   FlushCapture();
   if (is_stopping()) return ExitStatusForSignal(*stop_request_);
   const bool has_failed = sm_has_failed_ || (console_.failed() && !is_interactive_);

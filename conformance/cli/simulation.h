@@ -9,7 +9,7 @@
 #include "conformance/fabric/console/console.h"
 #include "conformance/os/scratch.h"
 #include "conformance/os/signals.h"
-#include "conformance/targets/external_sm.h"
+#include "conformance/targets/sm/external/external_sm.h"
 
 namespace ibconform::cli {
 
@@ -17,8 +17,6 @@ inline constexpr Duration kForEver = std::chrono::years(1);
 
 // Files and descriptions may hold anything, and must not drive the terminal.
 void Say(FILE* stream, const std::string& text);
-// From a status as waitpid gives it.
-int ExitStatusOf(int wait_status);
 // Gives the command a moment to end by itself.
 void PassOn(int signal, const os::Process& command, fabric::Scheduler& scheduler);
 
@@ -43,7 +41,7 @@ class Simulation {
   fabric::Scheduler& scheduler() { return fabric_.scheduler(); }
   fabric::Console& console() { return console_; }
   fabric::Port& home() const { return home_; }
-  targets::Stations& stations() { return stations_; }
+  targets::PortStacks& stacks() { return stacks_; }
   const std::string& name() const { return bridge_.name(); }
   const std::filesystem::path& scratch() const { return scratch_.path(); }
   bool is_stopping() const { return stop_request_.has_value(); }
@@ -84,8 +82,8 @@ class Simulation {
   std::optional<fabric::Capture> capture_;
   fabric::Timer flush_timer_{fabric_.scheduler(), [this] { FlushCapture(); }};
   fabric::Port& home_;
-  targets::Stations stations_{fabric_};
-  bridge::Bridge bridge_{stations_, home_, scratch_.path()};
+  targets::PortStacks stacks_{fabric_};
+  bridge::Bridge bridge_{stacks_, home_, scratch_.path()};
   std::unique_ptr<harness::RunningSm> sm_;
   bool sm_has_failed_ = false;
   bool is_interactive_ = false;

@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <cstring>
 
-#include "conformance/cli/report/text.h"
+#include "conformance/report/text.h"
 
 namespace ibconform::cli {
 

@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "conformance/fabric/fabric.h"
-#include "conformance/fabric/picture.h"
+#include "conformance/fabric/snapshot.h"
 
 namespace ibconform::fabric {
 

@@ -1,1 +1,1 @@
-ibconform_library(harness DEPENDS checkers fabric GTest::gmock)
+ibconform_library(harness DEPENDS checkers fabric os GTest::gmock)

@@ -4,7 +4,6 @@
 
 #include "conformance/harness/breakdown.h"
 #include "conformance/harness/checks.h"
-#include "conformance/harness/live_subnet.h"
 #include "conformance/harness/recorder.h"
 #include "conformance/harness/scenario.h"
 #include "conformance/spec/classes.h"
@@ -17,7 +16,7 @@ namespace {
 constexpr size_t kStepsShown = 24;
 
 void FailAsUnsound(const std::string& how) {
-  Fail({req::kStackStaysSound, "the stack neither crashes, hangs nor warns"}, {{.actual = how}});
+  Fail({req::kStackStaysSound, kStackIsSound}, {{.actual = how}});
 }
 
 void Guarded(Recorder& recorder, const Target& target, const std::function<void()>& action) {
@@ -32,10 +31,6 @@ void Guarded(Recorder& recorder, const Target& target, const std::function<void(
   } catch (const std::exception& error) {
     recorder.End({Verdict::kError, error.what()});
   }
-}
-
-void ExpectNoTrouble(Bench& bench) {
-  if (const std::optional<std::string> trouble = bench.Trouble()) FailAsUnsound(*trouble);
 }
 
 std::string DestinationOf(const spec::Packet& packet, const fabric::Fabric& fabric) {
@@ -70,13 +65,12 @@ std::vector<Step> Exchange(const Subnet& subnet, size_t end) {
 }
 
 bool MayBeChance(const Outcome& outcome) {
-  return !outcome.findings.empty() && outcome.findings.back().how != "it hung";
+  return !outcome.findings.empty() && !outcome.findings.back().Is(Loss::kHung);
 }
 
 // Others use a live subnet too. If it is no longer as it was walked, nothing can be blamed.
 void ExcuseIfStale(Subnet& subnet, Outcome& outcome) {
-  LiveSubnet* live = subnet.bench().Live();
-  if (!live || !MayBeChance(outcome) || !live->HasChanged()) return;
+  if (!MayBeChance(outcome) || !subnet.HasChanged()) return;
   outcome.verdict = Verdict::kInconclusive;
   outcome.message = "the subnet has changed since the run began";
   outcome.findings.clear();
@@ -102,7 +96,9 @@ Outcome RunOnce(const TestCase& test, const Environment& environment) {
   const size_t packets = packets_at_first_finding.value_or(packets_so_far());
   subnet->EndScenario();
   Guarded(recorder, environment.target, [&] { subnet->RequireSmsAnswer(); });
-  Guarded(recorder, environment.target, [&] { ExpectNoTrouble(subnet->bench()); });
+  Guarded(recorder, environment.target, [&] {
+    for (const std::string& trouble : subnet->FinishStacks()) FailAsUnsound(trouble);
+  });
   Outcome outcome = recorder.Conclude();
   ExcuseIfStale(*subnet, outcome);
   if (outcome.verdict != Verdict::kPass && outcome.verdict != Verdict::kNotApplicable) {

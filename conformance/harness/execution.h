@@ -3,6 +3,7 @@
 
 #include "conformance/harness/outcome.h"
 #include "conformance/harness/subnet.h"
+#include "conformance/harness/target.h"
 
 namespace ibconform::harness {
 

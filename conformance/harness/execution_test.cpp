@@ -22,7 +22,7 @@ class EmptyTarget : public Target {
   bool Takes(std::string_view /*setting*/) const override { return false; }
   std::optional<uint64_t> DefaultSaKey() const override { return std::nullopt; }
   bool RunsInProcess() const override { return true; }
-  std::unique_ptr<Bench> SetUp(fabric::Fabric& /*fabric*/,
+  std::unique_ptr<Bench> SetUp(const TestCase& /*test*/, fabric::Fabric& /*fabric*/,
                                const std::filesystem::path& /*scratch*/) const override {
     return nullptr;
   }

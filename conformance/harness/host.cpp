@@ -48,14 +48,14 @@ const Arrival* Host::ResponseTo(ByteView request) const {
   return found == inbox_.end() ? nullptr : &*found;
 }
 
-std::optional<Arrival> Host::Call(const Address& to, ByteView request, Duration patience) {
+std::optional<Arrival> Host::Call(const Address& to, ByteView request, Duration timeout) {
   size_t next = inbox_.size();
   Send(to, request);
   const auto answered = [&] {
     while (next < inbox_.size() && !Answers(inbox_[next], request)) ++next;
     return next < inbox_.size();
   };
-  if (!subnet_.WaitFor(answered, patience)) return std::nullopt;
+  if (!subnet_.WaitFor(answered, timeout)) return std::nullopt;
   return inbox_[next];
 }
 

@@ -41,7 +41,7 @@ class Host {
   // The first response with this request's class and TID, if one has come.
   const Arrival* ResponseTo(ByteView request) const;
   // Sends a request once, and waits for its response.
-  std::optional<Arrival> Call(const Address& to, ByteView request, Duration patience);
+  std::optional<Arrival> Call(const Address& to, ByteView request, Duration timeout);
 
   // All that has arrived, oldest first.
   const std::deque<Arrival>& inbox() const { return inbox_; }

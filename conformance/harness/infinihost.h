@@ -31,4 +31,9 @@ class Infinihost {
   virtual const std::vector<std::string>& diagnostics() const = 0;
 };
 
+inline std::optional<std::string> FaultOfDriver(const Infinihost& adapter) {
+  if (adapter.diagnostics().empty()) return std::nullopt;
+  return "the adapter finds fault with its driver: " + adapter.diagnostics().front();
+}
+
 }  // namespace ibconform::harness

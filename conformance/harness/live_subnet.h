@@ -1,4 +1,4 @@
-// A real subnet, which others use too. The test's fabric is then only a picture of it, made by a
+// A real subnet, which others use too. The test's fabric is then only a snapshot of it, made by a
 // walk with SMPs, and the tester can send from no ports but its own.
 #pragma once
 
@@ -29,9 +29,9 @@ class LiveSubnet {
   virtual std::unique_ptr<MadPort> Open(fabric::Port& port,
                                         std::vector<fabric::Observer*> observers) = 0;
 
-  // What the walk could not read, if the picture is not whole.
+  // What the walk could not read, if the snapshot is not whole.
   virtual std::optional<std::string> Gap() const = 0;
-  // Walks the subnet again, and tells whether the picture is out of date.
+  // Walks the subnet again, and tells whether the snapshot is out of date.
   virtual bool HasChanged() = 0;
 };
 

@@ -25,8 +25,17 @@ struct Difference {
   std::string actual;
 };
 
+// How an implementation can be lost. Baselines store the names, so those never change.
+enum class Loss : uint8_t { kEnded, kHung };
+std::string NameOf(Loss loss);
+
+// The check that a host's stack fails if it is lost, or complains.
+inline constexpr const char* kStackIsSound = "the stack neither crashes, hangs nor warns";
+
 // A check that did not hold.
 struct Finding {
+  bool Is(Loss loss) const { return how == NameOf(loss); }
+
   std::string requirement;  // Empty for a precondition.
   std::string check;
   std::string how;  // What is the same in every run: a status, or the names of fields.

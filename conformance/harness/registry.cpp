@@ -1,5 +1,6 @@
 #include "conformance/harness/registry.h"
 
+#include <algorithm>
 #include <array>
 #include <cctype>
 #include <map>
@@ -51,8 +52,17 @@ void Add(std::string_view group, std::string_view name, TestCase test) {
 
 std::string_view NameOf(Ability ability) {
   constexpr std::array kNames{"control of the fabric", "control of the SM's life cycle",
-                              "virtual time", "leave to change the settings of devices"};
+                              "virtual time", "leave to change the settings of devices",
+                              "Soft-RoCE"};
   return kNames.at(static_cast<size_t>(ability));
+}
+
+// The agents of a node are the fabric's own, and need no stack.
+unsigned Needs::NodesUnderTest() const {
+  const auto is_of_stack = [](spec::Role role) {
+    return !IsOfManager(role) && role != spec::Role::kSma && role != spec::Role::kPma;
+  };
+  return stacks_.value_or(std::ranges::any_of(roles, is_of_stack) ? 1 : 0);
 }
 
 bool RegisterLater(void (*registrar)()) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -18,6 +19,7 @@ enum class Ability : uint8_t {
   kSmLifeCycle,    // Starting and stopping the SM under test.
   kVirtualTime,    // Waiting for minutes costs nothing.
   kDeviceChanges,  // Setting the attributes of nodes, which the test then restores.
+  kSoftRoce,  // A RoCE device in the place of the node's adapter, whose QPs reach only each other.
 };
 
 std::string_view NameOf(Ability ability);
@@ -25,6 +27,13 @@ std::string_view NameOf(Ability ability);
 // The default subnet has at least this many hosts for the tester.
 struct Hosts {
   explicit Hosts(unsigned number) : count(number) {}
+  unsigned count;
+};
+
+// So many nodes have the stack under test. Without this, one has if the test needs a role of a
+// host's.
+struct Stacks {
+  explicit Stacks(unsigned number) : count(number) {}
   unsigned count;
 };
 
@@ -42,6 +51,8 @@ class Needs {
     (Add(needs), ...);
   }
 
+  unsigned NodesUnderTest() const;
+
   std::vector<spec::Role> roles;
   std::vector<Ability> abilities;
   unsigned hosts = 2;
@@ -51,7 +62,10 @@ class Needs {
   void Add(spec::Role role) { roles.push_back(role); }
   void Add(Ability ability) { abilities.push_back(ability); }
   void Add(Hosts need) { hosts = need.count; }
+  void Add(Stacks need) { stacks_ = need.count; }
   void Add(Deadline need) { deadline = need.limit; }
+
+  std::optional<unsigned> stacks_;
 };
 
 // A check counts against the first of these, unless it names another of them.

@@ -26,7 +26,7 @@ Reply SaClient::Ask(spec::Method method, const spec::Record& record) const {
 }
 
 Reply SaClient::Call(const spec::Record& request, const spec::Layout& answer) const {
-  return SaReply(host_->Call(address_, request.bytes(), kPatience), answer);
+  return SaReply(host_->Call(address_, request.bytes(), kTimeout), answer);
 }
 
 Reply SaClient::Try(const spec::Record& request, const spec::Layout& answer) const {
@@ -47,7 +47,7 @@ Reply SaClient::GetMulti(const spec::Record& multipath, const std::vector<Gid>& 
     message.resize(message.size() + kGid.width / 8);
     Write(std::span(message).last(kGid.width / 8), kGid, gid);
   }
-  return SaReply(host_->Call(address_, message, kPatience), spec::path_record::kLayout);
+  return SaReply(host_->Call(address_, message, kTimeout), spec::path_record::kLayout);
 }
 
 SaClient SaClient::FromQp(Qpn qp) const {

@@ -1,6 +1,7 @@
 #include "conformance/harness/scenario.h"
 
 #include "conformance/harness/checks.h"
+#include "conformance/harness/target.h"
 #include "conformance/harness/traffic_watch.h"
 
 namespace ibconform::harness {
@@ -28,7 +29,7 @@ Subnet& Scenario::Start(SubnetPlan plan) {
     plan.topology = *live;
   }
   if (plan.topology.nodes.empty()) plan.topology = TwoSwitches(test_.needs.hosts);
-  subnet_ = std::make_unique<Subnet>(environment_, plan);
+  subnet_ = std::make_unique<Subnet>(test_, environment_, plan);
   WatchTraffic(*subnet_, test_, environment_.target);
   if (plan.prepare) plan.prepare(subnet_->control());
   if (plan.start_sm) {

@@ -55,7 +55,7 @@ spec::Record SmpClient::Request(spec::Method method, const spec::Record& attribu
 }
 
 Reply SmpClient::Call(const spec::Record& request, const spec::Layout& answer) const {
-  return Exchange(request, answer, kPatience);
+  return Exchange(request, answer, kTimeout);
 }
 
 Reply SmpClient::Try(const spec::Record& request, const spec::Layout& answer) const {
@@ -66,8 +66,8 @@ Reply SmpClient::Try(const spec::Record& request, const spec::Layout& answer) co
 }
 
 Reply SmpClient::Exchange(const spec::Record& request, const spec::Layout& answer,
-                          Duration patience) const {
-  const std::optional<Arrival> arrival = host_->Call(address_, request.bytes(), patience);
+                          Duration timeout) const {
+  const std::optional<Arrival> arrival = host_->Call(address_, request.bytes(), timeout);
   return arrival ? Reply(*arrival, answer, spec::smp::kData) : Reply();
 }
 

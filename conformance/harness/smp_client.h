@@ -42,7 +42,7 @@ class SmpClient {
   const Address& address() const { return address_; }
 
  private:
-  Reply Exchange(const spec::Record& request, const spec::Layout& answer, Duration patience) const;
+  Reply Exchange(const spec::Record& request, const spec::Layout& answer, Duration timeout) const;
 
   Host* host_;
   Address address_;

@@ -2,8 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "conformance/fabric/capture.h"
 #include "conformance/harness/checks.h"
+#include "conformance/harness/infinihost.h"
 #include "conformance/harness/live_subnet.h"
+#include "conformance/harness/target.h"
 #include "conformance/harness/wire_mad_port.h"
 
 namespace ibconform::harness {
@@ -21,16 +24,17 @@ fabric::Topology TwoSwitches(unsigned hosts) {
   return topology;
 }
 
-Subnet::Subnet(const Environment& environment, const SubnetPlan& plan)
-    : environment_(environment),
+Subnet::Subnet(const TestCase& test, const Environment& environment, const SubnetPlan& plan)
+    : test_(test),
+      environment_(environment),
       fabric_(plan.topology, environment.seed),
       wire_(fabric_),
       capture_(environment.capture.empty()
                    ? nullptr
                    : std::make_unique<fabric::Capture>(fabric_, environment.capture)),
-      bench_(environment.target.SetUp(fabric_, environment.scratch)),
-      sm_port_(bench_->Live() ? &bench_->Live()->sm_port()
-                              : &fabric_.node(plan.sm_node).first_end_port()),
+      bench_(environment.target.SetUp(test, fabric_, environment.scratch)),
+      live_(bench_->Live()),
+      sm_port_(live_ ? &live_->sm_port() : &fabric_.node(plan.sm_node).first_end_port()),
       sa_key_(environment.target.DefaultSaKey()),
       next_tid_(std::mt19937_64(environment.seed)() >> 2) {}
 
@@ -40,9 +44,9 @@ Subnet::~Subnet() {
 }
 
 Host& Subnet::host(size_t index) {
-  if (const LiveSubnet* live = bench_->Live()) {
-    if (index >= live->hosts().size()) NotApplicable("the subnet has too few hosts");
-    return host(*live->hosts()[index]);
+  if (live_) {
+    if (index >= live_->hosts().size()) NotApplicable("the subnet has too few hosts");
+    return host(*live_->hosts()[index]);
   }
   for (fabric::NodeIndex i = 0; i < fabric_.node_count(); ++i) {
     const fabric::Node& node = fabric_.node(i);
@@ -59,15 +63,69 @@ Host& Subnet::host(fabric::Port& end_port) {
   std::unique_ptr<Host>& host = hosts_[id];
   if (host) return *host;
   std::unique_ptr<MadPort> mads;
-  if (LiveSubnet* live = bench_->Live()) {
+  if (live_) {
     std::vector<fabric::Observer*> observers{&wire_};
     if (capture_) observers.push_back(capture_.get());
-    mads = live->Open(end_port, observers);
+    mads = live_->Open(end_port, observers);
   } else {
     mads = std::make_unique<WireMadPort>(fabric_, end_port);
   }
   host = std::make_unique<Host>(*this, end_port, std::move(mads));
   return *host;
+}
+
+fabric::Port& Subnet::adapter_port(size_t index) {
+  if (!live_) return port(fmt::format("host{}", index));
+  if (index >= live_->own_ports()) NotApplicable("it needs a peer, from the lab profile");
+  return *live_->hosts()[index];
+}
+
+fabric::Port& Subnet::remote_host() {
+  if (!live_) return host(1).port();
+  if (!live_->remote_host()) NotApplicable("the subnet has no such node");
+  return *live_->remote_host();
+}
+
+fabric::Port& Subnet::remote_switch() {
+  if (!live_) return host(0).port().peer()->end_port();
+  if (!live_->remote_switch()) NotApplicable("the subnet has no such node");
+  return *live_->remote_switch();
+}
+
+Knowledge Subnet::knowledge() const {
+  if (!live_) return {};
+  return {.gap = live_->Gap(), .partitions_are_known = false, .stays_true = false};
+}
+
+bool Subnet::HasChanged() { return live_ && live_->HasChanged(); }
+
+HostStack& Subnet::stack(const fabric::Port& port) {
+  fabric::Node& node = port.node();
+  if (const auto known = stacks_.find(node.index()); known != stacks_.end()) return *known->second;
+  if (stacks_.size() == test_.needs.NodesUnderTest())
+    throw std::logic_error("the test uses more stacks than it says it needs");
+  return *stacks_.emplace(node.index(), bench_->InstallStack(node)).first->second;
+}
+
+Infinihost& Subnet::infinihost(const fabric::Port& port) {
+  Infinihost* adapter = bench_->OpenInfinihost(port.node());
+  if (!adapter) NotApplicable("the target has no InfiniHost");
+  return *(infinihosts_[port.node().index()] = adapter);
+}
+
+std::vector<std::string> Subnet::FinishStacks() {
+  std::vector<std::string> troubles;
+  for (const auto& [index, stack] : stacks_) {
+    const std::string node = stacks_.size() > 1 ? fabric_.node(index).description() + ": " : "";
+    if (const std::optional<std::string> trouble = stack->Finish())
+      troubles.push_back(node + *trouble);
+  }
+  if (!environment_.target.Tests(spec::Role::kMthca)) return troubles;
+  for (const auto& [index, adapter] : infinihosts_) {
+    if (const std::optional<std::string> fault = FaultOfDriver(*adapter))
+      troubles.push_back(*fault);
+  }
+  return troubles;
 }
 
 fabric::Port& Subnet::PortAt(PortId id) const { return fabric_.node(id.first).port(id.second); }
@@ -82,7 +140,7 @@ void Subnet::StartSm(fabric::Port& port, const SmSettings& settings) {
     if (!environment_.target.Takes(name)) NotApplicable("the target has no setting " + name);
     if (name == setting::kSaKey.name) sa_key_ = std::stoull(value, nullptr, 0);
   }
-  if (bench_->Live()) return;  // It has its own.
+  if (live_) return;  // It has its own.
   const PortId id{port.node().index(), port.number()};
   hosts_.erase(id);
   sms_.erase(id);

@@ -1,20 +1,33 @@
 // The subnet that a test runs on: a fabric, the SM under test, and the tester's hosts.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
 #include <random>
 
-#include "conformance/fabric/capture.h"
+#include "conformance/fabric/fabric.h"
 #include "conformance/harness/host.h"
-#include "conformance/harness/target.h"
+#include "conformance/harness/registry.h"
+#include "conformance/harness/settings.h"
 #include "conformance/harness/wire_log.h"
+
+namespace ibconform::fabric {
+class Capture;
+}
 
 namespace ibconform::harness {
 
+class Bench;
+class HostStack;
+class Infinihost;
+class LiveSubnet;
+class RunningSm;
+class Target;
+
 // How long a test waits for something that should happen. Only a failure takes this long.
-inline constexpr Duration kPatience = 5s;
+inline constexpr Duration kTimeout = 5s;
 // How long it waits, after a sentinel's answer, to show that something does not happen.
 inline constexpr Duration kQuietTime = 100ms;
 
@@ -39,10 +52,18 @@ struct Environment {
   std::filesystem::path capture;  // Empty for none.
 };
 
+// How far a test can rely on what it is told of its subnet. Of one that it has built, it can
+// wholly.
+struct Knowledge {
+  std::optional<std::string> gap{};  // What is missing from the true state.
+  bool partitions_are_known = true;  // If not, an operator's may keep any two ports apart.
+  bool stays_true = true;            // If not, others' traffic moves counters and groups meanwhile.
+};
+
 class Subnet {
  public:
   // Builds the fabric. No SM runs yet.
-  Subnet(const Environment& environment, const SubnetPlan& plan);
+  Subnet(const TestCase& test, const Environment& environment, const SubnetPlan& plan);
   ~Subnet();
 
   // --- Who is there ---
@@ -60,8 +81,15 @@ class Subnet {
     return fabric_.FindEndPort(description);
   }
 
+  // The first or second port for an adapter under test. No Host is made on it.
+  fabric::Port& adapter_port(size_t index);
+  // The end ports of another host and of a switch, whose agents a test may judge.
+  fabric::Port& remote_host();
+  fabric::Port& remote_switch();
+
   // The true state, from which expected values come.
   const fabric::Fabric& truth() const { return fabric_; }
+  Knowledge knowledge() const;
   // These two need Ability::kFabricControl.
   fabric::Fabric& control() { return fabric_; }
   const WireLog& wire() const { return wire_; }
@@ -75,11 +103,13 @@ class Subnet {
   Instant now() const { return fabric_.now(); }
   // Returns whether the condition came to hold. It is asked after each event, so it must be cheap,
   // and it must not wait itself.
-  bool WaitFor(const std::function<bool()>& condition, Duration patience = kPatience);
+  bool WaitFor(const std::function<bool()>& condition, Duration timeout = kTimeout);
   // The same for a condition that asks the SA or is costly. It is tried every few milliseconds.
-  bool Poll(const std::function<bool()>& condition, Duration patience = kPatience);
+  bool Poll(const std::function<bool()>& condition, Duration timeout = kTimeout);
   // Lets time pass, for a test that measures what happens meanwhile.
   void Watch(Duration span);
+  // Sends the SA a sentinel until it answers. Returns whether it has.
+  bool SaAnswers(Duration timeout = kTimeout);
   // Sends the SA a sentinel, waits for its answer, and then until the SM has sent nothing new for
   // the quiet time. After this, what has not happened can be said not to happen.
   void AwaitQuiet();
@@ -97,8 +127,12 @@ class Subnet {
   void StartSm(fabric::Port& port, const SmSettings& settings = {});
   void StopSm(const fabric::Port& port);
 
-  // The parts of the target that are not its SM. They must end before the subnet does.
-  Bench& bench() { return *bench_; }
+  // --- The hosts under test. What they give must end before the subnet does. ---
+
+  // Puts the stack under test on the port's node, if it is not there yet.
+  HostStack& stack(const fabric::Port& port);
+  // Gives the node the InfiniHost model with the reference driver, as equipment or under test.
+  Infinihost& infinihost(const fabric::Port& port);
 
   // --- For the runner ---
 
@@ -107,24 +141,31 @@ class Subnet {
   void RunTeardownChecks();
   // Ends the test with a failure if an SM has ended, or no longer answers.
   void RequireSmsAnswer();
+  // Lets each stack end. Returns how those have crashed, hung or complained that have.
+  std::vector<std::string> FinishStacks();
+  // Whether others have changed the subnet since its true state was read.
+  bool HasChanged();
 
  private:
   void RequireSmsAlive();
-  bool SaAnswers(Duration patience);
   bool SmAnswers(const fabric::Port& sm);
   fabric::Port& PortAt(std::pair<fabric::NodeIndex, uint8_t> id) const;
   Instant LastActivityOfSm() const;
 
+  const TestCase& test_;
   const Environment& environment_;
   fabric::Fabric fabric_;
   WireLog wire_;
   std::unique_ptr<fabric::Capture> capture_;
   std::unique_ptr<Bench> bench_;
+  LiveSubnet* live_;  // Null on a simulated fabric.
   fabric::Port* sm_port_;
   std::optional<uint64_t> sa_key_;
   uint64_t next_tid_;
   bool sm_is_lost_ = false;
   using PortId = std::pair<fabric::NodeIndex, uint8_t>;
+  std::map<fabric::NodeIndex, std::unique_ptr<HostStack>> stacks_;
+  std::map<fabric::NodeIndex, Infinihost*> infinihosts_;
   std::map<PortId, std::unique_ptr<RunningSm>> sms_;
   std::map<PortId, std::unique_ptr<Host>> hosts_;
   std::vector<std::function<void()>> teardown_checks_;

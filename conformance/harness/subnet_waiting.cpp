@@ -7,6 +7,7 @@
 #include "conformance/harness/sa_client.h"
 #include "conformance/harness/smp_client.h"
 #include "conformance/harness/subnet.h"
+#include "conformance/harness/target.h"
 #include "conformance/spec/layouts/mad.h"
 #include "conformance/spec/layouts/topology_records.h"
 #include "conformance/spec/requirements/liveness.h"
@@ -16,7 +17,7 @@ namespace {
 
 constexpr Duration kPollInterval = 2ms;
 // Starting a program and sweeping take longer than answering, above all on a busy machine.
-constexpr Duration kStartUpPatience = 2 * kPatience;
+constexpr Duration kStartUpTimeout = 2 * kTimeout;
 // An SM may sweep again straight after its first sweep. A pause this long shows that it is done.
 constexpr Duration kSettleTime = 10ms;
 // An SM that never falls silent must not make every test slow.
@@ -24,21 +25,21 @@ constexpr Duration kLongestWaitForSilence = 2s;
 
 }  // namespace
 
-bool Subnet::WaitFor(const std::function<bool()>& condition, Duration patience) {
+bool Subnet::WaitFor(const std::function<bool()>& condition, Duration timeout) {
   const auto sm_ended = [&] {
     return std::ranges::any_of(
         sms_, [](const auto& entry) { return entry.second->Ending().has_value(); });
   };
   bool held = false;
-  fabric_.scheduler().RunUntil([&] { return (held = condition()) || sm_ended(); }, patience);
+  fabric_.scheduler().RunUntil([&] { return (held = condition()) || sm_ended(); }, timeout);
   RequireSmsAlive();
   return held;
 }
 
-bool Subnet::Poll(const std::function<bool()>& condition, Duration patience) {
+bool Subnet::Poll(const std::function<bool()>& condition, Duration timeout) {
   const Instant start = now();
   while (!condition()) {
-    if (now() - start >= patience) return false;
+    if (now() - start >= timeout) return false;
     Watch(std::max(kPollInterval, (now() - start) / 16));
   }
   return true;
@@ -49,7 +50,7 @@ void Subnet::Watch(Duration span) {
 }
 
 void Subnet::AwaitQuiet() {
-  SaAnswers(kPatience);
+  SaAnswers(kTimeout);
   AwaitSilence(kQuietTime);
 }
 
@@ -58,9 +59,8 @@ void Subnet::AwaitSilence(Duration quiet_time) {
   Instant active = start;
   while (now() - active < quiet_time && now() - start < quiet_time + kLongestWaitForSilence) {
     Watch(quiet_time / 4);
-    const bool busy = bench_->IsBusy() || std::ranges::any_of(sms_, [](const auto& entry) {
-                        return entry.second->IsBusy();
-                      });
+    const auto is_busy = [](const auto& entry) { return entry.second->IsBusy(); };
+    const bool busy = std::ranges::any_of(stacks_, is_busy) || std::ranges::any_of(sms_, is_busy);
     active = busy ? now() : std::max(active, LastActivityOfSm());
   }
 }
@@ -73,12 +73,12 @@ Instant Subnet::LastActivityOfSm() const {
 }
 
 void Subnet::AwaitUp() {
-  if (bench_->Live()) return;
+  if (live_) return;
   const fabric::Port& origin = sms_.empty() ? *sm_port_ : PortAt(sms_.begin()->first);
   const Instant start = now();
-  const bool up = Poll([&] { return fabric_.IsUpAround(origin); }, kStartUpPatience);
+  const bool up = Poll([&] { return fabric_.IsUpAround(origin); }, kStartUpTimeout);
   if (up) AwaitSilence(kSettleTime);
-  if (up && SaAnswers(std::max<Duration>(kPatience, start + kStartUpPatience - now()))) {
+  if (up && SaAnswers(std::max<Duration>(kTimeout, start + kStartUpTimeout - now()))) {
     AwaitSilence(kSettleTime);
     return;
   }
@@ -91,7 +91,7 @@ void Subnet::AwaitUp() {
 }
 
 Host* Subnet::Witness(const fabric::Port& sm, bool active) {
-  if (bench_->Live()) return environment_.target.Tests(spec::Role::kSa) ? &host(0) : nullptr;
+  if (live_) return environment_.target.Tests(spec::Role::kSa) ? &host(0) : nullptr;
   const std::vector<fabric::Port*> ports = fabric_.EndPorts();
   for (const bool switches : {false, true}) {
     for (fabric::Port* port : std::views::reverse(ports)) {
@@ -108,15 +108,15 @@ Host* Subnet::Witness(const fabric::Port& sm, bool active) {
 
 // An SA drops requests until its SM is master, so this asks again and again. Before the SA has
 // started, its host refuses them. An SA that refuses one kind of sentinel is asked with the other.
-bool Subnet::SaAnswers(Duration patience) {
-  if (sms_.empty() && !bench_->Live()) return true;
+bool Subnet::SaAnswers(Duration timeout) {
+  if (sms_.empty() && !live_) return true;
   Host* witness = Witness(sms_.empty() ? *sm_port_ : PortAt(sms_.begin()->first), /*active=*/true);
   if (!witness) return true;
   std::array sentinels{
       spec::Record(spec::class_port_info::kLayout),
       spec::Record(spec::node_record::kLayout).With(spec::node_record::kLid, witness->lid())};
   const Instant start = now();
-  for (Duration wait = 20ms; now() - start < patience; wait = std::min<Duration>(2 * wait, 1s)) {
+  for (Duration wait = 20ms; now() - start < timeout; wait = std::min<Duration>(2 * wait, 1s)) {
     const spec::Record request = witness->sa().Request(spec::Method::kGet, sentinels[0]);
     const std::optional<Arrival> answer =
         witness->Call(witness->sa().address(), request.bytes(), wait);
@@ -137,7 +137,7 @@ bool Subnet::SmAnswers(const fabric::Port& sm) {
   const spec::Record request =
       client.Request(spec::Method::kGet, spec::Record(spec::sm_info::kLayout));
   // A test may have left either way to the SM blocked, so an answer from its SA will do too.
-  for (const Instant start = now(); now() - start < kPatience;) {
+  for (const Instant start = now(); now() - start < kTimeout;) {
     if (witness->Call(client.address(), request.bytes(), 50ms)) return true;
     if (sms_.size() == 1 && Witness(sm, /*active=*/true) && SaAnswers(200ms)) return true;
   }
@@ -146,11 +146,11 @@ bool Subnet::SmAnswers(const fabric::Port& sm) {
 
 void Subnet::RequireSmsAlive() {
   for (const auto& [id, sm] : sms_) {
-    const std::optional<std::string> ending = sm->Ending();
+    const std::optional<os::Ending> ending = sm->Ending();
     if (!ending) continue;
     sm_is_lost_ = true;
     Fail({req::kStaysAlive, "the SM keeps running"},
-         {{.actual = "it " + *ending + sm->LastWords()}}, "it ended");
+         {{.actual = "it " + ending->text() + sm->LastWords()}}, NameOf(Loss::kEnded));
     StopAfterFailure();
   }
 }
@@ -159,11 +159,12 @@ void Subnet::RequireSmsAnswer() {
   if (sm_is_lost_) return;
   RequireSmsAlive();
   const auto answers = [&](const auto& entry) { return SmAnswers(PortAt(entry.first)); };
-  if (bench_->Live() ? SaAnswers(kStartUpPatience) : std::ranges::all_of(sms_, answers)) return;
+  if (live_ ? SaAnswers(kStartUpTimeout) : std::ranges::all_of(sms_, answers)) return;
   sm_is_lost_ = true;
-  const Duration waited = bench_->Live() ? kStartUpPatience : kPatience;
+  const Duration waited = live_ ? kStartUpTimeout : kTimeout;
   Fail({req::kStaysAlive, "the SM keeps answering"},
-       {{.actual = fmt::format("it has hung: no answer within {} s", waited / 1s)}}, "it hung");
+       {{.actual = fmt::format("it has hung: no answer within {} s", waited / 1s)}},
+       NameOf(Loss::kHung));
   StopAfterFailure();
 }
 

@@ -1,35 +1,31 @@
 // The implementation under test. Tests never see this: they declare needs, and the harness asks.
 #pragma once
 
+#include <sys/types.h>
+
 #include <filesystem>
 #include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "conformance/fabric/fabric.h"
-#include "conformance/harness/cm_user.h"
-#include "conformance/harness/mad_agent.h"
+#include "conformance/harness/host_stack.h"
 #include "conformance/harness/registry.h"
 #include "conformance/harness/settings.h"
-
-namespace ibconform::verbs {
-class Device;
-}
+#include "conformance/os/ending.h"
 
 namespace ibconform::harness {
 
 class Infinihost;
-class IpoibEndpoint;
-struct IpoibPlan;
 class LiveSubnet;
 
 // A subnet manager on a port. Destroying this ends it at once, as a power cut would.
 class RunningSm {
  public:
   virtual ~RunningSm() = default;
-  // How it ended, such as "crashed with SIGSEGV", if it has.
-  virtual std::optional<std::string> Ending() = 0;
+  virtual std::optional<os::Ending> Ending() const { return std::nullopt; }
   // Whether it is computing, or waiting for a processor, and so may yet send something.
   virtual bool IsBusy() const { return false; }
   // Lets it end in good order after the test, so that it can write coverage data, for instance.
@@ -38,57 +34,57 @@ class RunningSm {
   virtual std::string LastWords() const { return ""; }
 };
 
-// One test's use of a target. It ends before the fabric does.
+// One test's use of a target. What it makes ends before it does, and it ends before the fabric.
 class Bench {
  public:
   virtual ~Bench() = default;
   virtual std::unique_ptr<RunningSm> StartSm(fabric::Port& port, const SmSettings& settings) = 0;
-  // For a target whose MAD layer is under test. Null if the layer refuses the registration.
-  virtual std::unique_ptr<MadAgent> OpenAgent(fabric::Port& /*port*/, const AgentPlan& /*plan*/) {
-    return nullptr;
-  }
-  // For a target whose verbs or transport are under test: makes this channel adapter the device
-  // under test, which no Host may use. Call it before the SM starts or after. The bench owns it.
-  virtual verbs::Device* OpenVerbs(fabric::Node& /*node*/) { return nullptr; }
-  // The same, for tests of what lies between an InfiniHost and its driver.
+  // Called once for each node under test.
+  virtual std::unique_ptr<HostStack> InstallStack(fabric::Node& node) = 0;
+  // Gives the node the InfiniHost model with the reference driver. Null if there can be none.
   virtual Infinihost* OpenInfinihost(fabric::Node& /*node*/) { return nullptr; }
-  // For a target whose CM is under test.
-  virtual std::unique_ptr<CmUser> OpenCm(fabric::Port& /*port*/) { return nullptr; }
-  // For a target whose IPoIB is under test: starts an interface on this port, which no Host may
-  // use. The bench owns it.
-  virtual IpoibEndpoint* OpenIpoib(fabric::Port& /*port*/, const IpoibPlan& /*plan*/) {
-    return nullptr;
-  }
-  // For a target that is a real subnet, of which the fabric is only a picture.
+  // For a target that is a real subnet, of which the fabric is only a snapshot.
   virtual LiveSubnet* Live() { return nullptr; }
-
-  // Whether a part of the target in another process is computing, and so may yet send something.
-  virtual bool IsBusy() const { return false; }
-  // Asked when the test is over: how such a part has crashed, hung or complained, if it has.
-  virtual std::optional<std::string> Trouble() { return std::nullopt; }
 };
 
-class Target {
+// What a whole target has in common with each of its parts. It lasts for the run.
+class Part {
  public:
-  virtual ~Target() = default;
+  virtual ~Part() = default;
 
+  // Empty for a part that is only the tester's equipment.
   virtual std::string Name() const = 0;
-  // Whether this role is played by the implementation under test, and not by our equipment.
+  // Whether it plays this role, and is judged in it.
   virtual bool Tests(spec::Role role) const = 0;
   virtual bool Has(Ability ability) const = 0;
-  virtual bool Takes(std::string_view setting) const = 0;
-  // The key that the SA trusts when it is given no setting, if that is known.
-  virtual std::optional<uint64_t> DefaultSaKey() const = 0;
-  // Whether the implementation runs in the test's own process, so that a crash there is its crash.
+  // Whether it runs in the test's own process, so that a crash there is its crash.
   virtual bool RunsInProcess() const = 0;
   // What a report records of it besides its name, such as its firmware or its kernel.
   virtual std::map<std::string, std::string> Facts() const { return {}; }
+
+  // The runner calls the rest in its own process, for what is kept from one test to the next.
+
+  // Just before the test's worker is forked, which so inherits what is set aside for it.
+  virtual void BeforeTest(const TestCase& /*test*/) {}
+  // The worker has ended, in whatever way.
+  virtual void AfterTest(const TestCase& /*test*/) {}
+  // Children of the runner's that must outlive the workers.
+  virtual std::set<pid_t> Processes() const { return {}; }
+};
+
+class Target : public Part {
+ public:
+  virtual bool Takes(std::string_view setting) const = 0;
+  // The key that the SA trusts when it is given no setting, if that is known.
+  virtual std::optional<uint64_t> DefaultSaKey() const = 0;
   // For a target that is a real subnet: what a walk of it found. Tests cannot choose another.
   virtual const fabric::Topology* LiveTopology() const { return nullptr; }
 
   // `scratch` is an empty folder that is removed after the test.
-  virtual std::unique_ptr<Bench> SetUp(fabric::Fabric& fabric,
+  virtual std::unique_ptr<Bench> SetUp(const TestCase& test, fabric::Fabric& fabric,
                                        const std::filesystem::path& scratch) const = 0;
+  // After the last test. Returns what could not be left as it was found, if anything.
+  virtual std::optional<std::string> PutAway() { return std::nullopt; }
 };
 
 }  // namespace ibconform::harness

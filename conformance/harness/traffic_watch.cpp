@@ -8,6 +8,7 @@
 #include "conformance/fabric/hardware.h"
 #include "conformance/fabric/implementation_port.h"
 #include "conformance/harness/checks.h"
+#include "conformance/harness/target.h"
 
 namespace ibconform::harness {
 namespace {

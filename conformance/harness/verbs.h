@@ -44,8 +44,9 @@ struct QpStatus {
   bool draining = false;
 };
 
-// A verb that is refused returns false or nothing. No verb waits for the fabric, so polling may be
-// the condition of a wait. Destroying the device frees all that was made on it.
+// A verb that is refused returns false or nothing. The fabric may run while a verb travels to its
+// device and back, so a test waits for one with Subnet::Poll. Destroying the device frees all that
+// was made on it.
 class Device {
  public:
   virtual ~Device() = default;
@@ -59,8 +60,11 @@ class Device {
 
   // Zeroed memory that starts on a page, and lasts as long as the device. Only parts of such memory
   // can be registered.
-  virtual std::span<uint8_t> Allocate(size_t size) = 0;
-  virtual std::optional<Mr> Register(Pd pd, std::span<uint8_t> bytes, unsigned access) = 0;
+  virtual Buffer Allocate(size_t size) = 0;
+  virtual Bytes Read(Buffer buffer) = 0;
+  // At the buffer's start.
+  virtual void Write(Buffer buffer, const Bytes& bytes) = 0;
+  virtual std::optional<Mr> Register(Pd pd, Buffer buffer, unsigned access) = 0;
   virtual bool Deregister(const Mr& mr) = 0;
 
   virtual std::optional<Mw> AllocateWindow(Pd pd) = 0;

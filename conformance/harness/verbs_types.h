@@ -33,8 +33,16 @@ struct Sge {
   uint32_t lkey = 0;
 };
 
+// Memory of the process that has the device open, which need not be the tester's.
+struct Buffer {
+  uint64_t address = 0;
+  uint64_t size = 0;
+
+  Buffer Part(uint64_t offset, uint64_t length) const { return {address + offset, length}; }
+};
+
 struct Mr {
-  std::span<uint8_t> bytes;
+  Buffer buffer;
   uint64_t address = 0;  // Of the first byte, in work requests and on the wire.
   uint32_t lkey = 0;
   uint32_t rkey = 0;

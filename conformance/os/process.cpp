@@ -9,7 +9,6 @@
 
 #include <array>
 #include <csignal>
-#include <cstring>
 #include <fstream>
 
 #include "conformance/os/keeper/protocol.h"
@@ -143,22 +142,22 @@ Process::~Process() {
   Reap(keeper_handle_);
 }
 
-bool Process::IsBusy() const { return !status_ && (IsRunnable(id_) || IsRunnable(keeper_)); }
+bool Process::IsBusy() const { return !ending_ && (IsRunnable(id_) || IsRunnable(keeper_)); }
 
 void Process::Signal(int signal) const {
   send(socket_.get(), &signal, sizeof signal, MSG_NOSIGNAL);
 }
 
 // The status stays in the socket, for others who share it.
-int Process::Wait() {
+Ending Process::Wait() {
   if (unwatch_) std::exchange(unwatch_, nullptr)();
-  if (status_) return *status_;
+  if (ending_) return *ending_;
   int status = SIGKILL;  // A keeper that is killed takes its program with it.
   // ECONNRESET comes once, if the keeper has ended with a signal unread.
   while (recv(socket_.get(), &status, sizeof status, MSG_PEEK) < 0 &&
          (errno == EINTR || errno == ECONNRESET))
     continue;
-  return status_.emplace(status);
+  return ending_.emplace(status);
 }
 
 std::pair<Descriptor, Descriptor> SocketPair(int type) {
@@ -171,15 +170,6 @@ std::string OutputOf(const std::vector<std::string>& arguments) {
   const Descriptor output(OrThrow(memfd_create("output", MFD_CLOEXEC), "memfd_create"));
   Process({.arguments = arguments, .log = fmt::format("/proc/self/fd/{}", output.get())}).Wait();
   return ReadToEnd(output);
-}
-
-std::string DescribeEnding(int wait_status) {
-  if (WIFEXITED(wait_status)) return fmt::format("exited with status {}", WEXITSTATUS(wait_status));
-  const int signal = WTERMSIG(wait_status);
-  const char* name = sigabbrev_np(signal);
-  return fmt::format("{} SIG{}",
-                     signal == SIGKILL || signal == SIGTERM ? "was ended by" : "crashed with",
-                     name ? name : std::to_string(signal));
 }
 
 bool IsRunnable(pid_t process) {

@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "conformance/os/descriptor.h"
+#include "conformance/os/ending.h"
 #include "conformance/os/isolation.h"
 
 namespace ibconform::os {
@@ -52,10 +53,10 @@ class Process {
   // A background process's whole group gets it.
   void Signal(int signal) const;
 
-  // Returns its status as waitpid gives it, once its log is whole. A fork of ours may wait too.
-  int Wait();
+  // Returns once its log is whole. A fork of ours may wait too.
+  Ending Wait();
   // What Wait has returned, if it has.
-  const std::optional<int>& status() const { return status_; }
+  const std::optional<Ending>& ending() const { return ending_; }
 
  private:
   Descriptor socket_;
@@ -63,16 +64,13 @@ class Process {
   Descriptor keeper_handle_;
   pid_t id_ = 0;
   std::function<void()> unwatch_;
-  std::optional<int> status_;
+  std::optional<Ending> ending_;
 };
 
 std::pair<Descriptor, Descriptor> SocketPair(int type = SOCK_STREAM);
 
 // Runs a program to its end, and returns what it printed.
 std::string OutputOf(const std::vector<std::string>& arguments);
-
-// Such as "exited with status 1" or "crashed with SIGSEGV".
-std::string DescribeEnding(int wait_status);
 
 // Whether any thread of the process is running or ready to run.
 bool IsRunnable(pid_t process);

@@ -21,6 +21,8 @@ enum class Role : uint8_t {
   kIpoib,
 };
 
+constexpr bool IsOfManager(Role role) { return role == Role::kSm || role == Role::kSa; }
+
 enum class Level : uint8_t { kMust, kShould, kPractice };
 
 enum class Basis : uint8_t {

@@ -1,13 +1,1 @@
-# The built-in profiles become string constants, so that the program needs no data files.
-file(GLOB profiles CONFIGURE_DEPENDS profiles/*.toml)
-set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${profiles})
-foreach(profile ${profiles})
-  cmake_path(GET profile STEM name)
-  file(READ ${profile} text)
-  string(APPEND entries "{\"${name}\", R\"toml(${text})toml\"},\n")
-endforeach()
-file(CONFIGURE OUTPUT built_in_profiles.inc CONTENT "@entries@" @ONLY)
-
-ibconform_library(targets DEPENDS harness manager bridge ipoib_host tomlplusplus::tomlplusplus
-                  TEST_DEPENDS sa_client)
-target_include_directories(targets PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
+ibconform_library(targets DEPENDS harness port_stack)

@@ -12,7 +12,7 @@
 #include "conformance/fabric/topology/scanner.h"
 #include "conformance/fabric/topology/test_file.h"
 #include "conformance/os/programs.h"
-#include "conformance/targets/external_sm.h"
+#include "conformance/targets/sm/external/external_sm.h"
 
 namespace ibconform::tools {
 
@@ -21,7 +21,7 @@ using testing::ContainsRegex;
 using testing::HasSubstr;
 
 inline constexpr const char* kSiteFile = "conformance/tools_test/site.topo";
-inline constexpr Duration kPatience = 30s;
+inline constexpr Duration kTimeout = 30s;
 
 // Every cable, by the port GUIDs, port numbers and descriptions at its ends, and its rate.
 inline std::set<std::string> CablesOf(const fabric::Fabric& fabric) {
@@ -74,7 +74,7 @@ class Site : public testing::Test {
   }
 
   bool Await(const std::function<bool()>& condition) {
-    return fabric.scheduler().RunUntil(condition, kPatience);
+    return fabric.scheduler().RunUntil(condition, kTimeout);
   }
 
   // Starts a shell command on "head".
@@ -86,8 +86,9 @@ class Site : public testing::Test {
   }
 
   std::string Finish(Job& job, bool should_succeed = true) {
-    EXPECT_TRUE(Await([&] { return job.process->status().has_value(); })) << job.Output();
-    EXPECT_EQ(job.process->status() == 0, should_succeed) << job.Output();
+    EXPECT_TRUE(Await([&] { return job.process->ending().has_value(); })) << job.Output();
+    EXPECT_EQ(job.process->ending() && job.process->ending()->is_success(), should_succeed)
+        << job.Output();
     return job.Output();
   }
 
@@ -106,8 +107,8 @@ class Site : public testing::Test {
   const unsigned store_lid = store.lid();
 
   os::Scratch scratch;
-  targets::Stations stations{fabric};
-  bridge::Bridge bridge{stations, head, scratch.path()};
+  targets::PortStacks stacks{fabric};
+  bridge::Bridge bridge{stacks, head, scratch.path()};
   std::unique_ptr<harness::RunningSm> sm;
   std::list<Job> jobs;
 };

@@ -1,11 +1,11 @@
 // Our JSON files: baselines, the reports that `merge` reads, and the cases of `ibconform fuzz`.
 #include <pugixml.hpp>
 
-#include "conformance/cli/fuzzer/case.h"
-#include "conformance/cli/report/baseline.h"
-#include "conformance/cli/report/html.h"
-#include "conformance/cli/report/markdown.h"
-#include "conformance/cli/report/text.h"
+#include "conformance/explorer/case.h"
+#include "conformance/report/baseline.h"
+#include "conformance/report/html.h"
+#include "conformance/report/markdown.h"
+#include "conformance/report/text.h"
 #include "fuzz/files.h"
 #include "fuzz/target.h"
 
@@ -45,7 +45,7 @@ void RequireItsOwnBaselineFits(const report::Report& results) {
 void ReadJson(ByteView bytes) {
   const std::string text = TextOf(bytes);
   RoundTrips(text, [](const auto& file) { return report::Baseline::Read(file).ToJson(); });
-  RoundTrips(text, [](const auto& file) { return ToJson(fuzzer::ReadCase(file), "", ""); });
+  RoundTrips(text, [](const auto& file) { return ToJson(explorer::ReadCase(file), "", ""); });
   report::Report results;
   if (!RoundTrips(text,
                   [&](const auto& file) { return ToJson(results = report::ReadReport(file)); }))

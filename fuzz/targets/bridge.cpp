@@ -33,8 +33,8 @@ class Program {
   // On a host, or on a switch.
   explicit Program(Input& input)
       : input_(input),
-        station_(fabric_, fabric_.node(input.Below(fabric_.node_count())).first_end_port()) {
-    station_.port().Set(spec::port_info::kLid, 1);
+        stack_(fabric_, fabric_.node(input.Below(fabric_.node_count())).first_end_port()) {
+    stack_.port().Set(spec::port_info::kLid, 1);
   }
 
   // A walk down from one of the roots, which may go astray at any step.
@@ -42,16 +42,15 @@ class Program {
     std::string path =
         input_.OneOf({"/sys/class/infiniband", "/sys/class/infiniband_mad", "/dev/infiniband"});
     while (input_.Below(8) != 0) {
-      const std::optional<bridge::File> folder = bridge::LookUp(station_.port(), path);
+      const std::optional<bridge::File> folder = bridge::LookUp(stack_.port(), path);
       if (!folder || folder->kind != bridge::FileKind::kFolder || folder->text.empty()) break;
       const size_t start = folder->text.rfind('\n', input_.Below(folder->text.size() - 1)) + 1;
       path += "/" + folder->text.substr(start, folder->text.find_first_of(" \n", start) - start);
-      Require(bridge::LookUp(station_.port(), path).has_value(),
-              "what a folder lists can be opened");
+      Require(bridge::LookUp(stack_.port(), path).has_value(), "what a folder lists can be opened");
     }
     path.resize(path.size() - input_.Below(4));
     const std::optional<bridge::File> file =
-        bridge::LookUp(station_.port(), path + TextOf(input_.Take(24)));
+        bridge::LookUp(stack_.port(), path + TextOf(input_.Take(24)));
     Require(!file || file->text.size() <= bridge::kMaxText, "a file fits into a reply");
   }
 
@@ -129,9 +128,9 @@ class Program {
 
   Input& input_;
   fabric::Fabric fabric_{SmallRing(), 1};
-  targets::Station station_;
+  targets::PortStack stack_;
   SocketPair socket_;
-  bridge::MadDevice device_{station_, socket_.theirs.get(), [](bool) {}};
+  bridge::MadDevice device_{stack_, socket_.theirs.get(), [](bool) {}};
 };
 
 void TalkToBridge(ByteView bytes) {

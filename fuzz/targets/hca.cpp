@@ -26,15 +26,15 @@ void RunAnyCommand(HcaBench& bench, Input& input) {
     command.modifier = input.Flip() ? HcaBench::kFirst + input.Below(8) : input.Number(32);
   if (input.Flip()) command.flags = input.Number(11) << 12;
   bench.device.ClearDiagnostics();
-  using enum hca::CommandStatus;
-  const hca::CommandStatus status = bench.Run(command);
+  using enum infinihost::CommandStatus;
+  const infinihost::CommandStatus status = bench.Run(command);
   const bool is_drivers_fault = status != kOk && status != kBadPacket && status != kRegionIsBound;
   Require(!is_drivers_fault || !bench.device.diagnostics().empty(),
           "a driver's mistake has a diagnostic");
 }
 
 void PostSend(HcaBench& bench, Input& input) {
-  namespace code = hca::wqe_opcode;
+  namespace code = infinihost::wqe_opcode;
   const uint32_t qp = input.OneOf(HcaBench::kQps);
   const uint32_t opcode =
       input.OneOf({code::kSend, code::kWrite, code::kRead, code::kCompareSwap, code::kFetchAdd,
@@ -42,7 +42,7 @@ void PostSend(HcaBench& bench, Input& input) {
   Bytes wqe = HcaBench::SendWqe(qp, opcode, input.Flip() ? input.Number(12) : 8);
   SpoilWords(wqe, input);
   const uint32_t address = bench.Place(wqe);
-  bench.Ring(hca::uar::kSend, address | (input.Flip() ? 0x20 : 0) | opcode,
+  bench.Ring(infinihost::uar::kSend, address | (input.Flip() ? 0x20 : 0) | opcode,
              qp << 8 | wqe.size() / 16);
 }
 
@@ -50,7 +50,7 @@ void PostReceive(HcaBench& bench, Input& input) {
   Bytes wqe = HcaBench::ReceiveWqe(input.Flip() ? input.Number(12) : 2048);
   SpoilWords(wqe, input);
   const uint32_t size = input.Flip() ? 0 : wqe.size() / 16;  // Zero is for the SRQ.
-  bench.Ring(hca::uar::kReceive, bench.Place(wqe) | size,
+  bench.Ring(infinihost::uar::kReceive, bench.Place(wqe) | size,
              input.OneOf(HcaBench::kQps) << 8 | (1 + input.Below(3)));
 }
 
@@ -60,11 +60,13 @@ void TouchAnything(HcaBench& bench, Input& input) {
     bench.Ring(8 * input.Below(8), input.Below(7) << 24 | queue, input.Number(32));
     return;
   }
-  const hca::Bar bar = input.OneOf({hca::Bar::kRegisters, hca::Bar::kDoorbells});
+  const infinihost::Bar bar =
+      input.OneOf({infinihost::Bar::kRegisters, infinihost::Bar::kDoorbells});
   const uint32_t offset =
       input.Below(32) +
-      input.OneOf<uint32_t>({hca::bar0::kHcr, hca::bar0::kEventCause, hca::bar0::kReset,
-                             hca::bar0::kClearInterrupt, 0, ~0U - 31});
+      input.OneOf<uint32_t>({infinihost::bar0::kHcr, infinihost::bar0::kEventCause,
+                             infinihost::bar0::kReset, infinihost::bar0::kClearInterrupt, 0,
+                             ~0U - 31});
   Bytes bytes = input.Take(32);
   input.Flip() ? bench.device.Write(bar, offset, bytes) : bench.device.Read(bar, offset, bytes);
   bench.device.WriteConfig(input.Number(9), input.Below(5), input.Number(32));

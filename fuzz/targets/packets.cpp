@@ -1,8 +1,8 @@
 // Packet headers, as the fabric, the transport and the traffic checkers read them. Each packet
 // starts as one of a correct conversation, so that the checkers have a state to judge it in.
 #include "conformance/checkers/test_conversation.h"
-#include "conformance/hca/transport/headers.h"
 #include "conformance/spec/classes.h"
+#include "conformance/transport/headers.h"
 #include "fuzz/input.h"
 #include "fuzz/target.h"
 
@@ -10,13 +10,13 @@ namespace ibconform::fuzz {
 namespace {
 
 void RequireTransportRoundTrip(const spec::Packet& packet) {
-  using hca::transport::Service;
+  using transport::Service;
   for (const Service service : {Service::kRc, Service::kUc, Service::kUd}) {
     if (!IsOfService(packet, service)) continue;
-    const std::optional<hca::transport::Headers> headers = Parse(packet, service);
+    const std::optional<transport::Headers> headers = Parse(packet, service);
     if (!headers) continue;
     const spec::Packet again = Build(packet.envelope(), service, *headers);
-    const std::optional<hca::transport::Headers> same = Parse(again, service);
+    const std::optional<transport::Headers> same = Parse(again, service);
     Require(same && again.opcode() == packet.opcode() && same->psn == headers->psn &&
                 same->immediate == headers->immediate && same->syndrome == headers->syndrome &&
                 same->remote.address == headers->remote.address &&

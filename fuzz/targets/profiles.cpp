@@ -1,5 +1,5 @@
 // Our TOML files: the profiles of subnet managers, and what a lab says of its subnet.
-#include "conformance/targets/profile.h"
+#include "conformance/targets/sm/external/profile.h"
 #include "fuzz/files.h"
 #include "fuzz/target.h"
 #include "hwtests/lab.h"

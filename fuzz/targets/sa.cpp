@@ -2,7 +2,7 @@
 #include <algorithm>
 
 #include "conformance/spec/layouts.h"
-#include "conformance/targets/station/station.h"
+#include "conformance/targets/stack/port_stack.h"
 #include "fuzz/subnets.h"
 #include "fuzz/target.h"
 #include "reference/sa/administrator.h"
@@ -20,9 +20,9 @@ class SweptSubnet : private ib::access::Service, private ib::sm::Administrator {
     config.Set("partitions",
                "Default=0x7fff, ipoib: ALL=limited, SELF=full, ALL_SWITCHES=full;"
                "one=1, ipoib: SELF=full, ALL_CAS=limited; two=2: SELF=full;");
-    hosted_.emplace(station_, static_cast<ib::access::Service&>(*this));
+    hosted_.emplace(stack_, static_cast<ib::access::Service&>(*this));
     fabric.scheduler().RunFor(1s);
-    Require(fabric.IsUpAround(station_.port()), "the subnet comes up");
+    Require(fabric.IsUpAround(stack_.port()), "the subnet comes up");
   }
 
   ib::sm::Config config{
@@ -60,7 +60,7 @@ class SweptSubnet : private ib::access::Service, private ib::sm::Administrator {
   }
   void OnDemandsMet() override {}
 
-  targets::Station station_{fabric, fabric.node(0).port(1)};
+  targets::PortStack stack_{fabric, fabric.node(0).port(1)};
   std::optional<targets::HostedService> hosted_;
 };
 

@@ -1,7 +1,7 @@
 // The SM and its SA among agents that lie, cables that come and go, and other SMs' commands.
 #include "conformance/spec/classes.h"
 #include "conformance/spec/layouts.h"
-#include "conformance/targets/station/station.h"
+#include "conformance/targets/stack/port_stack.h"
 #include "fuzz/subnets.h"
 #include "fuzz/target.h"
 #include "reference/manager/manager.h"
@@ -42,8 +42,8 @@ class UnrulySubnet {
       : input_(input), manager_(ib::manager::MakeManager(AnyConfig(input))) {
     for (const fabric::Port* port : fabric_.EndPorts()) input.Know(port->gid());
     fabric_.Intercept(fabric::Stage::kLeavingSource, std::bind_front(&UnrulySubnet::Falsify, this));
-    Require(station_.ClaimSmRole(), "the SM starts");
-    hosted_.emplace(station_, *manager_);
+    Require(stack_.ClaimSmRole(), "the SM starts");
+    hosted_.emplace(stack_, *manager_);
   }
 
   void PlanLie() {
@@ -76,7 +76,7 @@ class UnrulySubnet {
 
   void AskSa() {
     fabric::Port& port = Client();
-    fabric_.Send(port, PacketWith(AnySaRequest(input_, port), port.lid(), station_.port().lid()));
+    fabric_.Send(port, PacketWith(AnySaRequest(input_, port), port.lid(), stack_.port().lid()));
   }
 
   // Any command but DISABLE, after which an SM rightly does nothing.
@@ -88,7 +88,7 @@ class UnrulySubnet {
     set.Set(spec::mad::kModifier, input_.OneOf({1, 2, 4, 5, 6}))
         .Set(spec::smp::kMKey, input_.Below(2));
     fabric::Port& port = Client();
-    fabric_.Send(port, PacketWith(set, port.lid(), station_.port().lid()));
+    fabric_.Send(port, PacketWith(set, port.lid(), stack_.port().lid()));
   }
 
   void Wait() { fabric_.scheduler().RunFor(std::min<Duration>(input_.Time(), 11s)); }
@@ -132,7 +132,7 @@ class UnrulySubnet {
 
   bool Works() const {
     const std::vector<fabric::Port*> ports = fabric_.EndPorts();
-    return fabric_.IsUpAround(station_.port()) && std::ranges::all_of(ports, [&](const auto* from) {
+    return fabric_.IsUpAround(stack_.port()) && std::ranges::all_of(ports, [&](const auto* from) {
              return std::ranges::all_of(ports, [&](const auto* to) { return Leads(*from, *to); });
            });
   }
@@ -142,7 +142,7 @@ class UnrulySubnet {
   bool has_lied_ = false;
   std::vector<fabric::Port*> unplugged_;
   fabric::Fabric fabric_{SmallRing(), 1};
-  targets::Station station_{fabric_, fabric_.node(0).port(1)};
+  targets::PortStack stack_{fabric_, fabric_.node(0).port(1)};
   std::unique_ptr<ib::access::Service> manager_;
   std::optional<targets::HostedService> hosted_;
 };

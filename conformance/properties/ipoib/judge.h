@@ -6,9 +6,9 @@
 
 #include <algorithm>
 
-#include "conformance/suites/ipoib_rig/cuts.h"
-#include "conformance/suites/ipoib_rig/large_send.h"
-#include "conformance/suites/ipoib_rig/peer.h"
+#include "conformance/rigs/ipoib/cuts.h"
+#include "conformance/rigs/ipoib/large_send.h"
+#include "conformance/rigs/ipoib/peer.h"
 #include "reference/ipoib/frames/splitting.h"
 #include "reference/ipoib/frames/work_request.h"
 

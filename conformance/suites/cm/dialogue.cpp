@@ -21,7 +21,7 @@ Record PathBetween(const Port& from, const Port& to) {
 }  // namespace
 
 Dialogue::Dialogue(Scenario& test)
-    : peer(test), user(peer.subnet().bench().OpenCm(peer.tested())) {}
+    : peer(test), user(peer.subnet().stack(peer.tested()).OpenCm(peer.tested())) {}
 
 Record Dialogue::Message(const Layout& layout, const Port& from, const Port& to, Qpn own_qp,
                          Qpn other_qp) const {
@@ -95,11 +95,11 @@ void Dialogue::PeerSends(const Record& message, uint64_t with_tid) {
                 .Set(gmp::kData, message));
 }
 
-Record Dialogue::Await(const Layout& layout, Duration patience) {
+Record Dialogue::Await(const Layout& layout, Duration timeout) {
   const Check check = fmt::format("a {} is sent", layout.name);
   // A CM may send an MRA of its own accord while its user thinks.
   do {
-    last = peer.Await(check, patience);
+    last = peer.Await(check, timeout);
   } while (&layout != &cm_mra::kLayout && AttributeIn(*last) == cm_mra::kLayout.attribute);
   if (!Expect(check, AttributeIn(*last) == layout.attribute, Summary(last->packet)))
     StopAfterFailure();
@@ -115,9 +115,9 @@ Record Dialogue::Await(const Layout& layout, Duration patience) {
   return message;
 }
 
-CmEvent Dialogue::Await(CmNews news, Duration patience) {
+CmEvent Dialogue::Await(CmNews news, Duration timeout) {
   const bool came =
-      peer.subnet().WaitFor([&] { return user->events().size() > events_seen_; }, patience);
+      peer.subnet().WaitFor([&] { return user->events().size() > events_seen_; }, timeout);
   if (!Expect("the user is told", came && user->events()[events_seen_].news == news))
     StopAfterFailure();
   connection = user->events()[events_seen_].connection;

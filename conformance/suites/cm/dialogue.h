@@ -2,8 +2,8 @@
 #pragma once
 
 #include "conformance/harness/cm_traits.h"
+#include "conformance/rigs/mad/mad_peer.h"
 #include "conformance/spec/classes.h"
-#include "conformance/suites/mad_peer/mad_peer.h"
 
 namespace ibconform::suites {
 
@@ -31,9 +31,9 @@ class Dialogue {
   void PeerSends(const Record& message, uint64_t with_tid = 0);
 
   // The next message must be of this kind. It shows the CM's id and the exchange's TID.
-  Record Await(const Layout& layout, Duration patience = kPatience);
+  Record Await(const Layout& layout, Duration timeout = kTimeout);
   // The next event must be this one.
-  CmEvent Await(CmNews news, Duration patience = 2 * kPatience);
+  CmEvent Await(CmNews news, Duration timeout = 2 * kTimeout);
   // Those that have not been awaited, once all is quiet.
   std::vector<CmNews> OtherNews();
   void Reach(CmState state);

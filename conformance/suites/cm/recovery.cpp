@@ -9,15 +9,15 @@ void ExpectRetries(Dialogue& dialogue, CmState state, const Layout& message, CmN
   dialogue.Reach(state);
   const Record first = dialogue.last->packet.mad();
   // A CM adds the packets' life time to the timeout.
-  const Duration patience = 2 * dialogue.response_timeout + kPatience;
+  const Duration timeout = 2 * dialogue.response_timeout + kTimeout;
   for (unsigned i = 0; i < dialogue.retries; ++i) {
     const Instant before = dialogue.last->at;
-    dialogue.Await(message, patience);
+    dialogue.Await(message, timeout);
     ExpectRecord("it is repeated unchanged", dialogue.last->packet.mad(), first);
     Expect("it waits for the response timeout",
            dialogue.last->at - before >= dialogue.response_timeout * 9 / 10);
   }
-  dialogue.Await(in_the_end, patience);
+  dialogue.Await(in_the_end, timeout);
 }
 
 void ExpectOnlyRetries(Scenario& test, CmState state, const Layout& message, CmNews in_the_end) {
@@ -58,7 +58,7 @@ DERIVED_TESTS(cm_answered) {
                  Dialogue dialogue(test);
                  dialogue.Reach(state);
                  Expect("nothing is repeated", !dialogue.peer.Next(std::min<Duration>(
-                                                   3 * dialogue.response_timeout, kPatience)));
+                                                   3 * dialogue.response_timeout, kTimeout)));
                  ExpectEqual("the user is told nothing more", dialogue.OtherNews().size(), 0);
                });
   }
@@ -140,7 +140,7 @@ CONFORMANCE_TEST(cm_stale, old_connection_ends_as_a_disconnection, Verifies(req:
   ++dialogue.peers_id;
   dialogue.PeerSends(dialogue.FromPeer(cm_req::kLayout));
   dialogue.peer.Rest();
-  dialogue.Await(cm_dreq::kLayout, 2 * dialogue.response_timeout + kPatience);  // Its repeat.
+  dialogue.Await(cm_dreq::kLayout, 2 * dialogue.response_timeout + kTimeout);  // Its repeat.
 }
 
 // Nothing may be left of a connection that has ended, whichever way.

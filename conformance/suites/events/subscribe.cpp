@@ -7,7 +7,7 @@
 #include "conformance/suites/events/notices.h"
 #include "conformance/suites/events/subscriber.h"
 #include "conformance/suites/support/groups.h"
-#include "conformance/suites/support/live.h"
+#include "conformance/suites/support/knowledge.h"
 
 namespace ibconform::suites {
 namespace {

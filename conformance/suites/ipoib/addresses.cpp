@@ -1,8 +1,8 @@
 // Link-layer addresses, and how ARP and neighbour discovery carry them.
+#include "conformance/rigs/ipoib/discovery.h"
+#include "conformance/rigs/ipoib/link.h"
 #include "conformance/spec/requirements/ipoib.h"
 #include "conformance/spec/requirements/ipoib_connected.h"
-#include "conformance/suites/ipoib_rig/discovery.h"
-#include "conformance/suites/ipoib_rig/link.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites::ipoib {

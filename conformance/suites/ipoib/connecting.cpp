@@ -1,6 +1,6 @@
 // Setting up connections, in either direction and in both at once.
+#include "conformance/rigs/ipoib/link.h"
 #include "conformance/spec/requirements/ipoib_connected.h"
-#include "conformance/suites/ipoib_rig/link.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites::ipoib {
@@ -131,19 +131,19 @@ CONFORMANCE_TEST(ipoib_connect, answers_the_service_id_of_ofed, Verifies(req::kI
   AnswersUnder(test, ipoib_service::kOfed);
 }
 
-void ExpectConnectionIsUsed(Link& link, Duration patience) {
+void ExpectConnectionIsUsed(Link& link, Duration timeout) {
   const auto by_connection = [&] {
     const Message* message = link.Reach(link.peer());
     return message && !message->is_datagram();
   };
-  Expect("packets come to travel over a connection", link.subnet.Poll(by_connection, patience));
+  Expect("packets come to travel over a connection", link.subnet.Poll(by_connection, timeout));
 }
 
 // The other tests of connected mode do not apply to an interface that never uses it.
 CONFORMANCE_TEST(ipoib_connect, willing_peer_is_connected, Verifies(req::kIpoibUsesConnections),
                  IpoibNeeds()) {
   Link link(test, Connected());
-  ExpectConnectionIsUsed(link, kPatience);
+  ExpectConnectionIsUsed(link, kTimeout);
 }
 
 CONFORMANCE_TEST(ipoib_connect, peer_that_refused_is_called_again,

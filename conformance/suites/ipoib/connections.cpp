@@ -1,9 +1,9 @@
 // What travels over connections, and how they end.
 #include <fmt/format.h>
 
+#include "conformance/rigs/ipoib/link.h"
 #include "conformance/spec/requirements/ipoib.h"
 #include "conformance/spec/requirements/ipoib_connected.h"
-#include "conformance/suites/ipoib_rig/link.h"
 
 namespace ibconform::suites::ipoib {
 namespace {

@@ -1,8 +1,8 @@
 // DHCP through a driver that shows an Ethernet interface. A link address does not fit its messages.
 #include <algorithm>
 
+#include "conformance/rigs/ipoib/link.h"
 #include "conformance/spec/requirements/ipoib_driver.h"
-#include "conformance/suites/ipoib_rig/link.h"
 
 namespace ibconform::suites::ipoib {
 namespace {
@@ -69,7 +69,7 @@ Bytes HeardOnTheLink(Link& link, ByteView packet, uint16_t port = kServerPort) {
 
 // Has the peer broadcast the packet, and returns the message that comes up.
 std::optional<Bytes> HeardByTheHost(Link& link, ByteView packet, uint16_t port,
-                                    Duration patience = kPatience) {
+                                    Duration timeout = kTimeout) {
   const size_t first = link.stack().received().size();
   link.peer().Send(link.peer().ToGroup(BroadcastAddress()), Encapsulated(packet));
   std::optional<Bytes> message;
@@ -78,7 +78,7 @@ std::optional<Bytes> HeardByTheHost(Link& link, ByteView packet, uint16_t port,
         const std::vector<Bytes>& all = link.stack().received();
         return all.size() > first && (message = DhcpIn(all.back(), port));
       },
-      patience);
+      timeout);
   return message;
 }
 

@@ -1,8 +1,8 @@
 // What an interface does not ask of the SA or of its peers again, and what it does not use up.
+#include "conformance/rigs/ipoib/link.h"
 #include "conformance/spec/requirements/ipoib_connected.h"
 #include "conformance/spec/requirements/ipoib_driver.h"
 #include "conformance/spec/requirements/ipoib_multicast.h"
-#include "conformance/suites/ipoib_rig/link.h"
 
 namespace ibconform::suites::ipoib {
 namespace {

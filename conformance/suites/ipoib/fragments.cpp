@@ -1,10 +1,10 @@
 // The send path of a driver that takes Ethernet frames as lists of fragments.
 #include <fmt/format.h>
 
+#include "conformance/rigs/ipoib/cuts.h"
+#include "conformance/rigs/ipoib/large_send.h"
+#include "conformance/rigs/ipoib/link.h"
 #include "conformance/spec/requirements/ipoib_driver.h"
-#include "conformance/suites/ipoib_rig/cuts.h"
-#include "conformance/suites/ipoib_rig/large_send.h"
-#include "conformance/suites/ipoib_rig/link.h"
 
 namespace ibconform::suites::ipoib {
 namespace {

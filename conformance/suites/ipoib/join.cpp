@@ -1,9 +1,9 @@
 // Becoming part of a link.
 #include <fmt/format.h>
 
+#include "conformance/rigs/ipoib/link.h"
 #include "conformance/spec/requirements/ipoib.h"
 #include "conformance/spec/requirements/ipoib_driver.h"
-#include "conformance/suites/ipoib_rig/link.h"
 #include "conformance/suites/support/groups.h"
 #include "conformance/suites/support/plans.h"
 
@@ -79,7 +79,7 @@ CONFORMANCE_TEST(ipoib_join, mtu_of_2044, Verifies(req::kIpoibMtu), IpoibNeeds()
 
 CONFORMANCE_TEST(ipoib_join, mtu_of_a_smaller_group, Verifies(req::kIpoibMtu), IpoibNeeds()) {
   Link link(test, {.mtu = Mtu::k1024, .comes_up = false});
-  if (!link.AwaitCarrier(kPatience)) NotApplicable("the interface has no MTU below 2044");
+  if (!link.AwaitCarrier(kTimeout)) NotApplicable("the interface has no MTU below 2044");
   link.subnet.WaitFor([&] { return link.interface().mtu() == 1020; });
   ExpectEqual("the MTU is the group's less 4", link.interface().mtu(), 1020);
   link.Introduce(link.peer());

@@ -1,8 +1,8 @@
 // IP multicast and broadcast.
+#include "conformance/rigs/ipoib/link.h"
 #include "conformance/spec/requirements/ipoib_connected.h"
 #include "conformance/spec/requirements/ipoib_driver.h"
 #include "conformance/spec/requirements/ipoib_multicast.h"
-#include "conformance/suites/ipoib_rig/link.h"
 #include "conformance/suites/support/groups.h"
 
 namespace ibconform::suites::ipoib {

@@ -1,7 +1,7 @@
 // How a sender finds a multicast group, and follows it as it comes and goes.
+#include "conformance/rigs/ipoib/link.h"
 #include "conformance/spec/requirements/ipoib_driver.h"
 #include "conformance/spec/requirements/ipoib_multicast.h"
-#include "conformance/suites/ipoib_rig/link.h"
 
 namespace ibconform::suites::ipoib {
 namespace {

@@ -1,6 +1,6 @@
 // From a peer's GID to a path, when the SA is slow or says no.
+#include "conformance/rigs/ipoib/link.h"
 #include "conformance/spec/requirements/ipoib_driver.h"
-#include "conformance/suites/ipoib_rig/link.h"
 
 namespace ibconform::suites::ipoib {
 namespace {

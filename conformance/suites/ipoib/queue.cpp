@@ -1,6 +1,6 @@
 // A driver's send queue, and the release of its host's buffers.
+#include "conformance/rigs/ipoib/link.h"
 #include "conformance/spec/requirements/ipoib_driver.h"
-#include "conformance/suites/ipoib_rig/link.h"
 
 namespace ibconform::suites::ipoib {
 namespace {

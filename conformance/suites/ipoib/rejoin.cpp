@@ -1,9 +1,9 @@
 // Staying part of a link while the port, the SM or the interface itself comes and goes.
 #include <fmt/format.h>
 
+#include "conformance/rigs/ipoib/link.h"
 #include "conformance/spec/requirements/ipoib.h"
 #include "conformance/spec/requirements/ipoib_driver.h"
-#include "conformance/suites/ipoib_rig/link.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites::ipoib {

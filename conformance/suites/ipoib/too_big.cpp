@@ -3,9 +3,9 @@
 
 #include <algorithm>
 
+#include "conformance/rigs/ipoib/link.h"
 #include "conformance/spec/requirements/ipoib_connected.h"
 #include "conformance/spec/requirements/ipoib_driver.h"
-#include "conformance/suites/ipoib_rig/link.h"
 
 namespace ibconform::suites::ipoib {
 namespace {
@@ -46,7 +46,7 @@ void ExpectHandled(Link& link, const IpHeader& header, size_t size, size_t mtu) 
   link.stack().Send(packet);
   const bool sees_reply = link.interface().ethernet();
   link.subnet.Poll([&] { return ToldMtu(link, packet) || Reassemble(FragmentsHeard(peer, first)); },
-                   sees_reply ? kPatience : 500ms);
+                   sees_reply ? kTimeout : 500ms);
 
   for (size_t i = first; i < peer.heard.size(); ++i) {
     ExpectThat({req::kIpoibReceiveMtu, "no message is too large for the peer"},

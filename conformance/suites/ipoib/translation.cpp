@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <ranges>
 
+#include "conformance/rigs/ipoib/discovery.h"
+#include "conformance/rigs/ipoib/link.h"
 #include "conformance/spec/requirements/ipoib.h"
 #include "conformance/spec/requirements/ipoib_driver.h"
-#include "conformance/suites/ipoib_rig/discovery.h"
-#include "conformance/suites/ipoib_rig/link.h"
 
 namespace ibconform::suites::ipoib {
 namespace {

@@ -1,6 +1,6 @@
 // The headers around a MAD.
+#include "conformance/rigs/mad/mad_peer.h"
 #include "conformance/spec/requirements/mad_services.h"
-#include "conformance/suites/mad_peer/mad_peer.h"
 
 namespace ibconform::suites {
 namespace {

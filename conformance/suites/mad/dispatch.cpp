@@ -1,8 +1,8 @@
 // Which agent gets a request, and what becomes of one that none takes.
 #include <fmt/format.h>
 
+#include "conformance/rigs/mad/mad_peer.h"
 #include "conformance/spec/requirements/mad_services.h"
-#include "conformance/suites/mad_peer/mad_peer.h"
 
 namespace ibconform::suites {
 namespace {
@@ -99,8 +99,9 @@ CONFORMANCE_TEST(mad_dispatch, one_agent_for_a_method, Verifies(req::kRequestsFi
   const AgentPlan plan{.mad_class = kPlainClass, .methods = {Method::kGet, Method::kSet}};
   auto first = peer.Agent(plan);
   Expect("a second agent for a method is refused",
-         !peer.subnet().bench().OpenAgent(peer.tested(),
-                                          {.mad_class = kPlainClass, .methods = {Method::kSet}}));
+         !peer.subnet()
+              .stack(peer.tested())
+              .OpenAgent(peer.tested(), {.mad_class = kPlainClass, .methods = {Method::kSet}}));
   first.reset();
   const auto successor = peer.Agent(plan);
   const Record request = peer.Request(kPlainClass);

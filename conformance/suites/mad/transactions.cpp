@@ -1,8 +1,8 @@
 // Requests, their responses, and what happens without one.
 #include <fmt/format.h>
 
+#include "conformance/rigs/mad/mad_peer.h"
 #include "conformance/spec/requirements/mad_services.h"
-#include "conformance/suites/mad_peer/mad_peer.h"
 
 namespace ibconform::suites {
 namespace {

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "conformance/harness/conformance.h"
+#include "conformance/harness/host_stack.h"
 #include "conformance/harness/infinihost.h"
 #include "conformance/spec/requirements/mthca.h"
 
@@ -28,7 +29,7 @@ struct LocalScene {
       : subnet(test.Start({.start_sm = false})),
         port(subnet.port("host0")),
         tester(test.host(1)),
-        adapter(*subnet.bench().OpenInfinihost(port.node())) {
+        adapter(subnet.infinihost(port)) {
     subnet.StartSm(subnet.sm_port(),
                    SmSettings()
                        .With(setting::kLmc, 2)
@@ -54,7 +55,7 @@ struct LocalScene {
   // it.
   std::deque<AgentEvent> AskLocally(Method method, Duration timeout) const {
     const std::unique_ptr<MadAgent> agent =
-        subnet.bench().OpenAgent(port, {.mad_class = MadClass::kSubnDirected});
+        subnet.stack(port).OpenAgent(port, {.mad_class = MadClass::kSubnDirected});
     const Layout& attribute = method == Method::kGet ? node_info::kLayout : notice::kLayout;
     const Record request = tester.smp(DirectedRoute()).Request(method, Record(attribute));
     Given("the MAD is taken",
@@ -97,7 +98,7 @@ CONFORMANCE_TEST(mthca_source, of_gmp, Verifies(req::kLocalMadSource), LocalMadN
                    .global = {{scene.tester.gid(), scene.port.gid(), 0, 0xABCDE, 1}},
                    .local_qp = Qpn(0x4321)};
   Expect("the answer finds its way back",
-         scene.tester.Call(to, request.bytes(), kPatience).has_value());
+         scene.tester.Call(to, request.bytes(), kTimeout).has_value());
   const Bytes mailbox = scene.CommandFor(request).mailbox;
   ExpectEqual("the local QP is QP1", Read(mailbox, mad_ifc::kLocalQp), 1);
   ExpectEqual("the source QP is given", Read(mailbox, mad_ifc::kSourceQp), 0x4321);

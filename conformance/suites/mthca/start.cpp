@@ -2,18 +2,18 @@
 // real firmware keeps its state where they say.
 #include <algorithm>
 
+#include "conformance/adapters/infinihost/layouts/contexts.h"
+#include "conformance/adapters/infinihost/layouts/mailboxes.h"
+#include "conformance/adapters/infinihost/limits.h"
 #include "conformance/harness/conformance.h"
 #include "conformance/harness/infinihost.h"
-#include "conformance/hca/layouts/contexts.h"
-#include "conformance/hca/layouts/mailboxes.h"
-#include "conformance/hca/limits.h"
 #include "conformance/spec/requirements/mthca.h"
 
 namespace ibconform::suites {
 namespace {
 
-using hca::Bits;
-using hca::Octets;
+using infinihost::Bits;
+using infinihost::Octets;
 
 constexpr uint16_t kInitHca = 0x07;
 constexpr uint16_t kInitIb = 0x09;
@@ -24,7 +24,7 @@ struct Started {
   explicit Started(Scenario& test)
       : subnet(test.Start({.start_sm = false})),
         port(subnet.port("host0")),
-        adapter(*subnet.bench().OpenInfinihost(port.node())) {}
+        adapter(subnet.infinihost(port)) {}
 
   const FirmwareCommand& First(uint16_t opcode) const {
     const auto found =
@@ -47,7 +47,7 @@ struct FirmwareTable {
 
 // Where INIT_HCA does not give a table's size, this has the least that it can be.
 std::vector<FirmwareTable> TablesIn(ByteView mailbox) {
-  namespace init = hca::init_hca;
+  namespace init = infinihost::init_hca;
   const auto table = [&](const char* name, unsigned offset, uint64_t entry_size,
                          uint64_t log_count) {
     // The low byte of some addresses holds the count.
@@ -64,7 +64,7 @@ std::vector<FirmwareTable> TablesIn(ByteView mailbox) {
           table("multicast groups", 0xC0, Mask(read(init::kLogGroupBytes) % 32),
                 read(init::kLogGroups)),
           table("regions", 0xF0, 64, read(init::kLogMpts)),
-          table("pages", 0x100, 64, hca::limits::kLogReserved),
+          table("pages", 0x100, 64, infinihost::limits::kLogReserved),
           table("UAR scratch", 0x130, 32, 0)};
 }
 
@@ -72,10 +72,12 @@ CONFORMANCE_TEST(mthca_start, tables_lie_apart, Verifies(req::kTablesFitTheMemor
                  Needs(Role::kMthca)) {
   std::vector<FirmwareTable> tables = TablesIn(Started(test).First(kInitHca).mailbox);
   std::ranges::sort(tables, {}, &FirmwareTable::base);
-  uint64_t first_free = hca::limits::kDdrStart;
+  uint64_t first_free = infinihost::limits::kDdrStart;
   for (const auto& [name, base, size] : tables) {
-    Expect("a table lies in the attached memory, below the firmware",
-           base >= hca::limits::kDdrStart && base + size <= hca::limits::kFirmwareStart, name);
+    Expect(
+        "a table lies in the attached memory, below the firmware",
+        base >= infinihost::limits::kDdrStart && base + size <= infinihost::limits::kFirmwareStart,
+        name);
     Expect("no two tables overlap", base >= first_free, name);
     Expect("a table is aligned to its size", base % size == 0, name);
     first_free = base + size;
@@ -90,11 +92,12 @@ CONFORMANCE_TEST(mthca_start, port_is_opened_as_offered, Verifies(req::kMailboxe
     const uint64_t value = Read(mailbox, field);
     Expect(check, value >= 1 && value <= offered, std::to_string(value));
   };
-  expect_up_to("the MTU is one that the adapter has", hca::init_ib::kMtu, hca::limits::kMtuCode);
+  expect_up_to("the MTU is one that the adapter has", infinihost::init_ib::kMtu,
+               infinihost::limits::kMtuCode);
   expect_up_to("the widths are ones that it has", Bits("Width", 0x00, 11, 8), 3);
   expect_up_to("the VLs are ones that it has", Bits("Vls", 0x00, 7, 4),
                started.port.Get(port_info::kVlCap));
-  expect_up_to("the GID table fits", Octets("Gids", 0x06, 2), Mask(hca::limits::kLogGids));
+  expect_up_to("the GID table fits", Octets("Gids", 0x06, 2), Mask(infinihost::limits::kLogGids));
   expect_up_to("the P_Key table fits", Octets("PKeys", 0x0A, 2), started.port.pkey_capacity());
 }
 
@@ -103,7 +106,7 @@ CONFORMANCE_TEST(mthca_start, queues_are_handed_over_whole, Verifies(req::kMailb
   const Started started(test);
   ExpectEqual("an EQ names the adapter's interrupt pin",
               Read(started.First(kGiveEq).mailbox, Bits("Interrupt", 0x14, 7, 0)),
-              hca::limits::kInterruptPin);
+              infinihost::limits::kInterruptPin);
   const FirmwareCommand& cq = started.First(kGiveCq);
   ExpectEqual("a CQ has its own number", Read(cq.mailbox, Bits("Number", 0x30, 23, 0)),
               cq.input_modifier);

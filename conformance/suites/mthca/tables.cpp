@@ -1,8 +1,8 @@
 // The adapter's tables are finite, so its driver must take back what it has handed over.
 #include <functional>
 
+#include "conformance/rigs/verbs/verbs_rig.h"
 #include "conformance/spec/requirements/mthca.h"
-#include "conformance/suites/verbs_rig/verbs_rig.h"
 
 namespace ibconform::suites {
 namespace {
@@ -37,7 +37,7 @@ const std::vector<std::pair<const char*, Maker>> kMakers{
      }},
     {"regions",
      [](const VerbsRig& r) {
-       return Undoing(r, r.device.Register(r.pd, r.memory.bytes, 0), &verbs::Device::Deregister);
+       return Undoing(r, r.device.Register(r.pd, r.memory.buffer, 0), &verbs::Device::Deregister);
      }},
     {"windows",
      [](const VerbsRig& r) {
@@ -93,7 +93,7 @@ CONFORMANCE_TEST(mthca_tables, events, Verifies(req::kEntriesAreTakenBack), Need
     Given("a CQ can be armed", rig.device.Arm(rig.cq, /*solicited_only=*/false));
     rig.Post(qp, rig.SendTo(qp));
     if (!Expect("each completion is notified",
-                rig.subnet.WaitFor([&] { return rig.device.TakeNotification().has_value(); })))
+                rig.subnet.Poll([&] { return rig.device.TakeNotification().has_value(); })))
       return;
     rig.device.Poll(rig.cq);
   }

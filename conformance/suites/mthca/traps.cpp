@@ -14,7 +14,7 @@ constexpr uint64_t kPortsKey = 0x1BC0FFEE;
 struct TrapScene {
   TrapScene(Scenario& test, std::string_view node, const SmSettings& settings)
       : subnet(test.Start({.start_sm = false})), port(subnet.port(node)), stranger(test.host(1)) {
-    if (!subnet.bench().OpenInfinihost(port.node())) NotApplicable("the target has no InfiniHost");
+    subnet.infinihost(port);
     subnet.StartSm(subnet.sm_port(), settings.With(setting::kMKey, kPortsKey));
     subnet.AwaitUp();
   }

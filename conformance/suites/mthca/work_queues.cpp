@@ -2,8 +2,8 @@
 #include <fmt/format.h>
 
 #include "conformance/harness/infinihost.h"
+#include "conformance/rigs/verbs/verbs_rig.h"
 #include "conformance/spec/requirements/mthca.h"
-#include "conformance/suites/verbs_rig/verbs_rig.h"
 
 namespace ibconform::suites {
 namespace {
@@ -12,7 +12,7 @@ using verbs::QpState;
 using verbs::QpType;
 
 void ExpectNoComplaint(const VerbsRig& rig) {
-  const auto& diagnostics = rig.subnet.bench().OpenInfinihost(rig.port.node())->diagnostics();
+  const auto& diagnostics = rig.subnet.infinihost(rig.port).diagnostics();
   Expect("the adapter finds no fault with its driver", diagnostics.empty(),
          diagnostics.empty() ? "" : diagnostics.front());
 }

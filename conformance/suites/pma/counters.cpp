@@ -15,8 +15,8 @@ Record PmaRequest(const Device& device, Method method, const Record& attribute) 
 }
 
 Reply CallPma(const Device& device, const Record& request, const Layout& answer,
-              Duration patience = kPatience) {
-  const auto arrival = device.tester.Call({.lid = device.port.lid()}, request.bytes(), patience);
+              Duration timeout = kTimeout) {
+  const auto arrival = device.tester.Call({.lid = device.port.lid()}, request.bytes(), timeout);
   return arrival ? Reply(*arrival, answer, pma::kData) : Reply();
 }
 
@@ -105,11 +105,11 @@ DERIVED_TESTS(pma_attributes) {
 }
 
 DEVICE_TEST(pma_unsupported, requests, Verifies(req::kPmaRefusesUnsupported), Needs(Role::kPma)) {
-  const auto changed = [&](const Field& field, uint64_t value, Duration patience) {
+  const auto changed = [&](const Field& field, uint64_t value, Duration timeout) {
     const Record request = PmaRequest(device, Method::kGet, Selecting(device));
-    return CallPma(device, request.With(field, value), port_counters::kLayout, patience);
+    return CallPma(device, request.With(field, value), port_counters::kLayout, timeout);
   };
-  ExpectStatus("an unknown attribute is refused", changed(mad::kAttribute, 0x0FED, kPatience),
+  ExpectStatus("an unknown attribute is refused", changed(mad::kAttribute, 0x0FED, kTimeout),
                Status::kUnsupportedAttribute);
   const Record no_port =
       Selecting(device).With(port_counters::kPortSelect, device.port.node().port_count() + 1);

@@ -1,7 +1,7 @@
 // One RMPP message, and the packets that should carry it.
 #pragma once
 
-#include "conformance/suites/mad_peer/mad_peer.h"
+#include "conformance/rigs/mad/mad_peer.h"
 
 namespace ibconform::suites {
 

@@ -9,7 +9,7 @@
 #include "conformance/suites/sa/paths.h"
 #include "conformance/suites/sa/populate.h"
 #include "conformance/suites/support/features.h"
-#include "conformance/suites/support/live.h"
+#include "conformance/suites/support/knowledge.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "conformance/suites/support/live.h"
+#include "conformance/suites/support/knowledge.h"
 
 namespace ibconform::suites {
 namespace {
@@ -194,13 +194,14 @@ void AddSm(Subnet& subnet, const Port& port, Facts& facts) {
        {Inside(sm_record::kInfo, sm_info::kSmKey), Inside(sm_record::kInfo, sm_info::kActCount)}});
 }
 
-// On a live subnet counters and groups move between sweeps, and partitions may hide ports from the
-// tester.
-void AllowForLiveSubnet(Subnet& subnet, Facts& facts) {
-  RequireWholePicture(subnet);
-  const bool sees_all = SeesAllPorts(subnet.host(0));
+// Counters and groups may move between sweeps, and partitions may hide ports from the tester.
+void AllowForWhatIsUnknown(Subnet& subnet, Facts& facts) {
+  RequireWholeTruth(subnet);
+  const Knowledge knowledge = subnet.knowledge();
+  const bool sees_all = knowledge.partitions_are_known || SeesAllPorts(subnet.host(0));
   for (Fact& fact : facts) {
     fact.required = fact.required && sees_all;
+    if (knowledge.stays_true) continue;
     if (&fact.record.layout() == &switch_record::kLayout)
       fact.unknown.push_back(Inside(switch_record::kInfo, switch_info::kMulticastFdbTop));
     if (&fact.record.layout() != &port_record::kLayout) continue;
@@ -275,7 +276,7 @@ std::vector<Fact> FactsOf(Subnet& subnet, const Layout& layout) {
       KindOf(layout).add_facts(*port, facts);
     }
   }
-  if (subnet.bench().Live()) AllowForLiveSubnet(subnet, facts);
+  AllowForWhatIsUnknown(subnet, facts);
   return facts;
 }
 

@@ -105,7 +105,7 @@ void Survive(Scenario& test, const SweepStep& step, Accident accident) {
     return last.state() == PortState::kActive && last.peer()->state() == PortState::kActive;
   };
   Given("the SM sweeps",
-        subnet.WaitFor([&] { return saboteur.struck() || all_done(); }, 2 * kPatience));
+        subnet.WaitFor([&] { return saboteur.struck() || all_done(); }, 2 * kTimeout));
   if (!saboteur.struck()) NotApplicable("this SM's sweep has no such step");
   subnet.Watch(1ms);
   // An SM may take an error for final. Its next sweep must then see that the work is not done.

@@ -1,13 +1,13 @@
 // The subnet as its SM has left it. These tests only read, so they suit a live subnet too.
 #include "conformance/spec/requirements/sm_states.h"
 #include "conformance/suites/sm/audit.h"
-#include "conformance/suites/support/live.h"
+#include "conformance/suites/support/knowledge.h"
 
 namespace ibconform::suites {
 namespace {
 
 CONFORMANCE_TEST(sm_found, in_order, InOrderAnd(), Needs(Role::kSm)) {
-  RequireWholePicture(test.subnet());
+  RequireWholeTruth(test.subnet());
   ExpectInOrder(test.subnet());
 }
 

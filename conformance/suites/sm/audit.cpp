@@ -11,7 +11,7 @@
 namespace ibconform::suites {
 namespace {
 
-constexpr Duration kTimeToMend = 2 * kPatience;
+constexpr Duration kTimeToMend = 2 * kTimeout;
 
 unsigned LidCount(const Port& port) { return 1U << port.lmc(); }
 
@@ -117,13 +117,10 @@ void CompareLists(const std::set<Item>& listed, const std::set<Item>& truth, con
                                testing::PrintToString(truth))});
 }
 
-// An SA drops requests while its SM sweeps for the first time, so one answer may be missed.
+// An SA drops requests while its SM sweeps for the first time, so a sentinel goes first.
 std::vector<Record> TableIfAnswered(Host& host, const Layout& layout) {
-  const Record request = host.sa().Request(Method::kGetTable, Record(layout));
-  if (host.subnet().bench().Live())
-    return Given("the SA gives its table", host.sa().Call(request, layout)).records();
-  const std::optional<Arrival> answer = host.Call(host.sa().address(), request.bytes(), 500ms);
-  return answer ? Reply(*answer, layout, sa::kData).records() : std::vector<Record>();
+  if (!host.subnet().SaAnswers()) return {};
+  return host.sa().Call(host.sa().Request(Method::kGetTable, Record(layout)), layout).records();
 }
 
 void AuditSa(Host& host, const Reach& reach, Flaws& flaws) {

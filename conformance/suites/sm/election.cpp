@@ -15,7 +15,7 @@ void ExpectMaster(Subnet& subnet, const Port& master, const std::vector<const Po
            std::ranges::all_of(
                standbys, [&](const Port* sm) { return StateOf(asker, *sm) == SmState::kStandby; });
   };
-  if (Expect("the best SM is Master, and the others stand by", subnet.Poll(settled, 3 * kPatience)))
+  if (Expect("the best SM is Master, and the others stand by", subnet.Poll(settled, 3 * kTimeout)))
     ExpectInOrder(subnet, &master);
 }
 
@@ -39,7 +39,7 @@ CONFORMANCE_TEST(sm_election, better_one_starts_during_the_first_sweep,
     return fabric::Fate{.delay = kHeldUp};
   });
   subnet.StartSm(subnet.sm_port(), WithPriority(1).With(setting::kTimeoutMs, 2 * kHeldUp / 1ms));
-  Given("the SM begins to configure ports", subnet.WaitFor([&] { return held_up; }, 2 * kPatience));
+  Given("the SM begins to configure ports", subnet.WaitFor([&] { return held_up; }, 2 * kTimeout));
   subnet.StartSm(subnet.port("host1"), WithPriority(9));
   subnet.Watch(kHeldUp);
   ExpectMaster(subnet, subnet.port("host1"), {&subnet.sm_port()});
@@ -85,7 +85,7 @@ CONFORMANCE_TEST(sm_election, two_subnets_are_joined, InOrderAnd({&req::kBestSmI
                                      return subnet.truth().IsUpAround(subnet.sm_port()) &&
                                             subnet.truth().IsUpAround(subnet.port("host1"));
                                    },
-                                   2 * kPatience));
+                                   2 * kTimeout));
   subnet.AwaitSilence(20ms);
   subnet.control().LinkUp(bridge);
   ExpectMaster(subnet, subnet.port("host1"), {&subnet.sm_port()});

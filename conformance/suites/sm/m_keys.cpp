@@ -78,7 +78,7 @@ CONFORMANCE_TEST(sm_m_key, foreign_key_spares_the_rest, Verifies(req::kMKeyIsApp
                return subnet.port("host0").state() == PortState::kActive &&
                       subnet.port("host1").state() == PortState::kActive;
              },
-             2 * kPatience));
+             2 * kTimeout));
 }
 
 CONFORMANCE_TEST(sm_m_key, sm_info_needs_the_key, Verifies(req::kSmChecksMKey), SmOnFabric()) {

@@ -66,8 +66,8 @@ void OtherSm::OnArrival(const Arrival& arrival) {
 std::optional<Record> SmInfoOf(Host& asker, const Port& sm) {
   const SmpClient client = ClientOf(asker, sm);
   const Record request = client.Request(Method::kGet, Record(sm_info::kLayout));
-  for (const Duration patience : {Duration(50ms), Duration(500ms), kPatience}) {
-    const std::optional<Arrival> answer = asker.Call(client.address(), request.bytes(), patience);
+  for (const Duration timeout : {Duration(50ms), Duration(500ms), kTimeout}) {
+    const std::optional<Arrival> answer = asker.Call(client.address(), request.bytes(), timeout);
     if (!answer) continue;
     const Reply reply(*answer, sm_info::kLayout, smp::kData);
     return reply.ok() ? std::optional(reply.record()) : std::nullopt;
@@ -81,7 +81,7 @@ std::optional<SmState> StateOf(Host& asker, const Port& sm) {
 }
 
 bool Becomes(Host& asker, const Port& sm, SmState state) {
-  return asker.subnet().Poll([&] { return StateOf(asker, sm) == state; }, 2 * kPatience);
+  return asker.subnet().Poll([&] { return StateOf(asker, sm) == state; }, 2 * kTimeout);
 }
 
 void GivenHandedOver(OtherSm& master) {

@@ -47,7 +47,7 @@ CONFORMANCE_TEST(sm_info, by_combined_route, Verifies(req::kSmAnswersOnReturnPat
                              .Request(Method::kGet, Record(sm_info::kLayout))
                              .With(dr_smp::kDrSlid, host.lid());
   const std::optional<Arrival> answer =
-      host.Call({.lid = subnet.port("switch0").lid()}, request.bytes(), kPatience);
+      host.Call({.lid = subnet.port("switch0").lid()}, request.bytes(), kTimeout);
   if (!Expect("the answer finds its way back", answer.has_value())) return;
   ExpectFields("DrSLID and DrDLID are not swapped", answer->mad, request,
                {dr_smp::kDrSlid, dr_smp::kDrDlid});

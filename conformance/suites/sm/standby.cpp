@@ -30,7 +30,7 @@ CONFORMANCE_TEST(sm_standby, beside_a_better_standby, Verifies(req::kStandbyLeav
   ExpectStandsBy(test, 15, SmState::kStandby);
 }
 
-// The subnet changes, and for longer than the standby's patience nothing is its business.
+// The subnet changes, and for longer than the standby's timeout nothing is its business.
 CONFORMANCE_TEST(sm_standby, polls_and_stays,
                  Verifies(req::kStandbyTakesOver, req::kStandbyLeavesSubnetAlone), SeveralSms()) {
   Subnet& subnet = test.Start({.settings = Sociable()});

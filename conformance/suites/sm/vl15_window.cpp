@@ -91,7 +91,7 @@ std::optional<Duration> TimeToRepress(Subnet& subnet, Port& port) {
   const Instant start = subnet.now();
   subnet.control().RaiseTrap(port, QuietNotice().With(notice::kDetails, details));
   const bool repressed = subnet.WaitFor([&] { return !subnet.truth().HasUnrepressedTraps(port); },
-                                        2 * kSmTimeout + kPatience);
+                                        2 * kSmTimeout + kTimeout);
   return repressed ? std::optional(subnet.now() - start) : std::nullopt;
 }
 
@@ -109,7 +109,7 @@ void ExpectSmStillWorks(Subnet& subnet) {
   subnet.control().Reboot(port.node());
   subnet.WaitFor([&] { return port.state() != PortState::kActive; });
   Expect("the SM still activates a port",
-         subnet.WaitFor([&] { return port.state() == PortState::kActive; }, 2 * kPatience));
+         subnet.WaitFor([&] { return port.state() == PortState::kActive; }, 2 * kTimeout));
 }
 
 DERIVED_TESTS(vl15_windows) {
@@ -201,7 +201,7 @@ void SpoilAnswers(Scenario& test, const std::function<fabric::Fate(Packet&)>& sp
       });
   subnet.control().LinkDown(subnet.host(0).port());
   Given("the SM sweeps after a link goes down",
-        subnet.WaitFor([&] { return spoiled >= kSpoiled; }, 4 * kPatience));
+        subnet.WaitFor([&] { return spoiled >= kSpoiled; }, 4 * kTimeout));
   ExpectSmStillWorks(subnet);
 }
 

@@ -2,7 +2,6 @@
 #pragma once
 
 #include "conformance/harness/conformance.h"
-#include "conformance/harness/live_subnet.h"
 
 namespace ibconform::suites {
 
@@ -11,8 +10,7 @@ enum class DeviceKind : uint8_t { kHost, kSwitch, kInfinihost, kLocal };
 // Brings the subnet up with an InfiniHost and its driver in the second host.
 inline Subnet& StartWithInfinihost(Scenario& test) {
   Subnet& subnet = test.Start({.topology = TwoSwitches(3), .start_sm = false});
-  if (!subnet.bench().OpenInfinihost(subnet.port("host1").node()))
-    NotApplicable("the target has no InfiniHost");
+  subnet.infinihost(subnet.port("host1"));
   subnet.StartSm(subnet.sm_port());
   subnet.AwaitUp();
   return subnet;
@@ -21,8 +19,7 @@ inline Subnet& StartWithInfinihost(Scenario& test) {
 inline Needs ChangesDevice() { return Needs(Role::kSma, Ability::kDeviceChanges); }
 
 struct Device {
-  // A second host, the switch at the end of the tester's cable, or the tester's own port. On a
-  // live subnet the lab chooses the first two.
+  // A second host, the switch at the end of the tester's cable, or the tester's own port.
   Device(Scenario& test, DeviceKind kind)
       : subnet(kind == DeviceKind::kInfinihost ? StartWithInfinihost(test) : test.subnet()),
         tester(test.host(0)),
@@ -34,12 +31,10 @@ struct Device {
     if (kind == DeviceKind::kInfinihost) return test.subnet().port("host1");
     Port& own = test.host(0).port();
     if (kind == DeviceKind::kLocal) return own;
-    const LiveSubnet* live = test.subnet().bench().Live();
-    if (!live) return kind == DeviceKind::kHost ? test.host(1).port() : *own.peer();
-    const Port* chosen = kind == DeviceKind::kHost ? live->remote_host() : live->remote_switch();
-    if (!chosen) NotApplicable("the subnet has no such node");
+    const Port& chosen =
+        kind == DeviceKind::kHost ? test.subnet().remote_host() : test.subnet().remote_switch();
     Port* entry = &own;
-    const DirectedRoute route = DirectedRoute::Between(own, *chosen);
+    const DirectedRoute route = DirectedRoute::Between(own, chosen);
     for (const uint8_t exit : route.ports()) entry = entry->node().port(exit).peer();
     return *entry;
   }

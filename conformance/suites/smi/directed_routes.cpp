@@ -3,7 +3,7 @@
 
 #include <fmt/format.h>
 
-#include "conformance/suites/mad_peer/mad_peer.h"
+#include "conformance/rigs/mad/mad_peer.h"
 
 namespace ibconform::suites {
 namespace {

@@ -41,7 +41,7 @@ std::vector<verbs::Completion> Drain(const Endpoint& endpoint) {
 
 uint64_t WordAt(const Endpoint& endpoint, size_t offset) {
   uint64_t word = 0;
-  std::memcpy(&word, &endpoint.region.bytes[offset], sizeof word);
+  std::memcpy(&word, endpoint.Memory(offset, sizeof word).data(), sizeof word);
   return word;
 }
 
@@ -53,8 +53,8 @@ class Round {
     Subnet& subnet = test.subnet();
     sender_.Connect(subnet.port("host1").lid(), receiver_.qp);
     receiver_.Connect(subnet.port("host0").lid(), sender_.qp);
-    std::ranges::copy(Pattern(kCounter, 1), receiver_.region.bytes.begin());
-    std::ranges::fill(receiver_.region.bytes.last(8), 0);
+    receiver_.Write(0, Pattern(kCounter, 1));
+    receiver_.Write(setup.memory - 8, Bytes(8));
   }
 
   // Returns how many messages succeeded.
@@ -197,7 +197,7 @@ DERIVED_TESTS(transport_delivery) {
        {Weather{"undisturbed", 0, 0, 0}, Weather{"under_loss", 8, 0, 0},
         Weather{"under_duplication", 0, 30, 0}, Weather{"under_reordering", 0, 0, 15},
         Weather{"under_all_faults", 5, 10, 10}, Weather{"under_heavy_loss", 40, 10, 10}}) {
-    DeriveTest("transport_delivery", weather.name, Verifies(req::kRcDelivery), OnTheWire(),
+    DeriveTest("transport_delivery", weather.name, Verifies(req::kRcDelivery), OnTheWire(Stacks(2)),
                [=](Scenario& test) { CheckDelivery(test, weather); });
   }
 }

@@ -22,10 +22,9 @@ Bytes Pattern(size_t size, uint64_t seed) {
 }
 
 verbs::Device& OpenAdapter(Subnet& subnet, const Port& port) {
-  verbs::Device* device = subnet.bench().OpenVerbs(port.node());
-  Given("the device opens", device != nullptr);
+  verbs::Device& device = subnet.stack(port).OpenVerbs();
   Given("its port is Active", subnet.WaitFor([&] { return port.state() == PortState::kActive; }));
-  return *device;
+  return device;
 }
 
 Endpoint::Endpoint(verbs::Device& adapter, const QpSetup& qp_setup)
@@ -39,7 +38,7 @@ Endpoint::Endpoint(verbs::Device& adapter, const QpSetup& qp_setup)
                                .send_cq = cq,
                                .receive_cq = cq,
                                .capacity = {.sends = 64, .receives = 64}}))) {
-  std::ranges::copy(Pattern(setup.memory, 0), region.bytes.begin());
+  Write(0, Pattern(setup.memory, 0));
   verbs::QpAttributes init{.state = QpState::kInit, .pkey_index = 0, .port = 1};
   if (setup.type == QpType::kUd) {
     init.qkey = kQKey;
@@ -78,8 +77,11 @@ void Endpoint::PostSend(verbs::SendRequest request) {
 }
 
 Bytes Endpoint::Memory(size_t offset, size_t size) const {
-  const ByteView bytes = region.bytes.subspan(offset, size);
-  return {bytes.begin(), bytes.end()};
+  return device.Read(region.buffer.Part(offset, size));
+}
+
+void Endpoint::Write(size_t offset, const Bytes& bytes) const {
+  device.Write(region.buffer.Part(offset, bytes.size()), bytes);
 }
 
 QpState Endpoint::State() const { return *Made(device.QueryQp(qp)).attributes.state; }

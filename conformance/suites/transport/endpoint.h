@@ -2,6 +2,7 @@
 #pragma once
 
 #include "conformance/harness/conformance.h"
+#include "conformance/harness/host_stack.h"
 #include "conformance/harness/verbs.h"
 
 namespace ibconform::suites::transport {
@@ -44,6 +45,7 @@ struct Endpoint {
   void PostSend(verbs::SendRequest request);
 
   Bytes Memory(size_t offset, size_t size) const;
+  void Write(size_t offset, const Bytes& bytes) const;
   QpState State() const;
 
   verbs::Device& device;

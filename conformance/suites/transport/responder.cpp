@@ -106,7 +106,7 @@ CONFORMANCE_TEST(transport_responder, duplicate_atomic, Verifies(req::kRcDuplica
   Script script(test);
   if (!script.tested.device.Query().atomics) NotApplicable("the device has no atomics");
   const verbs::Mr& region = script.tested.region;
-  std::ranges::fill(region.bytes.first(8), 0);
+  script.tested.Write(0, Bytes(8));
   const auto add_seven = [&](int psn) {
     script.Send(Op::kFetchAdd, psn, {}, AtomicEth(region.address, region.rkey, 7));
     script.ExpectHeard("an atomic is answered", {"AtomicAck " + std::to_string(psn) + " +8"});

@@ -140,7 +140,7 @@ CONFORMANCE_TEST(transport_ud, gsi_takes_any_key_of_the_port, Verifies(req::kGsi
   const Record request =
       asker.NewRequest(MadClass::kPerformance, Method::kGet, class_port_info::kLayout.attribute);
   Expect("a request with the key at another index is answered",
-         asker.Call({.lid = port.lid(), .qp = kGsiQp}, request.bytes(), kPatience).has_value());
+         asker.Call({.lid = port.lid(), .qp = kGsiQp}, request.bytes(), kTimeout).has_value());
 }
 
 }  // namespace

@@ -1,9 +1,8 @@
 // That the verbs work at all. Every other test takes this for granted, and ends as inconclusive
 // where it does not hold.
+#include "conformance/rigs/verbs/verbs_rig.h"
 #include "conformance/spec/requirements/verbs.h"
 #include "conformance/spec/requirements/verbs_qp.h"
-#include "conformance/suites/support/live.h"
-#include "conformance/suites/verbs_rig/verbs_rig.h"
 
 namespace ibconform::suites {
 namespace {
@@ -17,20 +16,19 @@ Thing Granted(const Check& check, const std::optional<Thing>& thing) {
 CONFORMANCE_TEST(verbs_basics, one_of_each, Verifies(req::kModestRequests, req::kLimitsAreTrue),
                  Needs(Role::kVerbs)) {
   Subnet& subnet = test.Start({.start_sm = false});
-  const Port& port = AdapterPort(subnet, 0);
-  verbs::Device* const device = subnet.bench().OpenVerbs(port.node());
-  Given("the device opens", device != nullptr);
-  Granted("the port can be queried", device->QueryPort(port.number()));
-  const verbs::Pd pd = Granted("a PD can be made", device->AllocatePd());
-  const verbs::Cq cq = Granted("a CQ can be made", device->CreateCq(16));
+  const Port& port = subnet.adapter_port(0);
+  verbs::Device& device = subnet.stack(port).OpenVerbs();
+  Granted("the port can be queried", device.QueryPort(port.number()));
+  const verbs::Pd pd = Granted("a PD can be made", device.AllocatePd());
+  const verbs::Cq cq = Granted("a CQ can be made", device.CreateCq(16));
   Granted("memory can be registered",
-          device->Register(pd, device->Allocate(4096), verbs::access::kLocalWrite));
+          device.Register(pd, device.Allocate(4096), verbs::access::kLocalWrite));
   for (const verbs::QpType type : {verbs::QpType::kRc, verbs::QpType::kUd})
     Granted("a QP can be queried",
-            device->QueryQp(Granted("a QP can be made", device->CreateQp({type, pd, cq, cq}))));
-  if (device->Query().srq_depth > 0) Granted("an SRQ can be made", device->CreateSrq(pd, 4, 1));
-  if (device->Query().windows)
-    Granted({req::kLimitsAreTrue, "a window can be made"}, device->AllocateWindow(pd));
+            device.QueryQp(Granted("a QP can be made", device.CreateQp({type, pd, cq, cq}))));
+  if (device.Query().srq_depth > 0) Granted("an SRQ can be made", device.CreateSrq(pd, 4, 1));
+  if (device.Query().windows)
+    Granted({req::kLimitsAreTrue, "a window can be made"}, device.AllocateWindow(pd));
 }
 
 CONFORMANCE_TEST(verbs_basics, one_message, Verifies(req::kModestRequests), Needs(Role::kVerbs)) {

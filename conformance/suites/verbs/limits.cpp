@@ -1,8 +1,8 @@
 // The limits that a device states, and the room that it grants.
 #include <algorithm>
 
+#include "conformance/rigs/verbs/verbs_rig.h"
 #include "conformance/spec/requirements/verbs.h"
-#include "conformance/suites/verbs_rig/verbs_rig.h"
 
 namespace ibconform::suites {
 namespace {
@@ -93,8 +93,7 @@ CONFORMANCE_TEST(verbs_limit, inline_data, Verifies(req::kLimitsAreTrue), Needs(
     Expect("as much as was granted is taken",
            rig.device.PostSend(*qp, {.inline_data = Bytes(size, 0x5A)}));
     rig.Completions(rig.cq, 2);
-    Expect("it arrives whole",
-           std::ranges::equal(rig.memory.bytes.subspan(4096, size), Bytes(size, 0x5A)));
+    Expect("it arrives whole", std::ranges::equal(rig.Read(4096, size), Bytes(size, 0x5A)));
   }
   Expect("a megabyte is refused", !GrantsQp<&QpCapacity::inline_bytes>(rig, 1U << 20));
 }

@@ -1,8 +1,8 @@
 // Requests that gather from, and scatter to, many pieces of memory.
 #include <algorithm>
 
+#include "conformance/rigs/verbs/verbs_rig.h"
 #include "conformance/spec/requirements/verbs_qp.h"
-#include "conformance/suites/verbs_rig/verbs_rig.h"
 
 namespace ibconform::suites {
 namespace {
@@ -31,8 +31,7 @@ void CheckLongLists(Scenario& test, QpType type, bool shared) {
     if (shared) plan.srq = rig.device.CreateSrq(rig.pd, kRequests, count);
     Given("an SRQ can be made", !shared || plan.srq.has_value());
     const Qpn qp = rig.Looped(plan);
-    for (uint8_t& byte : rig.memory.bytes.first(kInbox))
-      byte = static_cast<uint8_t>(test.Random(0, 255));
+    rig.device.Write(rig.memory.buffer, RandomBytes(test, kInbox));
 
     std::vector<verbs::SendRequest> sends(kRequests, rig.SendTo(qp));
     std::vector<verbs::ReceiveRequest> receives(kRequests);
@@ -48,9 +47,10 @@ void CheckLongLists(Scenario& test, QpType type, bool shared) {
     ExpectEqual("the sends are taken", rig.device.PostSends(qp, sends), kRequests);
     Expect("all succeed",
            AllEndWith(rig.Completions(rig.cq, 2 * kRequests), verbs::WcStatus::kSuccess));
+    const Bytes memory = rig.device.Read(rig.memory.buffer);
     for (const verbs::SendRequest& send : sends) {
       for (const verbs::Sge& piece : send.gather) {
-        const ByteView from = rig.memory.bytes.subspan(piece.address - rig.memory.address);
+        const ByteView from = ByteView(memory).subspan(piece.address - rig.memory.address);
         Expect("each piece lands in its place",
                std::ranges::equal(from.first(8), from.subspan(kInbox, 8)));
       }

@@ -1,10 +1,9 @@
 // Traffic between two adapters. In loopback a device could keep all of it off its link.
 #include <algorithm>
 
+#include "conformance/rigs/verbs/verbs_rig.h"
 #include "conformance/spec/requirements/verbs.h"
 #include "conformance/spec/requirements/verbs_qp.h"
-#include "conformance/suites/support/live.h"
-#include "conformance/suites/verbs_rig/verbs_rig.h"
 
 namespace ibconform::suites {
 namespace {
@@ -21,13 +20,13 @@ struct Pair {
     far.Bring(to, type, verbs::QpState::kRts, from);
     near.Bring(from, type, verbs::QpState::kRts, to);
     for (const VerbsRig* rig : {&near, &far}) {
-      for (uint8_t& byte : rig->memory.bytes) byte = static_cast<uint8_t>(test.Random(0, 255));
+      rig->device.Write(rig->memory.buffer, RandomBytes(test, rig->memory.buffer.size));
     }
   }
 
   static Subnet& WithPeerOpen(Scenario& test) {
     Subnet& subnet = test.Start({.start_sm = false});
-    subnet.bench().OpenVerbs(AdapterPort(subnet, 1).node());
+    subnet.stack(subnet.adapter_port(1)).OpenVerbs();
     return subnet;
   }
   static verbs::AddressVector Towards(const VerbsRig& source, const VerbsRig& destination) {
@@ -61,8 +60,7 @@ struct Pair {
     Expect("the request succeeds", near.Outcome() == verbs::WcStatus::kSuccess);
   }
   bool Agree(size_t length, size_t skipped = 0) const {
-    return std::ranges::equal(near.memory.bytes.first(length),
-                              far.memory.bytes.subspan(4096 + skipped, length));
+    return near.Read(0, length) == far.Read(4096 + skipped, length);
   }
 
   VerbsRig near;
@@ -99,12 +97,14 @@ DERIVED_TESTS(verbs_peer) {
   for (const auto& [type, name] :
        {Service{verbs::QpType::kRc, "rc_send"}, Service{verbs::QpType::kUc, "uc_send"},
         Service{verbs::QpType::kUd, "ud_send"}}) {
-    DeriveTest("verbs_peer", name, Verifies(req::kPostLists), Needs(Role::kVerbs, Hosts(3)),
+    DeriveTest("verbs_peer", name, Verifies(req::kPostLists),
+               Needs(Role::kVerbs, Hosts(3), Stacks(2)),
                [kind = type](Scenario& test) { CheckSendToPeer(test, kind); });
   }
 }
 
-CONFORMANCE_TEST(verbs_peer, rdma, Verifies(req::kRegionProtects), Needs(Role::kVerbs, Hosts(3))) {
+CONFORMANCE_TEST(verbs_peer, rdma, Verifies(req::kRegionProtects),
+                 Needs(Role::kVerbs, Hosts(3), Stacks(2))) {
   const Pair pair(test, verbs::QpType::kRc);
   pair.Perform({.opcode = verbs::Opcode::kRdmaWrite, .gather = {pair.near.memory.Part(0, 3001)}});
   Expect("a write brings its bytes, and no more", pair.Agree(3001) && !pair.Agree(3017));

@@ -1,10 +1,10 @@
 // What a work queue takes, and what becomes of it.
 #include <algorithm>
 
+#include "conformance/rigs/verbs/verbs_rig.h"
 #include "conformance/spec/qp_states.h"
 #include "conformance/spec/requirements/verbs.h"
 #include "conformance/spec/requirements/verbs_qp.h"
-#include "conformance/suites/verbs_rig/verbs_rig.h"
 
 namespace ibconform::suites {
 namespace {
@@ -122,7 +122,7 @@ CONFORMANCE_TEST(verbs_post, inline_data, Verifies(req::kPostLists), Needs(Role:
       if (done.opcode == verbs::WcOpcode::kReceive)
         ExpectEqual("the length is right", done.length, size);
     }
-    Expect("the data arrives", std::ranges::equal(rig.memory.bytes.subspan(4096, size), data));
+    Expect("the data arrives", std::ranges::equal(rig.Read(4096, size), data));
   }
   const Bytes too_much(rig.device.QueryQp(qp).value().capacity.inline_bytes + 1);
   Expect("more than the QP has room for is refused",
@@ -219,7 +219,7 @@ CONFORMANCE_TEST(verbs_datagram, source_is_told, Verifies(req::kDatagramSource),
     ExpectEqual("whether it had a GRH is told", done[0].has_grh, global);
     if (global)
       Expect("the buffer starts with the GRH",
-             std::ranges::equal(rig.memory.bytes.subspan(4096, VerbsRig::kGrhSize), packet.grh()));
+             std::ranges::equal(rig.Read(4096, VerbsRig::kGrhSize), packet.grh()));
   }
 }
 

@@ -1,7 +1,7 @@
 // The values of a QP's attributes: which are taken, and that those are kept and heeded.
+#include "conformance/rigs/verbs/verbs_rig.h"
 #include "conformance/spec/requirements/verbs.h"
 #include "conformance/spec/requirements/verbs_qp.h"
-#include "conformance/suites/verbs_rig/verbs_rig.h"
 
 namespace ibconform::suites {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <fmt/format.h>
 
+#include "conformance/rigs/verbs/verbs_rig.h"
 #include "conformance/spec/requirements/verbs_qp.h"
-#include "conformance/suites/verbs_rig/verbs_rig.h"
 
 namespace ibconform::suites {
 namespace {

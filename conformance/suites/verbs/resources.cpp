@@ -1,8 +1,8 @@
 // Regions, protection domains, and what may not be destroyed yet.
 #include <algorithm>
 
+#include "conformance/rigs/verbs/verbs_rig.h"
 #include "conformance/spec/requirements/verbs.h"
-#include "conformance/suites/verbs_rig/verbs_rig.h"
 
 namespace ibconform::suites {
 namespace {
@@ -33,11 +33,11 @@ CONFORMANCE_TEST(verbs_region, remote_access, Verifies(req::kRegionProtects), Ne
     if (opcode == kFetchAdd && !rig.device.Query().atomics) continue;
     const verbs::Mr region = rig.NewRegion(rig.pd, rights::kLocalWrite | right);
     Expect("the one right is enough, up to the last byte",
-           rig.Reach(opcode, region, region.bytes.size() - 8) == verbs::WcStatus::kSuccess);
+           rig.Reach(opcode, region, region.buffer.size - 8) == verbs::WcStatus::kSuccess);
     Expect("all other rights are not",
            denied(opcode, rig.NewRegion(rig.pd, rights::kAll & ~right)));
     Expect("another PD is closed", denied(opcode, rig.NewRegion(rig.NewPd(), rights::kAll)));
-    Expect("the bytes past the end are closed", denied(opcode, region, region.bytes.size()));
+    Expect("the bytes past the end are closed", denied(opcode, region, region.buffer.size));
     Given("the region can be deregistered", rig.device.Deregister(region));
     Expect("an old key opens nothing", denied(opcode, region));
   }
@@ -60,23 +60,24 @@ CONFORMANCE_TEST(verbs_region, local_access, Verifies(req::kRegionProtects, req:
   expect_closed("another PD is closed", kRdmaWrite,
                 rig.NewRegion(rig.NewPd(), rights::kAll).Part(0, 8));
   expect_closed("one byte past the end is too far", kRdmaWrite,
-                read_only.Part(read_only.bytes.size() - 7, 8));
+                read_only.Part(read_only.buffer.size - 7, 8));
 }
 
 CONFORMANCE_TEST(verbs_region, many_pages, Verifies(req::kRegionProtects), Needs(Role::kVerbs)) {
   const VerbsRig rig(test);
   constexpr uint32_t kLength = 131 * 4096 + 5;
   const auto odd_region = [&](size_t offset) {
-    const std::span<uint8_t> bytes = rig.device.Allocate(offset + kLength).subspan(offset);
-    return rig.device.Register(rig.pd, bytes, rights::kAll).value();
+    const verbs::Buffer buffer = rig.device.Allocate(offset + kLength).Part(offset, kLength);
+    return rig.device.Register(rig.pd, buffer, rights::kAll).value();
   };
   const verbs::Mr from = odd_region(4095);
   const verbs::Mr to = odd_region(123);
-  for (uint8_t& byte : from.bytes) byte = static_cast<uint8_t>(test.Random(0, 255));
+  const Bytes data = RandomBytes(test, kLength);
+  rig.device.Write(from.buffer, data);
   Expect("a region that starts inside a page can be used",
          Transfer(rig, verbs::Opcode::kRdmaWrite, from.Part(0, kLength), to, 0) ==
              verbs::WcStatus::kSuccess);
-  Expect("each byte lands in its place", std::ranges::equal(from.bytes, to.bytes));
+  Expect("each byte lands in its place", rig.device.Read(to.buffer) == data);
 }
 
 CONFORMANCE_TEST(verbs_region, needs_local_write, Verifies(req::kRegionRights),
@@ -86,7 +87,7 @@ CONFORMANCE_TEST(verbs_region, needs_local_write, Verifies(req::kRegionRights),
     const bool valid = (access & rights::kLocalWrite) ||
                        !(access & (rights::kRemoteWrite | rights::kRemoteAtomic));
     ExpectEqual("only valid rights are granted",
-                rig.device.Register(rig.pd, rig.memory.bytes, access).has_value(), valid);
+                rig.device.Register(rig.pd, rig.memory.buffer, access).has_value(), valid);
   }
 }
 

@@ -1,7 +1,7 @@
 // Type 1 memory windows: what a bind checks, and what it opens and closes.
 #include "conformance/spec/requirements/windows.h"
 
-#include "conformance/suites/verbs_rig/verbs_rig.h"
+#include "conformance/rigs/verbs/verbs_rig.h"
 
 namespace ibconform::suites {
 namespace {
@@ -47,9 +47,10 @@ CONFORMANCE_TEST(verbs_window, shows_its_part, Verifies(req::kWindowProtects),
                  Needs(Role::kVerbs)) {
   const WindowScene scene(test);
   const verbs::Mr view = scene.Bind(scene.region.Part(4000, 200));
-  scene.memory.bytes[0] = 0x5A;
+  scene.device.Write(scene.memory.buffer, {0x5A});
   Expect("its last bytes can be written", scene.Opens(view, 192, verbs::Opcode::kRdmaWrite));
-  ExpectEqual("they are the region's", scene.region.bytes[4192], 0x5A);
+  ExpectEqual("they are the region's", scene.device.Read(scene.region.buffer.Part(4192, 1)).at(0),
+              0x5A);
   Expect("its first bytes can be read", scene.Opens(view));
   Expect("the byte after it is closed", !scene.Opens(view, 193));
   Expect("the byte before it is closed", !scene.Opens(view, ~uint64_t{0}));

@@ -1,1 +1,1 @@
-ibconform_library(bridge DEPENDS os station)
+ibconform_library(bridge DEPENDS os port_stack)

@@ -25,10 +25,10 @@ std::string GuidText(const fabric::Port& port) {
 
 }  // namespace
 
-Bridge::Bridge(targets::Stations& stations, fabric::Port& default_home,
+Bridge::Bridge(targets::PortStacks& stacks, fabric::Port& default_home,
                std::filesystem::path scratch)
-    : stations_(stations),
-      scheduler_(stations.fabric().scheduler()),
+    : stacks_(stacks),
+      scheduler_(stacks.fabric().scheduler()),
       homes_{{"", &default_home}},
       listener_(
           OrThrow(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "socket")),
@@ -56,7 +56,7 @@ os::Command Bridge::Attach(os::Command command, fabric::Port& port,
 
 std::optional<pid_t> Bridge::SmOn(const fabric::Port& port) const {
   for (const auto& [socket, connection] : connections_) {
-    if (connection.holds_sm_role && &connection.station->port() == &port) return connection.process;
+    if (connection.holds_sm_role && &connection.stack->port() == &port) return connection.process;
   }
   return std::nullopt;
 }
@@ -64,8 +64,7 @@ std::optional<pid_t> Bridge::SmOn(const fabric::Port& port) const {
 std::vector<pid_t> Bridge::UsersOf(const fabric::Port& port) const {
   std::vector<pid_t> users;
   for (const auto& [socket, connection] : connections_) {
-    if (connection.mads && &connection.station->port() == &port)
-      users.push_back(connection.process);
+    if (connection.mads && &connection.stack->port() == &port) users.push_back(connection.process);
   }
   return users;
 }
@@ -95,7 +94,7 @@ void Bridge::Serve(int socket) {
   OpenRequest request;
   const ssize_t size = recv(socket, &request, sizeof request, MSG_DONTWAIT);
   if (size < 0 && errno == EAGAIN) return;
-  if (size != sizeof request || connection.station || !Open(connection, request)) Close(socket);
+  if (size != sizeof request || connection.stack || !Open(connection, request)) Close(socket);
 }
 
 bool Bridge::Open(Connection& connection, const OpenRequest& request) {
@@ -116,7 +115,7 @@ bool Bridge::Open(Connection& connection, const OpenRequest& request) {
     return false;
   }
 
-  connection.station = &stations_.At(*file->port);
+  connection.stack = &stacks_.At(*file->port);
   if (file->kind == FileKind::kSmDevice) {
     // The device is exclusive. A blocking open gets its reply when the holder lets go.
     if (GrantSmRole(connection) || !request.nonblocking) return true;
@@ -125,13 +124,13 @@ bool Bridge::Open(Connection& connection, const OpenRequest& request) {
   }
   const int socket = connection.socket.get();
   connection.mads = std::make_unique<MadDevice>(
-      *connection.station, socket, [this, socket](bool backlog) { Watch(socket, backlog); });
+      *connection.stack, socket, [this, socket](bool backlog) { Watch(socket, backlog); });
   Reply(connection.socket, {.kind = FileKind::kMadDevice});
   return true;
 }
 
 bool Bridge::GrantSmRole(Connection& connection) {
-  connection.holds_sm_role = connection.station->ClaimSmRole();
+  connection.holds_sm_role = connection.stack->ClaimSmRole();
   if (connection.holds_sm_role) Reply(connection.socket, {.kind = FileKind::kSmDevice});
   return connection.holds_sm_role;
 }
@@ -140,14 +139,14 @@ void Bridge::Close(int socket) {
   scheduler_.Unwatch(socket);
   const auto closed = connections_.extract(socket);
   if (!closed.mapped().holds_sm_role) return;
-  closed.mapped().station->ReleaseSmRole();
+  closed.mapped().stack->ReleaseSmRole();
   for (auto& [other_socket, waiting] : connections_) {
-    if (waiting.station == closed.mapped().station && !waiting.mads && GrantSmRole(waiting)) return;
+    if (waiting.stack == closed.mapped().stack && !waiting.mads && GrantSmRole(waiting)) return;
   }
 }
 
 fabric::Port& Bridge::HomeOf(const std::string& host) {
-  if (!homes_.contains(host)) homes_.emplace(host, &stations_.fabric().FindEndPort(host));
+  if (!homes_.contains(host)) homes_.emplace(host, &stacks_.fabric().FindEndPort(host));
   return *homes_.at(host);
 }
 

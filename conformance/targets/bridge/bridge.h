@@ -19,7 +19,7 @@ namespace ibconform::bridge {
 class Bridge {
  public:
   // Programs that name no host run on `default_home`. The bridge may write into `scratch`.
-  Bridge(targets::Stations& stations, fabric::Port& default_home, std::filesystem::path scratch);
+  Bridge(targets::PortStacks& stacks, fabric::Port& default_home, std::filesystem::path scratch);
   ~Bridge();
 
   // By which another process can attach its programs.
@@ -38,7 +38,7 @@ class Bridge {
   struct Connection {
     Descriptor socket;
     pid_t process = 0;
-    targets::Station* station = nullptr;  // Once a device is open.
+    targets::PortStack* stack = nullptr;  // Once a device is open.
     std::unique_ptr<MadDevice> mads{};
     bool holds_sm_role = false;
   };
@@ -53,7 +53,7 @@ class Bridge {
   fabric::Port& HomeOf(const std::string& host);
   const std::filesystem::path& MirrorOf(fabric::Port& home);
 
-  targets::Stations& stations_;
+  targets::PortStacks& stacks_;
   fabric::Scheduler& scheduler_;
   std::map<std::string, fabric::Port*> homes_;
   Descriptor listener_;

@@ -21,11 +21,11 @@ ib::access::RetryPolicy RetryPolicyOf(const ib_user_mad_hdr& header) {
 
 }  // namespace
 
-MadDevice::MadDevice(targets::Station& station, int socket, std::function<void(bool)> on_backlog)
-    : station_(station), socket_(socket), on_backlog_(std::move(on_backlog)) {}
+MadDevice::MadDevice(targets::PortStack& stack, int socket, std::function<void(bool)> on_backlog)
+    : stack_(stack), socket_(socket), on_backlog_(std::move(on_backlog)) {}
 
 MadDevice::~MadDevice() {
-  for (const auto& [number, id] : agents_) station_.layer().Unregister(id);
+  for (const auto& [number, id] : agents_) stack_.layer().Unregister(id);
 }
 
 bool MadDevice::Serve() {
@@ -78,7 +78,7 @@ int32_t MadDevice::Register(ByteView request) {
   while (agents_.contains(number)) ++number;
   if (number == kMaxAgents) return -ENOMEM;
 
-  const std::optional<ib::access::AgentId> id = station_.layer().Register(registration, *this);
+  const std::optional<ib::access::AgentId> id = stack_.layer().Register(registration, *this);
   if (!id) return -EINVAL;
   agents_.emplace(number, *id);
   return static_cast<int32_t>(number);
@@ -87,7 +87,7 @@ int32_t MadDevice::Register(ByteView request) {
 int32_t MadDevice::Unregister(uint32_t number) {
   const auto agent = agents_.extract(number);
   if (!agent) return -EINVAL;
-  station_.layer().Unregister(agent.mapped());
+  stack_.layer().Unregister(agent.mapped());
   return 0;
 }
 
@@ -97,12 +97,12 @@ void MadDevice::Send(const ib_user_mad_hdr& header, Bytes bytes) {
   ib::access::Message message{AddressIn(header), std::move(bytes)};
   const ib::wire::MadHeader mad = message.header();
   // The kernel would fail the write. The program has moved on, so its request times out at once.
-  if (!station_.layer().Send(agent->second, std::move(message), RetryPolicyOf(header),
-                             station_.now()) &&
+  if (!stack_.layer().Send(agent->second, std::move(message), RetryPolicyOf(header),
+                           stack_.now()) &&
       header.timeout_ms > 0 && !IsResponse(mad.method)) {
     PassUp(agent->second, {AddressIn(header), ib::wire::Encode(mad)}, ETIMEDOUT);
   }
-  station_.Reschedule();
+  stack_.Reschedule();
 }
 
 void MadDevice::OnMessage(ib::access::AgentId id, const ib::access::Message& message,

@@ -6,14 +6,14 @@
 
 #include "conformance/os/descriptor.h"
 #include "conformance/targets/bridge/protocol.h"
-#include "conformance/targets/station/station.h"
+#include "conformance/targets/stack/port_stack.h"
 
 namespace ibconform::bridge {
 
 class MadDevice : private ib::access::Agent {
  public:
   // Calls `on_backlog` with whether messages wait for room in the socket, when that changes.
-  MadDevice(targets::Station& station, int socket, std::function<void(bool)> on_backlog);
+  MadDevice(targets::PortStack& stack, int socket, std::function<void(bool)> on_backlog);
   ~MadDevice() override;
 
   // Does what the socket is ready for. Returns false once the program has closed it.
@@ -37,7 +37,7 @@ class MadDevice : private ib::access::Agent {
   void PassUp(ib::access::AgentId id, const ib::access::Message& message, uint32_t status);
   void Flush();
 
-  targets::Station& station_;
+  targets::PortStack& stack_;
   int socket_;
   std::function<void(bool)> on_backlog_;
   std::map<uint32_t, ib::access::AgentId> agents_;  // By the number that the program knows.

@@ -1,0 +1,25 @@
+// The command interface.
+#pragma once
+
+#include "conformance/adapters/infinihost/adapter.h"
+#include "conformance/adapters/infinihost/identity.h"
+
+namespace ibconform::infinihost {
+
+// The whole device but for its registers.
+struct Board {
+  Board(fabric::Fabric& fabric, fabric::Node& node, HostBus& host);
+
+  HostBus& bus;
+  Diagnostics diagnostics;
+  ConfigSpace config;
+  Interrupt interrupt;
+  Ports ports;
+  bool enabled = false;  // By SYS_EN.
+  std::unique_ptr<Adapter> adapter;
+};
+
+// Runs the command in the HCR, and leaves its status and result there.
+void RunCommand(Board& board, std::span<uint8_t> registers);
+
+}  // namespace ibconform::infinihost

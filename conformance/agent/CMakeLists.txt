@@ -1,0 +1,1 @@
+ibconform_library(agent_protocol DEPENDS nlohmann_json::nlohmann_json)

@@ -1,0 +1,21 @@
+#include "conformance/agent/program/libraries.h"
+
+#include <dlfcn.h>
+#include <unistd.h>
+
+#include <cstdio>
+
+#include "conformance/os/mappings.h"
+
+namespace ibconform::agent {
+
+void ShowMappings(const std::vector<std::string>& libraries) {
+  for (const std::string& library : libraries) {
+    if (!dlopen(library.c_str(), RTLD_NOW | RTLD_GLOBAL)) std::fprintf(stderr, "%s\n", dlerror());
+  }
+  if (void* const list_devices = dlsym(RTLD_DEFAULT, "ibv_get_device_list"))
+    reinterpret_cast<void* (*)(int*)>(list_devices)(nullptr);
+  for (const std::filesystem::path& file : os::FilesMappedBy(getpid())) std::puts(file.c_str());
+}
+
+}  // namespace ibconform::agent

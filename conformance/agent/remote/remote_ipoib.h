@@ -1,0 +1,14 @@
+// Linux's ib_ipoib, under Linux's own IP stack.
+#pragma once
+
+#include "conformance/agent/remote/agent_link.h"
+#include "conformance/fabric/node.h"
+#include "conformance/harness/ipoib.h"
+
+namespace ibconform::remote {
+
+// Ends the test as `inconclusive` if the interface cannot be made.
+std::unique_ptr<harness::IpoibEndpoint> OpenLinuxIpoib(AgentLink& link, const fabric::Port& port,
+                                                       const harness::IpoibPlan& plan);
+
+}  // namespace ibconform::remote

@@ -1,0 +1,1 @@
+ibconform_library(agent_server DEPENDS agent_protocol)

@@ -1,1 +1,0 @@
-ibconform_library(sm_fuzzer DEPENDS report)

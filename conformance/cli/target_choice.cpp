@@ -1,0 +1,58 @@
+#include "conformance/cli/target_choice.h"
+
+#include <fmt/format.h>
+
+#include "conformance/targets/composition.h"
+#include "conformance/targets/hosts/bridged/bridged_hosts.h"
+#include "conformance/targets/hosts/linux/linux_hosts.h"
+#include "conformance/targets/hosts/reference/reference_hosts.h"
+#include "conformance/targets/sm/external/sm_identity.h"
+#include "conformance/targets/sm/reference/reference_sm.h"
+#include "hwtests/hardware_target.h"
+
+namespace ibconform::cli {
+namespace {
+
+// Null if none is named.
+std::unique_ptr<targets::HostProvider> NamedHosts(const RunOptions& options) {
+  if (!options.ipoib_plugin.empty()) return targets::IpoibPluginHosts(options.ipoib_plugin);
+  if (options.guest.kernel) return guest::LinuxHosts(SoftwareOf(options.guest));
+  return options.channel == "bridge" ? targets::BridgedHosts() : nullptr;
+}
+
+}  // namespace
+
+std::optional<targets::SmProgram> FindExternalSm(const SmOptions& sm) {
+  if (sm.program != "reference") return targets::SmProgram::Find(sm.program, sm.profile);
+  if (!sm.profile.empty())
+    throw std::runtime_error("the reference SM takes no --profile; give --sm PROGRAM");
+  return std::nullopt;
+}
+
+guest::Software SoftwareOf(const LinuxOptions& options) {
+  return {options.kernel.value_or(""),
+          {options.modules.begin(), options.modules.end()},
+          options.rdma_core};
+}
+
+std::unique_ptr<harness::Target> ChooseTarget(const RunOptions& options) {
+  using targets::ChannelKind, targets::Use;
+  if (!options.device.empty())
+    return hardware::HardwareTarget(options.device, options.lab, options.allow_changes);
+  const std::optional<targets::SmProgram> program = FindExternalSm(options.sm);
+  if (program && options.channel == "bridge")
+    throw std::runtime_error("--channel bridge judges the bridge itself, and excludes --sm");
+  std::unique_ptr<targets::HostProvider> hosts = NamedHosts(options);
+
+  const Use reference = hosts || program ? Use::kEquipment : Use::kUnderTest;
+  const ChannelKind channel =
+      options.channel == "mthca" ? ChannelKind::kMthca : ChannelKind::kLight;
+  return Compose(hosts ? std::move(hosts) : ReferenceHosts(reference, channel),
+                 program ? ExternalSms(Identify(*program)) : ReferenceSms(reference), channel);
+}
+
+std::string CannotStartText(const SmOptions& sm, const std::string& cause) {
+  return fmt::format("cannot start {}: {}", sm.program, cause);
+}
+
+}  // namespace ibconform::cli

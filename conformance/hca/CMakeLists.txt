@@ -1,1 +1,0 @@
-ibconform_library(hca DEPENDS hca_transport)

@@ -1,1 +1,0 @@
-ibconform_library(hca_transport DEPENDS fabric)

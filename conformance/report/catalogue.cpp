@@ -1,0 +1,91 @@
+#include "conformance/report/catalogue.h"
+
+#include <fmt/format.h>
+
+#include <sstream>
+
+#include "conformance/checkers/checks.h"
+#include "conformance/harness/registry.h"
+#include "conformance/report/json.h"
+#include "conformance/report/text.h"
+#include "conformance/spec/requirements/ipoib_plugin.h"
+#include "conformance/spec/requirements/liveness.h"
+
+namespace ibconform::report {
+namespace {
+
+constexpr int kCatalogueSchema = 1;
+
+std::vector<std::string> TestsOf(const spec::Requirement& rule,
+                                 const std::vector<const harness::TestCase*>& tests) {
+  std::vector<std::string> ids;
+  for (const harness::TestCase* test : tests) {
+    if (std::ranges::count(test->verifies.requirements, &rule)) ids.push_back(test->id);
+  }
+  return ids;
+}
+
+std::vector<std::string> Words(std::string_view text) {
+  std::istringstream in{std::string(text)};
+  return {std::istream_iterator<std::string>(in), {}};
+}
+
+}  // namespace
+
+bool IsWatched(const spec::Requirement& rule) {
+  const auto judges_it = [&](const checkers::Check& check) { return &check.rule == &rule; };
+  return !rule.untested.empty() &&
+         (std::ranges::any_of(checkers::AllChecks(), judges_it) ||
+          &rule == &req::kStackStaysSound || &rule == &req::kPluginKeepsRunning ||
+          &rule == &req::kPluginUsesServicesRightly);
+}
+
+std::string CatalogueAsText() {
+  const std::vector<const harness::TestCase*> tests = harness::AllTests();
+  std::string text;
+  size_t untested = 0;
+  for (const spec::Requirement* rule : spec::Catalogue()) {
+    text += fmt::format("{} ({})\n  {}\n  Evidence: {}\n", rule->id, Citation(*rule), rule->text,
+                        rule->evidence);
+    const std::vector<std::string> ids = TestsOf(*rule, tests);
+    for (const std::string& id : ids) text += fmt::format("    {}\n", id);
+    if (IsWatched(*rule)) {
+      text += fmt::format("  {}\n", rule->untested);
+    } else if (ids.empty()) {
+      text += fmt::format("  No test: {}\n", rule->untested);
+      ++untested;
+    }
+    text += "\n";
+  }
+  return text + fmt::format("{} requirements, {} of them untested; {} tests\n",
+                            spec::Catalogue().size(), untested, tests.size());
+}
+
+std::string CatalogueAsJson() {
+  const std::vector<const harness::TestCase*> tests = harness::AllTests();
+  Json json{
+      {"schema", kCatalogueSchema}, {"requirements", Json::array()}, {"tests", Json::array()}};
+  for (const spec::Requirement* rule : spec::Catalogue()) {
+    json["requirements"].push_back({{"id", rule->id},
+                                    {"role", NameOf(rule->role)},
+                                    {"level", NameOf(rule->level)},
+                                    {"mandatory", rule->mandatory()},
+                                    {"text", rule->text},
+                                    {"section", rule->section},
+                                    {"iba_ids", Words(rule->iba_ids)},
+                                    {"basis", NameOf(rule->basis)},
+                                    {"evidence", rule->evidence},
+                                    {"tests", TestsOf(*rule, tests)},
+                                    {"untested", rule->untested},
+                                    {"watched", IsWatched(*rule)}});
+  }
+  for (const harness::TestCase* test : tests) {
+    std::vector<std::string_view> rules;
+    for (const spec::Requirement* rule : test->verifies.requirements) rules.push_back(rule->id);
+    json["tests"].push_back(
+        {{"id", test->id}, {"derived", test->derived}, {"requirements", rules}});
+  }
+  return Dump(json);
+}
+
+}  // namespace ibconform::report

@@ -1,0 +1,159 @@
+#include "conformance/report/text.h"
+
+#include <fmt/format.h>
+
+#include <locale>
+
+namespace ibconform::report {
+namespace {
+
+constexpr size_t kStepsInText = 6;
+constexpr size_t kFactsOfAKindInText = 3;
+
+std::string Line(std::string_view label, std::string_view text) {
+  std::string line = fmt::format("  {:<10}", label);
+  for (const char c : text) line += c == '\n' ? "\n            " : std::string(1, c);
+  return line + "\n";
+}
+
+std::string RuleText(std::string_view id) {
+  const spec::Requirement* rule = spec::FindRequirement(id);
+  if (!rule) return Line("rule", id);
+  return Line("rule", fmt::format("{} ({})\n{}", id, Citation(*rule), rule->text)) +
+         Line("evidence", rule->evidence);
+}
+
+std::string FindingText(const harness::Finding& finding) {
+  std::string text = Line("check", fmt::format("{} ({})", finding.check, finding.source));
+  for (const auto& [field, expected, actual] : finding.differences) {
+    const std::string name = field.empty() ? "" : field + " = ";
+    if (!expected.empty()) text += Line("expected", name + expected);
+    text += Line("actual", name + actual);
+  }
+  return text;
+}
+
+std::string ExchangeText(std::span<const harness::Step> steps) {
+  std::vector<std::string> lines;
+  for (const auto& [seconds, from, to, what] : steps.last(std::min(steps.size(), kStepsInText))) {
+    lines.push_back(fmt::format("{:.6f} {} > {}: {}", seconds, from, to, what));
+  }
+  return lines.empty() ? "" : Line("packets", fmt::format("{}", fmt::join(lines, "\n")));
+}
+
+// Facts of one kind, such as "library NAME", are only counted if they are many.
+std::string FactsText(const Facts& facts) {
+  std::map<std::string, Facts> kinds;
+  for (const auto& fact : facts) kinds[fact.first.substr(0, fact.first.find(' '))].insert(fact);
+  std::string text;
+  std::vector<std::string> counts;
+  for (const auto& [kind, members] : kinds) {
+    if (members.size() > kFactsOfAKindInText) {
+      counts.push_back(fmt::format("{} ({})", kind, members.size()));
+      continue;
+    }
+    for (const auto& [name, fact] : members) text += fmt::format("{}: {}\n", name, fact);
+  }
+  if (counts.empty()) return text;
+  return fmt::format("{}The reports of --out also name each {}.\n", text, fmt::join(counts, ", "));
+}
+
+std::string ChangesText(const Report& report) {
+  if (report.changes && report.Succeeds()) return "Nothing differs from the baseline.\n";
+  if (!report.changes || report.changes->empty()) return "";
+  std::string text = fmt::format("Differences from the baseline: {}\n", report.changes->size());
+  for (const Change& change : *report.changes)
+    text += fmt::format("  {}: {}\n", change.id, change.what);
+  return text;
+}
+
+// The size of the character that the text starts with. Zero if that is no UTF-8, acts on a
+// terminal, changes the direction of writing, or may not stand in XML.
+size_t SizeIfHarmless(std::string_view text) {
+  if (text[0] == '\n' || (text[0] >= ' ' && text[0] <= '~')) return 1;
+  const auto* const start = reinterpret_cast<const char8_t*>(text.data());
+  const char8_t* end = start;
+  char32_t code = 0;
+  char32_t* unused = nullptr;
+  std::mbstate_t state{};
+  std::use_facet<std::codecvt<char32_t, char8_t, std::mbstate_t>>(std::locale::classic())
+      .in(state, start, start + text.size(), end, &code, &code + 1, unused);
+  const auto within = [&](char32_t first, char32_t last) { return code >= first && code <= last; };
+  const bool harms = code < 0xA0 || within(0x2028, 0x202E) || within(0x2066, 0x2069) ||
+                     within(0xD800, 0xDFFF) || within(0xFFFE, 0xFFFF);
+  return harms ? 0 : end - start;
+}
+
+}  // namespace
+
+std::string Printable(std::string_view text) {
+  std::string safe;
+  while (!text.empty()) {
+    const size_t size = SizeIfHarmless(text);
+    safe +=
+        size > 0 ? text.substr(0, size) : fmt::format("\\x{:02x}", static_cast<uint8_t>(text[0]));
+    text.remove_prefix(std::max<size_t>(size, 1));
+  }
+  return safe;
+}
+
+std::string Citation(const spec::Requirement& requirement) {
+  std::string text(NameOf(requirement.level));
+  if (requirement.basis == spec::Basis::kInferred) text += ", inferred";
+  for (const std::string_view part : {requirement.section, requirement.iba_ids}) {
+    if (!part.empty()) text += fmt::format(", {}", part);
+  }
+  return text;
+}
+
+std::string Explain(const TestResult& test, const std::filesystem::path& folder) {
+  const harness::Outcome& outcome = test.outcome;
+  std::string text = fmt::format("{}: {}\n", NameOf(outcome.verdict), test.id);
+  const bool findings_say_all = !outcome.findings.empty() && (outcome.verdict == Verdict::kFail ||
+                                                              outcome.verdict == Verdict::kWarn);
+  if (!findings_say_all && !outcome.message.empty()) text += Line("because", outcome.message);
+  std::string_view last_rule;
+  for (const harness::Finding& finding : outcome.findings) {
+    if (finding.requirement != last_rule) text += RuleText(last_rule = finding.requirement);
+    text += FindingText(finding);
+  }
+  for (const std::string& note : outcome.notes) text += Line("note", note);
+  text += ExchangeText(outcome.exchange);
+  if (!test.capture.empty()) text += Line("capture", (folder / test.capture).string());
+  if (!test.replay.empty()) text += Line("replay", test.replay);
+  return Printable(text);
+}
+
+std::string Totals(const Report& report) {
+  std::vector<std::string> parts;
+  for (const Verdict verdict : harness::kAllVerdicts) {
+    if (const size_t count = report.Count(verdict))
+      parts.push_back(fmt::format("{} {}", count, NameOf(verdict)));
+  }
+  return fmt::format("{} test{}{}{}", report.tests.size(), report.tests.size() == 1 ? "" : "s",
+                     parts.empty() ? "" : ": ", fmt::join(parts, ", "));
+}
+
+std::string ProfileAdvice(const Report& report) {
+  size_t lost = 0;
+  std::set<std::string> entries;
+  for (const TestResult& test : report.tests) {
+    const std::optional<std::string> entry = WantedFromProfile(report, test);
+    if (!entry) continue;
+    ++lost;
+    entries.insert(*entry);
+  }
+  if (lost == 0) return "";
+  return fmt::format(
+      "{} test{} did not run, since no profile tells how to give this SM: {}. To get {}, add these "
+      "to a profile and give it with --profile FILE. The manual's profiles.md has the format.",
+      lost, lost == 1 ? "" : "s", fmt::join(entries, ", "), lost == 1 ? "it" : "them");
+}
+
+std::string Summary(const Report& report, const std::string& headline) {
+  const std::string advice = ProfileAdvice(report);
+  return Printable(fmt::format("{}{}{}{}\n{}", FactsText(report.facts), advice,
+                               advice.empty() ? "" : "\n", headline, ChangesText(report)));
+}
+
+}  // namespace ibconform::report

@@ -1,0 +1,29 @@
+// Results as plain text.
+#pragma once
+
+#include "conformance/report/report.h"
+#include "conformance/spec/requirement.h"
+
+namespace ibconform::report {
+
+// Text may come from a device. This writes each byte that could act on a terminal, or that XML
+// does not allow, as \xNN. Newlines and other UTF-8 stay.
+std::string Printable(std::string_view text);
+
+// Such as "must, 13.4.8.3, o13-13.1.1".
+std::string Citation(const spec::Requirement& requirement);
+
+// The verdict, each broken rule with expected and actual values, and how to look further.
+// `folder` is where the report is written.
+std::string Explain(const TestResult& test, const std::filesystem::path& folder);
+
+// Such as "12 tests: 11 pass, 1 warn".
+std::string Totals(const Report& report);
+
+// How many tests an SM has lost for want of a profile, and how to get them. Empty if none.
+std::string ProfileAdvice(const Report& report);
+
+// Whole lines: what ran, ProfileAdvice, the headline, and the changes if there is a baseline.
+std::string Summary(const Report& report, const std::string& headline);
+
+}  // namespace ibconform::report

@@ -1,0 +1,258 @@
+#include "conformance/rigs/verbs/verbs_rig.h"
+
+#include <algorithm>
+#include <numeric>
+#include <utility>
+
+#include "conformance/spec/qp_states.h"
+
+namespace ibconform::suites {
+namespace {
+
+using verbs::QpState;
+using verbs::QpType;
+
+template <class Thing>
+Thing Made(const Check& precondition, const std::optional<Thing>& thing) {
+  Given(precondition, thing.has_value());
+  return *thing;
+}
+
+verbs::Device& OpenAndStartSm(Subnet& subnet, const Port& port) {
+  verbs::Device& device = subnet.stack(port).OpenVerbs();
+  subnet.StartSm(subnet.sm_port());
+  subnet.AwaitUp();
+  while (device.TakeEvent()) continue;
+  return device;
+}
+
+// RoCE has no LIDs. Of its GIDs, one that stands for an IPv4 address is the surest to work.
+verbs::AddressVector AddressOf(verbs::Device& device, uint8_t port) {
+  const verbs::PortStatus status = Made("the port can be queried", device.QueryPort(port));
+  if (status.lid != 0) return {.port = port, .lid = status.lid};
+  uint8_t index = 0;
+  for (size_t i = 0; i < status.gids.size(); ++i) {
+    if (status.gids[i].prefix == 0 && status.gids[i].guid >> 32 == 0xFFFF) index = i;
+  }
+  return {.port = port,
+          .global = {
+              {.destination = status.gids.at(index), .source_gid_index = index, .hop_limit = 1}}};
+}
+
+uint16_t IndexOfFullKey(verbs::Device& device, uint8_t port) {
+  const std::vector<PKey> keys = Made("the port can be queried", device.QueryPort(port)).pkeys;
+  auto found = std::ranges::find(keys, kDefaultPKey);
+  if (found == keys.end())
+    found = std::ranges::find_if(keys, [](PKey key) { return IsValid(key) && IsFull(key); });
+  if (found == keys.end()) NotApplicable("the port is a full member of no partition");
+  return static_cast<uint16_t>(found - keys.begin());
+}
+
+std::string_view RequiredFor(QpType type, QpState from, QpState to) {
+  constexpr std::array<std::string_view, 3> kServices{"rc", "uc", "ud"};
+  const std::string_view service = kServices.at(static_cast<size_t>(type) - 2);
+  const auto* const step = std::ranges::find_if(kQpSteps, [&](const QpStep& each) {
+    return each.service == service && each.from == kQpStateNames.at(static_cast<size_t>(from)) &&
+           each.to == kQpStateNames.at(static_cast<size_t>(to));
+  });
+  return step == kQpSteps.end() ? "" : step->required;
+}
+
+}  // namespace
+
+VerbsRig::VerbsRig(Subnet& its_subnet, size_t adapter)
+    : subnet(its_subnet),
+      port(subnet.adapter_port(adapter)),
+      device(OpenAndStartSm(subnet, port)),
+      address(AddressOf(device, port.number())),
+      pkey_index(IndexOfFullKey(device, port.number())),
+      pd(NewPd()),
+      cq(NewCq(2047)),
+      memory(NewRegion(pd, verbs::access::kAll)),
+      self(NewAh(pd, address)) {}
+
+void VerbsRig::RequireInfiniband() const {
+  if (address.global) NotApplicable("the port's link is not InfiniBand");
+}
+
+Qpn VerbsRig::NewQp(const verbs::QpPlan& plan) const {
+  return Made("a QP can be made", device.CreateQp(plan));
+}
+
+verbs::Cq VerbsRig::NewCq(uint32_t entries) const {
+  return Made("a CQ can be made", device.CreateCq(entries));
+}
+
+verbs::Srq VerbsRig::NewSrq(uint32_t depth) const {
+  if (device.Query().srq_depth == 0) NotApplicable("the device has no SRQs");
+  return Made("an SRQ can be made", device.CreateSrq(pd, depth, 2));
+}
+
+verbs::Pd VerbsRig::NewPd() const { return Made("a PD can be made", device.AllocatePd()); }
+
+verbs::Mr VerbsRig::NewRegion(verbs::Pd domain, unsigned access) const {
+  return Made("memory can be registered", device.Register(domain, device.Allocate(12288), access));
+}
+
+verbs::Ah VerbsRig::NewAh(verbs::Pd domain, const verbs::AddressVector& destination) const {
+  return Made("an address handle can be made", device.CreateAh(domain, destination));
+}
+
+verbs::QpAttributes VerbsRig::Attributes(std::string_view names, QpState from, Qpn peer) const {
+  const std::string list = " " + std::string(names);
+  const auto give = [&](const std::string& name, auto& attribute, auto value) {
+    if (list.find(" " + name + " ") != std::string::npos) attribute = value;
+  };
+  const verbs::AddressVector& path = peer_address;
+  verbs::QpAttributes given;
+  give("current_state", given.current_state, from);
+  give("notify_when_drained", given.notify_when_drained, true);
+  give("access", given.access, verbs::access::kRemote);
+  give("pkey_index", given.pkey_index, pkey_index);
+  give("port", given.port, port.number());
+  give("qkey", given.qkey, kQKey);
+  give("path", given.path, path);
+  give("path_mtu", given.path_mtu, verbs::Mtu::k1024);
+  give("timeout", given.timeout, 14);
+  give("retry_count", given.retry_count, 6);
+  give("rnr_retry", given.rnr_retry, 7);
+  give("receive_psn", given.receive_psn, Psn(0x123));
+  give("initiator_depth", given.initiator_depth, 1);
+  give("alternate", given.alternate, verbs::AlternatePath{path, pkey_index, 15});
+  give("min_rnr_timer", given.min_rnr_timer, 12);
+  give("send_psn", given.send_psn, Psn(0x123));
+  give("responder_resources", given.responder_resources, 1);
+  give("migration", given.migration, verbs::MigrationState::kMigrated);
+  give("destination_qp", given.destination_qp, peer);
+  return given;
+}
+
+verbs::QpAttributes VerbsRig::StepTo(QpState to, QpType type, Qpn peer) const {
+  const QpState from =
+      to == QpState::kError ? QpState::kRts : static_cast<QpState>(static_cast<int>(to) - 1);
+  verbs::QpAttributes attributes = Attributes(RequiredFor(type, from, to), from, peer);
+  attributes.state = to;
+  return attributes;
+}
+
+void VerbsRig::Bring(Qpn qp, QpType type, QpState state, std::optional<Qpn> peer) const {
+  QpState reached = QpState::kReset;
+  const auto step = [&](QpState to) {
+    Given("a QP takes a usual step", device.ModifyQp(qp, StepTo(to, type, peer.value_or(qp))));
+    reached = to;
+  };
+  for (const QpState next : {QpState::kInit, QpState::kRtr, QpState::kRts}) {
+    if (reached != state) step(next);
+  }
+  if (state == QpState::kSqe) {
+    verbs::SendRequest bad = SendTo(qp);
+    bad.gather[0].address += memory.buffer.size;
+    Post(qp, bad);
+    Given("a bad send fails", Outcome() != verbs::WcStatus::kSuccess);
+  } else if (reached != state) {
+    step(state);
+  }
+  Given("a QP reaches its state",
+        subnet.Poll([&] { return StateOf(qp) == state && !device.QueryQp(qp)->draining; }));
+}
+
+Qpn VerbsRig::Looped(const verbs::QpPlan& plan) const {
+  const Qpn qp = NewQp(plan);
+  Bring(qp, plan.type, QpState::kRts);
+  return qp;
+}
+
+QpState VerbsRig::StateOf(Qpn qp) const {
+  return *Made("a QP can be queried", device.QueryQp(qp)).attributes.state;
+}
+
+verbs::SendRequest VerbsRig::SendTo(Qpn qp, uint64_t id) const {
+  return {
+      .id = id, .gather = {memory.Part(0, 8)}, .ah = self, .remote_qp = qp, .remote_qkey = kQKey};
+}
+
+verbs::ReceiveRequest VerbsRig::Receive(uint64_t id) const {
+  return {id, {memory.Part(4096, 8192)}};
+}
+
+void VerbsRig::Post(Qpn qp, const verbs::SendRequest& request) const {
+  Given("a send can be posted", device.PostSend(qp, request));
+}
+
+void VerbsRig::Post(Qpn qp, const verbs::ReceiveRequest& request) const {
+  Given("a receive can be posted", device.PostReceive(qp, request));
+}
+
+std::vector<verbs::Completion> VerbsRig::Completions(verbs::Cq queue, size_t expected) const {
+  std::vector<verbs::Completion> all;
+  // The bound is for a driver that repeats one completion for ever.
+  const auto gather = [&] {
+    while (all.size() < expected + 100) {
+      const std::optional<verbs::Completion> next = device.Poll(queue);
+      if (!next) break;
+      all.push_back(*next);
+    }
+    return all.size() >= expected;
+  };
+  subnet.Poll(gather);
+  subnet.Watch(kQuietTime);
+  gather();
+  return all;
+}
+
+verbs::WcStatus VerbsRig::Outcome() const {
+  const std::vector<verbs::Completion> all = Completions(cq, 1);
+  if (!ExpectEqual("the request completes once", all.size(), 1)) StopAfterFailure();
+  return all[0].status;
+}
+
+// The responder is a QP of its own, because a failure puts it into Error.
+verbs::WcStatus VerbsRig::Reach(verbs::Opcode opcode, const verbs::Mr& remote,
+                                uint64_t offset) const {
+  const Qpn requester = NewQp(Plan(QpType::kRc));
+  const Qpn responder = NewQp(Plan(QpType::kRc));
+  Bring(requester, QpType::kRc, QpState::kRts, responder);
+  Bring(responder, QpType::kRc, QpState::kRts, requester);
+  Post(requester, verbs::SendRequest{.opcode = opcode,
+                                     .gather = {memory.Part(0, 8)},
+                                     .remote_address = remote.address + offset,
+                                     .rkey = remote.rkey});
+  return Outcome();
+}
+
+size_t VerbsRig::CountEvents(verbs::EventType type, uint32_t element, size_t expected) {
+  const auto gather = [&] {
+    while (const std::optional<verbs::AsyncEvent> event = device.TakeEvent())
+      events_.push_back(*event);
+    return std::cmp_greater_equal(std::ranges::count(events_, verbs::AsyncEvent{type, element}),
+                                  expected);
+  };
+  subnet.Poll(gather);
+  subnet.Watch(kQuietTime);
+  gather();
+  return std::erase(events_, verbs::AsyncEvent{type, element});
+}
+
+Bytes RandomBytes(Scenario& test, size_t size) {
+  Bytes bytes(size);
+  for (uint8_t& byte : bytes) byte = static_cast<uint8_t>(test.Random(0, 255));
+  return bytes;
+}
+
+std::vector<uint64_t> IdsOf(const std::vector<verbs::Completion>& completions) {
+  std::vector<uint64_t> ids(completions.size());
+  std::ranges::transform(completions, ids.begin(), &verbs::Completion::id);
+  return ids;
+}
+
+std::vector<uint64_t> Sequence(uint64_t first, size_t count) {
+  std::vector<uint64_t> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), first);
+  return numbers;
+}
+
+bool AllEndWith(const std::vector<verbs::Completion>& completions, verbs::WcStatus status) {
+  return std::ranges::all_of(completions, [&](const auto& each) { return each.status == status; });
+}
+
+}  // namespace ibconform::suites

@@ -1,0 +1,216 @@
+#include "conformance/runner/supervisor.h"
+
+#include <fmt/format.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <sysexits.h>
+
+#include <csignal>
+#include <cstring>
+
+#include "conformance/harness/execution.h"
+#include "conformance/os/children.h"
+#include "conformance/os/process.h"
+#include "conformance/report/files.h"
+
+namespace ibconform::runner {
+namespace {
+
+using harness::Verdict;
+
+constexpr const char* kResultFile = "result.json";
+
+// An overdue worker first gets SIGALRM, and this long to save its capture.
+constexpr Duration kTimeToDie = 1s;
+
+constexpr std::chrono::milliseconds kTick{100};
+// With less than this left, a write has probably failed, and what it had written was then removed.
+constexpr size_t kLeastRoom = size_t{256} * 1024;
+// A worker that has no room for its result can tell so only by how it exits.
+constexpr int kExitNoRoom = EX_IOERR;
+
+constexpr std::array kNoRoomErrors{ENOSPC, EDQUOT};
+
+bool IsLackOfRoom(const std::system_error& error) {
+  return std::ranges::count(kNoRoomErrors, error.code().value()) > 0;
+}
+
+[[noreturn]] void ThrowNoRoom(int error) {
+  throw std::runtime_error(
+      fmt::format("the temporary folder {} is full ({}); make room there, or set TMPDIR",
+                  os::TemporaryFolder().string(), std::strerror(error)));
+}
+
+// The room may be back by now, but the SM's last words or the tester's error still name the cause.
+void RequireNoComplaintOfRoom(const harness::Outcome& outcome, const std::string& folder) {
+  for (const int error : kNoRoomErrors) {
+    if (outcome.message.find(std::strerror(error)) != std::string::npos &&
+        outcome.message.find(folder) != std::string::npos)
+      ThrowNoRoom(error);
+  }
+}
+
+Instant WallClock() { return std::chrono::steady_clock::now(); }
+
+// The packets before a crash are the ones that matter most. The process is lost either way, so
+// the risk of flushing from a handler is worth taking.
+void SaveCaptureOnDeath() {
+  struct sigaction action{};
+  action.sa_flags = SA_RESETHAND | SA_NODEFER;
+  action.sa_handler = [](int number) {
+    fflush(nullptr);
+    raise(number);
+  };
+  for (const int number : {SIGALRM, SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL})
+    sigaction(number, &action, nullptr);
+}
+
+report::TestResult ResultOf(const harness::TestCase& test, harness::Outcome outcome) {
+  report::TestResult result{.id = test.id, .derived = test.derived, .outcome = std::move(outcome)};
+  for (const spec::Requirement* rule : test.verifies.requirements)
+    result.requirements.emplace_back(rule->id);
+  return result;
+}
+
+}  // namespace
+
+void Supervisor::Run(const std::vector<const harness::TestCase*>& tests, unsigned jobs,
+                     const Sink& sink) try {
+  Supervise(tests, jobs, sink);
+  Abandon();
+} catch (...) {
+  Abandon();
+  throw;
+}
+
+void Supervisor::Supervise(const std::vector<const harness::TestCase*>& tests, unsigned jobs,
+                           const Sink& sink) {
+  RequireRoom();
+  auto next = tests.begin();
+  bool going = true;
+  while (going && (next != tests.end() || !workers_.empty())) {
+    if (next != tests.end() && workers_.size() < jobs) {
+      const harness::TestCase& test = **next++;
+      const std::optional<std::string> unmet = UnmetNeed(test, target_);
+      if (!unmet) Launch(test);
+      if (unmet)
+        going = sink(ResultOf(test, {.verdict = Verdict::kNotApplicable, .message = *unmet}), {});
+      continue;
+    }
+    signals_.Wait(kTick);
+    if (WallClock() >= next_look_at_room_) {  // Others may fill the folder, and empty it again.
+      RequireRoom();
+      next_look_at_room_ = WallClock() + kTick;
+    }
+    EnforceDeadlines();
+    going = !signals_.StopRequest() && Collect(sink);
+  }
+}
+
+// The reports may need the room that the workers' folders take.
+void Supervisor::Abandon() {
+  workers_.clear();
+  EndStrays();
+  std::error_code ignored;
+  for (const auto& folder : std::filesystem::directory_iterator(scratch_.path(), ignored))
+    std::filesystem::remove_all(folder, ignored);
+}
+
+// Only a write finds out about quotas and inodes too.
+void Supervisor::RequireRoom() const try {
+  report::MakeWritableFolder(scratch_.path(), kLeastRoom);
+} catch (const std::system_error& error) {
+  if (IsLackOfRoom(error)) ThrowNoRoom(error.code().value());
+  throw;
+}
+
+void Supervisor::EndStrays() const {
+  std::set<pid_t> spared = target_.Processes();
+  for (const auto& [id, worker] : workers_) spared.insert(id);
+  os::EndChildrenExcept(spared);
+}
+
+void Supervisor::Launch(const harness::TestCase& test) {
+  const Worker worker{&test, scratch_.path() / test.id, WallClock(), WallClock() + LimitOf(test)};
+  std::filesystem::create_directory(worker.folder);
+  target_.BeforeTest(test);
+  fflush(nullptr);
+  const pid_t supervisor = getpid();
+  const pid_t id = OrThrow(fork(), "fork");
+  if (id == 0) Work(worker, supervisor);
+  workers_.emplace(id, worker);
+}
+
+void Supervisor::Work(const Worker& worker, pid_t supervisor) const {
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (getppid() != supervisor) _exit(1);
+  // What an SM leaves behind stays with its worker, where other workers' ends do not touch it.
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  const rlimit no_core{0, 0};
+  setrlimit(RLIMIT_CORE, &no_core);
+  SaveCaptureOnDeath();
+  try {
+    const harness::Environment environment{target_, seed_, worker.folder,
+                                           capturing_ ? worker.folder / kCaptureFile : ""};
+    const report::Report result{
+        .tests = {ResultOf(*worker.test, RunTest(*worker.test, environment))}};
+    report::WriteWhole(worker.folder / kResultFile, ToJson(result));
+  } catch (const std::exception& error) {
+    const auto* failure = dynamic_cast<const std::system_error*>(&error);
+    if (failure && IsLackOfRoom(*failure)) _exit(kExitNoRoom);
+    fmt::print(stderr, "ibconform: {}: {}\n", worker.test->id, error.what());
+  }
+  std::exit(0);  // Unwinds nothing of the supervisor's, but lets coverage data be written.
+}
+
+void Supervisor::EnforceDeadlines() {
+  for (auto& [id, worker] : workers_) {
+    if (WallClock() < worker.deadline) continue;
+    kill(id, worker.overdue ? SIGKILL : SIGALRM);
+    worker.overdue = true;
+    worker.deadline = WallClock() + kTimeToDie;
+  }
+}
+
+bool Supervisor::Collect(const Sink& sink) {
+  int status = 0;
+  for (pid_t id = 0; (id = waitpid(-1, &status, WNOHANG)) > 0;) {
+    const auto ended = workers_.extract(id);
+    if (!ended) continue;
+    const Worker& worker = ended.mapped();
+    target_.AfterTest(*worker.test);
+    EndStrays();
+
+    if (WIFEXITED(status) && WEXITSTATUS(status) == kExitNoRoom) ThrowNoRoom(ENOSPC);
+    report::TestResult result = ResultOf(*worker.test, OutcomeOf(worker, status));
+    // Before its folder is removed, which would hide that the SM or the capture had no room.
+    if (result.outcome.verdict != Verdict::kPass) RequireRoom();
+    RequireNoComplaintOfRoom(result.outcome, worker.folder);
+    result.seconds = std::chrono::duration<double>(WallClock() - worker.started).count();
+    const bool going = sink(std::move(result), worker.folder);
+    std::filesystem::remove_all(worker.folder);
+    if (!going) return false;
+  }
+  return true;
+}
+
+harness::Outcome Supervisor::OutcomeOf(const Worker& worker, int wait_status) const {
+  if (wait_status == 0 && std::filesystem::exists(worker.folder / kResultFile)) {
+    return report::ReadReport(worker.folder / kResultFile).tests.at(0).outcome;
+  }
+  const std::string ending =
+      worker.overdue ? fmt::format("hung: it was ended after {} s", LimitOf(*worker.test) / 1s)
+                     : os::Ending(wait_status).text();
+  if (wait_status == 0 || !target_.RunsInProcess())
+    return {.verdict = Verdict::kError, .message = "the test's worker " + ending};
+  return {
+      .verdict = Verdict::kFail,
+      .message = "the implementation " + ending,
+      .findings = {{.requirement = std::string(worker.test->verifies.requirements.at(0)->id),
+                    .check = "the implementation keeps running",
+                    .how = NameOf(worker.overdue ? harness::Loss::kHung : harness::Loss::kEnded),
+                    .differences = {{.actual = "it " + ending}}}}};
+}
+
+}  // namespace ibconform::runner

@@ -1,0 +1,68 @@
+// Runs each test in a worker process of its own, so that no crash or hang ends the run.
+#pragma once
+
+#include <functional>
+#include <map>
+
+#include "conformance/harness/target.h"
+#include "conformance/os/scratch.h"
+#include "conformance/os/signals.h"
+#include "conformance/report/report.h"
+
+namespace ibconform::runner {
+
+// In a worker's folder: all packets, and what the programs under test have printed.
+inline constexpr const char* kCaptureFile = "capture.pcap";
+inline constexpr const char* kLogFile = "output.log";
+
+class Supervisor {
+ public:
+  // Gets each result, and its folder, which is there only during the call. Returns whether to go
+  // on.
+  using Sink = std::function<bool(report::TestResult result, const std::filesystem::path& folder)>;
+
+  Supervisor(harness::Target& target, uint64_t seed, bool capturing)
+      : target_(target), seed_(seed), capturing_(capturing) {}
+
+  void GiveEachTest(Duration at_least) { least_limit_ = at_least; }
+
+  // Returns early if the sink or a signal says so. Tests that were running then give no result.
+  // Throws std::runtime_error if the temporary folder fills up, since no result can be trusted
+  // then.
+  void Run(const std::vector<const harness::TestCase*>& tests, unsigned jobs, const Sink& sink);
+  std::optional<int> StopRequest() { return signals_.StopRequest(); }
+
+ private:
+  struct Worker {
+    const harness::TestCase* test;
+    std::filesystem::path folder;
+    Instant started;
+    Instant deadline;
+    bool overdue = false;
+  };
+
+  Duration LimitOf(const harness::TestCase& test) const {
+    return std::max(test.needs.deadline, least_limit_);
+  }
+  void Supervise(const std::vector<const harness::TestCase*>& tests, unsigned jobs,
+                 const Sink& sink);
+  void Abandon();
+  void RequireRoom() const;
+  void Launch(const harness::TestCase& test);
+  [[noreturn]] void Work(const Worker& worker, pid_t supervisor) const;
+  void EndStrays() const;
+  void EnforceDeadlines();
+  bool Collect(const Sink& sink);
+  harness::Outcome OutcomeOf(const Worker& worker, int wait_status) const;
+
+  harness::Target& target_;
+  uint64_t seed_;
+  bool capturing_;
+  Duration least_limit_{};
+  Instant next_look_at_room_{};
+  os::Scratch scratch_;
+  os::Signals signals_;  // Declared later, so that workers end before their folders are removed.
+  std::map<pid_t, Worker> workers_;
+};
+
+}  // namespace ibconform::runner

@@ -1,0 +1,30 @@
+// For tests that also run on a subnet that they have not built, and know less of.
+#pragma once
+
+#include "conformance/harness/conformance.h"
+#include "conformance/suites/support/plans.h"
+
+namespace ibconform::suites {
+
+// A test that judges a subnet as a whole cannot do so if the walk has missed a part.
+inline void RequireWholeTruth(Subnet& subnet) {
+  if (const auto gap = subnet.knowledge().gap)
+    NotApplicable("the walk of the subnet found " + *gap);
+}
+
+// With partitions that it does not know, the tester cannot count on a path between any two ports.
+inline bool MayLackPath(Host& asker, const Port& from, const Port& to) {
+  const auto is_usable = [&](const Port& port) {
+    return port.state() == PortState::kActive && SharePartition(asker.port(), port);
+  };
+  return !asker.subnet().knowledge().partitions_are_known &&
+         !(is_usable(from) && is_usable(to) && SharePartition(from, to));
+}
+
+// Partitions may hide ports from the tester.
+inline bool SeesAllPorts(Host& host) {
+  return std::ranges::all_of(host.subnet().truth().EndPorts(),
+                             [&](const Port* port) { return SharePartition(host.port(), *port); });
+}
+
+}  // namespace ibconform::suites

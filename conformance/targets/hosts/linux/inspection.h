@@ -1,0 +1,16 @@
+// Asks a guest what it really runs, and what has become of its files.
+#pragma once
+
+#include "conformance/targets/hosts/linux/guest.h"
+
+namespace ibconform::guest {
+
+// Has the machine load every module and library, and drive an adapter, before any test is blamed.
+// Returns the facts for a report. Throws std::runtime_error unless all that was named does run.
+std::map<std::string, std::string> Inspect(const Machine& machine, const BootFiles& files);
+
+// Sends the host what is still on its way there. Returns the files that were changed in the guest's
+// memory alone. Throws std::runtime_error.
+std::vector<std::string> FlushFiles(Guest& guest);
+
+}  // namespace ibconform::guest

@@ -1,0 +1,92 @@
+#include "conformance/targets/hosts/linux/kernel.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "conformance/os/programs.h"
+
+namespace ibconform::guest {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path DebiansKernel() {
+  fs::path folder = os::UnpackedTools() / "kernel";
+  if (fs::exists(folder)) return folder;
+  throw std::runtime_error("there is no kernel: `ci/setup linux` fetches Debian's");
+}
+
+[[noreturn]] void Refuse(const Module& module, const std::string& why) {
+  throw std::runtime_error(fmt::format("{}: {} {}", module.file.string(), module.name, why));
+}
+
+}  // namespace
+
+Kernel::Kernel(const Software& software)
+    : Kernel(software.kernel.empty() ? DebiansKernel() : software.kernel, software.modules) {}
+
+Kernel::Kernel(const fs::path& folder, const std::vector<fs::path>& named)
+    : image_(folder), index_(folder, image_.release) {
+  for (const fs::path& file : named) AddNamed(Module(file));
+  for (const char* driver : kFileDrivers) Need(driver);
+  for (const char* driver : kStackDrivers) Need(driver);
+  for (const char* driver : kOtherDrivers) {
+    if (named_.contains(driver) || index_.HasModule(driver) || index_.IsBuiltIn(driver))
+      Need(driver);
+  }
+  for (const auto& [name, module] : named_) {
+    if (!modules_.contains(name))
+      Refuse(module,
+             fmt::format("would never be loaded: a guest has only {}, {} and what they need",
+                         fmt::join(kStackDrivers, ", "), fmt::join(kOtherDrivers, ", ")));
+  }
+}
+
+void Kernel::AddNamed(Module module) {
+  const std::string name = module.name;
+  if (index_.IsBuiltIn(name)) Refuse(module, "is built into the kernel, and cannot be replaced");
+  if (named_.contains(name))
+    Refuse(module, "is given twice, first as " + named_.at(name).file.string());
+  named_.emplace(name, std::move(module));
+}
+
+void Kernel::Need(const std::string& name, std::set<std::string> needed_by) {
+  if (!needed_by.insert(name).second) Refuse(modules_.at(name), "depends on itself");
+  if (modules_.contains(name)) return;
+  if (index_.IsBuiltIn(name)) {
+    built_in_.insert(name);
+    return;
+  }
+  const Module& module =
+      modules_.emplace(name, named_.contains(name) ? named_.at(name) : index_.Read(name))
+          .first->second;
+  // A kernel that has versions on its symbols would load it, and so hide that it is a leftover.
+  if (module.release != image_.release)
+    Refuse(module,
+           fmt::format("was built for {}, and the kernel is {}", module.release, image_.release));
+  for (const std::string& dependency : module.dependencies) Need(dependency, needed_by);
+}
+
+bool Kernel::Has(const std::string& driver) const {
+  return modules_.contains(driver) || built_in_.contains(driver);
+}
+
+std::vector<std::string> Kernel::LoadOrder(const std::string& module) const {
+  if (built_in_.contains(module)) return {};
+  std::vector<std::string> order;
+  for (const std::string& dependency : modules_.at(module).dependencies) {
+    for (const std::string& name : LoadOrder(dependency)) {
+      if (std::ranges::find(order, name) == order.end()) order.push_back(name);
+    }
+  }
+  order.push_back(module);
+  return order;
+}
+
+bool Kernel::IsJudged(const std::string& module) const {
+  return named_.contains(module) || module.starts_with("ib_") || module.starts_with("iw_") ||
+         module.starts_with("rdma_");
+}
+
+}  // namespace ibconform::guest

@@ -1,0 +1,103 @@
+#include "conformance/targets/hosts/linux/linux_hosts.h"
+
+#include <algorithm>
+
+#include "conformance/adapters/infinihost/limits.h"
+#include "conformance/targets/hosts/linux/inspection.h"
+#include "conformance/targets/hosts/linux/linux_stack.h"
+
+namespace ibconform::guest {
+namespace {
+
+using Machines = std::vector<std::unique_ptr<Machine>>;
+
+Adapter AdapterFor(const harness::TestCase& test) {
+  return std::ranges::count(test.needs.abilities, harness::Ability::kSoftRoce) > 0
+             ? Adapter::kSoftRoce
+             : Adapter::kInfinihost;
+}
+
+// Any host may become a guest after the SM has read its MTU, so none has more than the adapter.
+void LimitMtus(const fabric::Fabric& fabric) {
+  for (fabric::Port* port : fabric.EndPorts()) {
+    for (const spec::Field& mtu : {spec::port_info::kMtuCap, spec::port_info::kNeighborMtu}) {
+      if (!port->node().is_switch() && port->Get(mtu) > infinihost::limits::kMtuCode)
+        port->Set(mtu, infinihost::limits::kMtuCode);
+    }
+  }
+}
+
+// A boot takes seconds, so a machine serves many tests. One that is left in trouble is replaced.
+class LinuxHostProvider : public targets::HostProvider {
+ public:
+  explicit LinuxHostProvider(const Software& software)
+      : files_(software),
+        facts_(Inspect(*idle_.emplace_back(std::make_unique<Machine>(files_)), files_)) {}
+
+  std::string Name() const override { return "linux"; }
+  bool Tests(spec::Role role) const override {
+    using enum spec::Role;
+    return role == kMadLayer || role == kCm || role == kVerbs ||
+           (role == kIpoib && files_.kernel.Has("ib_ipoib"));
+  }
+  bool Has(harness::Ability ability) const override {
+    return ability != harness::Ability::kSoftRoce || files_.kernel.Has("rdma_rxe");
+  }
+  bool RunsInProcess() const override { return false; }
+  std::map<std::string, std::string> Facts() const override { return facts_; }
+
+  void BeforeTest(const harness::TestCase& test) override {
+    Machines& machines = lent_[test.id];
+    while (machines.size() < test.needs.NodesUnderTest())
+      machines.push_back(Take(AdapterFor(test)));
+  }
+  void AfterTest(const harness::TestCase& test) override {
+    auto returned = lent_.extract(test.id);
+    for (std::unique_ptr<Machine>& machine : returned.mapped()) {
+      if (!machine->state().in_use) idle_.push_back(std::move(machine));
+    }
+  }
+  std::set<pid_t> Processes() const override {
+    std::set<pid_t> processes;
+    for (const auto& machine : idle_) processes.insert(machine->process());
+    for (const auto& [test, machines] : lent_) {
+      for (const auto& machine : machines) processes.insert(machine->process());
+    }
+    return processes;
+  }
+
+  Installer SetUp(const targets::TestSite& site) const override {
+    const Machines& machines = lent_.at(site.test.id);
+    if (!machines.empty()) LimitMtus(site.fabric);
+    return [&site, &machines, next = size_t{0}](fabric::Node& node) mutable {
+      return MakeLinuxStack(*machines.at(next++), AdapterFor(site.test), site, node);
+    };
+  }
+
+ private:
+  // A new machine boots in its first worker, so that the runner never waits. Soft-RoCE stays once
+  // it is there, and would take the name of the InfiniHost's first MAD device.
+  std::unique_ptr<Machine> Take(Adapter adapter) {
+    const auto fits = [adapter](const auto& machine) {
+      return adapter == Adapter::kSoftRoce || !machine->state().has_soft_roce;
+    };
+    const auto found = std::ranges::find_if(idle_, fits);
+    if (found == idle_.end()) return std::make_unique<Machine>(files_);
+    std::unique_ptr<Machine> machine = std::move(*found);
+    idle_.erase(found);
+    return machine;
+  }
+
+  BootFiles files_;
+  Machines idle_;
+  std::map<std::string, Machines> lent_;  // By the test's id.
+  std::map<std::string, std::string> facts_;
+};
+
+}  // namespace
+
+std::unique_ptr<targets::HostProvider> LinuxHosts(const Software& software) {
+  return std::make_unique<LinuxHostProvider>(software);
+}
+
+}  // namespace ibconform::guest

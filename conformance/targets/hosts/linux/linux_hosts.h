@@ -1,0 +1,12 @@
+// A Linux guest on each node under test.
+#pragma once
+
+#include "conformance/targets/hosts/linux/software.h"
+#include "conformance/targets/parts.h"
+
+namespace ibconform::guest {
+
+// Boots the kernel once, and throws std::runtime_error if that fails.
+std::unique_ptr<targets::HostProvider> LinuxHosts(const Software& software);
+
+}  // namespace ibconform::guest

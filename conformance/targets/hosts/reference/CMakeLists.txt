@@ -1,0 +1,1 @@
+ibconform_library(reference_hosts DEPENDS ipoib_host targets)

@@ -1,0 +1,112 @@
+#include "conformance/targets/hosts/reference/hosted_cm.h"
+
+#include "conformance/spec/classes.h"
+#include "conformance/targets/stack/addresses.h"
+#include "reference/access/cm/connection_manager.h"
+
+namespace ibconform::targets {
+namespace {
+
+namespace wire = ib::wire;
+
+// kClosed is no news to a test, which sees time-wait on the wire.
+std::optional<spec::CmNews> NewsOf(ib::cm::Event::Kind kind) {
+  using enum spec::CmNews;
+  constexpr std::array<std::optional<spec::CmNews>, 9> kByKind{
+      kRequested,    kReplied,     kEstablished, kRejected, kUnreachable,
+      kDisconnected, std::nullopt, kAsked,       kAnswered};
+  return kByKind.at(static_cast<size_t>(kind));
+}
+
+struct AsRecord {
+  std::optional<spec::Record> operator()(std::monostate /*none*/) const { return std::nullopt; }
+  template <class Body>
+  std::optional<spec::Record> operator()(const Body& body) const {
+    return spec::Record(*AttributeOf(spec::MadClass::kCommunication, Body::kAttribute),
+                        wire::Encode(body));
+  }
+};
+
+bool Apply(const spec::Record& message, ib::cm::Connection& connection, Instant now) {
+  const ByteView bytes = message.bytes();
+  switch (message.layout().attribute) {
+    case wire::ConnectReply::kAttribute:
+      return connection.Accept(wire::Decode<wire::ConnectReply>(bytes), now);
+    case wire::ReadyToUse::kAttribute:
+      return connection.Confirm(wire::Decode<wire::ReadyToUse>(bytes));
+    case wire::ReceiptAck::kAttribute:
+      return connection.Delay(wire::Decode<wire::ReceiptAck>(bytes).service_timeout);
+    case wire::ConnectReject::kAttribute:
+      return connection.Reject(wire::Decode<wire::ConnectReject>(bytes), now);
+    default:
+      return connection.Disconnect(wire::Decode<wire::DisconnectRequest>(bytes), now);
+  }
+}
+
+class HostedCm : public harness::CmUser {
+ public:
+  explicit HostedCm(PortStack& stack)
+      : stack_(stack),
+        manager_(ib::Guid{stack.port().node().guid().value()}, 0xC0000001),
+        hosted_(stack, manager_) {}
+
+  void Listen(uint64_t service) override { manager_.Listen(wire::ServiceId{service}); }
+
+  uint32_t Begin(const spec::Record& request, const harness::Address& to) override {
+    if (&request.layout() == &spec::sidr_req::kLayout) {
+      return Posted(manager_.LookUp(wire::Decode<wire::SidrRequest>(request.bytes()), PeerAt(to),
+                                    {1s, 2}, stack_.now()));
+    }
+    return Posted(manager_.Connect(wire::Decode<wire::ConnectRequest>(request.bytes()), PeerAt(to),
+                                   stack_.now()));
+  }
+
+  std::optional<uint32_t> BeginAsPeer(const spec::Record& request,
+                                      const harness::Address& to) override {
+    return Posted(manager_.ConnectAsPeer(wire::Decode<wire::ConnectRequest>(request.bytes()),
+                                         PeerAt(to), stack_.now()));
+  }
+
+  bool Continue(uint32_t connection, const spec::Record& message) override {
+    const wire::CommId id{connection};
+    const bool allowed =
+        &message.layout() == &spec::sidr_rep::kLayout
+            ? manager_.AnswerLookup(id, wire::Decode<wire::SidrReply>(message.bytes()))
+            : manager_.With(id, [&](ib::cm::Connection& found) {
+                return Apply(message, found, stack_.now());
+              });
+    Posted(id);
+    return allowed;
+  }
+
+  const std::deque<harness::CmEvent>& events() override {
+    while (const std::optional<ib::cm::Event> event = manager_.TakeEvent()) {
+      if (const auto news = NewsOf(event->kind))
+        events_.push_back({*news, ib::Raw(event->id), std::visit(AsRecord(), event->message)});
+    }
+    return events_;
+  }
+
+ private:
+  ib::access::Address PeerAt(const harness::Address& to) const {
+    return AddressTo(to, stack_.port());
+  }
+
+  uint32_t Posted(wire::CommId id) {
+    hosted_.Post(manager_.TakeOutbox());
+    return ib::Raw(id);
+  }
+
+  PortStack& stack_;
+  ib::cm::ConnectionManager manager_;
+  HostedService hosted_;
+  std::deque<harness::CmEvent> events_;
+};
+
+}  // namespace
+
+std::unique_ptr<harness::CmUser> OpenCmOn(PortStack& stack) {
+  return std::make_unique<HostedCm>(stack);
+}
+
+}  // namespace ibconform::targets

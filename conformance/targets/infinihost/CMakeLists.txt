@@ -1,1 +1,0 @@
-ibconform_library(infinihost DEPENDS mthca hca harness)

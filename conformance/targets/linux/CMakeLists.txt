@@ -1,6 +1,0 @@
-pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
-pkg_check_modules(KMOD REQUIRED IMPORTED_TARGET libkmod)
-ibconform_library(linux_target DEPENDS remote hca PkgConfig::ARCHIVE PkgConfig::KMOD
-                  TEST_DEPENDS ipoib_rig ipoib_host)
-set_tests_properties(linux_target PROPERTIES LABELS end-to-end TIMEOUT 600
-                     ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)

@@ -1,2 +1,0 @@
-ibconform_library(remote DEPENDS targets)
-add_dependencies(remote ibconform-agent)

@@ -1,0 +1,1 @@
+ibconform_library(subnet_watch DEPENDS targets)

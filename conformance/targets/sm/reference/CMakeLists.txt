@@ -1,0 +1,1 @@
+ibconform_library(reference_sm DEPENDS manager targets TEST_DEPENDS sa_client)

@@ -1,0 +1,1 @@
+ibconform_library(port_stack DEPENDS cm fabric mthca_stack)

@@ -1,0 +1,1 @@
+ibconform_library(mthca_stack DEPENDS mthca infinihost harness)

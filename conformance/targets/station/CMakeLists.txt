@@ -1,1 +1,0 @@
-ibconform_library(station DEPENDS cm fabric infinihost)

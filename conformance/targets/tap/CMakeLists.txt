@@ -1,1 +1,0 @@
-ibconform_library(tap DEPENDS targets)

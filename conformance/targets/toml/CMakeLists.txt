@@ -1,0 +1,1 @@
+ibconform_library(toml_file DEPENDS tomlplusplus::tomlplusplus)

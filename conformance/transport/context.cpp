@@ -1,0 +1,104 @@
+#include "conformance/transport/context.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace ibconform::transport {
+namespace {
+
+// Calls `move(segment, offset in it, length, bytes before it)` for each piece of a range.
+template <class Move>
+bool ForEachPiece(const Buffer& buffer, uint64_t offset, uint64_t length, Move move) {
+  uint64_t done = 0;
+  for (const Segment& segment : buffer.segments) {
+    const uint64_t skipped = std::min(offset, segment.extent.length);
+    const uint64_t piece = std::min(segment.extent.length - skipped, length - done);
+    offset -= skipped;
+    if (piece > 0 && !move(segment, skipped, piece, done)) return false;
+    done += piece;
+  }
+  return done == length;
+}
+
+}  // namespace
+
+Lid Context::SourceLid(uint8_t path_bits) const {
+  const unsigned mask = (1U << port().lmc()) - 1;
+  return Lid((port().lid() & ~mask) | (path_bits & mask));
+}
+
+// An SL that maps to VL15 is for the link to discard, and must not pass for management.
+uint8_t Context::DataVl(uint8_t sl) const { return port().VlOf(sl) % kManagementVl; }
+
+spec::Envelope Context::EnvelopeFor(const Path& path, Qpn remote_qp) const {
+  spec::Envelope envelope{.source = SourceLid(path.path_bits),
+                          .destination = path.destination,
+                          .vl = DataVl(path.sl),
+                          .sl = path.sl,
+                          .global = path.global,
+                          .pkey = port().pkey(attributes.pkey_index),
+                          .destination_qp = remote_qp,
+                          .source_qp = attributes.number};
+  if (envelope.global) envelope.global->source = {port().gid().prefix, port().guid(path.gid_index)};
+  return envelope;
+}
+
+void Context::SendToPeer(const Headers& headers) const {
+  device.Transmit(
+      Build(EnvelopeFor(attributes.path, attributes.remote_qp), attributes.service, headers));
+}
+
+bool Context::Allows(const Buffer& buffer, Access access) const {
+  return std::ranges::all_of(buffer.segments, [&](const Segment& segment) {
+    if (!segment.inline_data.empty()) return access == Access::kLocalRead;
+    return segment.extent.length == 0 || device.Allows(buffer.domain, segment.extent, access);
+  });
+}
+
+bool Context::Gather(const Buffer& buffer, uint64_t offset, std::span<uint8_t> into) const {
+  const auto load = [&](const Segment& segment, uint64_t skipped, uint64_t length, uint64_t done) {
+    if (!segment.inline_data.empty()) {
+      std::copy_n(&segment.inline_data[skipped], length, &into[done]);
+      return true;
+    }
+    return device.Load(buffer.domain,
+                       {segment.extent.key, segment.extent.address + skipped, length},
+                       Access::kLocalRead, &into[done]);
+  };
+  return ForEachPiece(buffer, offset, into.size(), load);
+}
+
+bool Context::Scatter(const Buffer& buffer, uint64_t offset, ByteView from) const {
+  const auto store = [&](const Segment& segment, uint64_t skipped, uint64_t length, uint64_t done) {
+    return segment.inline_data.empty() &&
+           device.Store(buffer.domain,
+                        {segment.extent.key, segment.extent.address + skipped, length},
+                        Access::kLocalWrite, &from[done]);
+  };
+  return ForEachPiece(buffer, offset, from.size(), store);
+}
+
+void Context::Complete(const SendRequest& request, Status status) {
+  if (!device.CompleteSend(request, status)) LoseCompletion();
+}
+
+void Context::Complete(const Arrival& arrival) {
+  if (!device.CompleteReceive(arrival)) LoseCompletion();
+}
+
+void Context::LoseCompletion() {
+  if (state != State::kError) device.Raise(Event::kCatastrophicError);
+  state = State::kError;
+}
+
+static_assert(std::endian::native == std::endian::little);
+
+std::array<uint8_t, 8> InHostOrder(uint64_t value) {
+  return std::bit_cast<std::array<uint8_t, 8>>(value);
+}
+
+uint64_t FromHostOrder(const std::array<uint8_t, 8>& bytes) {
+  return std::bit_cast<uint64_t>(bytes);
+}
+
+}  // namespace ibconform::transport

@@ -1,0 +1,279 @@
+#include "conformance/transport/requester.h"
+
+#include <algorithm>
+
+namespace ibconform::transport {
+namespace {
+
+constexpr uint64_t kWindow = 256;
+constexpr uint64_t kAckInterval = kWindow / 4;
+constexpr uint8_t kEndlessRnrRetries = 7;
+constexpr uint32_t kUseOwnQKey = 0x80000000;
+constexpr size_t kLongestUdHeaders = 76;  // LRH, GRH, BTH, DETH, immediate data and ICRC.
+constexpr size_t kVcrcBytes = 2;
+
+static_assert(static_cast<Kind>(Operation::kFetchAdd) == Kind::kFetchAdd);
+
+bool Supports(const Attributes& attributes, Operation operation) {
+  if (operation == Operation::kSend) return true;
+  if (operation == Operation::kWrite || operation == Operation::kBind)
+    return attributes.service <= Service::kUc;
+  return attributes.service == Service::kRc && attributes.fetches_in_flight > 0;
+}
+
+uint64_t LongestMessageOf(const Attributes& attributes) {
+  if (attributes.service == Service::kManagement) return attributes.mtu + kLongestUdHeaders;
+  return attributes.service == Service::kUd ? attributes.mtu : kLongestMessage;
+}
+
+}  // namespace
+
+void Requester::Start(Psn first) { oldest_ = next_ = unused_ = first; }
+
+void Requester::Work() {
+  while (cursor_ < queue_.size() && !waits_for_receiver_ && next_ - oldest_ < kWindow &&
+         (context_.state == State::kRts || context_.state == State::kSqDrain)) {
+    Message& message = queue_[cursor_];
+    if (message.started() && next_ >= message.end_psn()) {
+      ++cursor_;
+      continue;
+    }
+    if (!message.started() && !MayBegin(message.request)) return;
+    if (message.request.operation == Operation::kBind) {
+      Bind(message.request);
+      continue;
+    }
+    if (const Status status = Send(message); status != Status::kSuccess) {
+      // Completions keep their order, so the error waits for the messages before it.
+      if (cursor_ == 0) Fail(status);
+      return;
+    }
+    unused_ = std::max(unused_, next_);
+    if (!context_.is_reliable()) Advance(next_);
+    if (!deadline_) RestartTimer();
+  }
+}
+
+// It is the oldest request, and takes no PSN.
+void Requester::Bind(const SendRequest& request) {
+  Status status = Check(request);
+  if (status == Status::kSuccess &&
+      !context_.device.Bind(context_.attributes.domain, request.binding))
+    status = Status::kBind;
+  if (status != Status::kSuccess) {
+    Fail(status);
+    return;
+  }
+  context_.Complete(request, status);
+  queue_.pop_front();
+}
+
+Status Requester::Send(Message& message) {
+  if (!message.started()) {
+    if (const Status status = Check(message.request); status != Status::kSuccess) return status;
+    Begin(message);
+  }
+  return context_.attributes.service == Service::kManagement ? SendPrebuilt(message)
+                                                             : SendNextPacket(message);
+}
+
+bool Requester::MayBegin(const SendRequest& request) const {
+  if (context_.state != State::kRts) return false;
+  if (request.operation == Operation::kBind) return cursor_ == 0;
+  if (fetches_ == 0) return true;
+  return !request.fenced &&
+         (!Fetches(request.operation) || fetches_ < context_.attributes.fetches_in_flight);
+}
+
+Status Requester::Check(const SendRequest& request) const {
+  if (request.defect != Status::kSuccess) return request.defect;
+  if (!Supports(context_.attributes, request.operation)) return Status::kLocalOperation;
+  const uint64_t length = request.buffer.length();
+  if (length > LongestMessageOf(context_.attributes) ||
+      (IsAtomic(request.operation) && length != sizeof(uint64_t))) {
+    return Status::kLocalLength;
+  }
+  const Access access = Fetches(request.operation) ? Access::kLocalWrite : Access::kLocalRead;
+  return context_.Allows(request.buffer, access) ? Status::kSuccess : Status::kLocalProtection;
+}
+
+void Requester::Begin(Message& message) {
+  message.length = message.request.buffer.length();
+  message.first_psn = next_;
+  message.packets =
+      context_.is_connected() ? PacketsFor(message.length, context_.attributes.mtu) : 1;
+  if (Fetches(message.request.operation)) ++fetches_;
+}
+
+Status Requester::SendNextPacket(const Message& message) {
+  const SendRequest& request = message.request;
+  const Attributes& attributes = context_.attributes;
+  const uint64_t offset = (next_ - message.first_psn) * attributes.mtu;
+  Headers headers{
+      .kind = static_cast<Kind>(request.operation),
+      .psn = next_,
+      .remote = {request.remote.key, request.remote.address + offset, message.length - offset},
+      .swap_or_add = request.swap_or_add,
+      .compare = request.compare};
+  if (!Fetches(request.operation)) {
+    payload_.resize(std::min<uint64_t>(attributes.mtu, message.length - offset));
+    if (!context_.Gather(request.buffer, offset, payload_)) return Status::kLocalProtection;
+    headers.data = payload_;
+    headers.first = offset == 0;
+    headers.last = next_ + 1 == message.end_psn();
+    if (headers.last) headers.immediate = request.immediate;
+    headers.solicited = headers.last && request.solicited &&
+                        (request.operation == Operation::kSend || request.immediate);
+  }
+  headers.wants_ack = context_.is_reliable() && (headers.last || (next_ + 1) % kAckInterval == 0);
+  if (context_.is_connected()) {
+    context_.SendToPeer(headers);
+  } else {
+    spec::Envelope envelope = context_.EnvelopeFor(request.path, request.remote_qp);
+    envelope.qkey = request.qkey & kUseOwnQKey ? attributes.qkey : request.qkey;
+    context_.device.Transmit(Build(envelope, Service::kUd, headers));
+  }
+  // A read takes the PSNs of all its responses.
+  next_ = Fetches(request.operation) ? message.end_psn() : next_ + 1;
+  return Status::kSuccess;
+}
+
+// Software gives all from the LRH to a place for the ICRC, with only path bits for the SLID.
+Status Requester::SendPrebuilt(const Message& message) {
+  const SendRequest& request = message.request;
+  Bytes bytes(message.length + kVcrcBytes);
+  if (!context_.Gather(request.buffer, 0, std::span(bytes).first(message.length))) {
+    return Status::kLocalProtection;
+  }
+  spec::Packet packet(std::move(bytes));
+  if (!packet.HasHeaders() || !packet.LengthsAgree()) return Status::kLocalLength;
+  if (!request.keeps_source_lid) {
+    packet.SetInLrh(spec::lrh::kSlid, context_.SourceLid(static_cast<uint8_t>(packet.source())));
+  }
+  packet.SetInLrh(spec::lrh::kVl,
+                  request.on_management_vl ? kManagementVl : context_.DataVl(packet.sl()));
+  context_.device.Transmit(std::move(packet));
+  ++next_;
+  return Status::kSuccess;
+}
+
+void Requester::OnResponse(const Headers& response) {
+  const uint64_t psn = oldest_ + PsnDistance(oldest_, response.psn);
+  if (psn >= unused_) return;  // A duplicate, or a ghost.
+  const bool is_nak = (response.syndrome & syndrome::kTypeMask) != 0;
+  const bool is_ack = response.kind == Kind::kAcknowledge && !is_nak;
+  if (!AcknowledgeBefore(is_ack ? psn + 1 : psn)) {
+    // Each response after a lost one shows the same gap, which is worth one retry.
+    if (retries_used_ == 0 && !waits_for_receiver_) Retry();
+    return;
+  }
+  if (is_ack || context_.state == State::kError) return;
+  is_nak ? OnNak(response.syndrome) : OnFetched(response);
+}
+
+bool Requester::AcknowledgeBefore(uint64_t psn) {
+  while (oldest_ < psn) {
+    if (Fetches(queue_.front().request.operation)) return false;
+    Advance(std::min(psn, queue_.front().end_psn()));
+  }
+  return true;
+}
+
+// The PSN lies within the oldest message, or at its end.
+void Requester::Advance(uint64_t psn) {
+  oldest_ = psn;
+  next_ = std::max(next_, psn);
+  retries_used_ = rnr_retries_used_ = 0;
+  waits_for_receiver_ = false;
+  RestartTimer();
+  const Message& message = queue_.front();
+  if (psn < message.end_psn()) return;
+  if (Fetches(message.request.operation)) --fetches_;
+  context_.Complete(message.request, Status::kSuccess);
+  queue_.pop_front();
+  if (cursor_ > 0) --cursor_;
+}
+
+void Requester::OnNak(uint8_t code) {
+  if ((code & syndrome::kTypeMask) == syndrome::kRnr) {
+    if (waits_for_receiver_) return;
+    const unsigned allowed = context_.attributes.rnr_retries;
+    if (allowed != kEndlessRnrRetries && rnr_retries_used_++ >= allowed) {
+      Fail(Status::kRnrRetriesExceeded);
+      return;
+    }
+    retries_used_ = 0;  // The path works.
+    waits_for_receiver_ = true;
+    deadline_ = context_.fabric.now() + RnrDelayOf(code & 0x1F);
+  } else if (code == syndrome::kSequenceError) {
+    if (!waits_for_receiver_) Retry();
+  } else if (code == syndrome::kInvalidRequest) {
+    Fail(Status::kRemoteInvalidRequest);
+  } else if (code == syndrome::kAccessError) {
+    Fail(Status::kRemoteAccess);
+  } else if (code == syndrome::kOperationalError) {
+    Fail(Status::kRemoteOperation);
+  }
+}
+
+// A read that is retried from its middle is answered from First again, so only Last is checked.
+void Requester::OnFetched(const Headers& response) {
+  const Message& message = queue_.front();
+  const Operation operation = message.request.operation;
+  const uint64_t offset = (oldest_ - message.first_psn) * context_.attributes.mtu;
+  const std::array<uint8_t, 8> original = InHostOrder(response.original);
+  const bool atomic = response.kind == Kind::kAtomicAcknowledge;
+  const ByteView data = atomic ? ByteView(original) : response.data;
+  if (!Fetches(operation) || atomic != IsAtomic(operation) ||
+      response.last != (oldest_ + 1 == message.end_psn())) {
+    Fail(Status::kBadResponse);
+  } else if (data.size() != std::min<uint64_t>(context_.attributes.mtu, message.length - offset)) {
+    Fail(Status::kLocalLength);
+  } else if (!context_.Scatter(message.request.buffer, offset, data)) {
+    Fail(Status::kLocalProtection);
+  } else {
+    Advance(oldest_ + 1);
+  }
+}
+
+void Requester::OnDeadline() { waits_for_receiver_ ? Rewind() : Retry(); }
+
+void Requester::Retry() {
+  if (retries_used_++ < context_.attributes.retries) {
+    Rewind();
+  } else {
+    Fail(Status::kRetriesExceeded);
+  }
+}
+
+void Requester::Rewind() {
+  waits_for_receiver_ = false;
+  next_ = oldest_;
+  cursor_ = 0;
+  RestartTimer();
+}
+
+void Requester::RestartTimer() {
+  deadline_.reset();
+  if (context_.is_reliable() && oldest_ < unused_ && context_.attributes.ack_timeout != 0) {
+    deadline_ = context_.fabric.now() + TimeoutOf(context_.attributes.ack_timeout);
+  }
+}
+
+void Requester::Fail(Status status) {
+  context_.Complete(queue_.front().request, status);
+  queue_.pop_front();
+  if (context_.state == State::kError) return;
+  context_.state = context_.is_reliable() ? State::kError : State::kSqError;
+}
+
+void Requester::Flush() {
+  for (const Message& message : queue_) context_.Complete(message.request, Status::kFlushed);
+  queue_.clear();
+  cursor_ = 0;
+  fetches_ = 0;
+  oldest_ = unused_;
+  Rewind();
+}
+
+}  // namespace ibconform::transport

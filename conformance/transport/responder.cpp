@@ -1,0 +1,263 @@
+#include "conformance/transport/responder.h"
+
+#include <algorithm>
+
+namespace ibconform::transport {
+namespace {
+
+constexpr uint32_t kFirstDuplicate = 1U << 23;  // Half of all PSNs lie in the past.
+constexpr size_t kRememberedFetches = 128;
+constexpr size_t kGrhBytes = spec::grh::kLayout.bytes;
+
+}  // namespace
+
+void Responder::OnRequest(const spec::Packet& packet) {
+  if (context_.is_reliable()) {
+    OnReliable(packet);
+  } else if (context_.is_connected()) {
+    OnUnreliable(packet);
+  } else {
+    OnDatagram(packet);
+  }
+}
+
+void Responder::OnDatagram(const spec::Packet& packet) {
+  const std::optional<Headers> request = Parse(packet, Service::kUd);
+  if (!request || request->data.size() > context_.attributes.mtu) return;
+  Outcome outcome = Receive(request->data, kGrhBytes);
+  if (outcome == Outcome::kDone && packet.is_global()) outcome = Receive(packet.grh(), 0);
+  if (outcome == Outcome::kDone) {
+    CompleteReceive({.length = static_cast<uint32_t>(kGrhBytes + request->data.size()),
+                     .immediate = request->immediate,
+                     .last_packet = &packet});
+  } else if (outcome != Outcome::kNotReady) {
+    Refuse(outcome, request->psn);
+  }
+}
+
+// What goes wrong costs the message, whose receive is kept for the next one.
+void Responder::OnUnreliable(const spec::Packet& packet) {
+  const std::optional<Headers> request = Parse(packet, Service::kUc);
+  if (!request || request->first || request->psn != expected_) message_.reset();
+  if (!request) return;
+  expected_ = static_cast<uint32_t>(request->psn);
+  const Outcome outcome = Execute(*request, packet);
+  if (outcome != Outcome::kDone) message_.reset();
+  if (outcome >= Outcome::kReceiveTooShort) Refuse(outcome, request->psn);
+}
+
+void Responder::OnReliable(const spec::Packet& packet) {
+  const std::optional<Headers> request = Parse(packet, Service::kRc);
+  const uint64_t psn = spec::Read(packet.bth(), spec::bth::kPsn);
+  const uint32_t ahead = PsnDistance(expected_, psn);
+  if (ahead >= kFirstDuplicate) {
+    if (request) OnDuplicate(*request);
+    return;
+  }
+  if (ahead > 0) {
+    if (!awaits_retry_) Acknowledge(expected_, syndrome::kSequenceError);
+    awaits_retry_ = true;
+    return;
+  }
+  const Outcome outcome = request ? Execute(*request, packet) : Outcome::kInvalid;
+  awaits_retry_ = outcome == Outcome::kNotReady;
+  if (outcome == Outcome::kNotReady) {
+    Acknowledge(psn, syndrome::kRnr | context_.attributes.rnr_timer);
+  } else if (outcome != Outcome::kDone) {
+    Refuse(outcome, psn);
+  } else if (context_.state == State::kError) {  // The completion was lost.
+    Acknowledge(psn, syndrome::kOperationalError);
+  } else if (request->kind <= Kind::kWrite && (request->wants_ack || request->last)) {
+    Acknowledge(psn, syndrome::kAckWithoutCredits);
+  }
+}
+
+void Responder::OnDuplicate(const Headers& request) {
+  if (request.kind <= Kind::kWrite) {
+    Acknowledge(expected_ - 1, syndrome::kAckWithoutCredits);
+    return;
+  }
+  const uint64_t packets = PacketsFor(request.remote.length, context_.attributes.mtu);
+  const auto fetch = std::ranges::find_if(fetches_, [&](const Fetch& earlier) {
+    return earlier.kind == request.kind &&
+           PsnDistance(earlier.psn, request.psn) + packets <= earlier.packets;
+  });
+  if (fetch == fetches_.end()) return;
+  if (request.kind != Kind::kRead) {
+    context_.SendToPeer({.kind = Kind::kAtomicAcknowledge,
+                         .psn = request.psn,
+                         .msn = msn_,
+                         .original = fetch->original});
+  } else if (!SendReadResponses(request, msn_)) {
+    Refuse(Outcome::kForbidden, request.psn);
+  }
+}
+
+Responder::Outcome Responder::Execute(const Headers& request, const spec::Packet& packet) {
+  if (!IsWellFormed(request)) return Outcome::kInvalid;
+  if (request.kind == Kind::kRead) return Read(request);
+  if (request.kind > Kind::kRead) return Atomic(request);
+
+  if (request.first) message_ = {request.kind, request.remote};
+  const bool is_send = request.kind == Kind::kSend;
+  const Outcome outcome = is_send ? Receive(request.data, message_->received) : Write(request);
+  if (outcome == Outcome::kNotReady && request.first) message_.reset();
+  if (outcome != Outcome::kDone) return outcome;
+
+  message_->received += request.data.size();
+  expected_ = (expected_ + 1) & kPsnMask;
+  if (!request.last) return outcome;
+  if (is_send || request.immediate) {
+    CompleteReceive({.length = static_cast<uint32_t>(message_->received),
+                     .immediate = request.immediate,
+                     .last_packet = &packet});
+  }
+  message_.reset();
+  ++msn_;
+  return outcome;
+}
+
+// Whether the opcode may follow the one before, and the length suits the opcode.
+bool Responder::IsWellFormed(const Headers& request) const {
+  if (message_ ? request.first || request.kind != message_->kind : !request.first) return false;
+  if (request.remote.length > kLongestMessage) return false;
+  if (request.kind > Kind::kWrite) return request.data.empty();
+  if (!request.last) return request.data.size() == context_.attributes.mtu;
+  return request.data.size() <= context_.attributes.mtu && (request.first || !request.data.empty());
+}
+
+Responder::Outcome Responder::Receive(ByteView data, uint64_t offset) {
+  if (!HoldReceive()) return Outcome::kNotReady;
+  if (held_->defect != Status::kSuccess) return Outcome::kReceiveUnusable;
+  if (offset + data.size() > held_->buffer.length()) return Outcome::kReceiveTooShort;
+  return context_.Scatter(held_->buffer, offset, data) ? Outcome::kDone : Outcome::kReceiveUnusable;
+}
+
+Responder::Outcome Responder::Write(const Headers& request) {
+  const Extent& whole = message_->remote;
+  const uint32_t domain = context_.attributes.domain;
+  const uint64_t end = message_->received + request.data.size();
+  if (!context_.attributes.allows_write) return Outcome::kInvalid;
+  if (request.last ? end != whole.length : end >= whole.length) return Outcome::kInvalid;
+  if (request.immediate && !HoldReceive()) return Outcome::kNotReady;
+  if (whole.length == 0) return Outcome::kDone;  // Its key is not checked.
+  if (request.first && !context_.device.Allows(domain, whole, Access::kRemoteWrite)) {
+    return Outcome::kForbidden;
+  }
+  const Extent piece{whole.key, whole.address + message_->received, request.data.size()};
+  return context_.device.Store(domain, piece, Access::kRemoteWrite, request.data.data())
+             ? Outcome::kDone
+             : Outcome::kForbidden;
+}
+
+Responder::Outcome Responder::Read(const Headers& request) {
+  if (!context_.attributes.allows_read) return Outcome::kInvalid;
+  if (!SendReadResponses(request, msn_ + 1)) return Outcome::kForbidden;
+  Remember(
+      {request.kind, expected_, PacketsFor(request.remote.length, context_.attributes.mtu), 0});
+  return Outcome::kDone;
+}
+
+bool Responder::SendReadResponses(const Headers& request, uint32_t msn) {
+  const Extent& whole = request.remote;
+  const unsigned mtu = context_.attributes.mtu;
+  const uint32_t domain = context_.attributes.domain;
+  if (whole.length > 0 && !context_.device.Allows(domain, whole, Access::kRemoteRead)) return false;
+  const uint64_t packets = PacketsFor(whole.length, mtu);
+  Bytes data;
+  for (uint64_t i = 0; i < packets; ++i) {
+    data.resize(std::min<uint64_t>(mtu, whole.length - i * mtu));
+    const Extent piece{whole.key, whole.address + i * mtu, data.size()};
+    if (!data.empty() && !context_.device.Load(domain, piece, Access::kRemoteRead, data.data())) {
+      return false;
+    }
+    context_.SendToPeer({.kind = Kind::kReadResponse,
+                         .first = i == 0,
+                         .last = i + 1 == packets,
+                         .psn = request.psn + i,
+                         .msn = msn,
+                         .data = data});
+  }
+  return true;
+}
+
+Responder::Outcome Responder::Atomic(const Headers& request) {
+  const uint32_t domain = context_.attributes.domain;
+  std::array<uint8_t, 8> word{};
+  if (!context_.attributes.allows_atomics || request.remote.address % word.size() != 0) {
+    return Outcome::kInvalid;
+  }
+  if (!context_.device.Load(domain, request.remote, Access::kAtomic, word.data())) {
+    return Outcome::kForbidden;
+  }
+  const uint64_t original = FromHostOrder(word);
+  if (request.kind == Kind::kFetchAdd) {
+    word = InHostOrder(original + request.swap_or_add);
+  } else if (original == request.compare) {
+    word = InHostOrder(request.swap_or_add);
+  }
+  if (!context_.device.Store(domain, request.remote, Access::kAtomic, word.data())) {
+    return Outcome::kForbidden;
+  }
+  Remember({request.kind, expected_, 1, original});
+  context_.SendToPeer(
+      {.kind = Kind::kAtomicAcknowledge, .psn = request.psn, .msn = msn_, .original = original});
+  return Outcome::kDone;
+}
+
+void Responder::Remember(const Fetch& fetch) {
+  if (fetches_.size() == kRememberedFetches) fetches_.pop_back();
+  fetches_.push_front(fetch);
+  expected_ = static_cast<uint32_t>(expected_ + fetch.packets) & kPsnMask;
+  ++msn_;
+}
+
+bool Responder::HoldReceive() {
+  if (held_) return true;
+  if (context_.attributes.shares_receives) {
+    held_ = context_.device.TakeSharedReceive();
+  } else if (!queue_.empty()) {
+    held_ = std::move(queue_.front());
+    queue_.pop_front();
+  }
+  return held_.has_value();
+}
+
+void Responder::CompleteReceive(Arrival arrival) {
+  arrival.tag = held_->tag;
+  held_.reset();
+  context_.Complete(arrival);
+}
+
+void Responder::Acknowledge(uint64_t psn, uint8_t code) {
+  context_.SendToPeer({.kind = Kind::kAcknowledge, .psn = psn, .syndrome = code, .msn = msn_});
+}
+
+// The error is reported on the receive that it concerns, or else as an event.
+void Responder::Refuse(Outcome outcome, uint64_t psn) {
+  uint8_t code = syndrome::kInvalidRequest;
+  Status status = Status::kRemoteInvalidRequest;
+  if (outcome == Outcome::kForbidden) {
+    code = syndrome::kAccessError;
+    status = Status::kLocalAccess;
+  } else if (outcome == Outcome::kReceiveTooShort) {
+    status = Status::kLocalLength;
+  } else if (outcome == Outcome::kReceiveUnusable) {
+    code = syndrome::kOperationalError;
+    status = held_->defect == Status::kSuccess ? Status::kLocalProtection : held_->defect;
+  }
+  if (context_.is_reliable()) Acknowledge(psn, code);
+  if (held_) {
+    CompleteReceive({.status = status});
+  } else {
+    context_.device.Raise(outcome == Outcome::kForbidden ? Event::kAccessViolation
+                                                         : Event::kInvalidRequest);
+  }
+  context_.state = State::kError;
+}
+
+void Responder::Flush() {
+  while (held_ || (!queue_.empty() && HoldReceive())) CompleteReceive({.status = Status::kFlushed});
+}
+
+}  // namespace ibconform::transport
