@@ -18,22 +18,23 @@ class Caller {
   }
 
   void Connect(Input& input) {
-    const ib::wire::ConnectRequest request{
+    const ib::wire::Req request{
         .service = ib::cm::ServiceId{input.Below(2)},
         .qpn = AnyQp(input),
-        .remote_timeout = static_cast<uint8_t>(input.Below(32)),
-        .local_timeout = static_cast<uint8_t>(input.Below(32)),
+        .remote_cm_response_timeout = static_cast<uint8_t>(input.Below(32)),
+        .local_cm_response_timeout = static_cast<uint8_t>(input.Below(32)),
         .mtu = ib::wire::Mtu::k2048,
-        .max_retries = static_cast<uint8_t>(input.Below(4)),
-        .primary = {.ack_timeout = static_cast<uint8_t>(input.Below(32))}};
+        .max_cm_retries = static_cast<uint8_t>(input.Below(4)),
+        .primary = {.local_ack_timeout = static_cast<uint8_t>(input.Below(32))}};
     open_.insert(input.Flip() ? manager_.ConnectAsPeer(request, peer(), now_)
                               : manager_.Connect(request, peer(), now_));
     Collect();
   }
 
   void LookUp(Input& input) {
-    lookups_.insert(manager_.LookUp({.service = ib::cm::ServiceId{input.Below(2)}}, peer(),
-                                    {input.Time(), static_cast<unsigned>(input.Below(3))}, now_));
+    lookups_.insert(
+        manager_.ResolveServiceId({.service = ib::cm::ServiceId{input.Below(2)}}, peer(),
+                                  {input.Time(), static_cast<unsigned>(input.Below(3))}, now_));
     Collect();
   }
 
@@ -43,8 +44,8 @@ class Caller {
     const bool found = With(input.OneOf(open_), [&](Connection& connection) {
       if (action == 0) connection.Accept({.qpn = AnyQp(input)}, now_);
       if (action == 1) connection.Confirm({});
-      if (action == 2) connection.Delay(input.Below(32));
-      if (action == 3) connection.Reject({.reason = ib::wire::RejectReason::kByConsumer}, now_);
+      if (action == 2) connection.SendMra(input.Below(32));
+      if (action == 3) connection.Reject({.reason = ib::wire::RejectReason::kConsumerReject}, now_);
       if (action == 4) connection.NoteTraffic();
       if (action == 5) connection.Disconnect({}, now_);
     });
@@ -86,9 +87,9 @@ class Caller {
 
   void Note(const ib::cm::Event& event) {
     using enum ib::cm::Event::Kind;
-    if (event.kind == kAsked) {
-      Require(manager_.AnswerLookup(event.id, {}), "a lookup can be answered");
-    } else if (event.kind == kAnswered || lookups_.contains(event.id)) {
+    if (event.kind == kSidrRequested) {
+      Require(manager_.AnswerSidr(event.id, {}), "a lookup can be answered");
+    } else if (event.kind == kSidrReplied || lookups_.contains(event.id)) {
       Require(lookups_.erase(event.id) == 1, "a lookup ends once at most");
     } else {
       Require(told_.emplace(event.id, event.kind).second, "no news of a connection comes twice");

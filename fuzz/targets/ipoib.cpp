@@ -152,22 +152,22 @@ class IpoibLink {
     ib::cm::Event event{input_.OneOf({kRequested, kReplied, kEstablished, kRejected, kUnreachable,
                                       kDisconnected, kClosed}),
                         static_cast<ib::cm::CommId>(1 + input_.Below(4))};
-    const ip::Greeting greeting{static_cast<ib::Qpn>(0x100 + input_.Below(2)),
-                                static_cast<uint32_t>(input_.Number(17))};
+    const ip::PrivateData private_data{static_cast<ib::Qpn>(0x100 + input_.Below(2)),
+                                       static_cast<uint32_t>(input_.Number(17))};
     if (event.kind == kRequested) {
       event.id = ib::cm::CommId{kFirstCallerId + ++callers_};
-      const ib::wire::ConnectRequest request{
+      const ib::wire::Req request{
           .service =
               ServiceIdOf(input_.OneOf({ip::Dialect::kRfc, ip::Dialect::kLinux}), ib::Qpn{0x100}),
           .pkey = ib::kDefaultPKey,
           .primary = {.local_gid = {kLinkLocalPrefix, ib::Guid{input_.Below(4)}}}};
-      event.message = With(greeting, request);
+      event.message = With(private_data, request);
     } else if (event.kind == kReplied) {
-      event.message = With(greeting, ib::wire::ConnectReply{});
+      event.message = With(private_data, ib::wire::Rep{});
     } else {
       if (input_.Flip()) event.id = ib::cm::CommId{kFirstCallerId + Raw(event.id)};
       event.message =
-          ib::wire::ConnectReject{.reason = static_cast<ib::wire::RejectReason>(input_.Below(32))};
+          ib::wire::Rej{.reason = static_cast<ib::wire::RejectReason>(input_.Below(32))};
     }
     interface_->OnCmEvent(event, now_);
   }
@@ -201,7 +201,7 @@ class IpoibLink {
     using enum ib::wire::Trap;
     ib::wire::Notice notice{.trap = input_.OneOf({kGroupCreated, kGroupDeleted})};
     const ib::Gid group = MgidOfGroup(ip::Ipv4Address{0xEF00'0001}, kGroup.mgid);
-    EncodeInto(notice.details, ib::wire::GidDetails{input_.Flip() ? group : kGroup.mgid});
+    EncodeInto(notice.data_details, ib::wire::Trap64Details{input_.Flip() ? group : kGroup.mgid});
     return notice;
   }
 

@@ -15,7 +15,7 @@ using ib::access::Message;
 
 // A request's modifier says how long its data is, and its attribute how long that of the answer.
 Bytes MessageWith(const ib::wire::MadHeader& header, size_t data_size) {
-  const std::optional<size_t> headers_size = RmppHeadersSize(header.mad_class);
+  const std::optional<size_t> headers_size = RmppHeadersSize(header.mgmt_class);
   if (!headers_size) return Encode(header);
   Bytes bytes = Encode(ib::wire::RmppHeader{.mad = header, .active = data_size > 0});
   bytes.resize(*headers_size);
@@ -26,25 +26,25 @@ Bytes MessageWith(const ib::wire::MadHeader& header, size_t data_size) {
 class Asker : private ib::access::Channel, private ib::access::Agent {
  public:
   Asker(unsigned end, LossyLink& link) : end_(end), link_(link) {
-    using enum ib::wire::MadClass;
-    for (const auto mad_class : {kSubnAdm, ib::wire::MadClass{0x30}, kPerformance, kSubnDirected}) {
-      const ib::access::Registration all{.mad_class = mad_class,
+    using enum ib::wire::MgmtClass;
+    for (const auto mgmt_class : {kSubnAdm, ib::wire::MgmtClass{0x30}, kPerf, kSubnDirectedRoute}) {
+      const ib::access::Registration all{.mgmt_class = mgmt_class,
                                          .methods = ~std::bitset<128>(),
-                                         .rmpp = RmppHeadersSize(mad_class).has_value()};
-      agents_.emplace_back(mad_class, *layer.Register(all, *this));
+                                         .rmpp = RmppHeadersSize(mgmt_class).has_value()};
+      agents_.emplace_back(mgmt_class, *layer.Register(all, *this));
     }
   }
 
   void Ask(Input& input, Instant now) {
-    const auto [mad_class, agent] = input.OneOf(agents_);
-    const ib::wire::MadHeader header{.mad_class = mad_class,
+    const auto [mgmt_class, agent] = input.OneOf(agents_);
+    const ib::wire::MadHeader header{.mgmt_class = mgmt_class,
                                      .method = ib::wire::Method::kGet,
                                      .tid = ++last_tid_,
                                      .attribute = static_cast<uint16_t>(AnySize(input)),
                                      .modifier = AnySize(input)};
     Bytes request = MessageWith(header, header.modifier);
-    if (IsSmp(mad_class)) {
-      request = Encode(ib::wire::DirectedSmp{
+    if (IsSmp(mgmt_class)) {
+      request = Encode(ib::wire::DirectedRouteSmp{
           .method = header.method, .hop_count = 1, .tid = header.tid, .initial_path = {0, 1}});
     }
     const ib::access::RetryPolicy retry{input.Time(), static_cast<unsigned>(input.Below(4))};
@@ -59,7 +59,7 @@ class Asker : private ib::access::Channel, private ib::access::Agent {
   static uint32_t AnySize(Input& input) { return input.Number(input.Flip() ? 14 : 10); }
 
   ib::access::PortFacts Facts() const override {
-    return {.number = 1, .port_count = 1, .lid = LossyLink::AddressOf(end_).lid};
+    return {.number = 1, .num_ports = 1, .lid = LossyLink::AddressOf(end_).lid};
   }
   bool Send(const Message& mad) override {
     link_.Send(end_, mad.bytes);
@@ -77,8 +77,8 @@ class Asker : private ib::access::Channel, private ib::access::Agent {
     }
     header.method = ResponseTo(header.method);
     Bytes response = MessageWith(header, header.attribute);
-    if (header.mad_class == ib::wire::MadClass::kSubnDirected) {
-      auto smp = ib::wire::Decode<ib::wire::DirectedSmp>(message.bytes);
+    if (header.mgmt_class == ib::wire::MgmtClass::kSubnDirectedRoute) {
+      auto smp = ib::wire::Decode<ib::wire::DirectedRouteSmp>(message.bytes);
       smp.method = header.method;
       smp.returning = true;
       response = Encode(smp);
@@ -91,7 +91,7 @@ class Asker : private ib::access::Channel, private ib::access::Agent {
   }
 
   void RequireWhole(const Message& message, size_t data_size) const {
-    const std::optional<size_t> start = RmppHeadersSize(message.header().mad_class);
+    const std::optional<size_t> start = RmppHeadersSize(message.header().mgmt_class);
     if (!link_.is_honest() || !start || data_size == 0) return;
     const Bytes sent = MessageWith(message.header(), data_size);
     Require(
@@ -101,7 +101,7 @@ class Asker : private ib::access::Channel, private ib::access::Agent {
 
   unsigned end_;
   LossyLink& link_;
-  std::vector<std::pair<ib::wire::MadClass, AgentId>> agents_;
+  std::vector<std::pair<ib::wire::MgmtClass, AgentId>> agents_;
   uint32_t last_tid_ = 0;
 };
 
@@ -110,7 +110,7 @@ void ExchangeMads(ByteView bytes) {
   Instant now{};
   std::deque<Asker> ends;
   LossyLink link([&](unsigned end, const Message& mad) {
-    ends[end].layer.OnReceive(mad, IsSmp(mad.header().mad_class) ? ib::kSmiQp : ib::kGsiQp, now);
+    ends[end].layer.OnReceive(mad, IsSmp(mad.header().mgmt_class) ? ib::kSmiQp : ib::kGsiQp, now);
   });
   for (const unsigned end : {0, 1}) ends.emplace_back(end, link);
   const auto wait = [&](Duration time) {

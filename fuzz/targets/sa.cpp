@@ -33,7 +33,7 @@ class SweptSubnet : private ib::access::Service, private ib::sm::Administrator {
 
  private:
   std::vector<ib::access::Registration> Registrations() const override {
-    return {{.mad_class = ib::wire::MadClass::kSubnDirected}};
+    return {{.mgmt_class = ib::wire::MgmtClass::kSubnDirectedRoute}};
   }
   ib::access::Outbox Start(Instant now) override { return OnTimer(now); }
   ib::access::Outbox OnMessage(const ib::access::Message& response, Instant now) override {
@@ -55,7 +55,7 @@ class SweptSubnet : private ib::access::Service, private ib::sm::Administrator {
   void OnEvent(const ib::sm::Event& /*event*/) override {}
   ib::sm::Demands CurrentDemands() const override {
     ib::sm::Demands demands;
-    for (const auto& node : subnet->nodes()) demands.lane_readings.insert(node->info.node_guid);
+    for (const auto& node : subnet->nodes()) demands.vl_readings.insert(node->info.node_guid);
     return demands;
   }
   void OnDemandsMet() override {}

@@ -4,8 +4,8 @@ namespace ib::access {
 namespace {
 
 bool Overlap(const Registration& a, const Registration& b) {
-  return a.mad_class == b.mad_class && a.class_version == b.class_version &&
-         (!wire::HasOui(a.mad_class) || a.oui == b.oui) && (a.methods & b.methods).any();
+  return a.mgmt_class == b.mgmt_class && a.class_version == b.class_version &&
+         (!wire::HasOui(a.mgmt_class) || a.oui == b.oui) && (a.methods & b.methods).any();
 }
 
 }  // namespace
@@ -26,7 +26,7 @@ const Agents::Entry* Agents::Find(AgentId id) const {
 
 const Agents::Entry* Agents::Serving(const Message& mad) const {
   const wire::MadHeader header = mad.header();
-  Registration wanted{.mad_class = header.mad_class,
+  Registration wanted{.mgmt_class = header.mgmt_class,
                       .class_version = header.class_version,
                       .oui = wire::Decode<wire::VendorHeader>(mad.bytes).oui};
   wanted.methods.set(Raw(header.method) & ~wire::kResponseBit);

@@ -8,8 +8,8 @@ namespace ib::access {
 // What the access layer needs to know of its port.
 struct PortFacts {
   bool is_switch = false;
-  uint8_t number = 0;      // Zero on a switch.
-  uint8_t port_count = 0;  // Of the node.
+  uint8_t number = 0;     // Zero on a switch.
+  uint8_t num_ports = 0;  // Of the node.
   Lid lid{};
   uint8_t lmc = 0;
 

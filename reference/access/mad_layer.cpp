@@ -14,7 +14,7 @@ bool MadLayer::Send(AgentId id, Message message, RetryPolicy retry, Instant now)
   wire::MadHeader header = message.header();
   const bool segmented = sender->registration.rmpp && UsesRmpp(message.bytes);
   const size_t size = message.bytes.size();
-  const bool fits = segmented ? size >= *wire::RmppHeadersSize(header.mad_class)
+  const bool fits = segmented ? size >= *wire::RmppHeadersSize(header.mgmt_class)
                               : size >= wire::MadHeader::kSize && size <= wire::kMadSize;
   if (!fits) return false;
 
@@ -83,9 +83,9 @@ bool MadLayer::DeviceTakes(const Message& mad) {
 
 void MadLayer::DispatchRmpp(const Agents::Entry& owner, const Message& packet, Instant now) {
   const auto header = wire::Decode<wire::RmppHeader>(packet.bytes);
-  const std::optional<wire::RmppStatus> flaw = FlawOf(header);
-  if (flaw) router_.Send({packet.peer, EndOf(packet.bytes, *flaw)});
-  if (flaw || header.type == wire::RmppType::kStop || header.type == wire::RmppType::kAbort) {
+  const std::optional<wire::RmppStatus> error = ErrorIn(header);
+  if (error) router_.Send({packet.peer, EndOf(packet.bytes, *error)});
+  if (error || header.type == wire::RmppType::kStop || header.type == wire::RmppType::kAbort) {
     reassembly_.Abandon(packet);
     transactions_.Abort(packet);
     return;

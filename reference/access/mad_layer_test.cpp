@@ -18,7 +18,7 @@ class FakeChannel : public Channel {
   LocalResult ProcessLocally(const Message& /*mad*/) override { return {}; }
   void AdvertiseSm(bool /*present*/) override {}
 
-  PortFacts facts{.number = 1, .port_count = 1, .lid = Lid{5}};
+  PortFacts facts{.number = 1, .num_ports = 1, .lid = Lid{5}};
   bool works = true;
   std::vector<Message> sent;
 };
@@ -35,10 +35,10 @@ class CountingAgent : public Agent {
 
 class MadLayerTest : public testing::Test {
  protected:
-  wire::DirectedSmp RelayedBySwitch(const wire::DirectedSmp& smp) {
-    channel.facts = {.is_switch = true, .port_count = 8, .lid = Lid{5}};
+  wire::DirectedRouteSmp RelayedBySwitch(const wire::DirectedRouteSmp& smp) {
+    channel.facts = {.is_switch = true, .num_ports = 8, .lid = Lid{5}};
     layer.OnReceive({{.lid = kPermissiveLid, .switch_port = 3}, wire::Encode(smp)}, kSmiQp, {});
-    return wire::Decode<wire::DirectedSmp>(channel.sent.at(0).bytes);
+    return wire::Decode<wire::DirectedRouteSmp>(channel.sent.at(0).bytes);
   }
 
   FakeChannel channel;
@@ -67,20 +67,19 @@ TEST_F(MadLayerTest, SwitchEndsADirectedPartByLid) {
 
 TEST_F(MadLayerTest, RequestThatTheDeviceRefusesLeavesNoTrace) {
   channel.works = false;
-  const AgentId id = *layer.Register({.mad_class = wire::MadClass::kPerformance}, agent);
-  const wire::MadHeader request{.mad_class = wire::MadClass::kPerformance,
-                                .method = wire::Method::kGet};
+  const AgentId id = *layer.Register({.mgmt_class = wire::MgmtClass::kPerf}, agent);
+  const wire::MadHeader request{.mgmt_class = wire::MgmtClass::kPerf, .method = wire::Method::kGet};
   EXPECT_FALSE(
       layer.Send(id, {{}, wire::Encode(request)}, {.timeout = std::chrono::seconds(1)}, {}));
   EXPECT_EQ(layer.NextDeadline(), std::nullopt);
 }
 
 TEST_F(MadLayerTest, TransferPastTheLimitIsStopped) {
-  Registration server{.mad_class = wire::MadClass::kSubnAdm, .class_version = 2, .rmpp = true};
+  Registration server{.mgmt_class = wire::MgmtClass::kSubnAdm, .class_version = 2, .rmpp = true};
   server.methods.set(Raw(wire::Method::kGetMulti));
   layer.Register(server, agent);
   for (uint64_t tid = 0; tid <= Reassembly::kMaxUnfinished; ++tid) {
-    Bytes first = wire::Encode(wire::RmppHeader{.mad = {.mad_class = server.mad_class,
+    Bytes first = wire::Encode(wire::RmppHeader{.mad = {.mgmt_class = server.mgmt_class,
                                                         .class_version = 2,
                                                         .method = wire::Method::kGetMulti,
                                                         .tid = tid},
@@ -102,12 +101,12 @@ TEST_F(MadLayerTest, TransferPastTheLimitIsStopped) {
 
 // An answer in kind would be an ACK too, and two ports could bounce it for ever.
 TEST_F(MadLayerTest, AckForNobodyIsNotRefused) {
-  Bytes ack = wire::Encode(
-      wire::RmppHeader{.mad = {.mad_class = wire::MadClass::kSubnAdm, .method = wire::Method::kGet},
-                       .version = 1,
-                       .type = wire::RmppType::kAck,
-                       .active = true,
-                       .length_or_window = 1});
+  Bytes ack = wire::Encode(wire::RmppHeader{
+      .mad = {.mgmt_class = wire::MgmtClass::kSubnAdm, .method = wire::Method::kGet},
+      .version = 1,
+      .type = wire::RmppType::kAck,
+      .active = true,
+      .length_or_window = 1});
   ack.resize(wire::kMadSize);
   layer.OnReceive({{.lid = Lid{9}}, ack}, kGsiQp, {});
   EXPECT_THAT(channel.sent, testing::IsEmpty());
@@ -117,7 +116,7 @@ class UnacknowledgedTables : public MadLayerTest {
  protected:
   // Returns the status that the requester gets.
   wire::Status Answer(size_t size) {
-    Bytes table = wire::Encode(wire::RmppHeader{.mad = {.mad_class = wire::MadClass::kSubnAdm,
+    Bytes table = wire::Encode(wire::RmppHeader{.mad = {.mgmt_class = wire::MgmtClass::kSubnAdm,
                                                         .method = wire::Method::kGetTableResp,
                                                         .tid = ++tid_},
                                                 .active = true});
@@ -133,7 +132,7 @@ class UnacknowledgedTables : public MadLayerTest {
   }
 
  private:
-  AgentId id_ = *layer.Register({.mad_class = wire::MadClass::kSubnAdm, .rmpp = true}, agent);
+  AgentId id_ = *layer.Register({.mgmt_class = wire::MgmtClass::kSubnAdm, .rmpp = true}, agent);
   uint64_t tid_ = 0;
 };
 

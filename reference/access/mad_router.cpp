@@ -4,17 +4,17 @@
 
 namespace ib::access {
 
-using wire::DirectedSmp;
-using wire::MadClass;
+using wire::DirectedRouteSmp;
 using wire::MadHeader;
 using wire::Method;
+using wire::MgmtClass;
 
 bool MadRouter::Send(Message mad) {
   mad.bytes.resize(wire::kMadSize);
   mad.peer.switch_port = 0;
-  if (mad.header().mad_class != MadClass::kSubnDirected) return channel_.Send(mad);
+  if (mad.header().mgmt_class != MgmtClass::kSubnDirectedRoute) return channel_.Send(mad);
 
-  auto smp = wire::Decode<DirectedSmp>(mad.bytes);
+  auto smp = wire::Decode<DirectedRouteSmp>(mad.bytes);
   const NextHop hop = RouteSent(smp, channel_.Facts(), mad.peer.lid);
   return Follow(hop, smp, std::move(mad));
 }
@@ -22,19 +22,19 @@ bool MadRouter::Send(Message mad) {
 void MadRouter::Receive(Message mad, Qpn queue) {
   const MadHeader header = mad.header();
   if (mad.bytes.size() != wire::kMadSize || header.base_version != wire::kBaseVersion) return;
-  if (wire::IsSmp(header.mad_class) != (queue == kSmiQp)) return;
-  if (header.mad_class != MadClass::kSubnDirected) {
+  if (wire::IsSmp(header.mgmt_class) != (queue == kSmiQp)) return;
+  if (header.mgmt_class != MgmtClass::kSubnDirectedRoute) {
     arrivals_.push_back(std::move(mad));
     return;
   }
   const PortFacts local = channel_.Facts();
-  auto smp = wire::Decode<DirectedSmp>(mad.bytes);
+  auto smp = wire::Decode<DirectedRouteSmp>(mad.bytes);
   const NextHop hop =
       RouteReceived(smp, local, local.is_switch ? mad.peer.switch_port : local.number);
   Follow(hop, smp, std::move(mad));
 }
 
-bool MadRouter::Follow(NextHop hop, const DirectedSmp& smp, Message mad) {
+bool MadRouter::Follow(NextHop hop, const DirectedRouteSmp& smp, Message mad) {
   if (hop.kind == NextHop::Kind::kDiscard) return false;
   wire::EncodeInto(mad.bytes, smp);
   if (hop.kind == NextHop::Kind::kHere) {
@@ -73,8 +73,8 @@ void MadRouter::Refuse(const Message& request) {
 
 // The route of a directed response is that of its request, walked backwards (C14-10).
 void MadRouter::Answer(const Message& request, Bytes response) {
-  if (request.header().mad_class == MadClass::kSubnDirected) {
-    auto smp = wire::Decode<DirectedSmp>(response);
+  if (request.header().mgmt_class == MgmtClass::kSubnDirectedRoute) {
+    auto smp = wire::Decode<DirectedRouteSmp>(response);
     smp.returning = true;
     wire::EncodeInto(response, smp);
   }

@@ -29,7 +29,7 @@ class MadRouter {
   void Refuse(const Message& request);
 
  private:
-  bool Follow(NextHop hop, const wire::DirectedSmp& smp, Message mad);
+  bool Follow(NextHop hop, const wire::DirectedRouteSmp& smp, Message mad);
   void Answer(const Message& request, Bytes response);
 
   Channel& channel_;

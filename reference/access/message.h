@@ -49,7 +49,7 @@ struct RetryPolicy {
 
 // What an agent sends, and which requests it takes.
 struct Registration {
-  wire::MadClass mad_class{};
+  wire::MgmtClass mgmt_class{};
   uint8_t class_version = 1;
   std::bitset<128> methods{};  // None for an agent that only asks.
   uint32_t oui = 0;

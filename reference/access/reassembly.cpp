@@ -4,7 +4,7 @@ namespace ib::access {
 namespace {
 
 // How long a transfer may stand still.
-constexpr Duration kPatience = std::chrono::seconds(40);
+constexpr Duration kStallTimeout = std::chrono::seconds(40);
 // How long a finished one is remembered, in case its last ACK was lost, and how many are.
 constexpr Duration kLinger = std::chrono::seconds(10);
 constexpr size_t kMaxLingering = 16384;
@@ -13,7 +13,7 @@ constexpr size_t kMaxLingering = 16384;
 
 Reassembly::Key Reassembly::KeyOf(const Message& packet) {
   const wire::MadHeader header = packet.header();
-  return {header.tid, header.mad_class, header.method, packet.peer.lid, packet.peer.qpn};
+  return {header.tid, header.mgmt_class, header.method, packet.peer.lid, packet.peer.qpn};
 }
 
 std::optional<Message> Reassembly::OnSegment(const Message& packet, Instant now) {
@@ -43,7 +43,7 @@ std::optional<Message> Reassembly::OnSegment(const Message& packet, Instant now)
     deadlines_.Set(key, transfers_.size() - unfinished_ > kMaxLingering ? now : now + kLinger);
     return Message{packet.peer, receiver.TakeMessage()};
   }
-  deadlines_.Set(key, now + kPatience);
+  deadlines_.Set(key, now + kStallTimeout);
   if (receiver.state() == RmppReceiver::State::kFailed) Forget(key);
   return std::nullopt;
 }
@@ -52,7 +52,7 @@ void Reassembly::OnTimer(Instant now) {
   while (const std::optional<Key> key = deadlines_.TakeDue(now)) {
     const auto& [first, receiver] = transfers_.at(*key);
     if (receiver.state() == RmppReceiver::State::kReceiving) {
-      router_.Send({first.peer, EndOf(first.bytes, wire::RmppStatus::kTimeTooLong)});
+      router_.Send({first.peer, EndOf(first.bytes, wire::RmppStatus::kTotalTimeTooLong)});
     }
     Forget(*key);
   }

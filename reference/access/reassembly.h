@@ -31,7 +31,7 @@ class Reassembly {
   // A TID is unique only to its sender and class (C13-18.1.1).
   struct Key {
     uint64_t tid;
-    wire::MadClass mad_class;
+    wire::MgmtClass mgmt_class;
     wire::Method method;
     Lid lid;
     Qpn qpn;

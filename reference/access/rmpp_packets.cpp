@@ -16,7 +16,7 @@ wire::MadHeader HeaderOf(ByteView packet) { return wire::Decode<wire::MadHeader>
 
 // Keeps the class's header from `model`, and carries no data.
 Bytes ControlPacket(ByteView model, RmppHeader header) {
-  const ByteView headers = model.first(*wire::RmppHeadersSize(header.mad.mad_class));
+  const ByteView headers = model.first(*wire::RmppHeadersSize(header.mad.mgmt_class));
   Bytes packet(headers.begin(), headers.end());
   packet.resize(wire::kMadSize);
   header.version = wire::kRmppVersion;
@@ -28,16 +28,17 @@ Bytes ControlPacket(ByteView model, RmppHeader header) {
 bool StatusFitsType(const RmppHeader& packet) {
   if (packet.type == RmppType::kStop) return packet.status == RmppStatus::kResourcesExhausted;
   if (packet.type != RmppType::kAbort) return packet.status == RmppStatus::kNormal;
-  return packet.status >= RmppStatus::kTimeTooLong && packet.status <= RmppStatus::kUnspecified;
+  return packet.status >= RmppStatus::kTotalTimeTooLong &&
+         packet.status <= RmppStatus::kUnspecified;
 }
 
 }  // namespace
 
 bool UsesRmpp(ByteView mad) {
-  return wire::RmppHeadersSize(HeaderOf(mad).mad_class) && wire::Decode<RmppHeader>(mad).active;
+  return wire::RmppHeadersSize(HeaderOf(mad).mgmt_class) && wire::Decode<RmppHeader>(mad).active;
 }
 
-std::optional<RmppStatus> FlawOf(const RmppHeader& packet) {
+std::optional<RmppStatus> ErrorIn(const RmppHeader& packet) {
   if (packet.version != wire::kRmppVersion) return RmppStatus::kUnsupportedVersion;
   if (packet.type < RmppType::kData || packet.type > RmppType::kAbort) return RmppStatus::kBadType;
   if (!StatusFitsType(packet)) return RmppStatus::kIllegalStatus;
@@ -45,7 +46,7 @@ std::optional<RmppStatus> FlawOf(const RmppHeader& packet) {
     return RmppStatus::kBadSegment;
   }
   if (packet.type == RmppType::kAck && packet.length_or_window < packet.segment) {
-    return RmppStatus::kWindowTooSmall;
+    return RmppStatus::kNewWindowLastTooSmall;
   }
   return std::nullopt;
 }

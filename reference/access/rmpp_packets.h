@@ -17,7 +17,7 @@ inline constexpr uint32_t kSegmentPayload = wire::kMadSize - wire::RmppHeader::k
 bool UsesRmpp(ByteView mad);
 
 // What is wrong with a packet in itself, whatever the state of its transfer.
-std::optional<wire::RmppStatus> FlawOf(const wire::RmppHeader& packet);
+std::optional<wire::RmppStatus> ErrorIn(const wire::RmppHeader& packet);
 
 // These answer `packet`: they repeat its headers, with the direction of its method reversed.
 Bytes AckOf(ByteView packet, uint32_t segment, uint32_t window_last);

@@ -8,7 +8,7 @@ Packets RmppReceiver::OnSegment(ByteView packet) {
   if (segment.segment <= received_) return {AckOf(packet, received_, window_last_)};
   if (segment.segment != received_ + 1 || state_ != State::kReceiving) return {};
 
-  const size_t headers_size = *wire::RmppHeadersSize(segment.mad.mad_class);
+  const size_t headers_size = *wire::RmppHeadersSize(segment.mad.mgmt_class);
   if (segment.first) announced_length_ = segment.length_or_window;
   if (!LengthAgrees(segment, headers_size - wire::RmppHeader::kSize)) {
     state_ = State::kFailed;

@@ -17,7 +17,7 @@ RetryPolicy PolicyForSegments(RetryPolicy message) {
 
 RmppSender::RmppSender(Bytes message, RetryPolicy retry)
     : message_(std::move(message)),
-      headers_size_(*wire::RmppHeadersSize(wire::Decode<wire::MadHeader>(message_).mad_class)),
+      headers_size_(*wire::RmppHeadersSize(wire::Decode<wire::MadHeader>(message_).mgmt_class)),
       retry_(PolicyForSegments(retry)),
       // A message with no data still takes one segment.
       segments_(std::max<size_t>(
@@ -28,9 +28,11 @@ Packets RmppSender::Start(Instant now) { return FillWindow(now); }
 
 Packets RmppSender::OnAck(const wire::RmppHeader& ack, Instant now) {
   if (ack.segment > std::min(window_last_, segments_))
-    return GiveUp(wire::RmppStatus::kSegmentTooBig);
-  const bool overtaken = ack.segment < acked_ || ack.length_or_window < window_last_;
-  if (overtaken && ack.segment < segments_) return {};
+    return GiveUp(wire::RmppStatus::kSegmentNumberTooBig);
+  // ACKs can be reordered, so one that would move us or the window backwards is stale. That of the
+  // last segment counts whatever its window: nothing is left to send.
+  const bool is_stale = ack.segment < acked_ || ack.length_or_window < window_last_;
+  if (is_stale && ack.segment < segments_) return {};
 
   if (ack.segment > acked_) {
     retries_left_ = retry_.retries;

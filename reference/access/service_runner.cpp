@@ -11,22 +11,22 @@ ServiceRunner::ServiceRunner(MadLayer& layer, Service& service) : layer_(layer),
       UnregisterAll();
       throw std::runtime_error("another agent on this port already serves the class");
     }
-    agents_.emplace(registration.mad_class, *id);
+    agents_.emplace(registration.mgmt_class, *id);
   }
 }
 
 ServiceRunner::~ServiceRunner() { UnregisterAll(); }
 
 void ServiceRunner::UnregisterAll() {
-  for (const auto& [mad_class, id] : agents_) layer_.Unregister(id);
+  for (const auto& [mgmt_class, id] : agents_) layer_.Unregister(id);
 }
 
 void ServiceRunner::Post(Outbox outbox, Instant now) {
   for (auto& [message, retry] : outbox) {
     const wire::MadHeader header = message.header();
     const Address peer = message.peer;
-    const auto agent = agents_.lower_bound(header.mad_class);
-    const bool registered = agent != agents_.end() && agent->first == header.mad_class;
+    const auto agent = agents_.lower_bound(header.mgmt_class);
+    const bool registered = agent != agents_.end() && agent->first == header.mgmt_class;
     const bool sent = registered && layer_.Send(agent->second, std::move(message), retry, now);
     if (!sent && retry.expects_response()) {
       unsent_.emplace(now + retry.timeout, Message{peer, wire::Encode(header)});

@@ -30,7 +30,7 @@ class ServiceRunner : public Agent {
 
   MadLayer& layer_;
   Service& service_;
-  std::multimap<wire::MadClass, AgentId> agents_;
+  std::multimap<wire::MgmtClass, AgentId> agents_;
   // Requests that the layer refused, with the time at which each would have timed out. A service
   // that tries again at once must not spin.
   std::multimap<Instant, Message> unsent_;

@@ -3,11 +3,10 @@
 namespace ib::access {
 namespace {
 
-using wire::DirectedSmp;
+using wire::DirectedRouteSmp;
 
 NextHop LeaveBy(uint8_t port, const PortFacts& local) {
-  const bool exists =
-      local.is_switch ? port >= 1 && port <= local.port_count : port == local.number;
+  const bool exists = local.is_switch ? port >= 1 && port <= local.num_ports : port == local.number;
   return exists ? NextHop{.kind = NextHop::Kind::kByCable, .port = port} : NextHop{};
 }
 
@@ -18,7 +17,7 @@ NextHop EndDirectedPart(Lid onward, const PortFacts& local) {
 }
 
 // C14-9. A host may start a directed part, but only a switch passes on what it has received.
-NextHop StepOutbound(DirectedSmp& smp, const PortFacts& local, bool sent_here) {
+NextHop StepOutbound(DirectedRouteSmp& smp, const PortFacts& local, bool sent_here) {
   if (smp.hop_pointer < smp.hop_count) {
     const bool starts_here = sent_here && smp.hop_pointer == 0;
     if (!starts_here && !local.is_switch) return {};
@@ -32,7 +31,7 @@ NextHop StepOutbound(DirectedSmp& smp, const PortFacts& local, bool sent_here) {
 }
 
 // C14-13, the mirror image.
-NextHop StepReturning(DirectedSmp& smp, const PortFacts& local, bool sent_here) {
+NextHop StepReturning(DirectedRouteSmp& smp, const PortFacts& local, bool sent_here) {
   if (smp.hop_pointer > smp.hop_count + 1) return {};
   if (smp.hop_pointer > 1) {
     const bool starts_here = sent_here && smp.hop_pointer == smp.hop_count + 1;
@@ -46,21 +45,21 @@ NextHop StepReturning(DirectedSmp& smp, const PortFacts& local, bool sent_here) 
   return {.kind = NextHop::Kind::kHere};
 }
 
-NextHop Step(DirectedSmp& smp, const PortFacts& local, bool sent_here) {
+NextHop Step(DirectedRouteSmp& smp, const PortFacts& local, bool sent_here) {
   return smp.returning ? StepReturning(smp, local, sent_here) : StepOutbound(smp, local, sent_here);
 }
 
 }  // namespace
 
-NextHop RouteSent(DirectedSmp& smp, const PortFacts& local, Lid lid) {
-  if (smp.hop_count > DirectedSmp::kMaxHops) return {};
+NextHop RouteSent(DirectedRouteSmp& smp, const PortFacts& local, Lid lid) {
+  if (smp.hop_count > DirectedRouteSmp::kMaxHops) return {};
   const Lid own_end = smp.returning ? smp.dr_dlid : smp.dr_slid;
   if (own_end != kPermissiveLid) return {.kind = NextHop::Kind::kByLid, .lid = lid};
   return Step(smp, local, /*sent_here=*/true);
 }
 
-NextHop RouteReceived(DirectedSmp& smp, const PortFacts& local, uint8_t arrival_port) {
-  if (smp.hop_count > DirectedSmp::kMaxHops) return {};
+NextHop RouteReceived(DirectedRouteSmp& smp, const PortFacts& local, uint8_t arrival_port) {
+  if (smp.hop_count > DirectedRouteSmp::kMaxHops) return {};
   const bool came_directed = smp.hop_pointer >= 1 && smp.hop_pointer <= smp.hop_count;
   if (came_directed && !smp.returning) smp.return_path[smp.hop_pointer] = arrival_port;
   return Step(smp, local, /*sent_here=*/false);

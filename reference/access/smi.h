@@ -24,7 +24,7 @@ struct NextHop {
 // Each of these moves the SMP one step along its route, and says where it goes now.
 
 // For an SMP that this node sends, addressed to `lid`.
-NextHop RouteSent(wire::DirectedSmp& smp, const PortFacts& local, Lid lid);
-NextHop RouteReceived(wire::DirectedSmp& smp, const PortFacts& local, uint8_t arrival_port);
+NextHop RouteSent(wire::DirectedRouteSmp& smp, const PortFacts& local, Lid lid);
+NextHop RouteReceived(wire::DirectedRouteSmp& smp, const PortFacts& local, uint8_t arrival_port);
 
 }  // namespace ib::access

@@ -4,14 +4,14 @@ namespace ib::access {
 
 Transactions::Key Transactions::KeyOf(const Message& ours) {
   const wire::MadHeader header = ours.header();
-  if (!wire::IsResponse(header.method)) return {header.tid, header.mad_class, std::nullopt};
-  return {header.tid, header.mad_class, std::pair(ours.peer.lid, ours.peer.qpn)};
+  if (!wire::IsResponse(header.method)) return {header.tid, header.mgmt_class, std::nullopt};
+  return {header.tid, header.mgmt_class, std::pair(ours.peer.lid, ours.peer.qpn)};
 }
 
 Transactions::Key Transactions::KeyAnsweredBy(const Message& answer) {
   const wire::MadHeader header = answer.header();
-  if (wire::IsResponse(header.method)) return {header.tid, header.mad_class, std::nullopt};
-  return {header.tid, header.mad_class, std::pair(answer.peer.lid, answer.peer.qpn)};
+  if (wire::IsResponse(header.method)) return {header.tid, header.mgmt_class, std::nullopt};
+  return {header.tid, header.mgmt_class, std::pair(answer.peer.lid, answer.peer.qpn)};
 }
 
 bool Transactions::Start(AgentId agent, Message message, RetryPolicy retry, bool segmented,

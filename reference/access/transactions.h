@@ -49,7 +49,7 @@ class Transactions {
   // requester's address is part of its key.
   struct Key {
     uint64_t tid;
-    wire::MadClass mad_class;
+    wire::MgmtClass mgmt_class;
     std::optional<std::pair<Lid, Qpn>> requester;
 
     friend auto operator<=>(const Key&, const Key&) = default;

@@ -19,7 +19,7 @@ Connections::Connections(Services& services, const Link& link, Transmitter& tran
                          std::optional<size_t> mtu)
     : services_(services), link_(link), transmitter_(transmitter) {
   if (!mtu) return;
-  greeting_ = {link.qp(), static_cast<uint32_t>(*mtu + IpoibHeader::kSize)};
+  private_data_ = {link.qp(), static_cast<uint32_t>(*mtu + IpoibHeader::kSize)};
   for (const Dialect dialect : {Dialect::kRfc, Dialect::kLinux})
     services.Listen(ServiceIdOf(dialect, link.qp()));
 }
@@ -39,7 +39,7 @@ Connections::Connection* Connections::Find(auto condition) {
 // A peer that calls again may have forgotten the older connection, so the newest is the best.
 std::optional<Route> Connections::Use(const Endpoint& peer, Instant now) {
   Connection* open = Find([&](const Connection& c) {
-    return c.peer == peer && c.state == State::kOpen && c.peer_receives;
+    return c.peer == peer && c.state == State::kEstablished && c.peer_receives;
   });
   if (!open) return std::nullopt;
   open->last_use = now;
@@ -47,17 +47,17 @@ std::optional<Route> Connections::Use(const Endpoint& peer, Instant now) {
 }
 
 bool Connections::Expect(const Endpoint& peer, const wire::PathRecord& path, Instant now) {
-  if (!greeting_) return false;
+  if (!private_data_) return false;
   const auto is_coming = [&](const Connection& c) {
-    return c.peer == peer && c.state < State::kOpen && c.peer_receives;
+    return c.peer == peer && c.is_connecting() && c.peer_receives;
   };
-  return Find(is_coming) || (!fallback_until_.contains(peer) && Call(peer, {.path = path}, now));
+  return Find(is_coming) || (!fallback_until_.contains(peer) && Connect(peer, {.path = path}, now));
 }
 
 std::optional<Endpoint> Connections::OnEvent(const cm::Event& event, Instant now) {
   using Kind = cm::Event::Kind;
   if (event.kind == Kind::kRequested)
-    return OnRequest(event.id, std::get<wire::ConnectRequest>(event.message), now);
+    return OnReq(event.id, std::get<wire::Req>(event.message), now);
   const auto entry = connections_.find(event.id);
   if (entry == connections_.end()) return std::nullopt;
   Connection& connection = entry->second;
@@ -70,13 +70,13 @@ std::optional<Endpoint> Connections::OnEvent(const cm::Event& event, Instant now
   } else if (connection.state == State::kClosing) {
     return std::nullopt;
   } else if (event.kind == Kind::kReplied) {
-    OnReply(connection, std::get<wire::ConnectReply>(event.message), now);
+    OnRep(connection, std::get<wire::Rep>(event.message), now);
   } else if (event.kind == Kind::kEstablished) {
-    connection.state = State::kOpen;
+    connection.state = State::kEstablished;
   } else {
     Stop(connection);
-    const auto* reject = std::get_if<wire::ConnectReject>(&event.message);
-    if (before.state == State::kCalling)
+    const auto* reject = std::get_if<wire::Rej>(&event.message);
+    if (before.state == State::kReqSent)
       OnRefused(before, reject ? std::optional(reject->reason) : std::nullopt, now);
   }
   return before.peer;
@@ -107,7 +107,7 @@ void Connections::CloseAllWith(const Endpoint& peer) {
 
 void Connections::OnTimer(Instant now) {
   for (auto& [id, connection] : connections_) {
-    if (connection.state == State::kOpen && connection.last_use + kIdleTime <= now)
+    if (connection.state == State::kEstablished && connection.last_use + kIdleTime <= now)
       Close(connection);
   }
   std::erase_if(fallback_until_, [&](const auto& entry) { return entry.second <= now; });
@@ -116,70 +116,70 @@ void Connections::OnTimer(Instant now) {
 std::optional<Instant> Connections::NextDeadline() const {
   std::optional<Instant> next;
   for (const auto& [id, connection] : connections_) {
-    if (connection.state == State::kOpen)
+    if (connection.state == State::kEstablished)
       next = access::Earlier(next, connection.last_use + kIdleTime);
   }
   for (const auto& [peer, until] : fallback_until_) next = access::Earlier(next, until);
   return next;
 }
 
-bool Connections::Call(const Endpoint& peer, const Attempt& attempt, Instant now) {
+bool Connections::Connect(const Endpoint& peer, const Attempt& attempt, Instant now) {
   const auto qp = connections_.size() < kCapacity ? services_.CreateConnectedQp() : std::nullopt;
   if (!qp) return false;
   // From the clock, so that packets of an earlier connection on this QP do not fit.
   const Psn psn{static_cast<uint32_t>(now.time_since_epoch().count()) & 0xFF'FFFF};
   const std::optional<cm::CommId> id = services_.Connect(
-      With(*greeting_, RequestFor(attempt.path, ServiceIdOf(attempt.dialect, peer.qpn), *qp, psn)));
+      With(*private_data_, ReqFor(attempt.path, ServiceIdOf(attempt.dialect, peer.qpn), *qp, psn)));
   if (!id) {
     services_.DestroyQp(*qp);
     return false;
   }
-  connections_.emplace(*id, Connection{*id, *qp, peer, State::kCalling, now})
+  connections_.emplace(*id, Connection{*id, *qp, peer, State::kReqSent, now})
       .first->second.attempt = attempt;
   return true;
 }
 
-std::optional<Endpoint> Connections::OnRequest(cm::CommId id, const wire::ConnectRequest& request,
-                                               Instant now) {
-  const auto greeting = wire::Decode<Greeting>(request.private_data);
-  const Endpoint peer{greeting.datagram_qp, request.primary.local_gid};
-  const std::optional<RejectReason> objection = ObjectionTo(request, peer);
-  const std::optional<Qpn> qp = objection ? std::nullopt : services_.CreateConnectedQp();
+std::optional<Endpoint> Connections::OnReq(cm::CommId id, const wire::Req& request, Instant now) {
+  const auto private_data = wire::Decode<PrivateData>(request.private_data);
+  const Endpoint peer{private_data.datagram_qp, request.primary.local_gid};
+  const std::optional<RejectReason> reason = ReasonToReject(request, peer);
+  const std::optional<Qpn> qp = reason ? std::nullopt : services_.CreateConnectedQp();
   if (!qp) {
-    Refuse(id, objection.value_or(RejectReason::kNoResources));
+    Refuse(id, reason.value_or(RejectReason::kNoResources));
     return std::nullopt;
   }
   // Linux makes one connection each way, and does not expect to receive on its own.
   const bool peer_receives =
-      DialectOf(request.service) == Dialect::kRfc && greeting.receive_mtu >= kLeastReceiveMtu;
-  const Connection accepted{id,           *qp, peer, State::kAnswering, now, MtuWith(greeting),
+      DialectOf(request.service) == Dialect::kRfc && private_data.receive_mtu >= kLeastReceiveMtu;
+  const Connection accepted{id,           *qp, peer, State::kRepSent, now, MtuWith(private_data),
                             peer_receives};
   Connection& connection = connections_.emplace(id, accepted).first->second;
-  if (!services_.Accept(id, With(*greeting_, ReplyTo(request, *qp)))) Close(connection);
+  if (!services_.Accept(id, With(*private_data_, RepFor(request, *qp)))) Close(connection);
   return peer;
 }
 
-std::optional<RejectReason> Connections::ObjectionTo(const wire::ConnectRequest& request,
-                                                     const Endpoint& peer) {
-  if (request.transport != wire::CmTransport::kReliable) return RejectReason::kInvalidTransport;
-  if (request.mtu > services_.port().mtu) return RejectReason::kInvalidMtu;
+std::optional<RejectReason> Connections::ReasonToReject(const wire::Req& request,
+                                                        const Endpoint& peer) {
+  if (request.transport != wire::TransportServiceType::kRc)
+    return RejectReason::kInvalidTransportServiceType;
+  if (request.mtu > services_.port().mtu) return RejectReason::kInvalidPathMtu;
   if (!link_.is_up() || !SamePartition(request.pkey, link_.partition()))
-    return RejectReason::kByConsumer;
+    return RejectReason::kConsumerReject;
   // Of two calls that cross, that of the greater address goes through (RFC 4755, 3.3).
   const bool crosses_ours =
-      Find([&](const Connection& c) { return c.peer == peer && c.state == State::kCalling; });
+      Find([&](const Connection& c) { return c.peer == peer && c.state == State::kReqSent; });
   if (crosses_ours && Endpoint{link_.qp(), services_.port().gid} > peer)
-    return RejectReason::kByConsumer;
+    return RejectReason::kConsumerReject;
   if (connections_.size() >= kCapacity) return RejectReason::kNoResources;
   return std::nullopt;
 }
 
-void Connections::OnReply(Connection& connection, const wire::ConnectReply& reply, Instant now) {
-  const auto greeting = wire::Decode<Greeting>(reply.private_data);
-  if (greeting.receive_mtu >= kLeastReceiveMtu &&
-      services_.Confirm(connection.id, With(*greeting_, wire::ReadyToUse{}))) {
-    connection.state = State::kOpen;
-    connection.mtu = MtuWith(greeting);
+void Connections::OnRep(Connection& connection, const wire::Rep& reply, Instant now) {
+  const auto private_data = wire::Decode<PrivateData>(reply.private_data);
+  if (private_data.receive_mtu >= kLeastReceiveMtu &&
+      services_.Confirm(connection.id, With(*private_data_, wire::Rtu{}))) {
+    connection.state = State::kEstablished;
+    connection.mtu = MtuWith(private_data);
     return;
   }
   Close(connection);
@@ -193,7 +193,7 @@ void Connections::OnRefused(const Connection& call, std::optional<RejectReason> 
   Connection* theirs = Find([&](const Connection& c) {
     return c.peer == call.peer && c.id > call.id && c.state != State::kClosing;
   });
-  if (theirs && reason == RejectReason::kByConsumer)
+  if (theirs && reason == RejectReason::kConsumerReject)
     theirs->peer_receives = theirs->mtu + IpoibHeader::kSize >= kLeastReceiveMtu;
   if (theirs && theirs->peer_receives) return;
 
@@ -203,12 +203,12 @@ void Connections::OnRefused(const Connection& call, std::optional<RejectReason> 
     again = std::exchange(next.dialect, Dialect::kLinux) != Dialect::kLinux;
   // The peer knew our QP from before a reboot. In refusing, it has dropped that connection.
   if (reason == RejectReason::kStaleConnection) again = !std::exchange(next.follows_stale, true);
-  if (!again || !Call(call.peer, next, now)) fallback_until_[call.peer] = now + kFallbackTime;
+  if (!again || !Connect(call.peer, next, now)) fallback_until_[call.peer] = now + kFallbackTime;
 }
 
 void Connections::Close(Connection& connection) {
-  if (connection.state == State::kOpen) services_.Disconnect(connection.id);
-  if (connection.state < State::kOpen) Refuse(connection.id, RejectReason::kByConsumer);
+  if (connection.state == State::kEstablished) services_.Disconnect(connection.id);
+  if (connection.is_connecting()) Refuse(connection.id, RejectReason::kConsumerReject);
   Stop(connection);
 }
 
@@ -220,12 +220,12 @@ void Connections::Stop(Connection& connection) {
 }
 
 void Connections::Refuse(cm::CommId id, RejectReason reason) {
-  services_.Reject(id, With(*greeting_, wire::ConnectReject{.reason = reason}));
+  services_.Reject(id, With(*private_data_, wire::Rej{.reason = reason}));
 }
 
 // The smaller of the two counts, both ways (RFC 4755, 5.1).
-size_t Connections::MtuWith(const Greeting& peer) const {
-  return std::clamp<size_t>(peer.receive_mtu, IpoibHeader::kSize, greeting_->receive_mtu) -
+size_t Connections::MtuWith(const PrivateData& peer) const {
+  return std::clamp<size_t>(peer.receive_mtu, IpoibHeader::kSize, private_data_->receive_mtu) -
          IpoibHeader::kSize;
 }
 

@@ -1,7 +1,7 @@
 // Connected mode (RFC 4755): the reliable connections of one interface.
 //
-//   we call:     Calling -- REP --> Open --> Closing --> gone
-//   they call:   Answering -- RTU --> Open
+//   active:    REQ Sent -- REP --> Established --> Closing --> gone
+//   passive:   REP Sent -- RTU --> Established
 //
 // A connection keeps its QP until the CM has let its time-wait pass.
 #pragma once
@@ -46,7 +46,7 @@ class Connections {
   std::optional<Instant> NextDeadline() const;
 
  private:
-  enum class State : uint8_t { kCalling, kAnswering, kOpen, kClosing };
+  enum class State : uint8_t { kReqSent, kRepSent, kEstablished, kClosing };
 
   struct Attempt {
     wire::PathRecord path{};
@@ -62,28 +62,28 @@ class Connections {
     Instant last_use;
     size_t mtu = 0;
     bool peer_receives = true;
-    Attempt attempt{};  // Of one that we have called.
+    Attempt attempt{};  // Of one whose active side we are.
+
+    bool is_connecting() const { return state == State::kReqSent || state == State::kRepSent; }
   };
 
-  bool Call(const Endpoint& peer, const Attempt& attempt, Instant now);
-  std::optional<Endpoint> OnRequest(cm::CommId id, const wire::ConnectRequest& request,
-                                    Instant now);
-  std::optional<wire::RejectReason> ObjectionTo(const wire::ConnectRequest& request,
-                                                const Endpoint& peer);
-  void OnReply(Connection& connection, const wire::ConnectReply& reply, Instant now);
+  bool Connect(const Endpoint& peer, const Attempt& attempt, Instant now);
+  std::optional<Endpoint> OnReq(cm::CommId id, const wire::Req& request, Instant now);
+  std::optional<wire::RejectReason> ReasonToReject(const wire::Req& request, const Endpoint& peer);
+  void OnRep(Connection& connection, const wire::Rep& reply, Instant now);
   void OnRefused(const Connection& call, std::optional<wire::RejectReason> reason, Instant now);
   void Close(Connection& connection);
   void Stop(Connection& connection);
   void Refuse(cm::CommId id, wire::RejectReason reason);
 
-  size_t MtuWith(const Greeting& peer) const;
+  size_t MtuWith(const PrivateData& peer) const;
   // The newest that fits.
   Connection* Find(auto condition);
 
   Services& services_;
   const Link& link_;
   Transmitter& transmitter_;
-  std::optional<Greeting> greeting_;
+  std::optional<PrivateData> private_data_;
   std::map<cm::CommId, Connection> connections_;
   std::map<Endpoint, Instant> fallback_until_;
 };

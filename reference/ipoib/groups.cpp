@@ -78,7 +78,7 @@ void Groups::OnJoinAnswer(SaRequest request, const JoinAnswer& answer, Instant n
 }
 
 // A group that is made again may have another MLID.
-void Groups::OnGroupNews(wire::Trap trap, const Gid& mgid) {
+void Groups::OnGroupTrap(wire::Trap trap, const Gid& mgid) {
   if (const auto entry = sent_to_.find(mgid); entry != sent_to_.end()) {
     entry->second.membership->Suspend();
     entry->second.membership->AskAgain();

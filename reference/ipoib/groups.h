@@ -31,7 +31,7 @@ class Groups {
   void LeaveAll();
 
   void OnJoinAnswer(SaRequest request, const JoinAnswer& answer, Instant now);
-  void OnGroupNews(wire::Trap trap, const Gid& mgid);
+  void OnGroupTrap(wire::Trap trap, const Gid& mgid);
 
   void OnTimer(Instant now);
   std::optional<Instant> NextDeadline() const;
@@ -40,7 +40,7 @@ class Groups {
   struct Group {
     IpAddress address;
     std::unique_ptr<Membership> membership;
-    WaitingRoom waiting{};
+    PendingFrames waiting{};
     std::optional<Instant> expiry{};  // Of a group that we only send to.
   };
 

@@ -13,26 +13,25 @@ constexpr uint8_t kRnrRetries = 6;
 
 }  // namespace
 
-void Greeting::Transfer(wire::Codec& codec) {
+void PrivateData::Transfer(wire::Codec& codec) {
   codec.Reserved(8);
   codec.Field("UD QPN", datagram_qp, 24);
   codec.Field("Receive MTU", receive_mtu);
 }
 
-wire::ConnectRequest RequestFor(const wire::PathRecord& path, wire::ServiceId service, Qpn qp,
-                                Psn psn) {
+wire::Req ReqFor(const wire::PathRecord& path, wire::ServiceId service, Qpn qp, Psn psn) {
   const wire::PathTraits& traits = path.traits;
   return {.service = service,
           .qpn = qp,
-          .remote_timeout = kCmTimeout,
-          .transport = wire::CmTransport::kReliable,
+          .remote_cm_response_timeout = kCmTimeout,
+          .transport = wire::TransportServiceType::kRc,
           .starting_psn = psn,
-          .local_timeout = kCmTimeout,
+          .local_cm_response_timeout = kCmTimeout,
           .retry_count = kRetries,
           .pkey = traits.pkey,
           .mtu = traits.mtu,
           .rnr_retry_count = kRnrRetries,
-          .max_retries = kCmRetries,
+          .max_cm_retries = kCmRetries,
           .srq = true,
           .primary = {.local_lid = path.slid,
                       .remote_lid = path.dlid,
@@ -44,14 +43,15 @@ wire::ConnectRequest RequestFor(const wire::PathRecord& path, wire::ServiceId se
                       .hop_limit = traits.hop_limit,
                       .sl = traits.sl,
                       .subnet_local = !LeavesSubnet(traits),
-                      .ack_timeout = kAckTimeout}};
+                      .local_ack_timeout = kAckTimeout}};
 }
 
-wire::ConnectReply ReplyTo(const wire::ConnectRequest& request, Qpn qp) {
+wire::Rep RepFor(const wire::Req& request, Qpn qp) {
   constexpr uint8_t kFailoverUnsupported = 1;
   return {.qpn = qp,
           .starting_psn = request.starting_psn,
-          .failover = request.alternate.local_lid == kNoLid ? uint8_t{0} : kFailoverUnsupported,
+          .failover_accepted =
+              request.alternate.local_lid == kNoLid ? uint8_t{0} : kFailoverUnsupported,
           .rnr_retry_count = kRnrRetries,
           .srq = true};
 }

@@ -20,7 +20,7 @@ constexpr Dialect DialectOf(wire::ServiceId service) {
 constexpr bool LeavesSubnet(const wire::PathTraits& path) { return path.hop_limit > 1; }
 
 // The private data of each message that sets a connection up or refuses it.
-struct Greeting {
+struct PrivateData {
   static constexpr size_t kSize = 8;
 
   Qpn datagram_qp{};
@@ -30,14 +30,13 @@ struct Greeting {
 };
 
 template <class Message>
-Message With(const Greeting& greeting, Message message) {
-  wire::EncodeInto(message.private_data, greeting);
+Message With(const PrivateData& private_data, Message message) {
+  wire::EncodeInto(message.private_data, private_data);
   return message;
 }
 
-// These lack the greeting.
-wire::ConnectRequest RequestFor(const wire::PathRecord& path, wire::ServiceId service, Qpn qp,
-                                Psn psn);
-wire::ConnectReply ReplyTo(const wire::ConnectRequest& request, Qpn qp);
+// These lack the private data.
+wire::Req ReqFor(const wire::PathRecord& path, wire::ServiceId service, Qpn qp, Psn psn);
+wire::Rep RepFor(const wire::Req& request, Qpn qp);
 
 }  // namespace ib::ipoib

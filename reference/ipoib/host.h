@@ -47,7 +47,7 @@ struct Outgoing {
 };
 
 // Frames that wait for the SA or the CM.
-class WaitingRoom {
+class PendingFrames {
  public:
   // Room for all fragments of the largest IP packet.
   static constexpr size_t kCapacity = 64;

@@ -51,7 +51,7 @@ void Interface::SetUp(bool up, Instant now) {
 // After any other event, our addresses or our keys are no longer what they were.
 void Interface::OnPortEvent(PortEvent event, Instant now) {
   if (event == PortEvent::kNewSm || event == PortEvent::kReregister) {
-    unicast_.DoubtPaths();
+    unicast_.MarkPathsStale();
   } else {
     DropTraffic();
     groups_.Suspend();
@@ -95,9 +95,9 @@ void Interface::OnSubscribeAnswer(SaRequest request, bool ok, Instant now) {
 }
 
 void Interface::OnNotice(const wire::Notice& notice) {
-  const Gid mgid = wire::Decode<wire::GidDetails>(notice.details).gid;
-  link_.OnGroupNews(mgid);
-  groups_.OnGroupNews(notice.trap, mgid);
+  const Gid mgid = wire::Decode<wire::Trap64Details>(notice.data_details).gid;
+  link_.OnGroupTrap(mgid);
+  groups_.OnGroupTrap(notice.trap, mgid);
 }
 
 void Interface::OnCmEvent(const cm::Event& event, Instant now) {
@@ -105,7 +105,7 @@ void Interface::OnCmEvent(const cm::Event& event, Instant now) {
   if (!peer) return;
   if (event.kind == cm::Event::Kind::kRequested)
     neighbours_.Learn({.takes_connections = true, .endpoint = *peer});
-  unicast_.OnConnectionNews(*peer, now);
+  unicast_.OnConnectionChange(*peer, now);
 }
 
 void Interface::OnTimer(Instant now) {

@@ -60,7 +60,7 @@ class InterfaceTest : public testing::Test {
     return peer;
   }
   void AnswerCall(uint32_t receive_mtu) {
-    const wire::ConnectReply reply = With({Qpn{7}, receive_mtu}, wire::ConnectReply{});
+    const wire::Rep reply = With({Qpn{7}, receive_mtu}, wire::Rep{});
     interface.OnCmEvent({Kind::kReplied, cm::CommId{1}, reply}, now);
   }
 
@@ -95,11 +95,11 @@ TEST_F(InterfaceTest, StartsItsQpAgainAfterAFailedDatagram) {
 
 TEST_F(InterfaceTest, DropsWhatDoesNotFitBehindAPath) {
   const Mac peer = Meet(2);
-  for (size_t i = 0; i < WaitingRoom::kCapacity + 3; ++i) ASSERT_TRUE(Send(peer));
+  for (size_t i = 0; i < PendingFrames::kCapacity + 3; ++i) ASSERT_TRUE(Send(peer));
   EXPECT_EQ(stack.releases.size(), 3);
   ASSERT_EQ(stack.paths.size(), 1);
   interface.OnPathAnswer(stack.paths[0], kPathFound, now);
-  EXPECT_EQ(CompleteAll(), WaitingRoom::kCapacity);
+  EXPECT_EQ(CompleteAll(), PendingFrames::kCapacity);
 }
 
 TEST_F(InterfaceTest, ForgetsTheNeighbourThatWasUsedLeast) {
@@ -133,8 +133,7 @@ TEST_F(InterfaceTest, SendsToNoMoreGroupsThanItsLimitUntilSomeGoIdle) {
 
 TEST_F(InterfaceTest, RefusesConnectionsPastItsLimit) {
   for (uint32_t i = 1; i <= Connections::kCapacity + 1; ++i) {
-    const wire::ConnectRequest request =
-        With({Qpn{i}, 65524}, wire::ConnectRequest{.pkey = kDefaultPKey});
+    const wire::Req request = With({Qpn{i}, 65524}, wire::Req{.pkey = kDefaultPKey});
     interface.OnCmEvent({Kind::kRequested, cm::CommId{i}, request}, now);
   }
   EXPECT_EQ(stack.rejects, std::vector{wire::RejectReason::kNoResources});
@@ -155,7 +154,7 @@ TEST_F(InterfaceTest, SendsDatagramsForAWhileToAPeerThatDoesNotAnswer) {
 TEST_F(InterfaceTest, DoesNotConnectToAPeerThatTakesTooLittle) {
   CallPeer();
   AnswerCall(4);
-  EXPECT_EQ(stack.rejects, std::vector{wire::RejectReason::kByConsumer});
+  EXPECT_EQ(stack.rejects, std::vector{wire::RejectReason::kConsumerReject});
   EXPECT_EQ(stack.sends.at(0).qp, TestStack::kDatagramQp);
 }
 

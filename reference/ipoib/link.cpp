@@ -33,7 +33,7 @@ void Link::OnSubscribeAnswer(SaRequest request, bool ok, Instant now) {
   subscribe_at_ = now + 4 * kSaRetryTime;
 }
 
-void Link::OnGroupNews(const Gid& mgid) {
+void Link::OnGroupTrap(const Gid& mgid) {
   if (broadcast_ && mgid == mgid_) broadcast_->AskAgain();
 }
 
@@ -70,8 +70,8 @@ void Link::Subscribe() {
                                                   .is_generic = 1,
                                                   .type = wire::NoticeType::kAny,
                                                   .trap = trap,
-                                                  .response_time = 18,
-                                                  .producer = wire::Producer::kAny}));
+                                                  .resp_time_value = 18,
+                                                  .producer = wire::ProducerType::kAny}));
   }
   for (const SaRequest request : old) services_.Cancel(request);
 }

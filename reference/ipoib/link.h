@@ -32,7 +32,7 @@ class Link {
   // Each ignores what is not about the link.
   void OnJoinAnswer(SaRequest request, const JoinAnswer& answer, Instant now);
   void OnSubscribeAnswer(SaRequest request, bool ok, Instant now);
-  void OnGroupNews(const Gid& mgid);
+  void OnGroupTrap(const Gid& mgid);
 
   void OnTimer(Instant now);
   std::optional<Instant> NextDeadline() const;

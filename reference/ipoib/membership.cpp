@@ -44,15 +44,15 @@ void Membership::OnAnswer(const JoinAnswer& answer, Instant now) {
     retry_at_.reset();
     if (!is_full() || attached_) return;
     attached_ = services_.Attach(qp_, wanted_.mgid, group_.mlid);
-    if (!attached_) Complain("the device cannot receive it");
+    if (!attached_) LogFailure("the device cannot receive it");
     return;
   }
   // While an SA is silent, the switches go on forwarding what they did.
   if (answer.status || state_ == State::kAsking) state_ = State::kRefused;
-  if (!answer.status) Complain("the SA does not answer");
+  if (!answer.status) LogFailure("the SA does not answer");
   // For a sender, a refusal only means that nobody listens.
   if (!is_full()) return;
-  if (answer.status) Complain(fmt::format("the SA refuses with {:#06x}", Raw(*answer.status)));
+  if (answer.status) LogFailure(fmt::format("the SA refuses with {:#06x}", Raw(*answer.status)));
   retry_at_ = now + kSaRetryTime * (1 << std::min(failures_++, 2U));
 }
 
@@ -72,7 +72,7 @@ void Membership::OnTimer(Instant now) {
 }
 
 // RFC 4391, 12. Once is enough for a failure that goes on.
-void Membership::Complain(std::string_view what) {
+void Membership::LogFailure(std::string_view what) {
   if (failures_ > 0) return;
   host_.Log(
       fmt::format("group {:016x}:{:016x}: {}", wanted_.mgid.prefix, Raw(wanted_.mgid.guid), what));

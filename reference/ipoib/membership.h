@@ -39,7 +39,7 @@ class Membership {
 
  private:
   bool is_full() const { return wanted_.join_state == wire::kFullMember; }
-  void Complain(std::string_view what);
+  void LogFailure(std::string_view what);
   void Detach();
 
   Services& services_;

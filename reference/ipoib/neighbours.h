@@ -13,9 +13,9 @@ struct Neighbour {
   LinkAddress address;
   Lid lid{};  // That it was last heard from, or found at.
   std::optional<wire::PathRecord> path{};
-  bool path_is_doubtful = false;  // It is used while the SA is asked again.
+  bool path_is_stale = false;  // It is used while the SA is asked again.
   std::optional<SaRequest> path_query{};
-  WaitingRoom waiting{};  // For the path, or for a connection.
+  PendingFrames waiting{};  // For the path, or for a connection.
   uint64_t last_use = 0;
 };
 

@@ -77,10 +77,10 @@ class Services {
   // --- The CM. Accept and Confirm make the connection's QP ready. ---
 
   virtual void Listen(cm::ServiceId service) = 0;
-  virtual std::optional<cm::CommId> Connect(const wire::ConnectRequest& request) = 0;
-  virtual bool Accept(cm::CommId id, const wire::ConnectReply& reply) = 0;
-  virtual bool Confirm(cm::CommId id, const wire::ReadyToUse& ready) = 0;
-  virtual void Reject(cm::CommId id, const wire::ConnectReject& reject) = 0;
+  virtual std::optional<cm::CommId> Connect(const wire::Req& request) = 0;
+  virtual bool Accept(cm::CommId id, const wire::Rep& reply) = 0;
+  virtual bool Confirm(cm::CommId id, const wire::Rtu& ready) = 0;
+  virtual void Reject(cm::CommId id, const wire::Rej& reject) = 0;
   virtual void Disconnect(cm::CommId id) = 0;
 };
 

@@ -55,13 +55,13 @@ struct TestStack : Services, Host {
   void Reregister() override { ++reregistrations; }
 
   void Listen(cm::ServiceId /*service*/) override {}
-  std::optional<cm::CommId> Connect(const wire::ConnectRequest& request) override {
+  std::optional<cm::CommId> Connect(const wire::Req& request) override {
     calls.push_back(request);
     return cm::CommId{static_cast<uint32_t>(calls.size())};
   }
-  bool Accept(cm::CommId /*id*/, const wire::ConnectReply& /*reply*/) override { return true; }
-  bool Confirm(cm::CommId /*id*/, const wire::ReadyToUse& /*ready*/) override { return true; }
-  void Reject(cm::CommId /*id*/, const wire::ConnectReject& reject) override {
+  bool Accept(cm::CommId /*id*/, const wire::Rep& /*reply*/) override { return true; }
+  bool Confirm(cm::CommId /*id*/, const wire::Rtu& /*ready*/) override { return true; }
+  void Reject(cm::CommId /*id*/, const wire::Rej& reject) override {
     rejects.push_back(reject.reason);
   }
   void Disconnect(cm::CommId /*id*/) override { ++disconnects; }
@@ -80,7 +80,7 @@ struct TestStack : Services, Host {
   std::vector<SaRequest> joins;
   size_t cancelled = 0;
   int reregistrations = 0;
-  std::vector<wire::ConnectRequest> calls;
+  std::vector<wire::Req> calls;
   std::vector<wire::RejectReason> rejects;
   int disconnects = 0;
 };

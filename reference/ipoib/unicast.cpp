@@ -16,7 +16,7 @@ void Unicast::Send(Outgoing outgoing, Instant now) {
   Neighbour* neighbour = neighbours_.Use(outgoing.frame.At<EthernetHeader>(0).destination);
   if (!neighbour) return;
   const Endpoint& peer = neighbour->address.endpoint;
-  if ((!neighbour->path || neighbour->path_is_doubtful) && !neighbour->path_query)
+  if ((!neighbour->path || neighbour->path_is_stale) && !neighbour->path_query)
     neighbour->path_query = services_.FindPath(peer.gid, link_.partition());
   if (!neighbour->path) {
     neighbour->waiting.Add(std::move(outgoing));
@@ -44,9 +44,9 @@ void Unicast::OnPathAnswer(SaRequest request, const PathAnswer& answer, Instant 
   neighbour.path_query.reset();
   if (answer.ok() && IsDefined(answer.record.traits.mtu)) {
     neighbour.path = answer.record;
-    // The SM's picture of our port may be older than its adapter.
+    // The SM's record of our port may be older than its adapter.
     neighbour.path->traits.mtu = std::min(answer.record.traits.mtu, services_.port().mtu);
-    neighbour.path_is_doubtful = false;
+    neighbour.path_is_stale = false;
     if (neighbour.lid == kNoLid) neighbour.lid = answer.record.dlid;
     SendWaiting(neighbour, now);
   } else if (answer.status || !neighbour.path) {  // The next frame asks again.
@@ -55,7 +55,7 @@ void Unicast::OnPathAnswer(SaRequest request, const PathAnswer& answer, Instant 
   }
 }
 
-void Unicast::OnConnectionNews(const Endpoint& peer, Instant now) {
+void Unicast::OnConnectionChange(const Endpoint& peer, Instant now) {
   if (Neighbour* neighbour = neighbours_.Use(neighbours_.MacOf(peer))) SendWaiting(*neighbour, now);
 }
 
@@ -68,8 +68,8 @@ void Unicast::OnHeardFrom(Mac mac, Lid lid) {
   connections_.CloseAllWith(neighbour->address.endpoint);
 }
 
-void Unicast::DoubtPaths() {
-  for (auto& [mac, neighbour] : neighbours_.all()) neighbour.path_is_doubtful = true;
+void Unicast::MarkPathsStale() {
+  for (auto& [mac, neighbour] : neighbours_.all()) neighbour.path_is_stale = true;
 }
 
 void Unicast::ForgetPaths() {

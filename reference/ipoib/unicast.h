@@ -24,12 +24,12 @@ class Unicast {
 
   void OnPathAnswer(SaRequest request, const PathAnswer& answer, Instant now);
   // A connection has come about, or will not.
-  void OnConnectionNews(const Endpoint& peer, Instant now);
+  void OnConnectionChange(const Endpoint& peer, Instant now);
   // The neighbour has named itself in a packet from this LID.
   void OnHeardFrom(Mac mac, Lid lid);
 
   // Another SM may route differently.
-  void DoubtPaths();
+  void MarkPathsStale();
   // Also drops what waits.
   void ForgetPaths();
 

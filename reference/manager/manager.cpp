@@ -6,8 +6,8 @@
 namespace ib::manager {
 namespace {
 
-using wire::MadClass;
 using wire::Method;
+using wire::MgmtClass;
 
 std::bitset<128> MethodsOf(std::initializer_list<Method> methods) {
   std::bitset<128> set;
@@ -28,9 +28,9 @@ class Manager : public access::Service {
     // The SA takes the methods that it lacks too, to say so. Reports are for clients on this port.
     const auto sa_methods = ~MethodsOf(
         {Method{0}, Method::kSend, Method::kTrap, Method::kReport, Method::kTrapRepress});
-    return {{MadClass::kSubnLidRouted, 1, MethodsOf({Method::kGet, Method::kSet, Method::kTrap})},
-            {MadClass::kSubnDirected, 1, MethodsOf({Method::kGet, Method::kSet})},
-            {.mad_class = MadClass::kSubnAdm,
+    return {{MgmtClass::kSubnLidRouted, 1, MethodsOf({Method::kGet, Method::kSet, Method::kTrap})},
+            {MgmtClass::kSubnDirectedRoute, 1, MethodsOf({Method::kGet, Method::kSet})},
+            {.mgmt_class = MgmtClass::kSubnAdm,
              .class_version = wire::kSaClassVersion,
              .methods = sa_methods,
              .rmpp = true}};
@@ -40,7 +40,7 @@ class Manager : public access::Service {
 
   access::Outbox OnMessage(const access::Message& message, Instant now) override {
     const wire::MadHeader header = message.header();
-    if (IsSmp(header.mad_class)) {
+    if (IsSmp(header.mgmt_class)) {
       sm_.OnSmp(message);
     } else if (IsResponse(header.method)) {
       sa_.OnReportEnded(header.tid);
@@ -51,7 +51,7 @@ class Manager : public access::Service {
   }
 
   access::Outbox OnNoResponse(const access::Message& request, Instant now) override {
-    if (IsSmp(request.header().mad_class)) {
+    if (IsSmp(request.header().mgmt_class)) {
       sm_.OnNoResponse(request);
     } else {
       sa_.OnReportEnded(request.header().tid);

@@ -72,10 +72,10 @@ TableLayout PlanTables(const DeviceLimits& offered, const AttachedMemory& memory
           .extended_qps = place(kLogQps, offered.extended_qp_entry),
           .eqs = place(kLogEqs, offered.eq_entry),
           .responder_slots = place(kLogQps + kLogSlotsPerQp, kResponderSlotSize),
-          .groups = place(kLogGroups, GroupEntry::kSize),
-          .log_group_size = std::countr_zero(GroupEntry::kSize),
+          .groups = place(kLogGroups, MgmEntry::kSize),
+          .log_group_size = std::countr_zero(MgmEntry::kSize),
           .group_buckets = 1U << (kLogGroups - 1),  // The other half is for their chains.
-          .regions = place(kLogRegions, RegionContext::kSize),
+          .regions = place(kLogRegions, MptEntry::kSize),
           .segments = place(kLogSegments, kSegmentSize),
           .uar_scratch = place(kLogUars, offered.uar_entry)};
 }

@@ -33,7 +33,7 @@ Device::Device(Bus& bus, Listener& listener) : listener_(listener), adapter_(bus
 }
 
 MadChannel& Device::channel(uint8_t port) { return Find(channels_, port); }
-Window& Device::window(WindowNumber number) { return Find(windows_, number); }
+MemoryWindow& Device::window(WindowNumber number) { return Find(windows_, number); }
 const AddressHandle& Device::ah(AhNumber number) { return Find(ahs_, number); }
 CompletionQueue& Device::cq(Cqn number) { return Find(cqs_, number); }
 SharedReceiveQueue& Device::srq(Srqn number) { return Find(srqs_, number); }
@@ -46,8 +46,8 @@ void Device::OnInterrupt() {
 void Device::Dispatch(const Eqe& event) {
   if (event.code == EventCode::kPortChange) {
     channel(event.port).Refresh();
-    listener_.OnPortEvent(
-        {event.port, event.subtype == Eqe::kPortIsActive ? PortNews::kActive : PortNews::kDown});
+    listener_.OnPortEvent({event.port, event.subtype == Eqe::kPortIsActive ? PortEventKind::kActive
+                                                                           : PortEventKind::kDown});
     return;
   }
   for (const auto& [port, channel] : channels_) {
@@ -62,14 +62,15 @@ void Device::Dispatch(const Eqe& event) {
 Pdn Device::AllocatePd() { return Keep(pds_, std::make_unique<ProtectionDomain>(adapter_)); }
 
 MemoryKey Device::Register(Pdn pd, std::span<uint8_t> bytes, uint64_t address, Access access) {
-  auto region = std::make_unique<Region>(adapter_, Find(pds_, pd).number(), bytes, address, access);
+  auto region =
+      std::make_unique<MemoryRegion>(adapter_, Find(pds_, pd).number(), bytes, address, access);
   const MemoryKey key = region->key();
   regions_.emplace(key, std::move(region));
   return key;
 }
 
 WindowNumber Device::AllocateWindow(Pdn pd) {
-  return Keep(windows_, std::make_unique<Window>(adapter_, Find(pds_, pd).number()));
+  return Keep(windows_, std::make_unique<MemoryWindow>(adapter_, Find(pds_, pd).number()));
 }
 
 AhNumber Device::CreateAh(Pdn pd, const AddressVector& vector) {
@@ -87,7 +88,7 @@ Srqn Device::CreateSrq(Pdn pd, uint32_t depth, uint32_t sges) {
   return Keep(srqs_, std::make_unique<SharedReceiveQueue>(adapter_, pd, depth, sges));
 }
 
-Qpn Device::CreateQp(const QpPlan& plan) {
+Qpn Device::CreateQp(const QpInitAttributes& plan) {
   Require(pds_.contains(plan.pd), "there is no such PD");
   Require(plan.service != Service::kManagement, "QP0 and QP1 belong to the port's channel");
   return Keep(qps_, std::make_unique<QueuePair>(adapter_, plan));

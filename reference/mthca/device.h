@@ -30,9 +30,9 @@ class Device {
   AhNumber CreateAh(Pdn pd, const AddressVector& vector);
   Cqn CreateCq(uint32_t capacity);
   Srqn CreateSrq(Pdn pd, uint32_t depth, uint32_t sges);
-  Qpn CreateQp(const QpPlan& plan);
+  Qpn CreateQp(const QpInitAttributes& plan);
 
-  Window& window(WindowNumber number);
+  MemoryWindow& window(WindowNumber number);
   const AddressHandle& ah(AhNumber number);
   CompletionQueue& cq(Cqn number);
   SharedReceiveQueue& srq(Srqn number);
@@ -63,8 +63,8 @@ class Device {
   MulticastTable groups_{adapter_};
   Table<uint8_t, MadChannel> channels_;
   Table<Pdn, ProtectionDomain> pds_;
-  Table<MemoryKey, Region> regions_;
-  Table<WindowNumber, Window> windows_;
+  Table<MemoryKey, MemoryRegion> regions_;
+  Table<WindowNumber, MemoryWindow> windows_;
   Table<AhNumber, AddressHandle> ahs_;
   Table<Cqn, CompletionQueue> cqs_;
   Table<Srqn, SharedReceiveQueue> srqs_;

@@ -6,11 +6,11 @@
 namespace ib::mthca {
 
 // The adapter reports only the first two. The driver learns the rest from the SM's requests.
-enum class PortNews : uint8_t { kActive, kDown, kNewLid, kNewPKeys, kNewSm, kReregister };
+enum class PortEventKind : uint8_t { kActive, kDown, kNewLid, kNewPKeys, kNewSm, kReregister };
 
 struct PortEvent {
   uint8_t port = 0;
-  PortNews news{};
+  PortEventKind kind{};
 };
 
 struct QueueEvent {

@@ -24,18 +24,18 @@ MadChannel::~MadChannel() {
 
 access::PortFacts MadChannel::Facts() const {
   return {.number = port_.number(),
-          .port_count = port_.node_ports(),
+          .num_ports = port_.node_ports(),
           .lid = port_.info().lid,
           .lmc = port_.info().lmc};
 }
 
 bool MadChannel::Send(const access::Message& mad) {
-  return (IsSmp(mad.header().mad_class) ? smi_ : gsi_).Send(mad);
+  return (IsSmp(mad.header().mgmt_class) ? smi_ : gsi_).Send(mad);
 }
 
 access::LocalResult MadChannel::ProcessLocally(const access::Message& mad) {
   access::LocalResult result = port_.Process(mad);
-  TellNews();
+  ReportEvents();
   return result;
 }
 
@@ -66,11 +66,11 @@ void MadChannel::OnMad(access::Message mad, Qpn queue) {
 
 void MadChannel::Refresh() {
   port_.Refresh();
-  TellNews();
+  ReportEvents();
 }
 
-void MadChannel::TellNews() {
-  for (const PortNews news : port_.TakeNews()) listener_.OnPortEvent({port_.number(), news});
+void MadChannel::ReportEvents() {
+  for (const PortEventKind kind : port_.TakeEvents()) listener_.OnPortEvent({port_.number(), kind});
 }
 
 }  // namespace ib::mthca

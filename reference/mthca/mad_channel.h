@@ -32,7 +32,7 @@ class MadChannel : public access::Channel {
 
  private:
   void OnMad(access::Message mad, Qpn queue);
-  void TellNews();
+  void ReportEvents();
 
   Adapter& adapter_;
   Listener& listener_;

@@ -14,7 +14,7 @@ void MulticastTable::Attach(Qpn qp, const Gid& group) {
   if (attached_.contains({qp, group})) return;
   Place last = ChainTo(group).back();
   if (last.entry.gid == group || last.entry.gid == Gid{}) {
-    Require(last.entry.members.size() < GroupEntry::kMaxMembers, "the group is full");
+    Require(last.entry.members.size() < MgmEntry::kMaxMembers, "the group is full");
     last.entry.gid = group;
     last.entry.members.push_back(qp);
   } else {
@@ -68,7 +68,7 @@ void MulticastTable::Unlink(std::vector<Place> chain) {
 }
 
 MulticastTable::Place MulticastTable::Read(uint32_t index) {
-  return {index, adapter_.firmware.Query<GroupEntry>({.op = Op::kReadMgm, .subject = index})};
+  return {index, adapter_.firmware.Query<MgmEntry>({.op = Op::kReadMgm, .subject = index})};
 }
 
 void MulticastTable::Write(const Place& place) {

@@ -20,7 +20,7 @@ class MulticastTable {
  private:
   struct Place {
     uint32_t index;
-    GroupEntry entry;
+    MgmEntry entry;
   };
 
   // From the group's bucket to its entry, or to the chain's end if it has none.

@@ -14,7 +14,7 @@ using wire::Method;
 bool IsForFirmware(const wire::MadHeader& header) {
   constexpr uint16_t kFirstVendorAttribute = 0xFF00;
   const bool asks = header.method == Method::kGet || header.method == Method::kSet;
-  if (!IsSmp(header.mad_class)) return asks && header.mad_class == wire::MadClass::kPerformance;
+  if (!IsSmp(header.mgmt_class)) return asks && header.mgmt_class == wire::MgmtClass::kPerf;
   return (asks || header.method == Method::kTrapRepress) &&
          header.attribute != wire::SmInfo::kAttribute && header.attribute < kFirstVendorAttribute;
 }
@@ -26,7 +26,7 @@ Attribute AttributeIn(ByteView smp) {
 }
 
 bool Succeeded(ByteView smp) {
-  return wire::Decode<wire::DirectedSmp>(smp).status == wire::Status::kOk;
+  return wire::Decode<wire::DirectedRouteSmp>(smp).status == wire::Status::kOk;
 }
 
 }  // namespace
@@ -50,10 +50,10 @@ Attribute Port::Get(uint32_t modifier) {
 Port::Port(Adapter& adapter, uint8_t number) : adapter_(adapter), number_(number) {
   const auto node = Get<wire::NodeInfo>();
   node_guid_ = node.node_guid;
-  node_ports_ = node.port_count;
+  node_ports_ = node.num_ports;
   pkeys_.resize(node.partition_cap);
   Refresh();
-  news_.clear();
+  events_.clear();
 }
 
 void Port::Refresh() {
@@ -78,13 +78,14 @@ access::LocalResult Port::Process(const access::Message& mad) {
 
   const ByteView output = adapter_.firmware.output().first(wire::kMadSize);
   Bytes response(output.begin(), output.end());
-  if (IsSmp(header.mad_class) && header.method == Method::kSet && Succeeded(response)) NoteSet(mad);
+  if (IsSmp(header.mgmt_class) && header.method == Method::kSet && Succeeded(response))
+    NoteSet(mad);
   return {.kind = Kind::kAnswered, .response = std::move(response)};
 }
 
 LocalMad Port::WithSource(const access::Message& mad) const {
   const access::Address& from = mad.peer;
-  LocalMad local{.local_qp = IsSmp(mad.header().mad_class) ? kSmiQp : kGsiQp,
+  LocalMad local{.local_qp = IsSmp(mad.header().mgmt_class) ? kSmiQp : kGsiQp,
                  .source_qp = from.qpn,
                  .sl = from.sl,
                  .path_bits = from.path_bits,
@@ -104,41 +105,41 @@ LocalMad Port::WithSource(const access::Message& mad) const {
 // What a Set has done is read back, since it may have been meant for the other port.
 void Port::NoteSet(const access::Message& request) {
   const uint16_t attribute = request.header().attribute;
-  if (attribute == wire::PKeyBlock::kAttribute) ReadPKeys();
-  if (attribute == wire::GuidBlock::kAttribute) ReadGuids();
+  if (attribute == wire::PKeyTable::kAttribute) ReadPKeys();
+  if (attribute == wire::GuidInfo::kAttribute) ReadGuids();
   if (attribute != wire::PortInfo::kAttribute) return;
   ReadInfo();
   if (AttributeIn<wire::PortInfo>(request.bytes).client_reregister)
-    news_.push_back(PortNews::kReregister);
+    events_.push_back(PortEventKind::kReregister);
 }
 
 void Port::SetCapability(wire::Capability capability, bool present) {
-  info_.capabilities &= ~Raw(capability);
-  if (present) info_.capabilities |= Raw(capability);
+  info_.capability_mask &= ~Raw(capability);
+  if (present) info_.capability_mask |= Raw(capability);
   adapter_.firmware.Run({.op = Op::kSetIb,
                          .subject = number_,
-                         .mailbox = wire::Encode(PortChange{info_.capabilities})});
+                         .mailbox = wire::Encode(PortChange{info_.capability_mask})});
 }
 
 void Port::ReadInfo() {
   const wire::PortInfo old = std::exchange(info_, Get<wire::PortInfo>(number_));
-  if (info_.lid != old.lid) news_.push_back(PortNews::kNewLid);
+  if (info_.lid != old.lid) events_.push_back(PortEventKind::kNewLid);
   if (info_.master_sm_lid != old.master_sm_lid || info_.master_sm_sl != old.master_sm_sl)
-    news_.push_back(PortNews::kNewSm);
+    events_.push_back(PortEventKind::kNewSm);
 }
 
 void Port::ReadPKeys() {
   std::vector<PKey> keys;
   for (uint32_t block = 0; keys.size() < pkeys_.size(); ++block)
-    std::ranges::copy(Get<wire::PKeyBlock>(block).entries, std::back_inserter(keys));
+    std::ranges::copy(Get<wire::PKeyTable>(block).entries, std::back_inserter(keys));
   keys.resize(pkeys_.size());
-  if (std::exchange(pkeys_, keys) != keys) news_.push_back(PortNews::kNewPKeys);
+  if (std::exchange(pkeys_, keys) != keys) events_.push_back(PortEventKind::kNewPKeys);
 }
 
 void Port::ReadGuids() {
   guids_.clear();
   for (uint32_t block = 0; guids_.size() < info_.guid_cap; ++block)
-    std::ranges::copy(Get<wire::GuidBlock>(block).entries, std::back_inserter(guids_));
+    std::ranges::copy(Get<wire::GuidInfo>(block).entries, std::back_inserter(guids_));
   guids_.resize(info_.guid_cap);
 }
 

@@ -31,7 +31,7 @@ class Port {
   void SetCapability(wire::Capability capability, bool present);
 
   // What the SM has changed since this was last called.
-  std::vector<PortNews> TakeNews() { return std::exchange(news_, {}); }
+  std::vector<PortEventKind> TakeEvents() { return std::exchange(events_, {}); }
 
  private:
   template <class Attribute>
@@ -49,7 +49,7 @@ class Port {
   wire::PortInfo info_{};
   std::vector<PKey> pkeys_;
   std::vector<Guid> guids_;
-  std::vector<PortNews> news_;
+  std::vector<PortEventKind> events_;
 };
 
 }  // namespace ib::mthca

@@ -10,7 +10,7 @@ namespace {
 constexpr uint8_t kFromAnyStateWithNoOutput = 3;
 constexpr uint32_t kEventWhenDrained = 1U << 31;
 
-size_t SendWqeSize(const QpPlan& plan) {
+size_t SendWqeSize(const QpInitAttributes& plan) {
   const size_t data = std::max<size_t>(plan.capacity.send_sges * DataSegment::kSize,
                                        InlineHeader::kSize + plan.capacity.inline_bytes);
   if (plan.service == Service::kUd) return kWqeUnit + DatagramSegment::kSize + data;
@@ -18,7 +18,7 @@ size_t SendWqeSize(const QpPlan& plan) {
          std::max(data, AtomicSegment::kSize + DataSegment::kSize);
 }
 
-QpPlan Checked(QpPlan plan, const Limits& limits) {
+QpInitAttributes Checked(QpInitAttributes plan, const Limits& limits) {
   QpCapacity& capacity = plan.capacity;
   if (plan.srq) capacity.receives = capacity.receive_sges = 0;
   Require(std::max(capacity.sends, capacity.receives) <= limits.queue_depth, "a queue is too deep");
@@ -30,7 +30,7 @@ QpPlan Checked(QpPlan plan, const Limits& limits) {
 
 }  // namespace
 
-QueuePair::QueuePair(Adapter& adapter, const QpPlan& plan, std::optional<Qpn> special)
+QueuePair::QueuePair(Adapter& adapter, const QpInitAttributes& plan, std::optional<Qpn> special)
     : adapter_(adapter),
       plan_(Checked(plan, adapter.limits)),
       lease_(special ? nullptr : std::make_unique<Lease>(adapter.qps)),

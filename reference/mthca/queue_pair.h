@@ -15,7 +15,7 @@ struct QpCapacity {
 };
 
 // The queues that it names must outlive the QP.
-struct QpPlan {
+struct QpInitAttributes {
   Service service;
   Pdn pd;
   CompletionQueue& send_cq;
@@ -28,11 +28,12 @@ struct QpPlan {
 class QueuePair : private WorkSource {
  public:
   // It starts in Reset. Only QP0 and QP1 are given their number.
-  QueuePair(Adapter& adapter, const QpPlan& plan, std::optional<Qpn> special = std::nullopt);
+  QueuePair(Adapter& adapter, const QpInitAttributes& plan,
+            std::optional<Qpn> special = std::nullopt);
   ~QueuePair() override;
 
   Qpn number() const { return number_; }
-  const QpPlan& plan() const { return plan_; }
+  const QpInitAttributes& plan() const { return plan_; }
 
   void Modify(QpAttributes attributes);
   // The state may be kDraining, which is the first part of SQD.
@@ -54,7 +55,7 @@ class QueuePair : private WorkSource {
   void AnnounceSends(const Link& first);
 
   Adapter& adapter_;
-  QpPlan plan_;
+  QpInitAttributes plan_;
   std::unique_ptr<Lease> lease_;
   Qpn number_;
   QueueShape receive_shape_;

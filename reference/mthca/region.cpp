@@ -22,7 +22,8 @@ bool TakeBackEntry(Adapter& adapter, uint32_t index) {
 
 }  // namespace
 
-Region::Region(Adapter& adapter, Pdn pd, std::span<uint8_t> bytes, uint64_t address, Access access)
+MemoryRegion::MemoryRegion(Adapter& adapter, Pdn pd, std::span<uint8_t> bytes, uint64_t address,
+                           Access access)
     : adapter_(adapter),
       pd_(pd),
       index_(adapter.regions),
@@ -33,25 +34,25 @@ Region::Region(Adapter& adapter, Pdn pd, std::span<uint8_t> bytes, uint64_t addr
   Require(adapter.bus.BusAddressOf(bytes.data()) % kPageSize == address % kPageSize,
           "the address and the memory start at different places in a page");
   WritePageList(bytes.data() - address % kPageSize, PagesUnder(address, bytes.size()));
-  const RegionContext context{.access = access,
-                              .key = key_,
-                              .pd = pd,
-                              .start = address,
-                              .length = bytes.size(),
-                              .first_segment = adapter.AddressOfSegment(*segments_)};
+  const MptEntry context{.access = access,
+                         .key = key_,
+                         .pd = pd,
+                         .start = address,
+                         .length = bytes.size(),
+                         .first_segment = adapter.AddressOfSegment(*segments_)};
   adapter.firmware.Run({.op = Op::kSw2HwMpt, .subject = *index_, .mailbox = wire::Encode(context)});
 }
 
-Region::~Region() {
+MemoryRegion::~MemoryRegion() {
   if (!withdrawn_) TakeBackEntry(adapter_, *index_);
 }
 
-bool Region::Withdraw() {
+bool MemoryRegion::Withdraw() {
   withdrawn_ = TakeBackEntry(adapter_, *index_);
   return withdrawn_;
 }
 
-void Region::WritePageList(const uint8_t* first_page, size_t count) {
+void MemoryRegion::WritePageList(const uint8_t* first_page, size_t count) {
   for (size_t done = 0; done < count;) {
     PageList list{.destination = adapter_.AddressOfSegment(*segments_) + done * sizeof(uint64_t)};
     const auto batch = static_cast<uint32_t>(std::min(count - done, list.pages.size()));
@@ -63,14 +64,15 @@ void Region::WritePageList(const uint8_t* first_page, size_t count) {
   }
 }
 
-Window::Window(Adapter& adapter, Pdn pd) : adapter_(adapter), pd_(pd), index_(adapter.regions) {
-  const RegionContext context{.is_region = false, .key = NextKey(), .pd = pd};
+MemoryWindow::MemoryWindow(Adapter& adapter, Pdn pd)
+    : adapter_(adapter), pd_(pd), index_(adapter.regions) {
+  const MptEntry context{.is_region = false, .key = NextKey(), .pd = pd};
   adapter.firmware.Run({.op = Op::kSw2HwMpt, .subject = *index_, .mailbox = wire::Encode(context)});
 }
 
-Window::~Window() { TakeBackEntry(adapter_, *index_); }
+MemoryWindow::~MemoryWindow() { TakeBackEntry(adapter_, *index_); }
 
-MemoryKey Window::NextKey() {
+MemoryKey MemoryWindow::NextKey() {
   const MemoryKey last = key_;
   while (key_ == last) key_ = adapter_.NewKey(*index_);
   return key_;

@@ -6,11 +6,11 @@
 
 namespace ib::mthca {
 
-class Region {
+class MemoryRegion {
  public:
   // Work requests will know the first byte by `address`, which must lie as far into its page.
-  Region(Adapter& adapter, Pdn pd, std::span<uint8_t> bytes, uint64_t address, Access access);
-  ~Region();
+  MemoryRegion(Adapter& adapter, Pdn pd, std::span<uint8_t> bytes, uint64_t address, Access access);
+  ~MemoryRegion();
 
   Pdn pd() const { return pd_; }
   MemoryKey key() const { return key_; }
@@ -33,10 +33,10 @@ enum class WindowNumber : uint32_t {};
 
 // A type 1 window: a key with remote rights of its own, which a work request binds to a part of a
 // region. That is much quicker than registering the part.
-class Window {
+class MemoryWindow {
  public:
-  Window(Adapter& adapter, Pdn pd);
-  ~Window();
+  MemoryWindow(Adapter& adapter, Pdn pd);
+  ~MemoryWindow();
 
   Pdn pd() const { return pd_; }
   WindowNumber number() const { return WindowNumber{*index_}; }
@@ -66,7 +66,7 @@ class Buffer {
 
  private:
   Pages pages_;
-  Region region_;
+  MemoryRegion region_;
 };
 
 }  // namespace ib::mthca

@@ -25,7 +25,6 @@ class WorkQueue {
  public:
   WorkQueue(const Buffer& buffer, QueueShape shape) : buffer_(buffer), shape_(shape) { Clear(); }
 
-  const QueueShape& shape() const { return shape_; }
   bool full() const { return free_.size() == 1; }
 
   // Writes a WQE, and makes the one before it point there. Returns `link` with the address.

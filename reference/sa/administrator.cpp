@@ -30,11 +30,11 @@ wire::ClassPortInfo OwnClassPortInfo() {
   constexpr uint32_t kHdr = 1U << 15;
   constexpr uint32_t kNdr = 1U << 17;
   return {.class_version = wire::kSaClassVersion,
-          .capabilities = kMulticast | kMultiPath | kCapabilityMatching,
-          .capabilities2 = kMulticastTop | kAliasGuids | kFullPortInfoRecord | kExtendedSpeeds |
-                           kMulticastServices | kCapability2Matching | kSendOnlyFullMembers |
-                           kWidth2x | kHdr | kNdr,
-          .response_time = 18,  // About a second.
+          .capability_mask = kMulticast | kMultiPath | kCapabilityMatching,
+          .capability_mask2 = kMulticastTop | kAliasGuids | kFullPortInfoRecord | kExtendedSpeeds |
+                              kMulticastServices | kCapability2Matching | kSendOnlyFullMembers |
+                              kWidth2x | kHdr | kNdr,
+          .resp_time_value = 18,  // About a second.
           .redirect_qp = kGsiQp,
           .redirect_qkey = kGsiQKey};
 }
@@ -59,10 +59,10 @@ void SubnetAdministrator::OnRequest(const access::Message& message, Instant now)
   // The response goes ahead of any Report that the request causes.
   const auto place = static_cast<std::ptrdiff_t>(outbox_.size());
   Answer answer = Dispatch(request);
-  if (!answer.needs_lanes_of.empty()) {
+  if (!answer.needs_vl_tables_of.empty()) {
     demands_are_new_ = true;
     if (registry_->postponed.size() < kMaxPostponed) {
-      registry_->postponed.push_back({message, now, std::move(answer.needs_lanes_of)});
+      registry_->postponed.push_back({message, now, std::move(answer.needs_vl_tables_of)});
       return;
     }
     answer = wire::Status::kNoResources;
@@ -99,28 +99,28 @@ Answer SubnetAdministrator::Dispatch(const Request& request) {
 Answer SubnetAdministrator::Find(const Request& request) const {
   switch (request.header.rmpp.mad.attribute) {
     case wire::NodeRecord::kAttribute:
-      return FindNodes(request, *subnet_);
+      return FindNodeRecords(request, *subnet_);
     case wire::PortInfoRecord::kAttribute:
-      return FindPorts(request, *subnet_);
+      return FindPortInfoRecords(request, *subnet_);
     case wire::SwitchInfoRecord::kAttribute:
-      return FindSwitches(request, *subnet_);
+      return FindSwitchInfoRecords(request, *subnet_);
     case wire::LinkRecord::kAttribute:
-      return FindLinks(request, *subnet_);
+      return FindLinkRecords(request, *subnet_);
     case wire::SmInfoRecord::kAttribute:
-      return FindSms(request, *subnet_, own_sm_());
-    case wire::LinearRecord::kAttribute:
-      return FindLinearBlocks(request, *subnet_);
-    case wire::MulticastRecord::kAttribute:
-      return FindMulticastBlocks(request, *subnet_);
-    case wire::PKeyRecord::kAttribute:
-      return FindPKeyBlocks(request, *subnet_);
-    case wire::SlToVlRecord::kAttribute:
-      return FindSlToVlTables(request, *subnet_);
-    case wire::ArbitrationRecord::kAttribute:
-      return FindArbitrationBlocks(request, *subnet_);
+      return FindSmInfoRecords(request, *subnet_, own_sm_());
+    case wire::LftRecord::kAttribute:
+      return FindLftRecords(request, *subnet_);
+    case wire::MftRecord::kAttribute:
+      return FindMftRecords(request, *subnet_);
+    case wire::PKeyTableRecord::kAttribute:
+      return FindPKeyTableRecords(request, *subnet_);
+    case wire::SlToVlMappingTableRecord::kAttribute:
+      return FindSlToVlMappingTableRecords(request, *subnet_);
+    case wire::VlArbitrationTableRecord::kAttribute:
+      return FindVlArbitrationTableRecords(request, *subnet_);
     case wire::PathRecord::kAttribute:
       return FindPaths(request, view(), registry_->groups);
-    case wire::GuidRecord::kAttribute:
+    case wire::GuidInfoRecord::kAttribute:
       return registry_->aliases.Find(request, *subnet_);
     case wire::McMemberRecord::kAttribute:
       return registry_->groups.Find(request, view());
@@ -135,7 +135,7 @@ Answer SubnetAdministrator::Find(const Request& request) const {
 
 Answer SubnetAdministrator::Set(const Request& request) {
   switch (request.header.rmpp.mad.attribute) {
-    case wire::GuidRecord::kAttribute:
+    case wire::GuidInfoRecord::kAttribute:
       return NoteDemand(registry_->aliases.Set(request, *subnet_));
     case wire::McMemberRecord::kAttribute:
       return NoteDemand(registry_->groups.Join(request, view()));
@@ -151,7 +151,7 @@ Answer SubnetAdministrator::Set(const Request& request) {
 Answer SubnetAdministrator::Delete(const Request& request) {
   const auto is_in_a_group = [this](Guid alias) { return registry_->groups.HasMember(alias); };
   switch (request.header.rmpp.mad.attribute) {
-    case wire::GuidRecord::kAttribute:
+    case wire::GuidInfoRecord::kAttribute:
       return NoteDemand(registry_->aliases.Delete(request, *subnet_, is_in_a_group));
     case wire::McMemberRecord::kAttribute:
       return NoteDemand(registry_->groups.Leave(request, view()));
@@ -198,9 +198,9 @@ void SubnetAdministrator::OnGroupChange(wire::Trap trap, const wire::McMemberRec
 }
 
 sm::Demands SubnetAdministrator::CurrentDemands() const {
-  sm::Demands demands{registry_->groups.Attendance(), registry_->aliases.blocks()};
+  sm::Demands demands{registry_->groups.MembersByMlid(), registry_->aliases.blocks()};
   for (const Postponed& query : registry_->postponed) {
-    demands.lane_readings.insert(query.nodes.begin(), query.nodes.end());
+    demands.vl_readings.insert(query.nodes.begin(), query.nodes.end());
   }
   return demands;
 }

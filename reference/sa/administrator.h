@@ -44,7 +44,7 @@ class SubnetAdministrator : public sm::Administrator {
     Groups groups;
     Aliases aliases{};
     Services services{};
-    Forwarding forwarding{};
+    EventForwarding forwarding{};
     std::vector<Postponed> postponed{};
   };
 

@@ -5,9 +5,9 @@
 namespace ib::sa {
 namespace {
 
-using GuidQuery = Query<wire::GuidRecord>;
+using GuidQuery = Query<wire::GuidInfoRecord>;
 
-constexpr unsigned kGuidsPerBlock = wire::GuidBlock::kEntries;
+constexpr unsigned kGuidsPerBlock = wire::GuidInfo::kEntries;
 // The bit that marks an EUI-64 as locally administered, so that no vendor's can be the same.
 constexpr uint64_t kLocalGuid = uint64_t{0x02} << 56;
 
@@ -50,7 +50,7 @@ Answer Aliases::Set(const Request& request, const sm::Subnet& subnet) {
   const wire::Status status = CheckChange(query, request, port);
   if (status != wire::Status::kOk) return status;
 
-  wire::GuidBlock block = BlockOf(*port, query->block);
+  wire::GuidInfo block = BlockOf(*port, query->block);
   for (const unsigned i : NamedEntries(query, *port)) {
     Guid& held = block.entries[i];
     Guid wanted = query->table.entries[i];
@@ -61,7 +61,7 @@ Answer Aliases::Set(const Request& request, const sm::Subnet& subnet) {
     held = wanted;
   }
   blocks_[port->guid][query->block] = block;
-  return Answer::With(wire::GuidRecord{port->lid(), query->block, block});
+  return Answer::With(wire::GuidInfoRecord{port->lid(), query->block, block});
 }
 
 Answer Aliases::Delete(const Request& request, const sm::Subnet& subnet,
@@ -71,14 +71,14 @@ Answer Aliases::Delete(const Request& request, const sm::Subnet& subnet,
   const wire::Status status = CheckChange(query, request, port);
   if (status != wire::Status::kOk) return status;
 
-  wire::GuidBlock block = BlockOf(*port, query->block);
+  wire::GuidInfo block = BlockOf(*port, query->block);
   const std::vector<unsigned> named = NamedEntries(query, *port);
   for (const unsigned i : named) {
     if (in_use(block.entries[i])) return wire::Status::kDenied;
   }
   for (const unsigned i : named) port_by_alias_.erase(std::exchange(block.entries[i], Guid{0}));
   blocks_[port->guid][query->block] = block;
-  return Answer::With(wire::GuidRecord{port->lid(), query->block, block});
+  return Answer::With(wire::GuidInfoRecord{port->lid(), query->block, block});
 }
 
 // The emptied blocks stay, so that they are cleared in the port if it comes back.
@@ -110,7 +110,7 @@ std::vector<Guid> Aliases::GuidsOf(const sm::Port& port) const {
   return guids;
 }
 
-wire::GuidBlock Aliases::BlockOf(const sm::Port& port, uint8_t number) const {
+wire::GuidInfo Aliases::BlockOf(const sm::Port& port, uint8_t number) const {
   const auto entry = blocks_.find(port.guid);
   if (entry != blocks_.end() && entry->second.contains(number)) return entry->second.at(number);
   return {{number == 0 ? port.guid : Guid{0}}};

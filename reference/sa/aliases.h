@@ -27,7 +27,7 @@ class Aliases {
   const sm::AliasBlocks& blocks() const { return blocks_; }
 
  private:
-  wire::GuidBlock BlockOf(const sm::Port& port, uint8_t number) const;
+  wire::GuidInfo BlockOf(const sm::Port& port, uint8_t number) const;
   Guid UnusedGuid(const sm::Subnet& subnet);
 
   sm::AliasBlocks blocks_;

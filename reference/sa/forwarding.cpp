@@ -37,15 +37,15 @@ bool MayHear(const sm::Port& subscriber, const sm::Event& event) {
 }  // namespace
 
 // The answer echoes the request (o13-12.1.1), but a refusal has Subscribe 0 (o13-13.1.1).
-Answer Forwarding::Set(const Request& request, const View& view) {
+Answer EventForwarding::Set(const Request& request, const View& view) {
   auto filter = wire::Decode<wire::InformInfo>(request.data);
   const wire::Status status = Change(filter, request, view);
   if (status != wire::Status::kOk) filter.subscribe = 0;
   return Answer::With(filter, status);
 }
 
-wire::Status Forwarding::Change(const wire::InformInfo& filter, const Request& request,
-                                const View& view) {
+wire::Status EventForwarding::Change(const wire::InformInfo& filter, const Request& request,
+                                     const View& view) {
   using enum wire::Status;
   if (filter.subscribe > 1 || filter.is_generic > 1) return kRequestInvalid;
   const Guid subscriber = request.requester.guid;
@@ -59,7 +59,7 @@ wire::Status Forwarding::Change(const wire::InformInfo& filter, const Request& r
   return added ? kOk : kNoResources;
 }
 
-Answer Forwarding::Find(const Request& request, const View& view) const {
+Answer EventForwarding::Find(const Request& request, const View& view) const {
   Query<wire::InformInfoRecord> query(request);
   for (Subscription& one : subscriptions_.All()) {
     const sm::Port* port = view.subnet.FindPort(one.subscriber);
@@ -70,7 +70,7 @@ Answer Forwarding::Find(const Request& request, const View& view) const {
   return query.TakeAnswer();
 }
 
-void Forwarding::Forward(const sm::Event& event, const View& view, access::Outbox& outbox) {
+void EventForwarding::Forward(const sm::Event& event, const View& view, access::Outbox& outbox) {
   const Subject subject = SubjectOf(event.subject, event.lids);
   for (const Subscription& one : subscriptions_.Matching(event.notice, subject)) {
     const sm::Port* port = view.subnet.FindPort(one.subscriber);
@@ -84,20 +84,20 @@ void Forwarding::Forward(const sm::Event& event, const View& view, access::Outbo
   }
 }
 
-void Forwarding::OnReportEnded(uint64_t tid) {
+void EventForwarding::OnReportEnded(uint64_t tid) {
   if (const auto report = open_reports_.extract(static_cast<uint32_t>(tid)))
     --open_report_counts_[report.mapped()];
 }
 
 // The access layer repeats it until a ReportResp comes, each time after the subscriber's own
 // response time.
-access::Outgoing Forwarding::Report(const Subscription& to, const wire::Notice& notice,
-                                    const View& view) {
+access::Outgoing EventForwarding::Report(const Subscription& to, const wire::Notice& notice,
+                                         const View& view) {
   open_reports_[next_tid_] = to.subscriber;
   ++open_report_counts_[to.subscriber];
 
   wire::SaHeader header;
-  header.rmpp.mad = {.mad_class = wire::MadClass::kSubnAdm,
+  header.rmpp.mad = {.mgmt_class = wire::MgmtClass::kSubnAdm,
                      .class_version = wire::kSaClassVersion,
                      .method = wire::Method::kReport,
                      .tid = next_tid_++,
@@ -111,7 +111,7 @@ access::Outgoing Forwarding::Report(const Subscription& to, const wire::Notice& 
   address.qkey = kGsiQKey;
   access::RetryPolicy retry = view.config.retry();
   retry.timeout =
-      std::max(retry.timeout, TimeoutOf(std::min(to.filter.response_time, kLongestResponseTime)));
+      std::max(retry.timeout, TimeoutOf(std::min(to.filter.resp_time_value, kLongestResponseTime)));
   return {{address, std::move(bytes)}, retry};
 }
 

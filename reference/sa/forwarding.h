@@ -14,7 +14,7 @@ namespace ib::sa {
 // about each port of the largest subnet.
 inline constexpr size_t kMaxOpenReportsPerPort = 65'536;
 
-class Forwarding {
+class EventForwarding {
  public:
   Answer Set(const Request& request, const View& view);
   Answer Find(const Request& request, const View& view) const;

@@ -32,14 +32,15 @@ void List(const Group& group, const Query<wire::McMemberRecord>& query, bool tru
 
 Answer Groups::Find(const Request& request, const View& view) const {
   McQuery query(request);
-  const Wishes wishes(query, *query);
-  if (!wishes.valid()) return wire::Status::kRequestInvalid;
+  const Selectors selectors(query, *query);
+  if (!selectors.valid()) return wire::Status::kRequestInvalid;
   query.Waive(query->pkey, query->port_gid);
   if (query.Names(query->port_gid) && !view.IsLocal(query->port_gid)) return {};
 
   Answer answer;
   for (const auto& [mgid, group] : groups_) {
-    if (!request.requester.IsIn(group.record.pkey) || !wishes.AreMetBy(group.quality())) continue;
+    if (!request.requester.IsIn(group.record.pkey) || !selectors.AreMetBy(group.quality()))
+      continue;
     if (query.Names(query->pkey) && !SamePartition(query->pkey, group.record.pkey)) continue;
     List(group, query, request.trusted, view, answer);
   }
@@ -56,7 +57,7 @@ void Groups::AddPermanent(const View& view) {
         return;
       }
       record.mlid = *mlid;
-      record.life = view.config.subnet_timeout;
+      record.packet_life_time = view.config.subnet_timeout;
       Add(record).permanent = true;
     }
   }
@@ -68,7 +69,7 @@ void Groups::Forget(Guid port) {
     const auto is_port = [&](const auto& entry) { return entry.second.port == port; };
     if (std::erase_if(group.members, is_port) > 0) left.push_back(mgid);
   }
-  for (const Gid& mgid : left) DeleteIfDeserted(mgid);
+  for (const Gid& mgid : left) DeleteIfNoFullMember(mgid);
 }
 
 const Group* Groups::FindGroup(const Gid& mgid) const {
@@ -81,16 +82,16 @@ bool Groups::HasMember(Guid guid) const {
       groups_, [&](const auto& entry) { return entry.second.members.contains(guid); });
 }
 
-sm::MulticastGroups Groups::Attendance() const {
-  sm::MulticastGroups attendance;
+sm::MulticastGroups Groups::MembersByMlid() const {
+  sm::MulticastGroups by_mlid;
   for (const auto& [mgid, group] : groups_) {
-    std::vector<sm::Attendee>& attendees = attendance[group.record.mlid];
+    std::vector<sm::Member>& members = by_mlid[group.record.mlid];
     for (const auto& [guid, member] : group.members) {
       const bool receives = member.join_state & (wire::kFullMember | wire::kNonMember);
-      attendees.push_back({member.port, receives});
+      members.push_back({member.port, receives});
     }
   }
-  return attendance;
+  return by_mlid;
 }
 
 std::optional<Lid> Groups::FreeMlid(const sm::Subnet& subnet) const {
@@ -110,7 +111,7 @@ Group& Groups::Add(const wire::McMemberRecord& record) {
 }
 
 // A group ends with its last full member, whoever else is still in it (o15-0.2-1.9).
-void Groups::DeleteIfDeserted(const Gid& mgid) {
+void Groups::DeleteIfNoFullMember(const Gid& mgid) {
   const Group& group = groups_.at(mgid);
   const auto is_full = [](const auto& entry) {
     return entry.second.join_state & (wire::kFullMember | wire::kSendOnlyFullMember);

@@ -23,7 +23,7 @@ struct Group {
   bool permanent = false;       // Defined by the operator.
   std::map<Guid, Member> members{};
 
-  Quality quality() const { return {record.mtu, record.rate, record.life}; }
+  Quality quality() const { return {record.mtu, record.rate, record.packet_life_time}; }
 };
 
 // A request is checked in full before anything changes, so one that is refused leaves no trace.
@@ -44,16 +44,17 @@ class Groups {
 
   const Group* FindGroup(const Gid& mgid) const;
   bool HasMember(Guid guid) const;
-  sm::MulticastGroups Attendance() const;
+  sm::MulticastGroups MembersByMlid() const;
 
  private:
   using McQuery = Query<wire::McMemberRecord>;
 
-  Answer Create(const McQuery& query, const Wishes& wishes, const Member& member, const View& view);
+  Answer Create(const McQuery& query, const Selectors& selectors, const Member& member,
+                const View& view);
   std::optional<Lid> FreeMlid(const sm::Subnet& subnet) const;
   Gid NewMgid(uint8_t scope, Lid mlid, const View& view) const;
   Group& Add(const wire::McMemberRecord& record);
-  void DeleteIfDeserted(const Gid& mgid);
+  void DeleteIfNoFullMember(const Gid& mgid);
 
   Listener listener_;
   std::map<Gid, Group> groups_;

@@ -17,7 +17,7 @@ class FullSa : public testing::Test {
  protected:
   FullSa() {
     sm::Node& node = subnet_.AddNode({.type = wire::NodeType::kSwitch});
-    node.as_switch = sm::Switch{{.multicast_cap = kMlids}};
+    node.as_switch = sm::Switch{{.multicast_fdb_cap = kMlids}};
     sm::Port& port = node.ports[0];
     port.answered = true;
     port.info.mtu_cap = wire::Mtu::k2048;
@@ -31,7 +31,7 @@ class FullSa : public testing::Test {
   template <class Record>
   Status Ask(Method method, const Record& record, uint64_t mask = ~uint64_t{0}) {
     wire::SaHeader header{.component_mask = mask};
-    header.rmpp.mad = {.mad_class = wire::MadClass::kSubnAdm,
+    header.rmpp.mad = {.mgmt_class = wire::MgmtClass::kSubnAdm,
                        .class_version = wire::kSaClassVersion,
                        .method = method,
                        .attribute = Record::kAttribute};
@@ -87,7 +87,7 @@ TEST_F(FullSa, SendsNoMoreReportsUntilOneHasEnded) {
                                     .subscribe = 1,
                                     .type = wire::NoticeType::kAny,
                                     .trap = wire::Trap::kAny,
-                                    .producer = wire::Producer::kAny};
+                                    .producer = wire::ProducerType::kAny};
   ASSERT_EQ(Ask(Method::kSet, everything), Status::kOk);
   const access::Outgoing first = Announce().at(0);
   for (size_t i = 1; i < kMaxOpenReportsPerPort; ++i) ASSERT_EQ(Announce().size(), 1);

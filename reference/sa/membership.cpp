@@ -19,8 +19,8 @@ bool IsValidMgid(const Gid& mgid) {
 }
 
 // The most that a port's own link can carry. Port 0 of a switch has no neighbour.
-Quality LimitOf(const sm::Port& port, uint8_t life) {
-  return {port.peer ? port.info.neighbor_mtu : port.info.mtu_cap, port.rate(), life};
+Quality LimitOf(const sm::Port& port, uint8_t packet_life_time) {
+  return {port.peer ? port.info.neighbor_mtu : port.info.mtu_cap, port.rate(), packet_life_time};
 }
 
 bool CanCarry(const sm::Port& port, const Group& group) {
@@ -60,11 +60,12 @@ Answer Confirm(McMemberRecord record, const Gid& port_gid, const Member& member)
   return Answer::With(record);
 }
 
-Status CheckMembership(const Query<McMemberRecord>& query, const Wishes& wishes, const View& view) {
+Status CheckMembership(const Query<McMemberRecord>& query, const Selectors& selectors,
+                       const View& view) {
   if (!query.Names(query->mgid, query->port_gid, query->join_state)) {
     return Status::kInsufficientComponents;
   }
-  if (!wishes.valid() || query->join_state == 0) return Status::kRequestInvalid;
+  if (!selectors.valid() || query->join_state == 0) return Status::kRequestInvalid;
   return view.IsLocal(query->port_gid) ? Status::kOk : Status::kInvalidGid;
 }
 
@@ -72,28 +73,28 @@ Status CheckMembership(const Query<McMemberRecord>& query, const Wishes& wishes,
 
 Answer Groups::Join(const Request& request, const View& view) {
   McQuery query(request);
-  const Wishes wishes(query, *query);
-  const Status status = CheckMembership(query, wishes, view);
+  const Selectors selectors(query, *query);
+  const Status status = CheckMembership(query, selectors, view);
   if (status != Status::kOk) return status;
   const sm::Port* port = view.FindPort(query->port_gid);
   if (!port || !request.MaySee(*port)) return Status::kRequestInvalid;
-  const Member newcomer{port->guid, query->join_state, port != &request.requester};
+  const Member joiner{port->guid, query->join_state, port != &request.requester};
 
   const auto entry = groups_.find(query->mgid);
-  if (entry == groups_.end()) return Create(query, wishes, newcomer, view);
+  if (entry == groups_.end()) return Create(query, selectors, joiner, view);
   Group& group = entry->second;
-  if (!Describes(query, group) || !wishes.AreMetBy(group.quality()) || !CanCarry(*port, group) ||
+  if (!Describes(query, group) || !selectors.AreMetBy(group.quality()) || !CanCarry(*port, group) ||
       !port->IsIn(group.record.pkey)) {
     return Status::kRequestInvalid;  // o15-0.1.13
   }
-  const auto [place, is_new] = group.members.try_emplace(query->port_gid.guid, newcomer);
+  const auto [place, is_new] = group.members.try_emplace(query->port_gid.guid, joiner);
   Member& member = place->second;
   if (!is_new && !MayChange(member, group, request.requester)) return Status::kRequestInvalid;
   member.join_state |= query->join_state;  // o15-0.1.11
   return Confirm(group.record, query->port_gid, member);
 }
 
-Answer Groups::Create(const McQuery& query, const Wishes& wishes, const Member& member,
+Answer Groups::Create(const McQuery& query, const Selectors& selectors, const Member& member,
                       const View& view) {
   if (!(member.join_state & (wire::kFullMember | wire::kSendOnlyFullMember))) {
     return Status::kRequestInvalid;  // o15-0.1.9
@@ -104,8 +105,8 @@ Answer Groups::Create(const McQuery& query, const Wishes& wishes, const Member& 
   const sm::Port& port = *view.subnet.FindPort(member.port);
   const bool sa_picks_mgid = query->mgid == Gid{};
   // What the creator leaves open is the SA's choice (o15-0.2.3). Any lifetime can be had.
-  std::optional<Quality> quality = wishes.BestWithin(LimitOf(port, view.config.subnet_timeout));
-  if (!quality) quality = wishes.BestWithin(LimitOf(port, kLongestLife));
+  std::optional<Quality> quality = selectors.BestWithin(LimitOf(port, view.config.subnet_timeout));
+  if (!quality) quality = selectors.BestWithin(LimitOf(port, kLongestLife));
   if (!quality || !port.IsIn(query->pkey) || !(sa_picks_mgid || IsValidMgid(query->mgid))) {
     return Status::kRequestInvalid;  // o15-0.1.6, o15-0.1.8
   }
@@ -122,7 +123,7 @@ Answer Groups::Create(const McQuery& query, const Wishes& wishes, const Member& 
       .traffic_class = query->traffic_class,
       .pkey = query->pkey,
       .rate = quality->rate,
-      .life = quality->life,
+      .packet_life_time = quality->packet_life_time,
       .sl = query->sl,
       .flow_label = query->flow_label,
       .hop_limit = query.Names(query->hop_limit) ? query->hop_limit : uint8_t{0},
@@ -146,7 +147,7 @@ Gid Groups::NewMgid(uint8_t scope, Lid mlid, const View& view) const {
 // o15-0.1.14: a leave gives up some of what the member has, and nothing that it has not.
 Answer Groups::Leave(const Request& request, const View& view) {
   McQuery query(request);
-  const Status status = CheckMembership(query, Wishes(query, *query), view);
+  const Status status = CheckMembership(query, Selectors(query, *query), view);
   if (status != Status::kOk) return status;
   const auto entry = groups_.find(query->mgid);
   if (entry == groups_.end()) return Status::kRequestInvalid;
@@ -161,7 +162,7 @@ Answer Groups::Leave(const Request& request, const View& view) {
   member.join_state &= ~query->join_state;
   Answer answer = Confirm(group.record, query->port_gid, member);
   if (member.join_state == 0) group.members.erase(place);
-  DeleteIfDeserted(query->mgid);
+  DeleteIfNoFullMember(query->mgid);
   return answer;
 }
 

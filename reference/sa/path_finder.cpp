@@ -10,7 +10,7 @@ void Narrow(Quality& limit, const sm::Port& port) {
   // Port 0 of a switch has no link, and need not state a speed.
   const wire::Mtu mtu = port.peer ? port.info.neighbor_mtu : port.info.mtu_cap;
   if (IsDefined(mtu)) limit.mtu = std::min(limit.mtu, mtu);
-  if (port.info.width_active != 0) limit.rate = Slower(limit.rate, port.rate());
+  if (port.info.link_width_active != 0) limit.rate = Slower(limit.rate, port.rate());
 }
 
 // Follows a packet, and lowers `limit` to what each port on its way can do. Returns whether it
@@ -38,7 +38,7 @@ uint8_t SlOf(PKey key, const sm::Partitions& partitions) {
 size_t PathLimit(const ComponentMask& query, const wire::PathTraits& wanted,
                  const Request& request) {
   if (request.method() == wire::Method::kGet) return 1;
-  return query.Names(wanted.path_count) ? wanted.path_count : std::numeric_limits<size_t>::max();
+  return query.Names(wanted.numb_path) ? wanted.numb_path : std::numeric_limits<size_t>::max();
 }
 
 }  // namespace
@@ -49,7 +49,7 @@ PathFinder::PathFinder(ComponentMask& query, const wire::PathTraits& wanted, con
       wanted_(wanted),
       request_(request),
       view_(view),
-      wishes_(query, wanted),
+      selectors_(query, wanted),
       limit_(PathLimit(query, wanted, request)) {}
 
 // Paths that share no LID take different links where the fabric has them, so they come first.
@@ -106,15 +106,15 @@ std::optional<PKey> PathFinder::KeyBetween(const sm::Port& from, const sm::Port&
 
 // The way back may take other links. A reversible path must hold for both.
 bool PathFinder::Measure(wire::PathRecord& path, const sm::Port& from, const sm::Port& to) const {
-  const uint8_t life = &from == &to ? 0 : view_.config.subnet_timeout;
-  Quality limit{wire::Mtu::k4096, wire::AllRates().back(), life};
+  const uint8_t packet_life_time = &from == &to ? 0 : view_.config.subnet_timeout;
+  Quality limit{wire::Mtu::k4096, wire::AllRates().back(), packet_life_time};
   if (!Trace(from, to, path.dlid, limit) || !Trace(to, from, path.slid, limit)) return false;
-  const std::optional<Quality> quality = wishes_.BestWithin(limit);
+  const std::optional<Quality> quality = selectors_.BestWithin(limit);
   if (!quality) return false;
   path.traits.reversible = true;
   path.traits.mtu = quality->mtu;
   path.traits.rate = quality->rate;
-  path.traits.life = quality->life;
+  path.traits.packet_life_time = quality->packet_life_time;
   return true;
 }
 

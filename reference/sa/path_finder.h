@@ -24,7 +24,7 @@ class PathFinder {
   PathFinder(ComponentMask& query, const wire::PathTraits& wanted, const Request& request,
              const View& view);
 
-  bool valid() const { return wishes_.valid(); }
+  bool valid() const { return selectors_.valid(); }
   // The most paths that the query asks for.
   size_t limit() const { return limit_; }
 
@@ -41,7 +41,7 @@ class PathFinder {
   const wire::PathTraits& wanted_;
   const Request& request_;
   const View& view_;
-  Wishes wishes_;
+  Selectors selectors_;
   size_t limit_;
 };
 

@@ -85,11 +85,11 @@ Answer FindGroupPath(PathQuery& query, const Request& request, const View& view,
                  .sl = record.sl,
                  .mtu = record.mtu,
                  .rate = record.rate,
-                 .life = record.life};
+                 .packet_life_time = record.packet_life_time};
   query.Waive(query->service_id_high, query->service_id_low, query->traits.reversible,
-              query->traits.path_count);
+              query->traits.numb_path);
   Answer answer;
-  if (Wishes(query, query->traits).AreMetBy(group->quality()) && query.Matches(path)) {
+  if (Selectors(query, query->traits).AreMetBy(group->quality()) && query.Matches(path)) {
     AddPath(answer, path, query);
   }
   return answer;
@@ -170,17 +170,17 @@ Answer FindMultiPaths(const Request& request, const View& view) {
   constexpr size_t kMostPaths = 127;  // The most that NumbPath can ask for.
   Query<wire::MultiPathRecord> query(request);
   const PathFinder finder(query, query->traits, request, view);
-  if (!query.Names(query->source_count, query->destination_count) || NamesHalfAServiceId(query)) {
+  if (!query.Names(query->sgid_count, query->dgid_count) || NamesHalfAServiceId(query)) {
     return wire::Status::kInsufficientComponents;
   }
   const ByteView list = request.data.subspan(wire::MultiPathRecord::kSize);
-  const size_t listed = query->source_count + query->destination_count;
-  if (!finder.valid() || query->source_count == 0 || query->destination_count == 0 ||
+  const size_t listed = query->sgid_count + query->dgid_count;
+  if (!finder.valid() || query->sgid_count == 0 || query->dgid_count == 0 ||
       listed * wire::BareGid::kSize > list.size()) {
     return wire::Status::kRequestInvalid;
   }
-  const auto sources = ListedEnds(list, 0, query->source_count, view);
-  const auto destinations = ListedEnds(list, query->source_count, query->destination_count, view);
+  const auto sources = ListedEnds(list, 0, query->sgid_count, view);
+  const auto destinations = ListedEnds(list, query->sgid_count, query->dgid_count, view);
   if (!sources || !destinations) return wire::Status::kInvalidGid;
 
   Answer answer;

@@ -49,7 +49,7 @@ struct Answer {
   size_t stride = 0;
   Bytes records;
   // If there are any, this is no answer yet: the SM must first read these nodes' lane tables.
-  std::vector<Guid> needs_lanes_of;
+  std::vector<Guid> needs_vl_tables_of;
 };
 
 // The part of Query that does not depend on the kind of record.

@@ -1,4 +1,4 @@
-// How a query's MTU, rate and packet lifetime are met. Each is a wish only if the query names both
+// How a query's MTU, rate and packet lifetime are met. Each counts only if the query names both
 // the value and its selector.
 #pragma once
 
@@ -12,24 +12,25 @@ namespace ib::sa {
 struct Quality {
   wire::Mtu mtu{};
   wire::Rate rate{};
-  uint8_t life = 0;
+  uint8_t packet_life_time = 0;
 };
 
 template <class Value>
-struct Wish {
+struct Selection {
   wire::Selector selector = wire::Selector::kBest;
   Value value{};
 };
 
-struct Wishes {
+struct Selectors {
   // Takes the six components from a member of the query's record, and waives them.
   template <class Record>
-  Wishes(ComponentMask& query, const Record& record) {
+  Selectors(ComponentMask& query, const Record& record) {
     if (query.Names(record.mtu_selector, record.mtu)) mtu = {record.mtu_selector, record.mtu};
     if (query.Names(record.rate_selector, record.rate)) rate = {record.rate_selector, record.rate};
-    if (query.Names(record.life_selector, record.life)) life = {record.life_selector, record.life};
+    if (query.Names(record.packet_life_time_selector, record.packet_life_time))
+      packet_life_time = {record.packet_life_time_selector, record.packet_life_time};
     query.Waive(record.mtu_selector, record.mtu, record.rate_selector, record.rate,
-                record.life_selector, record.life);
+                record.packet_life_time_selector, record.packet_life_time);
   }
 
   // Whether they use only codes that are defined.
@@ -39,9 +40,9 @@ struct Wishes {
   // send more slowly.
   std::optional<Quality> BestWithin(const Quality& limit) const;
 
-  Wish<wire::Mtu> mtu;
-  Wish<wire::Rate> rate;
-  Wish<uint8_t> life;
+  Selection<wire::Mtu> mtu;
+  Selection<wire::Rate> rate;
+  Selection<uint8_t> packet_life_time;
 };
 
 }  // namespace ib::sa

@@ -67,8 +67,8 @@ Answer Services::Set(const Request& request, const View& view) {
   Entry entry{*query, query.Names(query->pkey)};
   entry.record.pkey = PartitionOf(query);
   if (!query.Names(query->key)) entry.record.key = {};
-  if (!query.Names(query->lease)) entry.record.lease = wire::kEndlessLease;
-  if (entry.record.lease != wire::kEndlessLease) {
+  if (!query.Names(query->lease)) entry.record.lease = wire::kIndefiniteLease;
+  if (entry.record.lease != wire::kIndefiniteLease) {
     entry.expiry = request.now + std::chrono::seconds(entry.record.lease);
   }
   entries_[identity] = entry;

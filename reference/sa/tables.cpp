@@ -17,32 +17,32 @@ Block BlockIn(const std::vector<Entry>& table, size_t number) {
   return block;
 }
 
-Answer WaitForLanes(std::span<const sm::Port* const> ports) {
+Answer WaitForVlTables(std::span<const sm::Port* const> ports) {
   Answer answer;
   for (const sm::Port* port : ports) {
-    if (!port->node->lane_readings) answer.needs_lanes_of.push_back(port->node->info.node_guid);
+    if (!port->node->vl_readings) answer.needs_vl_tables_of.push_back(port->node->info.node_guid);
   }
   return answer;
 }
 
 }  // namespace
 
-Answer FindLinearBlocks(const Request& request, const sm::Subnet& subnet) {
-  Query<wire::LinearRecord> query(request);
+Answer FindLftRecords(const Request& request, const sm::Subnet& subnet) {
+  Query<wire::LftRecord> query(request);
   query.MatchAsAWhole(query->table);
   for (const sm::Port* port : SelectPorts(query, query->lid, request, subnet)) {
     if (!port->node->is_switch()) continue;
     const std::vector<uint8_t>& routes = port->node->as_switch->routes;
-    for (size_t block = 0; block * wire::LinearBlock::kEntries < routes.size(); ++block) {
-      query.Offer(
-          {port->lid(), static_cast<uint16_t>(block), BlockIn<wire::LinearBlock>(routes, block)});
+    for (size_t block = 0; block * wire::LinearForwardingTable::kEntries < routes.size(); ++block) {
+      query.Offer({port->lid(), static_cast<uint16_t>(block),
+                   BlockIn<wire::LinearForwardingTable>(routes, block)});
     }
   }
   return query.TakeAnswer();
 }
 
-Answer FindMulticastBlocks(const Request& request, const sm::Subnet& subnet) {
-  Query<wire::MulticastRecord> query(request);
+Answer FindMftRecords(const Request& request, const sm::Subnet& subnet) {
+  Query<wire::MftRecord> query(request);
   query.MatchAsAWhole(query->table);
   for (const sm::Port* port : SelectPorts(query, query->lid, request, subnet)) {
     if (!port->node->is_switch()) continue;
@@ -53,29 +53,29 @@ Answer FindMulticastBlocks(const Request& request, const sm::Subnet& subnet) {
   return query.TakeAnswer();
 }
 
-Answer FindPKeyBlocks(const Request& request, const sm::Subnet& subnet) {
+Answer FindPKeyTableRecords(const Request& request, const sm::Subnet& subnet) {
   if (!request.trusted) return wire::Status::kRequestInvalid;  // C15-0.1.23.2
-  Query<wire::PKeyRecord> query(request);
+  Query<wire::PKeyTableRecord> query(request);
   query.MatchAsAWhole(query->table);
   for (const sm::Port* end_port : SelectPorts(query, query->lid, request, subnet)) {
     for (const sm::Port& port : PortsBehind(*end_port)) {
-      for (size_t block = 0; block * wire::PKeyBlock::kEntries < port.pkey_table.size(); ++block) {
+      for (size_t block = 0; block * wire::PKeyTable::kEntries < port.pkey_table.size(); ++block) {
         query.Offer({port.lid(), static_cast<uint16_t>(block), port.number,
-                     BlockIn<wire::PKeyBlock>(port.pkey_table, block)});
+                     BlockIn<wire::PKeyTable>(port.pkey_table, block)});
       }
     }
   }
   return query.TakeAnswer();
 }
 
-Answer FindSlToVlTables(const Request& request, const sm::Subnet& subnet) {
-  Query<wire::SlToVlRecord> query(request);
+Answer FindSlToVlMappingTableRecords(const Request& request, const sm::Subnet& subnet) {
+  Query<wire::SlToVlMappingTableRecord> query(request);
   query.MatchAsAWhole(query->table);
   const auto ports = SelectPorts(query, query->lid, request, subnet);
-  if (Answer wait = WaitForLanes(ports); !wait.needs_lanes_of.empty()) return wait;
+  if (Answer wait = WaitForVlTables(ports); !wait.needs_vl_tables_of.empty()) return wait;
   for (const sm::Port* port : ports) {
     const bool on_host = !port->node->is_switch();
-    for (const auto& [key, table] : port->node->lane_readings->by_input_port) {
+    for (const auto& [key, table] : port->node->vl_readings->by_input_port) {
       if (on_host && key.first != port->number) continue;
       if (on_host) {
         // A host's port is known by its LID alone, so any port numbers match it.
@@ -89,18 +89,18 @@ Answer FindSlToVlTables(const Request& request, const sm::Subnet& subnet) {
   return query.TakeAnswer();
 }
 
-Answer FindArbitrationBlocks(const Request& request, const sm::Subnet& subnet) {
-  Query<wire::ArbitrationRecord> query(request);
+Answer FindVlArbitrationTableRecords(const Request& request, const sm::Subnet& subnet) {
+  Query<wire::VlArbitrationTableRecord> query(request);
   query.MatchAsAWhole(query->table);
   const auto ports = SelectPorts(query, query->lid, request, subnet);
-  if (Answer wait = WaitForLanes(ports); !wait.needs_lanes_of.empty()) return wait;
+  if (Answer wait = WaitForVlTables(ports); !wait.needs_vl_tables_of.empty()) return wait;
   for (const sm::Port* port : ports) {
     const bool on_host = !port->node->is_switch();
-    for (const auto& [key, block] : port->node->lane_readings->by_block) {
+    for (const auto& [key, block] : port->node->vl_readings->by_block) {
       if (on_host && key.first != port->number) continue;
-      const wire::ArbitrationRecord record{port->lid(), key.first, key.second, block};
-      query.Offer(record, on_host ? wire::ArbitrationRecord{record.lid, query->output_port,
-                                                            record.block, block}
+      const wire::VlArbitrationTableRecord record{port->lid(), key.first, key.second, block};
+      query.Offer(record, on_host ? wire::VlArbitrationTableRecord{record.lid, query->output_port,
+                                                                   record.block, block}
                                   : record);
     }
   }

@@ -15,10 +15,10 @@ constexpr uint8_t kQdr = 4;
 // An older client knows only the plain speeds, and is shown the highest of those.
 void HideExtendedSpeed(wire::PortInfo& info, const sm::Port& port) {
   const bool extended = port.end_port().info.Has(wire::Capability::kExtendedSpeeds);
-  if (!extended || info.extended_speed_active == 0) return;
-  info.speed_supported |= kQdr;
-  info.speed_enabled |= kQdr;
-  info.speed_active = kQdr;
+  if (!extended || info.link_speed_ext_active == 0) return;
+  info.link_speed_supported |= kQdr;
+  info.link_speed_enabled |= kQdr;
+  info.link_speed_active = kQdr;
 }
 
 }  // namespace
@@ -28,34 +28,34 @@ std::span<const sm::Port> PortsBehind(const sm::Port& end_port) {
   return {&end_port, 1};
 }
 
-Answer FindNodes(const Request& request, const sm::Subnet& subnet) {
+Answer FindNodeRecords(const Request& request, const sm::Subnet& subnet) {
   Query<wire::NodeRecord> query(request);
   for (const sm::Port* port : SelectPorts(query, query->lid, request, subnet)) {
     // NodeInfo reads differently through each port of a host.
     wire::NodeInfo info = port->node->info;
     info.port_guid = port->guid;
-    if (!port->node->is_switch()) info.local_port = port->number;
+    if (!port->node->is_switch()) info.local_port_num = port->number;
     query.Offer({port->lid(), info, port->node->description});
   }
   return query.TakeAnswer();
 }
 
-Answer FindPorts(const Request& request, const sm::Subnet& subnet) {
+Answer FindPortInfoRecords(const Request& request, const sm::Subnet& subnet) {
   Query<wire::PortInfoRecord> query(request);
   const wire::PortInfo& wanted = query->info;
   uint32_t needed = 0;
   uint16_t needed2 = 0;
   if (request.header.rmpp.mad.modifier & kMatchCapabilityBits) {
-    if (query.Names(wanted.capabilities)) needed = wanted.capabilities;
-    if (query.Names(wanted.capabilities2)) needed2 = wanted.capabilities2;
-    query.Waive(wanted.capabilities, wanted.capabilities2);
+    if (query.Names(wanted.capability_mask)) needed = wanted.capability_mask;
+    if (query.Names(wanted.capability_mask2)) needed2 = wanted.capability_mask2;
+    query.Waive(wanted.capability_mask, wanted.capability_mask2);
   }
   const uint8_t options = query.Names(query->options) ? query->options : 0;
 
   for (const sm::Port* end_port : SelectPorts(query, query->lid, request, subnet)) {
     for (const sm::Port& port : PortsBehind(*end_port)) {
       wire::PortInfo info = port.info;
-      if (!port.answered || (needed & ~info.capabilities) || (needed2 & ~info.capabilities2))
+      if (!port.answered || (needed & ~info.capability_mask) || (needed2 & ~info.capability_mask2))
         continue;
       // It is hidden before matching, or a query could be used to guess it (C15-0.1.23.1).
       if (!request.trusted) info.m_key = 0;
@@ -66,7 +66,7 @@ Answer FindPorts(const Request& request, const sm::Subnet& subnet) {
   return query.TakeAnswer();
 }
 
-Answer FindSwitches(const Request& request, const sm::Subnet& subnet) {
+Answer FindSwitchInfoRecords(const Request& request, const sm::Subnet& subnet) {
   Query<wire::SwitchInfoRecord> query(request);
   for (const sm::Port* port : SelectPorts(query, query->lid, request, subnet)) {
     if (port->node->is_switch()) query.Offer({port->lid(), port->node->as_switch->info});
@@ -75,7 +75,7 @@ Answer FindSwitches(const Request& request, const sm::Subnet& subnet) {
 }
 
 // A cable is two links, one in each direction.
-Answer FindLinks(const Request& request, const sm::Subnet& subnet) {
+Answer FindLinkRecords(const Request& request, const sm::Subnet& subnet) {
   Query<wire::LinkRecord> query(request);
   query.Waive(query->to_lid);
   for (const sm::Port* end_port : SelectPorts(query, query->from_lid, request, subnet)) {
@@ -89,7 +89,8 @@ Answer FindLinks(const Request& request, const sm::Subnet& subnet) {
   return query.TakeAnswer();
 }
 
-Answer FindSms(const Request& request, const sm::Subnet& subnet, const wire::SmInfo& own) {
+Answer FindSmInfoRecords(const Request& request, const sm::Subnet& subnet,
+                         const wire::SmInfo& own) {
   Query<wire::SmInfoRecord> query(request);
   for (const sm::Port* port : SelectPorts(query, query->lid, request, subnet)) {
     std::optional<wire::SmInfo> info = port == subnet.self() ? own : port->other_sm;

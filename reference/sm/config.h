@@ -22,8 +22,8 @@ struct Config {
   uint64_t sa_key = 1;
   uint64_t sm_key = 1;
   uint64_t m_key = 0;
-  uint8_t m_key_protection = 0;
-  uint16_t m_key_lease = 0;
+  uint8_t m_key_protect_bits = 0;
+  uint16_t m_key_lease_period = 0;
   uint8_t priority = 0;
   uint8_t lmc = 0;
   uint64_t subnet_prefix = kLinkLocalPrefix;

@@ -9,20 +9,20 @@
 
 namespace ib::sm {
 
-struct Attendee {
+struct Member {
   Guid port{};
   bool receives = false;
 };
 
-using MulticastGroups = std::map<Lid, std::vector<Attendee>>;
+using MulticastGroups = std::map<Lid, std::vector<Member>>;
 
 // The GUID blocks of each port that has asked for aliases.
-using AliasBlocks = std::map<Guid, std::map<uint8_t, wire::GuidBlock>>;
+using AliasBlocks = std::map<Guid, std::map<uint8_t, wire::GuidInfo>>;
 
 struct Demands {
   MulticastGroups groups;
   AliasBlocks aliases;
-  std::set<Guid> lane_readings;  // The nodes whose lane tables a client is waiting for.
+  std::set<Guid> vl_readings;  // The nodes whose lane tables a client is waiting for.
 };
 
 }  // namespace ib::sm

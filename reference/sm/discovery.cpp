@@ -7,13 +7,15 @@
 namespace ib::sm {
 namespace {
 
-bool IsLinkUp(const Port& port) { return port.info.state > wire::PortState::kDown; }
+bool IsLinkUp(const Port& port) {
+  return port.info.state != wire::PortState::kDown && port.info.state != wire::PortState::kNoChange;
+}
 
 // A switch checks keys only where packets enter or leave the switched fabric.
 unsigned PKeyCapacity(const Port& port) {
   if (port.is_end_port()) return port.answered ? port.node->info.partition_cap : 0;
   if (!port.peer || !port.peer->is_end_port()) return 0;
-  return port.node->as_switch->info.enforcement_cap;
+  return port.node->as_switch->info.partition_enforcement_cap;
 }
 
 }  // namespace
@@ -35,7 +37,7 @@ void Discovery::Probe(Port& exit) {
   smps_.Later([this, &exit] {
     if (exit.peer) return;  // The link has been found from its other end.
     DirectedRoute route = exit.end_port().route;
-    if (route.size() == wire::DirectedSmp::kMaxHops) {
+    if (route.size() == wire::DirectedRouteSmp::kMaxHops) {
       config_.log(fmt::format("what lies beyond {} is too many hops away", exit.Name()));
       return;
     }
@@ -47,7 +49,7 @@ void Discovery::Probe(Port& exit) {
 
 void Discovery::OnNode(const wire::NodeInfo& info, Port* from, const DirectedRoute& route) {
   const bool is_new = !subnet_.FindNode(info.node_guid);
-  if (is_new && info.port_count > ports_left_) {
+  if (is_new && info.num_ports > ports_left_) {
     config_.log(
         fmt::format("ignoring what lies beyond {}: the subnet has too many ports", from->Name()));
     return;
@@ -60,7 +62,7 @@ void Discovery::OnNode(const wire::NodeInfo& info, Port* from, const DirectedRou
                     Raw(info.node_guid), from ? from->Name() : "this SM"));
     return;
   }
-  if (is_new) ports_left_ -= info.port_count;
+  if (is_new) ports_left_ -= info.num_ports;
   if (from) {
     from->peer = arrival;
     arrival->peer = from;
@@ -75,20 +77,21 @@ void Discovery::OnNode(const wire::NodeInfo& info, Port* from, const DirectedRou
 Port* Discovery::Admit(const wire::NodeInfo& info, const Port* from) {
   const bool is_switch = info.type == wire::NodeType::kSwitch;
   const unsigned first_port = is_switch && !from ? 0 : 1;
-  if (info.local_port < first_port || info.local_port > info.port_count) return nullptr;
+  if (info.local_port_num < first_port || info.local_port_num > info.num_ports) return nullptr;
   if (info.port_guid == Guid{0}) return nullptr;
 
   Node* node = subnet_.FindNode(info.node_guid);
-  const Port* namesake = subnet_.FindPort(info.port_guid);
+  const Port* same_guid = subnet_.FindPort(info.port_guid);
   const Port* expected = from ? from->peer : nullptr;  // If the link was found from its other end.
-  if (!node) return namesake || expected ? nullptr : &subnet_.AddNode(info).ports[info.local_port];
-  if (node->info.type != info.type || node->info.port_count != info.port_count) return nullptr;
+  if (!node)
+    return same_guid || expected ? nullptr : &subnet_.AddNode(info).ports[info.local_port_num];
+  if (node->info.type != info.type || node->info.num_ports != info.num_ports) return nullptr;
 
-  Port& arrival = node->ports[info.local_port];
+  Port& arrival = node->ports[info.local_port_num];
   if (&arrival == from || (expected ? expected != &arrival : arrival.peer != nullptr))
     return nullptr;
-  const bool is_new = !namesake && arrival.end_port().guid == Guid{0};
-  return is_new || namesake == &arrival.end_port() ? &arrival : nullptr;
+  const bool is_new = !same_guid && arrival.end_port().guid == Guid{0};
+  return is_new || same_guid == &arrival.end_port() ? &arrival : nullptr;
 }
 
 void Discovery::ReadPort(Port& port) {
@@ -151,14 +154,14 @@ void Discovery::ReadDetails() {
 // A block that cannot be read is taken to be empty, so the keys that belong in it get written.
 void Discovery::ReadPKeys(Port& port) {
   port.pkey_table.resize(PKeyCapacity(port));
-  for (unsigned first = 0; first < port.pkey_table.size(); first += wire::PKeyBlock::kEntries) {
-    const auto keep = [&port, first](const wire::PKeyBlock& block) {
+  for (unsigned first = 0; first < port.pkey_table.size(); first += wire::PKeyTable::kEntries) {
+    const auto keep = [&port, first](const wire::PKeyTable& block) {
       std::copy_n(block.entries.begin(),
                   std::min(block.entries.size(), port.pkey_table.size() - first),
                   &port.pkey_table[first]);
     };
-    smps_.Get<wire::PKeyBlock>(port.end_port().route,
-                               PKeyModifier(port, first / wire::PKeyBlock::kEntries), keep);
+    smps_.Get<wire::PKeyTable>(port.end_port().route,
+                               PKeyModifier(port, first / wire::PKeyTable::kEntries), keep);
   }
 }
 

@@ -1,15 +1,18 @@
 #include "reference/sm/election.h"
 
+#include <algorithm>
+
 namespace ib::sm {
 namespace {
 
 using wire::SmState;
 
-const Port* BestRival(const wire::SmInfo& self, const Subnet& subnet, SmState least_state) {
+const Port* BestRival(const wire::SmInfo& self, const Subnet& subnet,
+                      std::initializer_list<SmState> states) {
   const Port* best = nullptr;
   for (const Port* port : subnet.end_ports()) {
     const std::optional<wire::SmInfo>& other = port->other_sm;
-    if (!other || other->state < least_state || other->state > SmState::kMaster) continue;
+    if (!other || std::ranges::count(states, other->state) == 0) continue;
     if (self.sm_key != 0 && other->sm_key != self.sm_key) continue;
     if (!best || Outranks(*other, *best->other_sm)) best = port;
   }
@@ -22,23 +25,24 @@ bool Outranks(const wire::SmInfo& a, const wire::SmInfo& b) {
   return a.priority != b.priority ? a.priority > b.priority : a.guid < b.guid;
 }
 
-Verdict Elect(const wire::SmInfo& self, const Subnet& subnet) {
-  using enum Verdict::Kind;
+Decision Elect(const wire::SmInfo& self, const Subnet& subnet) {
+  using enum Decision::Kind;
   const auto beats_us = [&](const Port* rival) {
     return rival && Outranks(*rival->other_sm, self);
   };
-  const Port* master = BestRival(self, subnet, SmState::kMaster);
-  const Port* ready = BestRival(self, subnet, SmState::kStandby);
-  const Port* best = BestRival(self, subnet, SmState::kDiscovering);
+  const Port* master = BestRival(self, subnet, {SmState::kMaster});
+  const Port* ready = BestRival(self, subnet, {SmState::kMaster, SmState::kStandby});
+  const Port* best =
+      BestRival(self, subnet, {SmState::kMaster, SmState::kStandby, SmState::kDiscovering});
 
   if (self.state == SmState::kDiscovering) {
     if (master) return {kStandBy, master};
-    return beats_us(best) ? Verdict{kStandBy, best} : Verdict{kRule};
+    return beats_us(best) ? Decision{kStandBy, best} : Decision{kBeMaster};
   }
   if (beats_us(master)) return {kHandOver, master};
   if (master) return {kAwaitHandover, master};
   if (beats_us(ready)) return {kHandOver, ready};
-  return {beats_us(best) ? kRuleForNow : kRule};
+  return {beats_us(best) ? kBeMasterForNow : kBeMaster};
 }
 
 std::optional<SmState> StateAfter(wire::SmCommand command, SmState state, SmState sender) {

@@ -11,20 +11,20 @@ namespace ib::sm {
 bool Outranks(const wire::SmInfo& a, const wire::SmInfo& b);
 
 // What an SM does once it has seen the subnet.
-struct Verdict {
+struct Decision {
   enum class Kind : uint8_t {
-    kRule,           // Configure the subnet.
-    kRuleForNow,     // The same, but look again soon: a better SM is still discovering.
-    kStandBy,        // Leave it to the rival, and watch that it lives.
-    kHandOver,       // Give it to the rival.
-    kAwaitHandover,  // The rival is a master too, and must give way (C14-60.2.1).
+    kBeMaster,        // Configure the subnet.
+    kBeMasterForNow,  // The same, but look again soon: a better SM is still discovering.
+    kStandBy,         // Leave it to the rival, and watch that it lives.
+    kHandOver,        // Give it to the rival.
+    kAwaitHandover,   // The rival is a master too, and must give way (C14-60.2.1).
   };
-  Kind kind = Kind::kRule;
+  Kind kind = Kind::kBeMaster;
   const Port* rival = nullptr;
 };
 
 // SMs that do not share our SM_Key, and those that are not active, do not count.
-Verdict Elect(const wire::SmInfo& self, const Subnet& subnet);
+Decision Elect(const wire::SmInfo& self, const Subnet& subnet);
 
 // The state that a Set(SMInfo) leads to, or nothing if it is not allowed (C14-38.1.1).
 std::optional<wire::SmState> StateAfter(wire::SmCommand command, wire::SmState state,

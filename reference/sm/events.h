@@ -24,7 +24,7 @@ inline Gid GidOf(const Port& port) { return {port.info.gid_prefix, port.guid}; }
 wire::Notice NoticeAbout(const Gid& subject, wire::Trap trap, const Port& sm);
 
 // Trap 144, with which an SM asks a master to look at it again.
-wire::Notice PriorityNotice(const Port& sm);
+wire::Notice Trap144Notice(const Port& sm);
 
 class Administrator {
  public:

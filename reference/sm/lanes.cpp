@@ -11,25 +11,26 @@ constexpr uint8_t kFirstLowBlock = 1;
 constexpr uint8_t kLastHighBlock = 4;
 
 // The base kind of switch port 0 has no lanes to speak of.
-bool HasLanes(const Port& port) {
+bool HasVls(const Port& port) {
   return port.number != 0 || port.node->as_switch->info.enhanced_port0;
 }
 
 bool HasArbitrationBlock(const Port& port, uint8_t block) {
   const bool is_low = block <= 2;
-  const unsigned capacity = is_low ? port.info.arbitration_low_cap : port.info.arbitration_high_cap;
-  const unsigned first_entry = block % 2 == 1 ? 0 : wire::ArbitrationBlock::kEntries;
-  return HasLanes(port) && port.info.vl_cap > 1 && capacity > first_entry;
+  const unsigned capacity =
+      is_low ? port.info.vl_arbitration_low_cap : port.info.vl_arbitration_high_cap;
+  const unsigned first_entry = block % 2 == 1 ? 0 : wire::VlArbitrationTable::kEntries;
+  return HasVls(port) && port.info.vl_cap > 1 && capacity > first_entry;
 }
 
 // A VL with no arbitration entry would never get to send.
 unsigned UsableVls(const Port& port) {
   if (!HasArbitrationBlock(port, kFirstLowBlock) || port.info.operational_vls == 0) return 1;
   return std::min(
-      {1U << (port.info.operational_vls - 1), 15U, unsigned{port.info.arbitration_low_cap}});
+      {1U << (port.info.operational_vls - 1), 15U, unsigned{port.info.vl_arbitration_low_cap}});
 }
 
-void ReadLanesOf(const Port& port, LaneReadings& readings, SmpQueue& smps) {
+void ReadVlTablesOf(const Port& port, VlReadings& readings, SmpQueue& smps) {
   const auto read = [&]<class Tables>(Tables& tables, uint8_t number, bool exists,
                                       uint32_t modifier) {
     using Table = Tables::mapped_type;
@@ -53,10 +54,10 @@ void ReadLanesOf(const Port& port, LaneReadings& readings, SmpQueue& smps) {
 
 }  // namespace
 
-LaneTables PlannedLanes(const Port& port, const Config& config) {
+VlTables PlannedVlTables(const Port& port, const Config& config) {
   const unsigned vl_count = UsableVls(port);
-  LaneTables lanes;
-  for (unsigned sl = 0; sl < wire::SlToVlTable::kEntries; ++sl) {
+  VlTables lanes;
+  for (unsigned sl = 0; sl < wire::SlToVlMappingTable::kEntries; ++sl) {
     const uint8_t vl = config.sl_to_vl[sl];
     lanes.sl_to_vl.entries[sl] = vl == kDroppingVl ? vl : vl % vl_count;
   }
@@ -70,18 +71,19 @@ LaneTables PlannedLanes(const Port& port, const Config& config) {
   return lanes;
 }
 
-void ReadLanes(const Node& node, LaneReadings& readings, SmpQueue& smps) {
+void ReadVlTables(const Node& node, VlReadings& readings, SmpQueue& smps) {
   smps.Later([&] {
     for (const Port& port : node.ports) {
-      if (port.answered) ReadLanesOf(port, readings, smps);
+      if (port.answered) ReadVlTablesOf(port, readings, smps);
     }
   });
 }
 
 bool HasSlToVlTable(const Port& output) {
   if (output.is_end_port())
-    return HasLanes(output) && output.info.Has(wire::Capability::kSlMapping);
-  return output.info.vl_cap > 1 || output.end_port().info.Has(wire::Capability::kSlMapping);
+    return HasVls(output) && output.info.Has(wire::Capability::kIsSlMappingSupported);
+  return output.info.vl_cap > 1 ||
+         output.end_port().info.Has(wire::Capability::kIsSlMappingSupported);
 }
 
 std::vector<uint8_t> InputsOf(const Port& output) {

@@ -9,11 +9,11 @@
 namespace ib::sm {
 
 // Spreads the SLs over the VLs that the link runs, and gives each VL the same share.
-LaneTables PlannedLanes(const Port& port, const Config& config);
+VlTables PlannedVlTables(const Port& port, const Config& config);
 
 // A switch has a table for each pair of ports, too many to read in each sweep. A table that a port
 // does not have reads as zero, and one that it does not tell us is left out.
-void ReadLanes(const Node& node, LaneReadings& readings, SmpQueue& smps);
+void ReadVlTables(const Node& node, VlReadings& readings, SmpQueue& smps);
 
 bool HasSlToVlTable(const Port& output);
 // The input ports that have an SL-to-VL table for this output. On a host, just 0.

@@ -42,7 +42,7 @@ class LidPool {
 unsigned LidLimit(const Subnet& subnet) {
   unsigned limit = Raw(kFirstMulticastLid);
   for (const Node* node : subnet.switches()) {
-    const unsigned capacity = node->as_switch->info.linear_cap;
+    const unsigned capacity = node->as_switch->info.linear_fdb_cap;
     if (capacity != 0) limit = std::min(limit, capacity);
   }
   return limit;
@@ -55,10 +55,10 @@ void AssignLids(Subnet& subnet, const Config& config, LidMemory& memory) {
     return port.node->is_switch() ? 0 : config.lmc;
   };
   LidPool pool(LidLimit(subnet));
-  std::vector<Port*> needy = subnet.end_ports();
-  // Serves each needy port that `choose` finds a range for.
+  std::vector<Port*> unassigned = subnet.end_ports();
+  // Serves each unassigned port that `choose` finds a range for.
   const auto serve = [&](auto choose) {
-    std::erase_if(needy, [&](Port* port) {
+    std::erase_if(unassigned, [&](Port* port) {
       subnet.SetLids(*port, choose(*port));
       return port->lid() != kNoLid;
     });
@@ -81,7 +81,8 @@ void AssignLids(Subnet& subnet, const Config& config, LidMemory& memory) {
   serve([&](const Port& port) { return with_those_of_the_absent.TakeLowest(lmc_of(port)); });
 
   for (const Port* port : subnet.end_ports()) memory[port->guid] = port->lids;
-  for (const Port* port : needy) config.log(fmt::format("no LID is left for {}", port->Name()));
+  for (const Port* port : unassigned)
+    config.log(fmt::format("no LID is left for {}", port->Name()));
 }
 
 }  // namespace ib::sm

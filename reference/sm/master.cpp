@@ -22,7 +22,7 @@ void Master::Configure(std::shared_ptr<Subnet> found) {
   smps_.Then([this] { writer_->WritePortInfo(); });
   smps_.Then([this] {
     writer_->WriteRoutes([this](const Node& node) { return InheritedRoutes(node, *before_); });
-    if (config_.qos) writer_->WriteLanes();
+    if (config_.qos) writer_->WriteVlTables();
   });
   smps_.Then([this] {
     published_ = newest_;
@@ -65,16 +65,15 @@ void Master::MeetDemands() {
     multicast_ = RouteMulticast(*published_, demands_.groups);
     writer_->WriteAliases(demands_.aliases);
     writer_->PruneMulticast(multicast_);
-    for (const Guid guid : demands_.lane_readings) {
+    for (const Guid guid : demands_.vl_readings) {
       const Node* node = published_->FindNode(guid);
-      if (node && !node->lane_readings) ReadLanes(*node, readings_[guid], smps_);
+      if (node && !node->vl_readings) ReadVlTables(*node, readings_[guid], smps_);
     }
   });
   smps_.Then([this] {
     writer_->GrowMulticast(multicast_, demands_.groups);
     for (auto& [guid, readings] : std::exchange(readings_, {})) {
-      published_->FindNode(guid)->lane_readings =
-          std::make_unique<LaneReadings>(std::move(readings));
+      published_->FindNode(guid)->vl_readings = std::make_unique<VlReadings>(std::move(readings));
     }
     sa_.OnDemandsMet();
   });

@@ -35,7 +35,7 @@ class Master {
   SmpQueue& smps_;
   Administrator& sa_;
   LidMemory lids_;
-  // The SA goes on answering from the old picture while the new one is being made true.
+  // The SA goes on answering from the old Subnet while the new one is being made true.
   std::shared_ptr<Subnet> before_;  // Only during Configure.
   std::shared_ptr<Subnet> newest_;
   std::shared_ptr<Subnet> published_ = std::make_shared<Subnet>();  // One of those two.
@@ -44,7 +44,7 @@ class Master {
   // What one stage of MeetDemands leaves to the next.
   Demands demands_;
   std::vector<MulticastTable> multicast_;
-  std::map<Guid, LaneReadings> readings_;
+  std::map<Guid, VlReadings> readings_;
 };
 
 }  // namespace ib::sm

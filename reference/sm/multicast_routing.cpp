@@ -7,12 +7,12 @@
 namespace ib::sm {
 namespace {
 
-constexpr unsigned kMlidsPerBlock = wire::MulticastBlock::kEntries;
+constexpr unsigned kMlidsPerBlock = wire::MulticastForwardingTable::kEntries;
 
 unsigned MlidIndex(Lid mlid) { return Raw(mlid) - Raw(kFirstMulticastLid); }
 
 bool CanMulticast(const Node& node) {
-  return node.is_switch() && node.as_switch->info.multicast_cap > 0;
+  return node.is_switch() && node.as_switch->info.multicast_fdb_cap > 0;
 }
 
 // For each switch, its port towards the root. The tree goes around switches that cannot multicast,
@@ -38,7 +38,7 @@ std::vector<const Port*> SpanningTree(const Subnet& subnet) {
 }
 
 MulticastTable EmptyTable(const Node& node, unsigned mlid_count) {
-  const unsigned entries = std::min<unsigned>(mlid_count, node.as_switch->info.multicast_cap);
+  const unsigned entries = std::min<unsigned>(mlid_count, node.as_switch->info.multicast_fdb_cap);
   MulticastTable table = node.as_switch->multicast;  // What we have set before must be cleared.
   for (auto& [modifier, block] : table) block = {};
   for (unsigned position = 0; position * wire::kPortsPerMask < node.ports.size(); ++position) {
@@ -53,7 +53,7 @@ MulticastTable EmptyTable(const Node& node, unsigned mlid_count) {
 bool Open(std::vector<MulticastTable>& tables, const Port& port, Lid mlid) {
   const Switch& owner = *port.node->as_switch;
   const unsigned index = MlidIndex(mlid);
-  if (index >= owner.info.multicast_cap) return false;
+  if (index >= owner.info.multicast_fdb_cap) return false;
   const uint32_t modifier =
       MulticastModifier(port.number / wire::kPortsPerMask, index / kMlidsPerBlock);
   uint16_t& mask = tables[owner.index][modifier].entries[index % kMlidsPerBlock];
@@ -63,10 +63,10 @@ bool Open(std::vector<MulticastTable>& tables, const Port& port, Lid mlid) {
 }
 
 // The switch port by which packets reach an end port.
-const Port* Doorway(const Port* member) {
+const Port* SwitchPortOf(const Port* member) {
   if (!member) return nullptr;
-  const Port* door = member->node->is_switch() ? member : member->peer;
-  return door && door->node->is_switch() ? door : nullptr;
+  const Port* switch_port = member->node->is_switch() ? member : member->peer;
+  return switch_port && switch_port->node->is_switch() ? switch_port : nullptr;
 }
 
 }  // namespace
@@ -78,13 +78,14 @@ std::vector<MulticastTable> RouteMulticast(const Subnet& subnet, const Multicast
 
   const std::vector<const Port*> uplinks = SpanningTree(subnet);
   const auto above = [&](const Port& port) { return uplinks[port.node->as_switch->index]; };
-  for (const auto& [mlid, attendees] : groups) {
-    for (const Attendee& attendee : attendees) {
-      const Port* door = Doorway(subnet.FindPort(attendee.port));
-      if (!door) continue;
+  for (const auto& [mlid, members] : groups) {
+    for (const Member& member : members) {
+      const Port* switch_port = SwitchPortOf(subnet.FindPort(member.port));
+      if (!switch_port) continue;
       // One that only sends needs the tree to reach its switch, but no more (o15-0.1.12).
-      if (attendee.receives) Open(tables, *door, mlid);
-      for (const Port* up = above(*door); up && Open(tables, *up, mlid); up = above(*up->peer)) {
+      if (member.receives) Open(tables, *switch_port, mlid);
+      for (const Port* up = above(*switch_port); up && Open(tables, *up, mlid);
+           up = above(*up->peer)) {
         Open(tables, *up->peer, mlid);
       }
     }
@@ -95,7 +96,8 @@ std::vector<MulticastTable> RouteMulticast(const Subnet& subnet, const Multicast
 unsigned MlidCount(const Subnet& subnet) {
   unsigned count = MlidIndex(kPermissiveLid);
   for (const Node* node : subnet.switches()) {
-    if (CanMulticast(*node)) count = std::min<unsigned>(count, node->as_switch->info.multicast_cap);
+    if (CanMulticast(*node))
+      count = std::min<unsigned>(count, node->as_switch->info.multicast_fdb_cap);
   }
   return count;
 }

@@ -11,8 +11,14 @@ namespace {
 std::string PortsOf(const MemberRule& rule) {
   if (rule.guid) return fmt::format("{:#018x}", Raw(*rule.guid));
   if (rule.only_this_sm) return "SELF";
-  constexpr std::array kKinds{"ALL", "ALL_CAS", "ALL_SWITCHES", "ALL_ROUTERS"};
-  return kKinds[rule.type ? Raw(*rule.type) : 0];
+  if (rule.type == wire::NodeType::kChannelAdapter) return "ALL_CAS";
+  if (rule.type == wire::NodeType::kSwitch) return "ALL_SWITCHES";
+  return rule.type == wire::NodeType::kRouter ? "ALL_ROUTERS" : "ALL";
+}
+
+std::string_view WordFor(Membership membership) {
+  if (membership == Membership::kBoth) return "both";
+  return membership == Membership::kFull ? "full" : "limited";
 }
 
 std::string TextOf(const Gid& gid) {
@@ -27,7 +33,6 @@ std::string TextOf(const Gid& gid) {
 }  // namespace
 
 std::string Describe(const Partitions& partitions) {
-  constexpr std::array kMemberships{"limited", "full", "both"};
   std::string text;
   for (const Partition& partition : partitions) {
     const std::string title =
@@ -35,7 +40,7 @@ std::string Describe(const Partitions& partitions) {
     if (partition.rules.empty()) text += title + ": ;\n";
     for (const MemberRule& rule : partition.rules) {
       text += fmt::format("{}{}: {}={};\n", title, rule.at_index_zero ? ", indx0" : "",
-                          PortsOf(rule), kMemberships[Raw(rule.membership)]);
+                          PortsOf(rule), WordFor(rule.membership));
     }
     for (const wire::McMemberRecord& group : partition.groups) {
       text += fmt::format(

@@ -38,7 +38,7 @@ std::vector<PKey> PlaceKeys(std::span<const PKey> wanted, std::span<const PKey> 
   if (table.empty() || wanted.empty()) return table;
   table[0] = wanted[0];
 
-  std::vector<PKey> homeless;
+  std::vector<PKey> unplaced;
   const auto take_place = [&](PKey key, PKey holder) {
     for (size_t i = 1; i < table.size(); ++i) {
       if (held[i] != holder || IsValid(table[i])) continue;
@@ -48,13 +48,13 @@ std::vector<PKey> PlaceKeys(std::span<const PKey> wanted, std::span<const PKey> 
     return false;
   };
   for (const PKey key : wanted.first(std::min(wanted.size(), table.size())).subspan(1)) {
-    if (!take_place(key, key)) homeless.push_back(key);
+    if (!take_place(key, key)) unplaced.push_back(key);
   }
   // A key whose membership has changed is still the same partition to those who use its index.
-  std::erase_if(homeless, [&](PKey key) {
+  std::erase_if(unplaced, [&](PKey key) {
     return take_place(key, IsFullMember(key) ? AsLimitedMember(key) : AsFullMember(key));
   });
-  for (const PKey key : homeless) *std::ranges::find(table, PKey{0}) = key;
+  for (const PKey key : unplaced) *std::ranges::find(table, PKey{0}) = key;
   return table;
 }
 

@@ -56,8 +56,8 @@ ByteView InheritedRoutes(const Node& node, const Subnet& before) {
   const Node* old = before.FindNode(node.info.node_guid);
   if (!old || !old->is_switch() || !node.ports[0].settled) return {};
   const Switch& device = *old->as_switch;
-  const bool intact =
-      device.unconfirmed_sets == 0 && device.info.linear_top == node.as_switch->info.linear_top;
+  const bool intact = device.unconfirmed_sets == 0 &&
+                      device.info.linear_fdb_top == node.as_switch->info.linear_fdb_top;
   return intact ? ByteView(device.routes) : ByteView();
 }
 

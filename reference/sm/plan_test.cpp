@@ -1,4 +1,4 @@
-// LIDs and routes are plain functions of a picture, so these tests draw one by hand.
+// LIDs and routes are plain functions of a Subnet, so these tests build one by hand.
 #include "reference/sm/plan.h"
 
 #include <gtest/gtest.h>
@@ -14,9 +14,9 @@ namespace {
 
 class Drawing {
  public:
-  Node& AddSwitch(uint16_t linear_cap = 0xC000) {
+  Node& AddSwitch(uint16_t linear_fdb_cap = 0xC000) {
     Node& node = Add(wire::NodeType::kSwitch, 32);
-    node.as_switch = Switch{{.linear_cap = linear_cap}};
+    node.as_switch = Switch{{.linear_fdb_cap = linear_fdb_cap}};
     return node;
   }
 
@@ -49,7 +49,7 @@ class Drawing {
  private:
   Node& Add(wire::NodeType type, uint8_t ports) {
     const Guid guid{next_guid++};
-    Node& node = subnet.AddNode({.type = type, .port_count = ports, .node_guid = guid});
+    Node& node = subnet.AddNode({.type = type, .num_ports = ports, .node_guid = guid});
     Port& end_port = node.ports[node.is_switch() ? 0 : 1];
     end_port.answered = true;
     subnet.AddEndPort(end_port, guid, {1});

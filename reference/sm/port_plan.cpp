@@ -21,8 +21,8 @@ void PlanAddresses(wire::PortInfo& info, const Port& port, const Config& config,
   info.subnet_timeout = config.subnet_timeout;
   // These three go in one Set (C14-22).
   info.m_key = config.m_key;
-  info.m_key_protection = config.m_key_protection;
-  info.m_key_lease = config.m_key_lease;
+  info.m_key_protect_bits = config.m_key_protect_bits;
+  info.m_key_lease_period = config.m_key_lease_period;
 }
 
 // Both ends of a link get the most that both can do.
@@ -31,10 +31,10 @@ void PlanLink(wire::PortInfo& info, const Port& port) {
   info.neighbor_mtu =
       std::clamp(std::min(info.mtu_cap, peer.mtu_cap), wire::Mtu::k256, wire::Mtu::k4096);
   info.operational_vls = std::clamp<uint8_t>(std::min(info.vl_cap, peer.vl_cap), 1, 5);
-  info.width_enabled = info.width_supported;
-  info.speed_enabled = info.speed_supported;
+  info.link_width_enabled = info.link_width_supported;
+  info.link_speed_enabled = info.link_speed_supported;
   if (port.end_port().info.Has(wire::Capability::kExtendedSpeeds)) {
-    info.extended_speed_enabled = info.extended_speed_supported;
+    info.link_speed_ext_enabled = info.link_speed_ext_supported;
   }
   info.local_phy_errors = kErrorThreshold;
   info.overrun_errors = kErrorThreshold;
@@ -43,11 +43,11 @@ void PlanLink(wire::PortInfo& info, const Port& port) {
 void PlanSwitchPort(wire::PortInfo& info, const Port& port) {
   const wire::SwitchInfo& abilities = port.node->as_switch->info;
   const bool faces_host = port.peer->is_end_port();
-  info.head_of_queue_life = faces_host ? kQueueLifeTowardsHost : kQueueLifeBetweenSwitches;
+  info.hoq_life = faces_host ? kQueueLifeTowardsHost : kQueueLifeBetweenSwitches;
   info.vl_stall_count = kVlStallCount;
   const bool has_keys = !port.pkey_table.empty();
-  info.enforce_inbound = has_keys && abilities.can_enforce_inbound;
-  info.enforce_outbound = has_keys && abilities.can_enforce_outbound;
+  info.partition_enforcement_inbound = has_keys && abilities.inbound_enforcement_cap;
+  info.partition_enforcement_outbound = has_keys && abilities.outbound_enforcement_cap;
 }
 
 }  // namespace

@@ -22,7 +22,7 @@ void SubnetManager::OnSmp(const access::Message& message) {
 
 void SubnetManager::OnTrap(const access::Message& trap) {
   const auto smp = wire::Decode<wire::Smp>(trap.bytes);
-  if (smp.header.mad_class != wire::MadClass::kSubnLidRouted) return;  // C14-5
+  if (smp.header.mgmt_class != wire::MgmtClass::kSubnLidRouted) return;  // C14-5
   if (smp.header.attribute != wire::Notice::kAttribute) return;
   const auto notice = wire::Decode<wire::Notice>(smp.data);
   // A trap from our own port's agent may come with no source LID.
@@ -56,11 +56,11 @@ wire::Status SubnetManager::OnCommand(const wire::Smp& smp) {
   const std::optional<wire::SmState> next = StateAfter(command, state_, sender.state);
   const bool is_one_of_us = config_.sm_key == 0 || sender.sm_key == config_.sm_key;
   if (!next || !is_one_of_us) return wire::Status::kInvalidField;
-  if (command != wire::SmCommand::kAcknowledge) Obey(sender, *next);
+  if (command != wire::SmCommand::kAcknowledge) ApplyCommand(sender, *next);
   return wire::Status::kOk;
 }
 
-void SubnetManager::Obey(const wire::SmInfo& sender, wire::SmState next) {
+void SubnetManager::ApplyCommand(const wire::SmInfo& sender, wire::SmState next) {
   if (next == wire::SmState::kStandby) {
     StandByFor(sender.guid);
     return;

@@ -4,9 +4,9 @@ namespace ib::sm {
 
 access::Message GetResponse(const access::Message& request, wire::Status status,
                             const wire::SmpData& data) {
-  if (request.header().mad_class == wire::MadClass::kSubnDirected) {
+  if (request.header().mgmt_class == wire::MgmtClass::kSubnDirectedRoute) {
     // The route stays as it is, and so do DrSLID and DrDLID (C14-10, C14-10.1.1).
-    auto smp = wire::Decode<wire::DirectedSmp>(request.bytes);
+    auto smp = wire::Decode<wire::DirectedRouteSmp>(request.bytes);
     smp.method = wire::Method::kGetResp;
     smp.returning = true;
     smp.status = status;

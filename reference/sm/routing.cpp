@@ -54,7 +54,7 @@ class Router {
 
   void RouteDownwards(SwitchIndex destination);
   void RouteUpwards();
-  void Deal(SwitchIndex at, const std::vector<Hop>& hops);
+  void Distribute(SwitchIndex at, const std::vector<Hop>& hops);
 
   // Under minhop every link counts as leading down, from both of its ends.
   bool all_lead_down_;
@@ -75,10 +75,10 @@ Router::Router(const Subnet& subnet, Routing engine)
     depth[node->as_switch->index] = top_down_.size();
     top_down_.push_back(node->as_switch->index);
   }
-  const size_t blocks = Raw(subnet.top_lid()) / wire::LinearBlock::kEntries + 1;
+  const size_t blocks = Raw(subnet.top_lid()) / wire::LinearForwardingTable::kEntries + 1;
   for (const Node* node : subnet.switches()) {
     const size_t from = node->as_switch->index;
-    tables_.emplace_back(blocks * wire::LinearBlock::kEntries, wire::kNoRoute);
+    tables_.emplace_back(blocks * wire::LinearForwardingTable::kEntries, wire::kNoRoute);
     loads_.emplace_back(node->ports.size());
     for (const Port& port : node->ports) {
       const Node* next = SwitchBeyond(port);
@@ -106,7 +106,7 @@ void Router::RouteDownwards(SwitchIndex destination) {
   distance_[destination] = 0;
   for (size_t next = 0; next < reached.size(); ++next) {
     const SwitchIndex at = reached[next];
-    if (at != destination) Deal(at, links_[at].down);
+    if (at != destination) Distribute(at, links_[at].down);
     for (const Hop& back : all_lead_down_ ? links_[at].down : links_[at].up) {
       if (distance_[back.to] != kFar) continue;
       distance_[back.to] = distance_[at] + 1;
@@ -122,13 +122,13 @@ void Router::RouteUpwards() {
     for (const Hop& hop : links_[at].up) {
       distance_[at] = std::min<uint16_t>(distance_[at], distance_[hop.to] + 1);
     }
-    Deal(at, links_[at].up);
+    Distribute(at, links_[at].up);
   }
 }
 
-// Deals the LIDs out like cards among the hops that lead closer, the least loaded first. So the
+// Gives the LIDs in turn to the hops that lead closer, the least loaded first. So the
 // LIDs of one port take different links.
-void Router::Deal(SwitchIndex at, const std::vector<Hop>& hops) {
+void Router::Distribute(SwitchIndex at, const std::vector<Hop>& hops) {
   const std::span<unsigned> load = loads_[at];
   const std::span<uint8_t> table = tables_[at];
   const unsigned closer = distance_[at] - 1;

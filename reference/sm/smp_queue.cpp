@@ -36,7 +36,7 @@ void SmpQueue::Cancel() {
 }
 
 void SmpQueue::OnResponse(const access::Message& response) {
-  const auto smp = wire::Decode<wire::DirectedSmp>(response.bytes);
+  const auto smp = wire::Decode<wire::DirectedRouteSmp>(response.bytes);
   const std::optional<Request> request = TakeOffWire(smp.tid);
   if (!request) return;
   if (smp.status != wire::Status::kOk) {
@@ -75,7 +75,7 @@ void SmpQueue::Flush(access::Outbox& outbox) {
   }
 }
 
-void SmpQueue::Enqueue(const DirectedRoute& route, wire::DirectedSmp& smp,
+void SmpQueue::Enqueue(const DirectedRoute& route, wire::DirectedRouteSmp& smp,
                        std::function<void(ByteView)> then) {
   smp.tid = next_tid_++;
   smp.hop_count = route.size();

@@ -38,7 +38,8 @@ class SmpQueue {
   template <class Attribute>
   void Set(const Port& port, uint32_t modifier, const Attribute& value,
            std::type_identity_t<Handler<Attribute>> then) {
-    wire::DirectedSmp smp{.method = wire::Method::kSet, .modifier = modifier, .m_key = KeyOf(port)};
+    wire::DirectedRouteSmp smp{
+        .method = wire::Method::kSet, .modifier = modifier, .m_key = KeyOf(port)};
     wire::EncodeInto(smp.data, value);
     Add(port.end_port().route, smp, std::move(then));
   }
@@ -75,12 +76,12 @@ class SmpQueue {
   };
 
   template <class Attribute>
-  void Add(const DirectedRoute& route, wire::DirectedSmp smp, Handler<Attribute> then) {
+  void Add(const DirectedRoute& route, wire::DirectedRouteSmp smp, Handler<Attribute> then) {
     smp.attribute = Attribute::kAttribute;
     Enqueue(route, smp,
             [then = std::move(then)](ByteView data) { then(wire::Decode<Attribute>(data)); });
   }
-  void Enqueue(const DirectedRoute& route, wire::DirectedSmp& smp,
+  void Enqueue(const DirectedRoute& route, wire::DirectedRouteSmp& smp,
                std::function<void(ByteView)> then);
   uint64_t KeyOf(const Port& port) const;
   std::optional<Request> TakeOffWire(uint64_t tid);

@@ -19,8 +19,8 @@ const Port& Port::end_port() const { return node->is_switch() ? node->ports[0] :
 
 wire::Rate Port::rate() const {
   const bool extended = end_port().info.Has(wire::Capability::kExtendedSpeeds);
-  return wire::RateOfLink(info.width_active, info.speed_active,
-                          extended ? info.extended_speed_active : 0);
+  return wire::RateOfLink(info.link_width_active, info.link_speed_active,
+                          extended ? info.link_speed_ext_active : 0);
 }
 
 bool Port::IsIn(PKey partition) const {
@@ -33,8 +33,8 @@ std::string Port::Name() const {
 
 Node& Subnet::AddNode(const wire::NodeInfo& info) {
   Node& node = *nodes_.emplace_back(std::make_unique<Node>(Node{info}));
-  node.ports.reserve(info.port_count + 1);
-  for (unsigned number = 0; number <= info.port_count; ++number) {
+  node.ports.reserve(info.num_ports + 1);
+  for (unsigned number = 0; number <= info.num_ports; ++number) {
     node.ports.push_back({&node, static_cast<uint8_t>(number)});
   }
   node_by_guid_[info.node_guid] = &node;

@@ -1,4 +1,4 @@
-// The SM's picture of the subnet. Each heavy sweep draws a new one.
+// The SM's record of the subnet. Each heavy sweep makes a new one.
 #pragma once
 
 #include <map>
@@ -18,7 +18,7 @@ namespace ib::sm {
 using DirectedRoute = std::vector<uint8_t>;
 
 // Multicast forwarding blocks, by their attribute modifier.
-using MulticastTable = std::map<uint32_t, wire::MulticastBlock>;
+using MulticastTable = std::map<uint32_t, wire::MulticastForwardingTable>;
 
 struct Node;
 
@@ -30,11 +30,11 @@ struct LidRange {
 };
 
 // The tables that share a link among its VLs.
-struct LaneTables {
-  wire::SlToVlTable sl_to_vl;  // The same for each input port.
-  std::map<uint8_t, wire::ArbitrationBlock> arbitration;
+struct VlTables {
+  wire::SlToVlMappingTable sl_to_vl;  // The same for each input port.
+  std::map<uint8_t, wire::VlArbitrationTable> arbitration;
 
-  friend bool operator==(const LaneTables&, const LaneTables&) = default;
+  friend bool operator==(const VlTables&, const VlTables&) = default;
 };
 
 struct Port {
@@ -46,14 +46,14 @@ struct Port {
   bool answered = false;
   wire::PortInfo info{};
   std::vector<PKey> pkey_table{};
-  std::shared_ptr<const LaneTables> lanes{};  // Null unless we have set them.
+  std::shared_ptr<const VlTables> lanes{};  // Null unless we have set them.
 
   // Only an end port has these.
   Guid guid{};
   DirectedRoute route{};
-  LidRange lids{};                                   // As planned.
-  std::vector<PKey> pkeys{};                         // As planned.
-  std::map<uint8_t, wire::GuidBlock> guid_blocks{};  // Those that we have set.
+  LidRange lids{};                                  // As planned.
+  std::vector<PKey> pkeys{};                        // As planned.
+  std::map<uint8_t, wire::GuidInfo> guid_blocks{};  // Those that we have set.
   std::optional<wire::SmInfo> other_sm{};
   bool settled = false;  // We have brought it up, and it has not been down since.
 
@@ -77,9 +77,9 @@ struct Switch {
 };
 
 // A node's lane tables, as read from it. The keys start with the output port.
-struct LaneReadings {
-  std::map<std::pair<uint8_t, uint8_t>, wire::SlToVlTable> by_input_port;
-  std::map<std::pair<uint8_t, uint8_t>, wire::ArbitrationBlock> by_block;
+struct VlReadings {
+  std::map<std::pair<uint8_t, uint8_t>, wire::SlToVlMappingTable> by_input_port;
+  std::map<std::pair<uint8_t, uint8_t>, wire::VlArbitrationTable> by_block;
 };
 
 struct Node {
@@ -87,14 +87,14 @@ struct Node {
   wire::NodeDescription description{};
   std::vector<Port> ports{};  // By number. Only a switch uses entry 0.
   std::optional<Switch> as_switch{};
-  std::unique_ptr<LaneReadings> lane_readings{};  // Null until the SA asks for them.
+  std::unique_ptr<VlReadings> vl_readings{};  // Null until the SA asks for them.
 
   bool is_switch() const { return info.type == wire::NodeType::kSwitch; }
 };
 
 class Subnet {
  public:
-  // --- Drawing it ---
+  // --- Building it ---
 
   Node& AddNode(const wire::NodeInfo& info);
   void AddEndPort(Port& port, Guid guid, DirectedRoute route);

@@ -16,6 +16,20 @@ using wire::SmState;
 
 constexpr Duration kLongestRetryDelay = std::chrono::seconds(10);
 
+std::string_view NameOf(SmState state) {
+  switch (state) {
+    case SmState::kNotActive:
+      return "not active";
+    case SmState::kDiscovering:
+      return "discovering";
+    case SmState::kStandby:
+      return "standby";
+    case SmState::kMaster:
+      return "master";
+  }
+  return "in a reserved state";
+}
+
 }  // namespace
 
 void SubnetManager::Advance(Instant now, access::Outbox& outbox) {
@@ -91,29 +105,29 @@ void SubnetManager::OnDiscovered() {
     return;
   }
   seen_ = std::move(found_);
-  const Verdict verdict = Elect(OwnInfo(), *seen_);
-  switch (verdict.kind) {
-    case Verdict::Kind::kRuleForNow:
+  const Decision decision = Elect(OwnInfo(), *seen_);
+  switch (decision.kind) {
+    case Decision::Kind::kBeMasterForNow:
       wants_retry_ = true;
       [[fallthrough]];
-    case Verdict::Kind::kRule:
-      Rule();
+    case Decision::Kind::kBeMaster:
+      ActAsMaster();
       break;
-    case Verdict::Kind::kStandBy:
-      StandByFor(verdict.rival->guid);
+    case Decision::Kind::kStandBy:
+      StandByFor(decision.rival->guid);
       return;
-    case Verdict::Kind::kHandOver:
-      HandOver(*verdict.rival);
+    case Decision::Kind::kHandOver:
+      HandOver(*decision.rival);
       break;
-    case Verdict::Kind::kAwaitHandover:
-      AskToBeNoticed(*verdict.rival);
+    case Decision::Kind::kAwaitHandover:
+      SendTrap144(*decision.rival);
       wants_retry_ = true;
       break;
   }
   smps_.Then([this] { FinishWork(); });
 }
 
-void SubnetManager::Rule() {
+void SubnetManager::ActAsMaster() {
   if (state_ != SmState::kMaster) config_.log("this SM is now master");
   state_ = SmState::kMaster;
   if (!master_) master_.emplace(config_, smps_, sa_);
@@ -126,16 +140,15 @@ void SubnetManager::Rule() {
   master_->Configure(seen_);
 }
 
-// If the heir does not answer, we are still master, and the next sweep sorts it out.
-void SubnetManager::HandOver(const Port& heir) {
-  smps_.Set(heir, Raw(wire::SmCommand::kHandover), OwnInfo(),
-            [this, guid = heir.guid](const auto&) { StandByFor(guid); });
+// If the successor does not answer, we are still master, and the next sweep sorts it out.
+void SubnetManager::HandOver(const Port& successor) {
+  smps_.Set(successor, Raw(wire::SmCommand::kHandover), OwnInfo(),
+            [this, guid = successor.guid](const auto&) { StandByFor(guid); });
 }
 
 // Leaves all that belongs to the old state behind.
 void SubnetManager::Become(SmState state) {
-  constexpr std::array kNames{"not active", "discovering", "standby", "master"};
-  config_.log(fmt::format("this SM is now {}", kNames[Raw(state)]));
+  config_.log(fmt::format("this SM is now {}", NameOf(state)));
   state_ = state;
   smps_.Cancel();
   master_.reset();
@@ -170,7 +183,7 @@ void SubnetManager::Poll() {
     // discover the subnet again and learn them.
     if (must_be_told && !CanSendTrapTo(*watched)) return;
     if (is_master || is_better) polls_unanswered_ = 0;
-    if (must_be_told) AskToBeNoticed(*watched);
+    if (must_be_told) SendTrap144(*watched);
   });
 }
 
@@ -179,8 +192,8 @@ bool SubnetManager::CanSendTrapTo(const Port& other) const {
   return IsUnicast(own) && IsUnicast(other.info.lid) && other.info.lid != own;
 }
 
-void SubnetManager::AskToBeNoticed(const Port& master) {
-  if (CanSendTrapTo(master)) smps_.SendTrap(master.info.lid, PriorityNotice(*seen_->self()));
+void SubnetManager::SendTrap144(const Port& master) {
+  if (CanSendTrapTo(master)) smps_.SendTrap(master.info.lid, Trap144Notice(*seen_->self()));
 }
 
 wire::SmInfo SubnetManager::OwnInfo() const {

@@ -41,20 +41,20 @@ class SubnetManager {
   // The pieces of work.
   void HeavySweep();
   void OnDiscovered();
-  void Rule();
-  void HandOver(const Port& heir);
+  void ActAsMaster();
+  void HandOver(const Port& successor);
   void Poll();
 
   // Requests from others.
   void OnTrap(const access::Message& trap);
   void OnRequest(const access::Message& request);
   wire::Status OnCommand(const wire::Smp& smp);
-  void Obey(const wire::SmInfo& sender, wire::SmState next);
+  void ApplyCommand(const wire::SmInfo& sender, wire::SmState next);
 
   void Become(wire::SmState state);
   void StandByFor(Guid master);
   bool CanSendTrapTo(const Port& other) const;
-  void AskToBeNoticed(const Port& master);
+  void SendTrap144(const Port& master);
 
   const Config& config_;
   Administrator& sa_;

@@ -21,7 +21,7 @@ bool CanComeUp(const Port& port) {
 
 void Writer::WritePKeys() { ForEachPort(&Writer::WritePKeysOf); }
 void Writer::WritePortInfo() { ForEachPort(&Writer::WritePortInfoOf); }
-void Writer::WriteLanes() { ForEachPort(&Writer::WriteLanesOf); }
+void Writer::WriteVlTables() { ForEachPort(&Writer::WriteVlTablesOf); }
 void Writer::Arm() { ForEachPort(&Writer::ArmPort); }
 void Writer::Activate() { ForEachPort(&Writer::ActivatePort); }
 
@@ -36,13 +36,13 @@ void Writer::ForEachPort(void (Writer::*write)(Port&)) {
 }
 
 void Writer::WritePKeysOf(Port& port) {
-  constexpr size_t kEntries = wire::PKeyBlock::kEntries;
+  constexpr size_t kEntries = wire::PKeyTable::kEntries;
   const std::vector<PKey> table = PlannedPKeyTable(port);
   for (size_t first = 0; first < table.size(); first += kEntries) {
     const auto wanted = std::span(table).subspan(first, std::min(kEntries, table.size() - first));
     const auto held = std::span(port.pkey_table).subspan(first, wanted.size());
     if (std::ranges::equal(wanted, held)) continue;
-    wire::PKeyBlock block;
+    wire::PKeyTable block;
     std::ranges::copy(wanted, block.entries.begin());
     smps_.Set(port, PKeyModifier(port, first / kEntries), block, [held](const auto& now) {
       std::copy_n(now.entries.begin(), held.size(), held.begin());
@@ -55,9 +55,9 @@ void Writer::WritePortInfoOf(Port& port) {
   if (planned != port.info) SetPortInfo(port, planned);
 }
 
-void Writer::WriteLanesOf(Port& port) {
+void Writer::WriteVlTablesOf(Port& port) {
   if (!port.peer) return;
-  const auto lanes = std::make_shared<const LaneTables>(PlannedLanes(port, config_));
+  const auto lanes = std::make_shared<const VlTables>(PlannedVlTables(port, config_));
   if (port.lanes && *port.lanes == *lanes) return;
 
   // The tables count as set when the last of their Sets has been confirmed.
@@ -100,7 +100,8 @@ void Writer::ArmPort(Port& port) {
 // are told to register again now, when the SA is ready for them.
 void Writer::ActivatePort(Port& port) {
   wire::PortInfo info = port.info;
-  const bool peer_is_ready = !port.peer || port.peer->info.state >= PortState::kArmed;
+  const bool peer_is_ready = !port.peer || port.peer->info.state == PortState::kArmed ||
+                             port.peer->info.state == PortState::kActive;
   if (CanComeUp(port) && info.state == PortState::kArmed && peer_is_ready) {
     info.state = PortState::kActive;
   }
@@ -119,11 +120,11 @@ void Writer::SetPortInfo(Port& port, wire::PortInfo info, bool settles) {
     if (info.*field == port.info.*field) info.*field = {};
   };
   only_if_changed(&wire::PortInfo::state);
-  only_if_changed(&wire::PortInfo::physical_state);
+  only_if_changed(&wire::PortInfo::port_physical_state);
   only_if_changed(&wire::PortInfo::link_down_default_state);
-  only_if_changed(&wire::PortInfo::width_enabled);
-  only_if_changed(&wire::PortInfo::speed_enabled);
-  only_if_changed(&wire::PortInfo::extended_speed_enabled);
+  only_if_changed(&wire::PortInfo::link_width_enabled);
+  only_if_changed(&wire::PortInfo::link_speed_enabled);
+  only_if_changed(&wire::PortInfo::link_speed_ext_enabled);
   smps_.Set(port, PortInfoModifier(port), info,
             [&port, settles, key = info.m_key](const auto& now) {
               port.info = now;

@@ -18,13 +18,13 @@ void Writer::WriteRoutes(const std::function<ByteView(const Node&)>& held) {
 }
 
 void Writer::WriteRoutesOf(Node& node, ByteView held) {
-  constexpr size_t kEntries = wire::LinearBlock::kEntries;
+  constexpr size_t kEntries = wire::LinearForwardingTable::kEntries;
   Switch& device = *node.as_switch;
-  if (device.info.linear_cap == 0) return;
+  if (device.info.linear_fdb_cap == 0) return;
   for (size_t first = 0; first < device.routes.size(); first += kEntries) {
     const ByteView wanted = ByteView(device.routes).subspan(first, kEntries);
     if (first < held.size() && std::ranges::equal(wanted, held.subspan(first, kEntries))) continue;
-    wire::LinearBlock block;
+    wire::LinearForwardingTable block;
     std::ranges::copy(wanted, block.entries.begin());
     ++device.unconfirmed_sets;
     smps_.Set(node.ports[0], first / kEntries, block,
@@ -32,8 +32,8 @@ void Writer::WriteRoutesOf(Node& node, ByteView held) {
   }
   // The top goes last, so that it never uncovers entries that we have not written.
   wire::SwitchInfo info = device.info;
-  info.linear_top = subnet_.top_lid();
-  info.life_time = kSwitchLifeTime;
+  info.linear_fdb_top = subnet_.top_lid();
+  info.life_time_value = kSwitchLifeTime;
   SetSwitchInfo(node, info);
 }
 
@@ -41,7 +41,7 @@ void Writer::PruneMulticast(const std::vector<MulticastTable>& tables) {
   for (Node* node : subnet_.switches()) {
     const MulticastTable& held = node->as_switch->multicast;
     for (const auto& [modifier, wanted] : tables[node->as_switch->index]) {
-      wire::MulticastBlock kept;  // Of a block that we have never set, nothing is kept.
+      wire::MulticastForwardingTable kept;  // Of a block that we have never set, nothing is kept.
       if (const auto old = held.find(modifier); old != held.end()) {
         std::ranges::transform(old->second.entries, wanted.entries, kept.entries.begin(),
                                std::bit_and());
@@ -59,8 +59,8 @@ void Writer::GrowMulticast(const std::vector<MulticastTable>& tables,
       SetMulticastBlock(*node, modifier, wanted);
     }
     wire::SwitchInfo info = node->as_switch->info;
-    if (node->ports[0].info.Has(wire::Capability::kMulticastTop) && info.multicast_cap > 0) {
-      info.multicast_top = std::min(top, kFirstMulticastLid + (info.multicast_cap - 1));
+    if (node->ports[0].info.Has(wire::Capability::kMulticastTop) && info.multicast_fdb_cap > 0) {
+      info.multicast_fdb_top = std::min(top, kFirstMulticastLid + (info.multicast_fdb_cap - 1));
     }
     SetSwitchInfo(*node, info);
   }
@@ -73,7 +73,8 @@ void Writer::SetSwitchInfo(Node& node, wire::SwitchInfo info) {
   smps_.Set(node.ports[0], 0, info, [&device](const auto& now) { device.info = now; });
 }
 
-void Writer::SetMulticastBlock(Node& node, uint32_t modifier, const wire::MulticastBlock& block) {
+void Writer::SetMulticastBlock(Node& node, uint32_t modifier,
+                               const wire::MulticastForwardingTable& block) {
   Switch& device = *node.as_switch;
   const auto held = device.multicast.find(modifier);
   if (held != device.multicast.end() && held->second == block) return;

@@ -15,7 +15,7 @@ class Writer {
 
   void WritePKeys();
   void WritePortInfo();
-  void WriteLanes();
+  void WriteVlTables();
   // `held` gives a switch's present table, or as much of it as is known.
   void WriteRoutes(const std::function<ByteView(const Node&)>& held);
   // When the tree itself changes, old and new branches together could form a loop. So all switches
@@ -31,13 +31,14 @@ class Writer {
   void ForEachPort(void (Writer::*write)(Port&));
   void WritePKeysOf(Port& port);
   void WritePortInfoOf(Port& port);
-  void WriteLanesOf(Port& port);
+  void WriteVlTablesOf(Port& port);
   void ArmPort(Port& port);
   void ActivatePort(Port& port);
   void WriteRoutesOf(Node& node, ByteView held);
   void SetPortInfo(Port& port, wire::PortInfo info, bool settles = false);
   void SetSwitchInfo(Node& node, wire::SwitchInfo info);
-  void SetMulticastBlock(Node& node, uint32_t modifier, const wire::MulticastBlock& block);
+  void SetMulticastBlock(Node& node, uint32_t modifier,
+                         const wire::MulticastForwardingTable& block);
 
   const Config& config_;
   SmpQueue& smps_;

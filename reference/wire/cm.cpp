@@ -15,12 +15,12 @@ void CmPath::Transfer(Codec& codec) {
   codec.Field("SL", sl, 4);
   codec.Flag("SubnetLocal", subnet_local);
   codec.Reserved(3);
-  codec.Field("LocalACKTimeout", ack_timeout, 5);
+  codec.Field("LocalACKTimeout", local_ack_timeout, 5);
   codec.Reserved(3);
 }
 
-void ConnectRequest::Transfer(Codec& codec) {
-  codec.Field("LocalCommID", local_id);
+void Req::Transfer(Codec& codec) {
+  codec.Field("LocalCommID", local_comm_id);
   codec.Reserved(32);
   codec.Field("ServiceID", service);
   codec.Field("LocalCAGUID", ca_guid);
@@ -31,27 +31,27 @@ void ConnectRequest::Transfer(Codec& codec) {
   codec.Field("LocalEECN", local_eecn, 24);
   codec.Field("InitiatorDepth", initiator_depth);
   codec.Field("RemoteEECN", remote_eecn, 24);
-  codec.Field("RemoteCMResponseTimeout", remote_timeout, 5);
+  codec.Field("RemoteCMResponseTimeout", remote_cm_response_timeout, 5);
   codec.Field("TransportServiceType", transport, 2);
-  codec.Flag("EndToEndFlowControl", flow_control);
+  codec.Flag("EndToEndFlowControl", end_to_end_flow_control);
   codec.Field("StartingPSN", starting_psn, 24);
-  codec.Field("LocalCMResponseTimeout", local_timeout, 5);
+  codec.Field("LocalCMResponseTimeout", local_cm_response_timeout, 5);
   codec.Field("RetryCount", retry_count, 3);
   codec.Field("P_Key", pkey);
   codec.Field("PathMTU", mtu, 4);
   codec.Flag("RDCExists", rdc_exists);
   codec.Field("RNRRetryCount", rnr_retry_count, 3);
-  codec.Field("MaxCMRetries", max_retries, 4);
+  codec.Field("MaxCMRetries", max_cm_retries, 4);
   codec.Flag("SRQ", srq);
-  codec.Field("ExtendedTransportType", extended_transport, 3);
+  codec.Field("ExtendedTransportType", extended_transport_type, 3);
   primary.Transfer(codec);
   alternate.Transfer(codec);
   codec.Opaque("PrivateData", private_data);
 }
 
-void ReceiptAck::Transfer(Codec& codec) {
-  codec.Field("LocalCommID", local_id);
-  codec.Field("RemoteCommID", remote_id);
+void Mra::Transfer(Codec& codec) {
+  codec.Field("LocalCommID", local_comm_id);
+  codec.Field("RemoteCommID", remote_comm_id);
   codec.Field("MessageMRAed", subject, 2);
   codec.Reserved(6);
   codec.Field("ServiceTimeout", service_timeout, 5);
@@ -59,21 +59,21 @@ void ReceiptAck::Transfer(Codec& codec) {
   codec.Opaque("PrivateData", private_data);
 }
 
-void ConnectReject::Transfer(Codec& codec) {
-  codec.Field("LocalCommID", local_id);
-  codec.Field("RemoteCommID", remote_id);
+void Rej::Transfer(Codec& codec) {
+  codec.Field("LocalCommID", local_comm_id);
+  codec.Field("RemoteCommID", remote_comm_id);
   codec.Field("MessageREJected", subject, 2);
   codec.Reserved(6);
-  codec.Field("RejectInfoLength", info_length, 7);
+  codec.Field("RejectInfoLength", reject_info_length, 7);
   codec.Reserved(1);
   codec.Field("Reason", reason);
-  codec.Opaque("ARI", info);
+  codec.Opaque("ARI", ari);
   codec.Opaque("PrivateData", private_data);
 }
 
-void ConnectReply::Transfer(Codec& codec) {
-  codec.Field("LocalCommID", local_id);
-  codec.Field("RemoteCommID", remote_id);
+void Rep::Transfer(Codec& codec) {
+  codec.Field("LocalCommID", local_comm_id);
+  codec.Field("RemoteCommID", remote_comm_id);
   codec.Field("LocalQ_Key", qkey);
   codec.Field("LocalQPN", qpn, 24);
   codec.Reserved(8);
@@ -83,9 +83,9 @@ void ConnectReply::Transfer(Codec& codec) {
   codec.Reserved(8);
   codec.Field("ResponderResources", responder_resources);
   codec.Field("InitiatorDepth", initiator_depth);
-  codec.Field("TargetACKDelay", ack_delay, 5);
-  codec.Field("FailoverAccepted", failover, 2);
-  codec.Flag("EndToEndFlowControl", flow_control);
+  codec.Field("TargetACKDelay", target_ack_delay, 5);
+  codec.Field("FailoverAccepted", failover_accepted, 2);
+  codec.Flag("EndToEndFlowControl", end_to_end_flow_control);
   codec.Field("RNRRetryCount", rnr_retry_count, 3);
   codec.Flag("SRQ", srq);
   codec.Reserved(4);
@@ -93,21 +93,21 @@ void ConnectReply::Transfer(Codec& codec) {
   codec.Opaque("PrivateData", private_data);
 }
 
-void ReadyToUse::Transfer(Codec& codec) {
-  codec.Field("LocalCommID", local_id);
-  codec.Field("RemoteCommID", remote_id);
+void Rtu::Transfer(Codec& codec) {
+  codec.Field("LocalCommID", local_comm_id);
+  codec.Field("RemoteCommID", remote_comm_id);
   codec.Opaque("PrivateData", private_data);
 }
 
-void DisconnectRequest::Transfer(Codec& codec) {
-  codec.Field("LocalCommID", local_id);
-  codec.Field("RemoteCommID", remote_id);
+void Dreq::Transfer(Codec& codec) {
+  codec.Field("LocalCommID", local_comm_id);
+  codec.Field("RemoteCommID", remote_comm_id);
   codec.Field("RemoteQPN", remote_qpn, 24);
   codec.Reserved(8);
   codec.Opaque("PrivateData", private_data);
 }
 
-void SidrRequest::Transfer(Codec& codec) {
+void SidrReq::Transfer(Codec& codec) {
   codec.Field("RequestID", request_id);
   codec.Field("P_Key", pkey);
   codec.Reserved(16);
@@ -115,7 +115,7 @@ void SidrRequest::Transfer(Codec& codec) {
   codec.Opaque("PrivateData", private_data);
 }
 
-void SidrReply::Transfer(Codec& codec) {
+void SidrRep::Transfer(Codec& codec) {
   codec.Field("RequestID", request_id);
   codec.Field("Status", status);
   codec.Field("AdditionalInfoLength", info_length);

@@ -13,19 +13,19 @@ inline constexpr size_t kCmDataSize = kMadSize - MadHeader::kSize;
 enum class CommId : uint32_t {};
 enum class ServiceId : uint64_t {};
 
-enum class CmTransport : uint8_t { kReliable = 0, kUnreliable = 1 };
+enum class TransportServiceType : uint8_t { kRc = 0, kUc = 1 };
 
 // Which message an MRA or a REJ is about.
-enum class CmSubject : uint8_t { kRequest = 0, kReply = 1, kOther = 2 };
+enum class CmSubject : uint8_t { kReq = 0, kRep = 1, kOther = 2 };
 
 enum class RejectReason : uint16_t {
   kNoResources = 3,
   kTimeout = 4,
   kInvalidServiceId = 8,
-  kInvalidTransport = 9,
+  kInvalidTransportServiceType = 9,
   kStaleConnection = 10,
-  kInvalidMtu = 26,
-  kByConsumer = 28,
+  kInvalidPathMtu = 26,
+  kConsumerReject = 28,
 };
 
 enum class SidrStatus : uint8_t { kFound = 0, kUnsupported = 1, kRejected = 2, kNoQp = 3 };
@@ -43,16 +43,16 @@ struct CmPath {
   uint8_t hop_limit = 0;
   uint8_t sl = 0;
   bool subnet_local = false;
-  uint8_t ack_timeout = 0;  // A round trip, and the time that a CA takes to acknowledge.
+  uint8_t local_ack_timeout = 0;  // A round trip, and the time that a CA takes to acknowledge.
 
   void Transfer(Codec& codec);
 };
 
-struct ConnectRequest {
+struct Req {
   static constexpr uint16_t kAttribute = 0x0010;
   static constexpr size_t kSize = kCmDataSize;
 
-  CommId local_id{};
+  CommId local_comm_id{};
   ServiceId service{};
   Guid ca_guid{};
   QKey qkey{};
@@ -61,19 +61,19 @@ struct ConnectRequest {
   uint32_t local_eecn = 0;
   uint8_t initiator_depth = 0;
   uint32_t remote_eecn = 0;
-  uint8_t remote_timeout = 0;  // How long the passive side may take to answer.
-  CmTransport transport{};
-  bool flow_control = false;
+  uint8_t remote_cm_response_timeout = 0;  // How long the passive side may take to answer.
+  TransportServiceType transport{};
+  bool end_to_end_flow_control = false;
   Psn starting_psn{};
-  uint8_t local_timeout = 0;  // How long the active side may take.
+  uint8_t local_cm_response_timeout = 0;  // How long the active side may take.
   uint8_t retry_count = 0;
   PKey pkey{};
   Mtu mtu{};
   bool rdc_exists = false;
   uint8_t rnr_retry_count = 0;
-  uint8_t max_retries = 0;  // Of CM messages, by either side.
+  uint8_t max_cm_retries = 0;  // Of CM messages, by either side.
   bool srq = false;
-  uint8_t extended_transport = 0;
+  uint8_t extended_transport_type = 0;
   CmPath primary{};
   CmPath alternate{};
   std::array<uint8_t, 92> private_data{};
@@ -81,13 +81,13 @@ struct ConnectRequest {
   void Transfer(Codec& codec);
 };
 
-// MRA: the message has arrived, but its answer will take a while.
-struct ReceiptAck {
+// Message receipt acknowledgement: the message has arrived, but its answer will take a while.
+struct Mra {
   static constexpr uint16_t kAttribute = 0x0011;
   static constexpr size_t kSize = kCmDataSize;
 
-  CommId local_id{};
-  CommId remote_id{};
+  CommId local_comm_id{};
+  CommId remote_comm_id{};
   CmSubject subject{};
   uint8_t service_timeout = 0;
   std::array<uint8_t, 222> private_data{};
@@ -95,24 +95,24 @@ struct ReceiptAck {
   void Transfer(Codec& codec);
 };
 
-struct ConnectReject {
+struct Rej {
   static constexpr uint16_t kAttribute = 0x0012;
   static constexpr size_t kSize = kCmDataSize;
 
-  CommId local_id{};
-  CommId remote_id{};
+  CommId local_comm_id{};
+  CommId remote_comm_id{};
   CmSubject subject{};
-  uint8_t info_length = 0;
+  uint8_t reject_info_length = 0;
   RejectReason reason{};
-  std::array<uint8_t, 72> info{};
+  std::array<uint8_t, 72> ari{};  // Additional reject information.
   std::array<uint8_t, 148> private_data{};
 
   void Transfer(Codec& codec);
 };
 
-// The info of a REJ for a timeout. Its sender may never have learnt the other side's id, so it
+// The ARI of a REJ for a timeout. Its sender may never have learnt the other side's id, so it
 // names its own CA.
-struct TimeoutInfo {
+struct TimeoutAri {
   static constexpr size_t kSize = 8;
 
   Guid ca_guid{};
@@ -120,21 +120,21 @@ struct TimeoutInfo {
   void Transfer(Codec& codec) { codec.Field("CAGUID", ca_guid); }
 };
 
-struct ConnectReply {
+struct Rep {
   static constexpr uint16_t kAttribute = 0x0013;
   static constexpr size_t kSize = kCmDataSize;
 
-  CommId local_id{};
-  CommId remote_id{};
+  CommId local_comm_id{};
+  CommId remote_comm_id{};
   QKey qkey{};
   Qpn qpn{};
   uint32_t local_eecn = 0;
   Psn starting_psn{};
   uint8_t responder_resources = 0;
   uint8_t initiator_depth = 0;
-  uint8_t ack_delay = 0;
-  uint8_t failover = 0;
-  bool flow_control = false;
+  uint8_t target_ack_delay = 0;
+  uint8_t failover_accepted = 0;
+  bool end_to_end_flow_control = false;
   uint8_t rnr_retry_count = 0;
   bool srq = false;
   Guid ca_guid{};
@@ -143,23 +143,23 @@ struct ConnectReply {
   void Transfer(Codec& codec);
 };
 
-struct ReadyToUse {
+struct Rtu {
   static constexpr uint16_t kAttribute = 0x0014;
   static constexpr size_t kSize = kCmDataSize;
 
-  CommId local_id{};
-  CommId remote_id{};
+  CommId local_comm_id{};
+  CommId remote_comm_id{};
   std::array<uint8_t, 224> private_data{};
 
   void Transfer(Codec& codec);
 };
 
-struct DisconnectRequest {
+struct Dreq {
   static constexpr uint16_t kAttribute = 0x0015;
   static constexpr size_t kSize = kCmDataSize;
 
-  CommId local_id{};
-  CommId remote_id{};
+  CommId local_comm_id{};
+  CommId remote_comm_id{};
   Qpn remote_qpn{};
   std::array<uint8_t, 220> private_data{};
 
@@ -167,12 +167,12 @@ struct DisconnectRequest {
 };
 
 // It has the layout of an RTU.
-struct DisconnectReply : ReadyToUse {
+struct Drep : Rtu {
   static constexpr uint16_t kAttribute = 0x0016;
 };
 
 // Service ID resolution: which UD QP offers this service?
-struct SidrRequest {
+struct SidrReq {
   static constexpr uint16_t kAttribute = 0x0017;
   static constexpr size_t kSize = kCmDataSize;
 
@@ -184,7 +184,7 @@ struct SidrRequest {
   void Transfer(Codec& codec);
 };
 
-struct SidrReply {
+struct SidrRep {
   static constexpr uint16_t kAttribute = 0x0018;
   static constexpr size_t kSize = kCmDataSize;
 

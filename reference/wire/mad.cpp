@@ -4,7 +4,7 @@ namespace ib::wire {
 
 void MadHeader::Transfer(Codec& codec) {
   codec.Field("BaseVersion", base_version);
-  codec.Field("MgmtClass", mad_class);
+  codec.Field("MgmtClass", mgmt_class);
   codec.Field("ClassVersion", class_version);
   codec.Field("Method", method);
   codec.Field("Status", status);

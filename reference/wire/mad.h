@@ -8,15 +8,15 @@ namespace ib::wire {
 inline constexpr size_t kMadSize = 256;
 inline constexpr uint8_t kBaseVersion = 1;
 
-enum class MadClass : uint8_t {
+enum class MgmtClass : uint8_t {
   kSubnLidRouted = 0x01,
   kSubnAdm = 0x03,
-  kPerformance = 0x04,
-  kDeviceManagement = 0x06,
-  kCommunication = 0x07,
-  kDeviceAdm = 0x10,
-  kBootInformation = 0x12,
-  kSubnDirected = 0x81,
+  kPerf = 0x04,
+  kDevMgt = 0x06,
+  kComMgt = 0x07,
+  kDevAdm = 0x10,
+  kBis = 0x12,
+  kSubnDirectedRoute = 0x81,
 };
 
 enum class Method : uint8_t {
@@ -57,13 +57,13 @@ enum class Status : uint16_t {
 
 inline constexpr uint8_t kResponseBit = 0x80;
 
-constexpr bool IsSmp(MadClass mad_class) {
-  return mad_class == MadClass::kSubnLidRouted || mad_class == MadClass::kSubnDirected;
+constexpr bool IsSmp(MgmtClass mgmt_class) {
+  return mgmt_class == MgmtClass::kSubnLidRouted || mgmt_class == MgmtClass::kSubnDirectedRoute;
 }
 
 // These vendor classes name their vendor in each MAD, and may use RMPP.
-constexpr bool HasOui(MadClass mad_class) {
-  return Raw(mad_class) >= 0x30 && Raw(mad_class) <= 0x4F;
+constexpr bool HasOui(MgmtClass mgmt_class) {
+  return Raw(mgmt_class) >= 0x30 && Raw(mgmt_class) <= 0x4F;
 }
 
 constexpr bool IsResponse(Method method) {
@@ -81,7 +81,7 @@ struct MadHeader {
   static constexpr size_t kSize = 24;
 
   uint8_t base_version = kBaseVersion;
-  MadClass mad_class{};
+  MgmtClass mgmt_class{};
   uint8_t class_version = 1;
   Method method{};
   Status status = Status::kOk;

@@ -13,8 +13,8 @@ void McMemberRecord::Transfer(Codec& codec) {
   codec.Field("P_Key", pkey);
   codec.Field("RateSelector", rate_selector, 2);
   codec.Field("Rate", rate, 6);
-  codec.Field("PacketLifeTimeSelector", life_selector, 2);
-  codec.Field("PacketLifeTime", life, 6);
+  codec.Field("PacketLifeTimeSelector", packet_life_time_selector, 2);
+  codec.Field("PacketLifeTime", packet_life_time, 6);
   codec.Field("SL", sl, 4);
   codec.Field("FlowLabel", flow_label, 20);
   codec.Field("HopLimit", hop_limit);

@@ -52,8 +52,8 @@ struct McMemberRecord {
   PKey pkey{};
   Selector rate_selector = Selector::kExactly;
   Rate rate{};
-  Selector life_selector = Selector::kExactly;
-  uint8_t life = 0;
+  Selector packet_life_time_selector = Selector::kExactly;
+  uint8_t packet_life_time = 0;
   uint8_t sl = 0;
   uint32_t flow_label = 0;
   uint8_t hop_limit = 0;

@@ -10,28 +10,28 @@ void Notice::Transfer(Codec& codec) {
   codec.Field("IssuerLID", issuer_lid);
   codec.Flag("NoticeToggle", toggle);
   codec.Field("NoticeCount", count, 15);
-  codec.Opaque("DataDetails", details);
+  codec.Opaque("DataDetails", data_details);
   codec.Field("IssuerGID", issuer_gid);
 }
 
-void GidDetails::Transfer(Codec& codec) {
+void Trap64Details::Transfer(Codec& codec) {
   codec.Reserved(48);
   codec.Field("GIDADDR", gid);
   codec.Reserved(256);
 }
 
-void LocalChangeDetails::Transfer(Codec& codec) {
+void Trap144Details::Transfer(Codec& codec) {
   codec.Reserved(16);
   codec.Field("LIDADDR", lid);
   codec.Reserved(15);
-  codec.Flag("OtherLocalChanges", other_changes);
-  codec.Field("CapabilityMask", capabilities);
+  codec.Flag("OtherLocalChanges", other_local_changes);
+  codec.Field("CapabilityMask", capability_mask);
   codec.Field("OtherChangeFlags", later_flags, 12);
-  codec.Flag("SMPriorityChange", sm_priority_changed);
-  codec.Flag("LinkSpeedEnabledChange", speed_enabled_changed);
-  codec.Flag("LinkWidthEnabledChange", width_enabled_changed);
-  codec.Flag("NodeDescriptionChange", description_changed);
-  codec.Field("CapabilityMask2", capabilities2);
+  codec.Flag("SMPriorityChange", sm_priority_change);
+  codec.Flag("LinkSpeedEnabledChange", link_speed_enabled_change);
+  codec.Flag("LinkWidthEnabledChange", link_width_enabled_change);
+  codec.Flag("NodeDescriptionChange", node_description_change);
+  codec.Field("CapabilityMask2", capability_mask2);
   codec.Reserved(320);
 }
 
@@ -46,7 +46,7 @@ void InformInfo::Transfer(Codec& codec) {
   codec.Field("TrapNumber", trap);
   codec.Field("QPN", qpn, 24);
   codec.Reserved(3);
-  codec.Field("RespTimeValue", response_time, 5);
+  codec.Field("RespTimeValue", resp_time_value, 5);
   codec.Reserved(8);
   codec.Field("ProducerType", producer, 24);
 }

@@ -34,7 +34,7 @@ enum class NoticeType : uint16_t {
 };
 
 // Below 4, the codes are those of NodeType.
-enum class Producer : uint32_t { kClassManager = 4, kAny = 0xFFFFFF };
+enum class ProducerType : uint32_t { kClassManager = 4, kAny = 0xFFFFFF };
 
 // IBA vol. 1, 13.4.8.2. An SMP has room for all but the issuer's GID.
 struct Notice {
@@ -43,19 +43,19 @@ struct Notice {
 
   bool is_generic = false;
   NoticeType type{};
-  Producer producer{};  // In a vendor's notice, the VendorID.
-  Trap trap{};          // In a vendor's notice, the DeviceID.
+  ProducerType producer{};  // In a vendor's notice, the VendorID.
+  Trap trap{};              // In a vendor's notice, the DeviceID.
   Lid issuer_lid{};
   bool toggle = false;
   uint16_t count = 0;
-  std::array<uint8_t, 54> details{};
+  std::array<uint8_t, 54> data_details{};
   Gid issuer_gid{};
 
   void Transfer(Codec& codec);
 };
 
 // The details of traps 64 to 67 (IBA vol. 1, 14.2.5.1).
-struct GidDetails {
+struct Trap64Details {
   static constexpr size_t kSize = 54;
 
   Gid gid{};
@@ -64,18 +64,18 @@ struct GidDetails {
 };
 
 // The details of trap 144 (IBA vol. 1, 14.2.5.1).
-struct LocalChangeDetails {
+struct Trap144Details {
   static constexpr size_t kSize = 54;
 
   Lid lid{};
-  bool other_changes = false;  // Whether the flags below count.
-  uint32_t capabilities = 0;
+  bool other_local_changes = false;  // Whether the flags below count.
+  uint32_t capability_mask = 0;
   uint16_t later_flags = 0;
-  bool sm_priority_changed = false;
-  bool speed_enabled_changed = false;
-  bool width_enabled_changed = false;
-  bool description_changed = false;
-  uint16_t capabilities2 = 0;
+  bool sm_priority_change = false;
+  bool link_speed_enabled_change = false;
+  bool link_width_enabled_change = false;
+  bool node_description_change = false;
+  uint16_t capability_mask2 = 0;
 
   void Transfer(Codec& codec);
 };
@@ -93,8 +93,8 @@ struct InformInfo {
   NoticeType type{};
   Trap trap{};
   Qpn qpn{};
-  uint8_t response_time = 0;
-  Producer producer{};
+  uint8_t resp_time_value = 0;
+  ProducerType producer{};
 
   void Transfer(Codec& codec);
 };

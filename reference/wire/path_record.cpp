@@ -9,7 +9,7 @@ void PathTraits::Transfer(Codec& codec) {
   codec.Field("HopLimit", hop_limit);
   codec.Field("TClass", traffic_class);
   codec.Flag("Reversible", reversible);
-  codec.Field("NumbPath", path_count, 7);
+  codec.Field("NumbPath", numb_path, 7);
   codec.Field("P_Key", pkey);
   codec.Field("QoSClass", qos_class, 12);
   codec.Field("SL", sl, 4);
@@ -17,8 +17,8 @@ void PathTraits::Transfer(Codec& codec) {
   codec.Field("MTU", mtu, 6);
   codec.Field("RateSelector", rate_selector, 2);
   codec.Field("Rate", rate, 6);
-  codec.Field("PacketLifeTimeSelector", life_selector, 2);
-  codec.Field("PacketLifeTime", life, 6);
+  codec.Field("PacketLifeTimeSelector", packet_life_time_selector, 2);
+  codec.Field("PacketLifeTime", packet_life_time, 6);
 }
 
 void PathRecord::Transfer(Codec& codec) {
@@ -36,10 +36,10 @@ void PathRecord::Transfer(Codec& codec) {
 void MultiPathRecord::Transfer(Codec& codec) {
   traits.Transfer(codec);
   codec.Field("ServiceID8MSB", service_id_high);
-  codec.Field("IndependenceSelector", independence, 2);
+  codec.Field("IndependenceSelector", independence_selector, 2);
   codec.Reserved(6);
-  codec.Field("SGIDCount", source_count);
-  codec.Field("DGIDCount", destination_count);
+  codec.Field("SGIDCount", sgid_count);
+  codec.Field("DGIDCount", dgid_count);
   codec.Field("ServiceID56LSB", service_id_low, 56);
 }
 

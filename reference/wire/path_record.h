@@ -15,7 +15,7 @@ struct PathTraits {
   uint8_t hop_limit = 0;
   uint8_t traffic_class = 0;
   bool reversible = false;
-  uint8_t path_count = 0;  // In a query, how many paths are wanted at most.
+  uint8_t numb_path = 0;  // In a query, how many paths are wanted at most.
   PKey pkey{};
   uint16_t qos_class = 0;
   uint8_t sl = 0;
@@ -23,8 +23,8 @@ struct PathTraits {
   Mtu mtu{};
   Selector rate_selector = Selector::kExactly;
   Rate rate{};
-  Selector life_selector = Selector::kExactly;
-  uint8_t life = 0;
+  Selector packet_life_time_selector = Selector::kExactly;
+  uint8_t packet_life_time = 0;
 
   void Transfer(Codec& codec);
 };
@@ -53,9 +53,9 @@ struct MultiPathRecord {
 
   PathTraits traits{};
   uint8_t service_id_high = 0;
-  uint8_t independence = 0;
-  uint8_t source_count = 0;
-  uint8_t destination_count = 0;
+  uint8_t independence_selector = 0;
+  uint8_t sgid_count = 0;
+  uint8_t dgid_count = 0;
   uint64_t service_id_low = 0;
 
   void Transfer(Codec& codec);

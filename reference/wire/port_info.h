@@ -11,7 +11,7 @@ enum class PortState : uint8_t { kNoChange = 0, kDown = 1, kInit = 2, kArmed = 3
 // The bits of CapabilityMask that an SM acts on.
 enum class Capability : uint32_t {
   kIsSm = 1U << 1,
-  kSlMapping = 1U << 6,
+  kIsSlMappingSupported = 1U << 6,
   kExtendedSpeeds = 1U << 14,
   kClientReregister = 1U << 25,
   kMulticastTop = 1U << 30,
@@ -29,35 +29,35 @@ struct PortInfo {
   uint64_t gid_prefix = 0;
   Lid lid{};
   Lid master_sm_lid{};
-  uint32_t capabilities = 0;
+  uint32_t capability_mask = 0;
   uint16_t diag_code = 0;
-  uint16_t m_key_lease = 0;
-  uint8_t local_port = 0;
-  uint8_t width_enabled = 0;
-  uint8_t width_supported = 0;
-  uint8_t width_active = 0;
-  uint8_t speed_supported = 0;
+  uint16_t m_key_lease_period = 0;
+  uint8_t local_port_num = 0;
+  uint8_t link_width_enabled = 0;
+  uint8_t link_width_supported = 0;
+  uint8_t link_width_active = 0;
+  uint8_t link_speed_supported = 0;
   PortState state{};
-  uint8_t physical_state = 0;
+  uint8_t port_physical_state = 0;
   uint8_t link_down_default_state = 0;
-  uint8_t m_key_protection = 0;
+  uint8_t m_key_protect_bits = 0;
   uint8_t lmc = 0;
-  uint8_t speed_active = 0;
-  uint8_t speed_enabled = 0;
+  uint8_t link_speed_active = 0;
+  uint8_t link_speed_enabled = 0;
   Mtu neighbor_mtu{};
   uint8_t master_sm_sl = 0;
   uint8_t vl_cap = 0;  // Codes 1 to 5 stand for 1, 2, 4, 8 and 15 data VLs.
   uint8_t init_type = 0;
   uint8_t vl_high_limit = 0;
-  uint8_t arbitration_high_cap = 0;
-  uint8_t arbitration_low_cap = 0;
+  uint8_t vl_arbitration_high_cap = 0;
+  uint8_t vl_arbitration_low_cap = 0;
   uint8_t init_type_reply = 0;
   Mtu mtu_cap{};
   uint8_t vl_stall_count = 0;
-  uint8_t head_of_queue_life = 0;
+  uint8_t hoq_life = 0;
   uint8_t operational_vls = 0;  // Coded as vl_cap is.
-  bool enforce_inbound = false;
-  bool enforce_outbound = false;
+  bool partition_enforcement_inbound = false;
+  bool partition_enforcement_outbound = false;
   bool filter_raw_inbound = false;
   bool filter_raw_outbound = false;
   uint16_t m_key_violations = 0;
@@ -67,17 +67,17 @@ struct PortInfo {
   bool client_reregister = false;
   uint8_t multicast_trap_suppression = 0;
   uint8_t subnet_timeout = 0;
-  uint8_t response_time = 0;
+  uint8_t resp_time_value = 0;
   uint8_t local_phy_errors = 0;
   uint8_t overrun_errors = 0;
   uint16_t max_credit_hint = 0;
-  uint32_t round_trip_latency = 0;
-  uint16_t capabilities2 = 0;
-  uint8_t extended_speed_active = 0;
-  uint8_t extended_speed_supported = 0;
-  uint8_t extended_speed_enabled = 0;
+  uint32_t link_round_trip_latency = 0;
+  uint16_t capability_mask2 = 0;
+  uint8_t link_speed_ext_active = 0;
+  uint8_t link_speed_ext_supported = 0;
+  uint8_t link_speed_ext_enabled = 0;
 
-  bool Has(Capability capability) const { return capabilities & Raw(capability); }
+  bool Has(Capability capability) const { return capability_mask & Raw(capability); }
   friend bool operator==(const PortInfo&, const PortInfo&) = default;
   void Transfer(Codec& codec);
 };

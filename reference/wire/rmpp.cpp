@@ -6,7 +6,7 @@ void RmppHeader::Transfer(Codec& codec) {
   mad.Transfer(codec);
   codec.Field("RMPPVersion", version);
   codec.Field("RMPPType", type);
-  codec.Field("RRespTime", response_time, 5);
+  codec.Field("RRespTime", rresp_time, 5);
   codec.Flag("Last", last);
   codec.Flag("First", first);
   codec.Flag("Active", active);
@@ -15,14 +15,14 @@ void RmppHeader::Transfer(Codec& codec) {
   codec.Field("PayloadLength", length_or_window);
 }
 
-std::optional<size_t> RmppHeadersSize(MadClass mad_class) {
-  if (HasOui(mad_class)) return VendorHeader::kSize;
-  switch (mad_class) {
-    case MadClass::kSubnAdm:
+std::optional<size_t> RmppHeadersSize(MgmtClass mgmt_class) {
+  if (HasOui(mgmt_class)) return VendorHeader::kSize;
+  switch (mgmt_class) {
+    case MgmtClass::kSubnAdm:
       return 56;
-    case MadClass::kDeviceManagement:
-    case MadClass::kDeviceAdm:
-    case MadClass::kBootInformation:
+    case MgmtClass::kDevMgt:
+    case MgmtClass::kDevAdm:
+    case MgmtClass::kBis:
       return 64;
     default:
       return std::nullopt;

@@ -14,12 +14,12 @@ enum class RmppType : uint8_t { kNone = 0, kData = 1, kAck = 2, kStop = 3, kAbor
 enum class RmppStatus : uint8_t {
   kNormal = 0,
   kResourcesExhausted = 1,  // The only reason for a STOP. The rest are reasons for an ABORT.
-  kTimeTooLong = 118,
+  kTotalTimeTooLong = 118,
   kBadLength = 119,
   kBadSegment = 120,
   kBadType = 121,
-  kWindowTooSmall = 122,
-  kSegmentTooBig = 123,
+  kNewWindowLastTooSmall = 122,
+  kSegmentNumberTooBig = 123,
   kIllegalStatus = 124,
   kUnsupportedVersion = 125,
   kTooManyRetries = 126,
@@ -32,7 +32,7 @@ struct RmppHeader {
   MadHeader mad{};
   uint8_t version = 0;
   RmppType type = RmppType::kNone;
-  uint8_t response_time = 0;
+  uint8_t rresp_time = 0;
   bool last = false;
   bool first = false;
   bool active = false;  // If clear, this is a plain MAD and the other RMPP fields mean nothing.
@@ -44,6 +44,6 @@ struct RmppHeader {
 };
 
 // The size of the headers that each segment repeats, or nothing if the class does not use RMPP.
-std::optional<size_t> RmppHeadersSize(MadClass mad_class);
+std::optional<size_t> RmppHeadersSize(MgmtClass mgmt_class);
 
 }  // namespace ib::wire

@@ -13,9 +13,9 @@ void SaHeader::Transfer(Codec& codec) {
 void ClassPortInfo::Transfer(Codec& codec) {
   codec.Field("BaseVersion", base_version);
   codec.Field("ClassVersion", class_version);
-  codec.Field("CapabilityMask", capabilities);
-  codec.Field("CapabilityMask2", capabilities2, 27);
-  codec.Field("RespTimeValue", response_time, 5);
+  codec.Field("CapabilityMask", capability_mask);
+  codec.Field("CapabilityMask2", capability_mask2, 27);
+  codec.Field("RespTimeValue", resp_time_value, 5);
   codec.Field("RedirectGID", redirect_gid);
   codec.Field("RedirectTC", redirect_traffic_class);
   codec.Field("RedirectSL", redirect_sl, 4);

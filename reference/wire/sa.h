@@ -26,9 +26,9 @@ struct ClassPortInfo {
 
   uint8_t base_version = kBaseVersion;
   uint8_t class_version = 0;
-  uint16_t capabilities = 0;
-  uint32_t capabilities2 = 0;
-  uint8_t response_time = 0;
+  uint16_t capability_mask = 0;
+  uint32_t capability_mask2 = 0;
+  uint8_t resp_time_value = 0;
   Gid redirect_gid{};
   uint8_t redirect_traffic_class = 0;
   uint8_t redirect_sl = 0;

@@ -5,7 +5,7 @@
 
 namespace ib::wire {
 
-inline constexpr uint32_t kEndlessLease = 0xFFFF'FFFF;
+inline constexpr uint32_t kIndefiniteLease = 0xFFFF'FFFF;
 
 using ServiceKey = std::array<uint8_t, 16>;
 

@@ -10,9 +10,9 @@ void Smp::Transfer(Codec& codec) {
   codec.Reserved(128 * 8);
 }
 
-void DirectedSmp::Transfer(Codec& codec) {
+void DirectedRouteSmp::Transfer(Codec& codec) {
   codec.Field("BaseVersion", base_version);
-  codec.Field("MgmtClass", mad_class);
+  codec.Field("MgmtClass", mgmt_class);
   codec.Field("ClassVersion", class_version);
   codec.Field("Method", method);
   codec.Flag("D", returning);

@@ -10,7 +10,7 @@ using SmpData = std::array<uint8_t, 64>;
 struct Smp {
   static constexpr size_t kSize = kMadSize;
 
-  MadHeader header{.mad_class = MadClass::kSubnLidRouted};
+  MadHeader header{.mgmt_class = MgmtClass::kSubnLidRouted};
   uint64_t m_key = 0;
   SmpData data{};
 
@@ -18,12 +18,12 @@ struct Smp {
 };
 
 // An SMP that names the port to leave by at each hop, so it travels before LIDs are assigned.
-struct DirectedSmp {
+struct DirectedRouteSmp {
   static constexpr size_t kSize = kMadSize;
   static constexpr uint8_t kMaxHops = 63;
 
   uint8_t base_version = kBaseVersion;
-  MadClass mad_class = MadClass::kSubnDirected;
+  MgmtClass mgmt_class = MgmtClass::kSubnDirectedRoute;
   uint8_t class_version = 1;
   Method method{};
   bool returning = false;

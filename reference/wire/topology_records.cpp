@@ -16,7 +16,7 @@ void PortInfoRecord::Transfer(Codec& codec) {
   info.Transfer(codec);
 }
 
-void SlToVlRecord::Transfer(Codec& codec) {
+void SlToVlMappingTableRecord::Transfer(Codec& codec) {
   codec.Field("LID", lid);
   codec.Field("InputPortNum", input_port);
   codec.Field("OutputPortNum", output_port);
@@ -30,14 +30,14 @@ void SwitchInfoRecord::Transfer(Codec& codec) {
   info.Transfer(codec);
 }
 
-void LinearRecord::Transfer(Codec& codec) {
+void LftRecord::Transfer(Codec& codec) {
   codec.Field("LID", lid);
   codec.Field("BlockNum", block);
   codec.Reserved(32);
   table.Transfer(codec);
 }
 
-void MulticastRecord::Transfer(Codec& codec) {
+void MftRecord::Transfer(Codec& codec) {
   codec.Field("LID", lid);
   codec.Field("Position", position, 4);
   codec.Reserved(3);
@@ -46,7 +46,7 @@ void MulticastRecord::Transfer(Codec& codec) {
   table.Transfer(codec);
 }
 
-void ArbitrationRecord::Transfer(Codec& codec) {
+void VlArbitrationTableRecord::Transfer(Codec& codec) {
   codec.Field("LID", lid);
   codec.Field("OutputPortNum", output_port);
   codec.Field("BlockNum", block);
@@ -60,7 +60,7 @@ void SmInfoRecord::Transfer(Codec& codec) {
   info.Transfer(codec);
 }
 
-void PKeyRecord::Transfer(Codec& codec) {
+void PKeyTableRecord::Transfer(Codec& codec) {
   codec.Field("LID", lid);
   codec.Field("BlockNum", block);
   codec.Field("PortNum", port);
@@ -76,7 +76,7 @@ void LinkRecord::Transfer(Codec& codec) {
   codec.Reserved(16);
 }
 
-void GuidRecord::Transfer(Codec& codec) {
+void GuidInfoRecord::Transfer(Codec& codec) {
   codec.Field("LID", lid);
   codec.Field("BlockNum", block);
   codec.Reserved(8);

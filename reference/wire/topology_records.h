@@ -33,14 +33,14 @@ struct PortInfoRecord {
 };
 
 // IBA vol. 1, 15.2.5.4.
-struct SlToVlRecord {
+struct SlToVlMappingTableRecord {
   static constexpr uint16_t kAttribute = 0x0013;
   static constexpr size_t kSize = 16;
 
   Lid lid{};
   uint8_t input_port = 0;
   uint8_t output_port = 0;
-  SlToVlTable table{};
+  SlToVlMappingTable table{};
 
   void Transfer(Codec& codec);
 };
@@ -57,39 +57,39 @@ struct SwitchInfoRecord {
 };
 
 // IBA vol. 1, 15.2.5.6.
-struct LinearRecord {
+struct LftRecord {
   static constexpr uint16_t kAttribute = 0x0015;
   static constexpr size_t kSize = 72;
 
   Lid lid{};
   uint16_t block = 0;
-  LinearBlock table{};
+  LinearForwardingTable table{};
 
   void Transfer(Codec& codec);
 };
 
 // IBA vol. 1, 15.2.5.8.
-struct MulticastRecord {
+struct MftRecord {
   static constexpr uint16_t kAttribute = 0x0017;
   static constexpr size_t kSize = 72;
 
   Lid lid{};
   uint8_t position = 0;
   uint16_t block = 0;
-  MulticastBlock table{};
+  MulticastForwardingTable table{};
 
   void Transfer(Codec& codec);
 };
 
 // IBA vol. 1, 15.2.5.9.
-struct ArbitrationRecord {
+struct VlArbitrationTableRecord {
   static constexpr uint16_t kAttribute = 0x0036;
   static constexpr size_t kSize = 72;
 
   Lid lid{};
   uint8_t output_port = 0;
   uint8_t block = 0;
-  ArbitrationBlock table{};
+  VlArbitrationTable table{};
 
   void Transfer(Codec& codec);
 };
@@ -106,14 +106,14 @@ struct SmInfoRecord {
 };
 
 // IBA vol. 1, 15.2.5.11.
-struct PKeyRecord {
+struct PKeyTableRecord {
   static constexpr uint16_t kAttribute = 0x0033;
   static constexpr size_t kSize = 72;
 
   Lid lid{};
   uint16_t block = 0;
   uint8_t port = 0;
-  PKeyBlock table{};
+  PKeyTable table{};
 
   void Transfer(Codec& codec);
 };
@@ -132,13 +132,13 @@ struct LinkRecord {
 };
 
 // IBA vol. 1, 15.2.5.18.
-struct GuidRecord {
+struct GuidInfoRecord {
   static constexpr uint16_t kAttribute = 0x0030;
   static constexpr size_t kSize = 72;
 
   Lid lid{};
   uint8_t block = 0;
-  GuidBlock table{};
+  GuidInfo table{};
 
   void Transfer(Codec& codec);
 };

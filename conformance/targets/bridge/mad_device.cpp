@@ -64,13 +64,13 @@ int32_t MadDevice::Register(ByteView request) {
   std::memcpy(&wanted, request.data(), sizeof wanted);
 
   ib::access::Registration registration{
-      .mad_class = ib::wire::MadClass{wanted.mgmt_class},
+      .mgmt_class = ib::wire::MgmtClass{wanted.mgmt_class},
       .class_version = wanted.mgmt_class_version,
       .oui = wanted.oui,
       .rmpp = wanted.rmpp_version && !(wanted.flags & IB_USER_MAD_USER_RMPP)};
   if (wanted.qpn > 1 || wanted.rmpp_version > 1) return -EINVAL;
   if (wanted.mgmt_class != 0) {
-    if (IsSmp(registration.mad_class) != (wanted.qpn == 0)) return -EINVAL;
+    if (IsSmp(registration.mgmt_class) != (wanted.qpn == 0)) return -EINVAL;
     registration.methods =
         std::bitset<128>(wanted.method_mask[1]) << 64 | std::bitset<128>(wanted.method_mask[0]);
   }

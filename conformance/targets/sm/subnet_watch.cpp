@@ -18,8 +18,8 @@ class SaProbe : private ib::access::Agent {
  public:
   explicit SaProbe(PortStack& stack)
       : stack_(stack),
-        id_(*stack.layer().Register({.mad_class = ib::wire::MadClass::kSubnAdm, .class_version = 2},
-                                    *this)) {}
+        id_(*stack.layer().Register(
+            {.mgmt_class = ib::wire::MgmtClass::kSubnAdm, .class_version = 2}, *this)) {}
   ~SaProbe() override { stack_.layer().Unregister(id_); }
 
   bool answered() const { return answered_; }
@@ -27,7 +27,7 @@ class SaProbe : private ib::access::Agent {
   void AskUnlessWaiting() {
     if (waiting_) return;
     Bytes request = ib::wire::Encode(
-        ib::wire::MadHeader{.mad_class = ib::wire::MadClass::kSubnAdm,
+        ib::wire::MadHeader{.mgmt_class = ib::wire::MgmtClass::kSubnAdm,
                             .class_version = 2,
                             .method = ib::wire::Method::kGet,
                             .attribute = spec::class_port_info::kLayout.attribute});

@@ -20,7 +20,7 @@ void LightPort::Attach() { fabric_.Attach(port_, *this, fabric::Management::kByR
 ib::access::PortFacts LightPort::Facts() const {
   return {.is_switch = port_.node().is_switch(),
           .number = port_.number(),
-          .port_count = port_.node().port_count(),
+          .num_ports = port_.node().port_count(),
           .lid = ib::Lid{port_.lid().value()},
           .lmc = port_.lmc()};
 }
@@ -32,7 +32,7 @@ bool LightPort::Send(const Message& mad) {
 }
 
 LocalResult LightPort::ProcessLocally(const Message& mad) {
-  if (mad.header().mad_class == ib::wire::MadClass::kSubnAdm) return {};
+  if (mad.header().mgmt_class == ib::wire::MgmtClass::kSubnAdm) return {};
   fabric::AgentResult result =
       fabric_.AskAgents(PortCrossedBy(mad), spec::Packet(Reversed(EnvelopeTo(mad)), mad.bytes));
   if (!result.taken) return {};
@@ -49,7 +49,7 @@ spec::Envelope LightPort::EnvelopeTo(const Message& mad) const {
   const unsigned path_bits = peer.path_bits & ((1U << port_.lmc()) - 1);
   spec::Envelope envelope{
       .source = Lid(port_.lid() | path_bits), .destination = Lid(Raw(peer.lid)), .sl = peer.sl};
-  if (IsSmp(mad.header().mad_class)) {
+  if (IsSmp(mad.header().mgmt_class)) {
     envelope.vl = kManagementVl;
     if (envelope.destination == kPermissiveLid) envelope.source = kPermissiveLid;
     return envelope;

@@ -1,9 +1,11 @@
 // One end of one connection (IBA vol. 1, 12.9).
 //
-//   active:   RequestSent -- REP --> ReplyReceived -- Confirm --> Established
-//   passive:  RequestReceived -- Accept --> ReplySent -- RTU --> Established
-//   either:   Established -- Disconnect --> DisconnectSent -- DREP --> TimeWait --> Closed
-//             Established -- DREQ --> TimeWait --> Closed
+//   active:   REQ Sent -- REP --> REP Rcvd -- Confirm --> Established
+//   passive:  REQ Rcvd -- Accept --> REP Sent -- RTU --> Established
+//   either:   Established -- Disconnect --> DREQ Sent -- DREP --> TimeWait --> Idle
+//             Established -- DREQ --> TimeWait --> Idle
+//
+// The specification's MRA states are these same ones, with a later deadline.
 //
 // A connection ends in TimeWait whenever its QP may have sent or been sent packets, so that none of
 // them can reach the QP's next connection.
@@ -18,14 +20,14 @@ namespace ib::cm {
 class Connection {
  public:
   enum class State : uint8_t {
-    kRequestSent,
-    kReplyReceived,
-    kRequestReceived,
-    kReplySent,
+    kReqSent,
+    kRepRcvd,
+    kReqRcvd,
+    kRepSent,
     kEstablished,
-    kDisconnectSent,
+    kDreqSent,
     kTimeWait,
-    kClosed
+    kIdle
   };
 
   // What is known of the other end.
@@ -40,26 +42,26 @@ class Connection {
 
   // --- From the user. Each does nothing and returns false in a state that does not allow it. ---
 
-  void Request(wire::ConnectRequest request, const access::Address& peer, Instant now);
-  bool Accept(wire::ConnectReply reply, Instant now);
-  bool Confirm(wire::ReadyToUse ready);
-  bool Delay(uint8_t service_timeout);
-  bool Reject(wire::ConnectReject reject, Instant now);
+  void Request(wire::Req request, const access::Address& peer, Instant now);
+  bool Accept(wire::Rep reply, Instant now);
+  bool Confirm(wire::Rtu rtu);
+  bool SendMra(uint8_t service_timeout);
+  bool Reject(wire::Rej reject, Instant now);
   // Data has arrived before the RTU, which shows that the peer is ready.
   bool NoteTraffic();
-  bool Disconnect(wire::DisconnectRequest request, Instant now);
+  bool Disconnect(wire::Dreq request, Instant now);
 
   // --- From the peer ---
 
   // A first REQ, or one that has crossed ours and won.
-  void OnRequest(const access::Message& message);
-  void OnRepeatedRequest(const access::Message& message);
-  void OnReply(const access::Message& message);
-  void OnReceiptAck(const wire::ReceiptAck& ack, Instant now);
-  void OnReject(const wire::ConnectReject& reject, Instant now);
-  void OnReady(const wire::ReadyToUse& ready);
-  void OnDisconnectRequest(const access::Message& message, Instant now);
-  void OnDisconnectReply(Instant now);
+  void OnReq(const access::Message& message);
+  void OnDuplicateReq(const access::Message& message);
+  void OnRep(const access::Message& message);
+  void OnMra(const wire::Mra& mra, Instant now);
+  void OnRej(const wire::Rej& reject, Instant now);
+  void OnRtu(const wire::Rtu& rtu);
+  void OnDreq(const access::Message& message, Instant now);
+  void OnDrep(Instant now);
   // The peer has offered this connection's QP for another, so it has forgotten this one.
   void OnStale(Instant now);
 
@@ -68,7 +70,7 @@ class Connection {
 
   CommId id() const { return id_; }
   State state() const { return state_; }
-  const wire::ConnectRequest& request() const { return request_; }
+  const wire::Req& request() const { return request_; }
   const std::optional<Remote>& remote() const { return remote_; }
 
  private:
@@ -76,20 +78,23 @@ class Connection {
   void Send(Body body);
   template <class Body>
   void SendUntilAnswered(Body body, State next, Instant now);
-  void SendReject(wire::ConnectReject reject);
+  void SendRej(wire::Rej reject);
   void Tell(Event::Kind kind, decltype(Event::message) message = {});
   void Enter(State state);
   void EnterTimeWait(Instant now);
   void EndUnconnected(Instant now);
-  Duration Patience() const;
+  Duration ResponseTimeout() const;
+  bool IsConnecting() const;
+  bool PeerMayBeEstablished() const;
+  bool HasEnded() const;
 
   CommId id_;
   Guid ca_guid_;
   Effects& effects_;
 
-  State state_ = State::kClosed;
+  State state_ = State::kIdle;
   bool active_ = false;
-  wire::ConnectRequest request_;  // Whichever side sent it, it sets the timeouts of both.
+  wire::Req request_;  // Whichever side sent it, it sets the timeouts of both.
   Qpn local_qpn_{};
   std::optional<Remote> remote_;
   access::Address peer_;

@@ -13,15 +13,15 @@ Connection* Indexed(const std::map<Key, Connection*>& index, const Key& key) {
 
 using wire::RejectReason;
 
-CommId ConnectionManager::Connect(const wire::ConnectRequest& request, const access::Address& peer,
+CommId ConnectionManager::Connect(const wire::Req& request, const access::Address& peer,
                                   Instant now) {
   Connection& connection = NewConnection();
   Update(&connection, [&](Connection& c) { c.Request(request, peer, now); });
   return connection.id();
 }
 
-CommId ConnectionManager::ConnectAsPeer(const wire::ConnectRequest& request,
-                                        const access::Address& peer, Instant now) {
+CommId ConnectionManager::ConnectAsPeer(const wire::Req& request, const access::Address& peer,
+                                        Instant now) {
   return *peers_.insert(Connect(request, peer, now)).first;
 }
 
@@ -32,10 +32,11 @@ bool ConnectionManager::With(CommId id, const std::function<bool(Connection&)>& 
   return done;
 }
 
-CommId ConnectionManager::LookUp(const wire::SidrRequest& request, const access::Address& peer,
-                                 access::RetryPolicy retry, Instant now) {
+CommId ConnectionManager::ResolveServiceId(const wire::SidrReq& request,
+                                           const access::Address& peer, access::RetryPolicy retry,
+                                           Instant now) {
   const CommId id = NewId();
-  lookups_.Ask(id, request, peer, retry, now);
+  sidr_.Ask(id, request, peer, retry, now);
   return id;
 }
 
@@ -47,7 +48,7 @@ std::optional<Event> ConnectionManager::TakeEvent() {
 }
 
 std::vector<access::Registration> ConnectionManager::Registrations() const {
-  return {{.mad_class = wire::MadClass::kCommunication,
+  return {{.mgmt_class = wire::MgmtClass::kComMgt,
            .class_version = wire::kCmClassVersion,
            .methods = 1U << Raw(wire::Method::kSend),
            .own_tids = true}};
@@ -55,35 +56,35 @@ std::vector<access::Registration> ConnectionManager::Registrations() const {
 
 access::Outbox ConnectionManager::OnMessage(const access::Message& message, Instant now) {
   // Most messages start with the sender's id and then ours.
-  const auto ids = BodyOf<wire::ReadyToUse>(message);
-  Connection* named = Find(ids.remote_id, ids.local_id);
+  const auto ids = BodyOf<wire::Rtu>(message);
+  Connection* named = Find(ids.remote_comm_id, ids.local_comm_id);
   switch (message.header().attribute) {
-    case wire::ConnectRequest::kAttribute:
-      OnRequest(message, now);
+    case wire::Req::kAttribute:
+      OnReq(message, now);
       break;
-    case wire::ConnectReply::kAttribute:
-      OnReply(message, now);
+    case wire::Rep::kAttribute:
+      OnRep(message, now);
       break;
-    case wire::ConnectReject::kAttribute:
-      OnReject(BodyOf<wire::ConnectReject>(message), now);
+    case wire::Rej::kAttribute:
+      OnRej(BodyOf<wire::Rej>(message), now);
       break;
-    case wire::DisconnectRequest::kAttribute:
-      OnDisconnectRequest(message, now);
+    case wire::Dreq::kAttribute:
+      OnDreq(message, now);
       break;
-    case wire::ReceiptAck::kAttribute:
-      Update(named, [&](Connection& c) { c.OnReceiptAck(BodyOf<wire::ReceiptAck>(message), now); });
+    case wire::Mra::kAttribute:
+      Update(named, [&](Connection& c) { c.OnMra(BodyOf<wire::Mra>(message), now); });
       break;
-    case wire::ReadyToUse::kAttribute:
-      Update(named, [&](Connection& c) { c.OnReady(ids); });
+    case wire::Rtu::kAttribute:
+      Update(named, [&](Connection& c) { c.OnRtu(ids); });
       break;
-    case wire::DisconnectReply::kAttribute:
-      Update(named, [&](Connection& c) { c.OnDisconnectReply(now); });
+    case wire::Drep::kAttribute:
+      Update(named, [&](Connection& c) { c.OnDrep(now); });
       break;
-    case wire::SidrRequest::kAttribute:
-      OnLookup(message);
+    case wire::SidrReq::kAttribute:
+      OnSidrReq(message);
       break;
-    case wire::SidrReply::kAttribute:
-      lookups_.OnReply(message);
+    case wire::SidrRep::kAttribute:
+      sidr_.OnRep(message);
       break;
     default:
       break;
@@ -95,88 +96,87 @@ access::Outbox ConnectionManager::OnTimer(Instant now) {
   while (const std::optional<CommId> id = deadlines_.TakeDue(now)) {
     Update(&connections_.at(*id), [&](Connection& c) { c.OnTimer(now); });
   }
-  lookups_.OnTimer(now);
+  sidr_.OnTimer(now);
   return TakeOutbox();
 }
 
 std::optional<Instant> ConnectionManager::NextDeadline() const {
-  return access::Earlier(deadlines_.Next(), lookups_.NextDeadline());
+  return access::Earlier(deadlines_.Next(), sidr_.NextDeadline());
 }
 
-void ConnectionManager::OnRequest(const access::Message& message, Instant now) {
-  const auto request = BodyOf<wire::ConnectRequest>(message);
+void ConnectionManager::OnReq(const access::Message& message, Instant now) {
+  const auto request = BodyOf<wire::Req>(message);
   const auto refuse = [&](RejectReason reason) {
     effects_.Send(
-        AnswerTo(message, wire::ConnectReject{.remote_id = request.local_id, .reason = reason}));
+        AnswerTo(message, wire::Rej{.remote_comm_id = request.local_comm_id, .reason = reason}));
   };
-  if (Connection* known = Indexed(by_remote_id_, {request.ca_guid, request.local_id})) {
-    known->OnRepeatedRequest(message);
+  if (Connection* known = Indexed(by_remote_id_, {request.ca_guid, request.local_comm_id})) {
+    known->OnDuplicateReq(message);
   } else if (EndIfStale(request.ca_guid, request.qpn, now)) {
     refuse(RejectReason::kStaleConnection);
   } else if (Connection* ours = CrossedBy(request)) {
     const bool theirs_wins =
         std::pair(request.ca_guid, request.qpn) > std::pair(ca_guid_, ours->request().qpn);
-    if (theirs_wins) Update(ours, [&](Connection& c) { c.OnRequest(message); });
-  } else if (const std::optional<RejectReason> objection = ObjectionTo(request)) {
-    refuse(*objection);
+    if (theirs_wins) Update(ours, [&](Connection& c) { c.OnReq(message); });
+  } else if (const std::optional<RejectReason> reason = ReasonToReject(request)) {
+    refuse(*reason);
   } else {
-    Update(&NewConnection(), [&](Connection& c) { c.OnRequest(message); });
+    Update(&NewConnection(), [&](Connection& c) { c.OnReq(message); });
   }
 }
 
-void ConnectionManager::OnReply(const access::Message& message, Instant now) {
-  const auto reply = BodyOf<wire::ConnectReply>(message);
-  Update(Find(reply.remote_id, reply.local_id), [&](Connection& connection) {
-    const bool is_first = connection.state() == Connection::State::kRequestSent;
-    if (is_first && by_remote_id_.contains({reply.ca_guid, reply.local_id})) return;
+void ConnectionManager::OnRep(const access::Message& message, Instant now) {
+  const auto reply = BodyOf<wire::Rep>(message);
+  Update(Find(reply.remote_comm_id, reply.local_comm_id), [&](Connection& connection) {
+    const bool is_first = connection.state() == Connection::State::kReqSent;
+    if (is_first && by_remote_id_.contains({reply.ca_guid, reply.local_comm_id})) return;
     if (!is_first || !EndIfStale(reply.ca_guid, reply.qpn, now)) {
-      connection.OnReply(message);
+      connection.OnRep(message);
       return;
     }
-    const wire::ConnectReject stale{.local_id = reply.remote_id,
-                                    .remote_id = reply.local_id,
-                                    .subject = wire::CmSubject::kReply,
-                                    .reason = RejectReason::kStaleConnection};
+    const wire::Rej stale{.local_comm_id = reply.remote_comm_id,
+                          .remote_comm_id = reply.local_comm_id,
+                          .subject = wire::CmSubject::kRep,
+                          .reason = RejectReason::kStaleConnection};
     effects_.Send(AnswerTo(message, stale));
-    connection.OnReject(stale, now);
+    connection.OnRej(stale, now);
   });
 }
 
-void ConnectionManager::OnReject(const wire::ConnectReject& reject, Instant now) {
-  Connection* connection = Find(reject.remote_id, reject.local_id);
+void ConnectionManager::OnRej(const wire::Rej& reject, Instant now) {
+  Connection* connection = Find(reject.remote_comm_id, reject.local_comm_id);
   if (!connection && reject.reason == RejectReason::kTimeout) {
-    connection = Indexed(by_remote_id_,
-                         {wire::Decode<wire::TimeoutInfo>(reject.info).ca_guid, reject.local_id});
+    connection = Indexed(
+        by_remote_id_, {wire::Decode<wire::TimeoutAri>(reject.ari).ca_guid, reject.local_comm_id});
   }
   // A peer that has not yet begun to connect has no such service. Our REQ is sent again.
   if (connection && peers_.contains(connection->id()) &&
       reject.reason == RejectReason::kInvalidServiceId)
     return;
-  Update(connection, [&](Connection& c) { c.OnReject(reject, now); });
+  Update(connection, [&](Connection& c) { c.OnRej(reject, now); });
 }
 
 // A connection that we have forgotten is as good as disconnected, and its peer should learn that.
-void ConnectionManager::OnDisconnectRequest(const access::Message& message, Instant now) {
-  const auto request = BodyOf<wire::DisconnectRequest>(message);
-  Connection* connection = Find(request.remote_id, request.local_id);
+void ConnectionManager::OnDreq(const access::Message& message, Instant now) {
+  const auto request = BodyOf<wire::Dreq>(message);
+  Connection* connection = Find(request.remote_comm_id, request.local_comm_id);
   if (!connection)
-    effects_.Send(AnswerTo(message, wire::DisconnectReply{{.local_id = request.remote_id,
-                                                           .remote_id = request.local_id}}));
-  Update(connection, [&](Connection& c) { c.OnDisconnectRequest(message, now); });
+    effects_.Send(AnswerTo(message, wire::Drep{{.local_comm_id = request.remote_comm_id,
+                                                .remote_comm_id = request.local_comm_id}}));
+  Update(connection, [&](Connection& c) { c.OnDreq(message, now); });
 }
 
-void ConnectionManager::OnLookup(const access::Message& message) {
-  const auto request = BodyOf<wire::SidrRequest>(message);
+void ConnectionManager::OnSidrReq(const access::Message& message) {
+  const auto request = BodyOf<wire::SidrReq>(message);
   const bool offered = services_.contains(request.service);
-  if (offered && connections_.size() + lookups_.size() < kMaxConnections) {
-    lookups_.OnRequest(NewId(), message);
+  if (offered && connections_.size() + sidr_.size() < kMaxConnections) {
+    sidr_.OnReq(NewId(), message);
     return;
   }
-  effects_.Send(AnswerTo(
-      message,
-      wire::SidrReply{.request_id = request.request_id,
-                      .status = offered ? wire::SidrStatus::kNoQp : wire::SidrStatus::kUnsupported,
-                      .service = request.service}));
+  effects_.Send(AnswerTo(message, wire::SidrRep{.request_id = request.request_id,
+                                                .status = offered ? wire::SidrStatus::kNoQp
+                                                                  : wire::SidrStatus::kUnsupported,
+                                                .service = request.service}));
 }
 
 bool ConnectionManager::EndIfStale(Guid remote_ca, Qpn remote_qpn, Instant now) {
@@ -185,7 +185,7 @@ bool ConnectionManager::EndIfStale(Guid remote_ca, Qpn remote_qpn, Instant now) 
   return stale != nullptr;
 }
 
-Connection* ConnectionManager::CrossedBy(const wire::ConnectRequest& request) {
+Connection* ConnectionManager::CrossedBy(const wire::Req& request) {
   for (const CommId id : peers_) {
     Connection& ours = connections_.at(id);
     if (ours.request().service == request.service &&
@@ -195,12 +195,13 @@ Connection* ConnectionManager::CrossedBy(const wire::ConnectRequest& request) {
   return nullptr;
 }
 
-std::optional<RejectReason> ConnectionManager::ObjectionTo(
-    const wire::ConnectRequest& request) const {
+std::optional<RejectReason> ConnectionManager::ReasonToReject(const wire::Req& request) const {
   if (!services_.contains(request.service)) return RejectReason::kInvalidServiceId;
-  if (request.transport > wire::CmTransport::kUnreliable) return RejectReason::kInvalidTransport;
-  if (!IsDefined(request.mtu)) return RejectReason::kInvalidMtu;
-  if (connections_.size() + lookups_.size() >= kMaxConnections) return RejectReason::kNoResources;
+  using enum wire::TransportServiceType;
+  if (request.transport != kRc && request.transport != kUc)
+    return RejectReason::kInvalidTransportServiceType;
+  if (!IsDefined(request.mtu)) return RejectReason::kInvalidPathMtu;
+  if (connections_.size() + sidr_.size() >= kMaxConnections) return RejectReason::kNoResources;
   return std::nullopt;
 }
 
@@ -226,8 +227,8 @@ void ConnectionManager::Update(Connection* connection,
   if (!connection) return;
   action(*connection);
   const CommId id = connection->id();
-  const bool closed = connection->state() == Connection::State::kClosed;
-  if (connection->state() != Connection::State::kRequestSent) peers_.erase(id);
+  const bool closed = connection->state() == Connection::State::kIdle;
+  if (connection->state() != Connection::State::kReqSent) peers_.erase(id);
 
   if (const auto& remote = connection->remote(); remote && closed) {
     by_remote_id_.erase({remote->ca_guid, remote->id});

@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "reference/access/cm/connection.h"
-#include "reference/access/cm/lookups.h"
+#include "reference/access/cm/sidr.h"
 
 namespace ib::cm {
 
@@ -26,17 +26,16 @@ class ConnectionManager : public access::Service {
   bool Listen(ServiceId service) { return services_.insert(service).second; }
 
   // The manager fills in ids and the CA's GUID, here and in all that the user gives it.
-  CommId Connect(const wire::ConnectRequest& request, const access::Address& peer, Instant now);
+  CommId Connect(const wire::Req& request, const access::Address& peer, Instant now);
   // For two peers that may both connect. If their REQs cross, the one with the higher CA GUID stays
   // active, and the other's connection gets kRequested.
-  CommId ConnectAsPeer(const wire::ConnectRequest& request, const access::Address& peer,
-                       Instant now);
+  CommId ConnectAsPeer(const wire::Req& request, const access::Address& peer, Instant now);
   // Calls one of Connection's functions for the user. Returns false if there is no such connection.
   bool With(CommId id, const std::function<bool(Connection&)>& action);
 
-  CommId LookUp(const wire::SidrRequest& request, const access::Address& peer,
-                access::RetryPolicy retry, Instant now);
-  bool AnswerLookup(CommId id, const wire::SidrReply& reply) { return lookups_.Answer(id, reply); }
+  CommId ResolveServiceId(const wire::SidrReq& request, const access::Address& peer,
+                          access::RetryPolicy retry, Instant now);
+  bool AnswerSidr(CommId id, const wire::SidrRep& reply) { return sidr_.Answer(id, reply); }
 
   std::optional<Event> TakeEvent();
   [[nodiscard]] access::Outbox TakeOutbox() { return std::exchange(effects_.outbox, {}); }
@@ -51,15 +50,15 @@ class ConnectionManager : public access::Service {
   std::optional<Instant> NextDeadline() const override;
 
  private:
-  void OnRequest(const access::Message& message, Instant now);
-  void OnReply(const access::Message& message, Instant now);
-  void OnReject(const wire::ConnectReject& reject, Instant now);
-  void OnDisconnectRequest(const access::Message& message, Instant now);
-  void OnLookup(const access::Message& message);
+  void OnReq(const access::Message& message, Instant now);
+  void OnRep(const access::Message& message, Instant now);
+  void OnRej(const wire::Rej& reject, Instant now);
+  void OnDreq(const access::Message& message, Instant now);
+  void OnSidrReq(const access::Message& message);
   // Ends the connection that already has this remote QP, if there is one.
   bool EndIfStale(Guid remote_ca, Qpn remote_qpn, Instant now);
-  Connection* CrossedBy(const wire::ConnectRequest& request);
-  std::optional<wire::RejectReason> ObjectionTo(const wire::ConnectRequest& request) const;
+  Connection* CrossedBy(const wire::Req& request);
+  std::optional<wire::RejectReason> ReasonToReject(const wire::Req& request) const;
 
   CommId NewId();
   Connection& NewConnection();
@@ -77,7 +76,7 @@ class ConnectionManager : public access::Service {
   std::map<std::pair<Guid, Qpn>, Connection*> by_remote_qpn_;
   std::set<CommId> peers_;  // Those of ConnectAsPeer that have had no answer.
   access::Deadlines<CommId> deadlines_;
-  Lookups lookups_{effects_};
+  Sidr sidr_{effects_};
 };
 
 }  // namespace ib::cm

@@ -14,22 +14,22 @@ using wire::ServiceId;
 
 struct Event {
   enum class Kind : uint8_t {
-    kRequested,  // Answer with Accept, Reject or Delay.
-    kReplied,    // Make the QP ready, then answer with Confirm, Reject or Delay.
+    kRequested,  // Answer with Accept, Reject or SendMra.
+    kReplied,    // Make the QP ready, then answer with Confirm, Reject or SendMra.
     kEstablished,
     kRejected,
-    kUnreachable,   // The peer has not answered.
-    kDisconnected,  // Move the QP to Error.
-    kClosed,        // The last event of each connection. Only now may its QP be used for another.
-    kAsked,         // Answer with AnswerLookup.
-    kAnswered,
+    kUnreachable,    // The peer has not answered.
+    kDisconnected,   // Move the QP to Error.
+    kClosed,         // The last event of each connection. Only now may its QP be used for another.
+    kSidrRequested,  // Answer with AnswerSidr.
+    kSidrReplied,
   };
 
   Kind kind;
   CommId id;
   // The message that caused it, if one did.
-  std::variant<std::monostate, wire::ConnectRequest, wire::ConnectReply, wire::ReadyToUse,
-               wire::ConnectReject, wire::DisconnectRequest, wire::SidrRequest, wire::SidrReply>
+  std::variant<std::monostate, wire::Req, wire::Rep, wire::Rtu, wire::Rej, wire::Dreq,
+               wire::SidrReq, wire::SidrRep>
       message{};
   access::Address peer{};
 };
@@ -46,7 +46,7 @@ struct Effects {
 template <class Body>
 access::Message MessageOf(const Body& body, uint64_t tid, const access::Address& peer) {
   Bytes mad(wire::kMadSize);
-  wire::EncodeInto(mad, wire::MadHeader{.mad_class = wire::MadClass::kCommunication,
+  wire::EncodeInto(mad, wire::MadHeader{.mgmt_class = wire::MgmtClass::kComMgt,
                                         .class_version = wire::kCmClassVersion,
                                         .method = wire::Method::kSend,
                                         .tid = tid,

@@ -41,9 +41,9 @@ void SaClient::FindPath(const Gid& source, const Gid& destination, PKey partitio
                         Callback<wire::PathRecord> done) {
   wire::PathRecord query{.dgid = destination,
                          .sgid = source,
-                         .traits = {.reversible = true, .path_count = 1, .pkey = partition}};
+                         .traits = {.reversible = true, .numb_path = 1, .pkey = partition}};
   const uint64_t mask = MaskOf(query, query.dgid, query.sgid, query.traits.reversible,
-                               query.traits.path_count, query.traits.pkey);
+                               query.traits.numb_path, query.traits.pkey);
   Ask({Method::kGet, wire::PathRecord::kAttribute, mask, wire::Encode(query)},
       Decoding(std::move(done)));
 }
@@ -92,7 +92,7 @@ void SaClient::Reregister(const Address& sa) {
 }
 
 std::vector<Registration> SaClient::Registrations() const {
-  return {{.mad_class = wire::MadClass::kSubnAdm,
+  return {{.mgmt_class = wire::MgmtClass::kSubnAdm,
            .class_version = wire::kSaClassVersion,
            .methods = 1U << Raw(Method::kReport),
            .rmpp = true}};
@@ -131,7 +131,7 @@ void SaClient::Register(Handle handle) {
 }
 
 void SaClient::Ask(const Query& query, Completion done) {
-  const wire::MadHeader mad{.mad_class = wire::MadClass::kSubnAdm,
+  const wire::MadHeader mad{.mgmt_class = wire::MgmtClass::kSubnAdm,
                             .class_version = wire::kSaClassVersion,
                             .method = query.method,
                             .tid = ++last_tid_,

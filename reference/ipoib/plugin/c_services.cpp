@@ -98,24 +98,24 @@ SaRequest CServices::Subscribe(const wire::InformInfo& info) {
   return SaRequest{table_.subscribe(host_, wire::Encode(info).data())};
 }
 
-std::optional<cm::CommId> CServices::Connect(const wire::ConnectRequest& request) {
+std::optional<cm::CommId> CServices::Connect(const wire::Req& request) {
   return UnlessZero<cm::CommId>(table_.connect(host_, wire::Encode(request).data()));
 }
 
-bool CServices::Accept(cm::CommId id, const wire::ConnectReply& reply) {
+bool CServices::Accept(cm::CommId id, const wire::Rep& reply) {
   return table_.cm_send(host_, Raw(id), IBC_REP, wire::Encode(reply).data());
 }
 
-bool CServices::Confirm(cm::CommId id, const wire::ReadyToUse& ready) {
+bool CServices::Confirm(cm::CommId id, const wire::Rtu& ready) {
   return table_.cm_send(host_, Raw(id), IBC_RTU, wire::Encode(ready).data());
 }
 
-void CServices::Reject(cm::CommId id, const wire::ConnectReject& reject) {
+void CServices::Reject(cm::CommId id, const wire::Rej& reject) {
   table_.cm_send(host_, Raw(id), IBC_REJ, wire::Encode(reject).data());
 }
 
 void CServices::Disconnect(cm::CommId id) {
-  table_.cm_send(host_, Raw(id), IBC_DREQ, wire::Encode(wire::DisconnectRequest{}).data());
+  table_.cm_send(host_, Raw(id), IBC_DREQ, wire::Encode(wire::Dreq{}).data());
 }
 
 }  // namespace ib::ipoib

@@ -47,10 +47,10 @@ class CServices : public Services, public Host {
   void Reregister() override { table_.reregister(host_); }
 
   void Listen(cm::ServiceId service) override { table_.listen(host_, Raw(service)); }
-  std::optional<cm::CommId> Connect(const wire::ConnectRequest& request) override;
-  bool Accept(cm::CommId id, const wire::ConnectReply& reply) override;
-  bool Confirm(cm::CommId id, const wire::ReadyToUse& ready) override;
-  void Reject(cm::CommId id, const wire::ConnectReject& reject) override;
+  std::optional<cm::CommId> Connect(const wire::Req& request) override;
+  bool Accept(cm::CommId id, const wire::Rep& reply) override;
+  bool Confirm(cm::CommId id, const wire::Rtu& ready) override;
+  void Reject(cm::CommId id, const wire::Rej& reject) override;
   void Disconnect(cm::CommId id) override;
 
  private:

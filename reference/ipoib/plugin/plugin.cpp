@@ -39,6 +39,44 @@ IpAddress IpAddressIn(ByteView bytes) {
   return Ipv6Address{bits.prefix, Raw(bits.guid)};
 }
 
+std::optional<PortEvent> FromC(ibc_port_event event) {
+  switch (event) {
+    case IBC_PORT_ACTIVE:
+      return PortEvent::kActive;
+    case IBC_PORT_DOWN:
+      return PortEvent::kDown;
+    case IBC_PORT_NEW_LID:
+      return PortEvent::kNewLid;
+    case IBC_PORT_NEW_PKEYS:
+      return PortEvent::kNewPKeys;
+    case IBC_PORT_NEW_SM:
+      return PortEvent::kNewSm;
+    case IBC_PORT_REREGISTER:
+      return PortEvent::kReregister;
+  }
+  return std::nullopt;
+}
+
+std::optional<cm::Event::Kind> FromC(ibc_cm_event event) {
+  switch (event) {
+    case IBC_CM_REQUESTED:
+      return cm::Event::Kind::kRequested;
+    case IBC_CM_REPLIED:
+      return cm::Event::Kind::kReplied;
+    case IBC_CM_ESTABLISHED:
+      return cm::Event::Kind::kEstablished;
+    case IBC_CM_REJECTED:
+      return cm::Event::Kind::kRejected;
+    case IBC_CM_UNREACHABLE:
+      return cm::Event::Kind::kUnreachable;
+    case IBC_CM_DISCONNECTED:
+      return cm::Event::Kind::kDisconnected;
+    case IBC_CM_CLOSED:
+      return cm::Event::Kind::kClosed;
+  }
+  return std::nullopt;
+}
+
 void* OpenInterface(const ibc_services* services, ibc_host* host, const ibc_config* config) {
   if (services->size < sizeof(ibc_services)) return nullptr;
   try {
@@ -84,10 +122,9 @@ bool SendFrame(void* self, const ibc_frame* frame) {
 }
 
 void OnPortEvent(void* self, ibc_port_event event) {
-  static_assert(Raw(PortEvent::kReregister) == IBC_PORT_REREGISTER);
-  Run(self, [&](Interface& interface, Instant now) {
-    interface.OnPortEvent(static_cast<PortEvent>(event), now);
-  });
+  const std::optional<PortEvent> known = FromC(event);
+  if (!known) return;
+  Run(self, [&](Interface& interface, Instant now) { interface.OnPortEvent(*known, now); });
 }
 
 void OnSent(void* self, const ibc_completion* done) {
@@ -129,12 +166,13 @@ void OnNotice(void* self, const uint8_t* notice) {
 }
 
 void OnCmEvent(void* self, uint32_t connection, ibc_cm_event kind, const uint8_t* message) {
-  static_assert(Raw(cm::Event::Kind::kClosed) == IBC_CM_CLOSED);
+  const std::optional<cm::Event::Kind> known = FromC(kind);
+  if (!known) return;
   const ByteView bytes(message, IBC_CM_MESSAGE_SIZE);
-  cm::Event event{static_cast<cm::Event::Kind>(kind), cm::CommId{connection}};
-  if (kind == IBC_CM_REQUESTED) event.message = wire::Decode<wire::ConnectRequest>(bytes);
-  if (kind == IBC_CM_REPLIED) event.message = wire::Decode<wire::ConnectReply>(bytes);
-  if (kind == IBC_CM_REJECTED) event.message = wire::Decode<wire::ConnectReject>(bytes);
+  cm::Event event{*known, cm::CommId{connection}};
+  if (kind == IBC_CM_REQUESTED) event.message = wire::Decode<wire::Req>(bytes);
+  if (kind == IBC_CM_REPLIED) event.message = wire::Decode<wire::Rep>(bytes);
+  if (kind == IBC_CM_REJECTED) event.message = wire::Decode<wire::Rej>(bytes);
   Run(self, [&](Interface& interface, Instant now) { interface.OnCmEvent(event, now); });
 }
 

@@ -72,14 +72,14 @@ UmadPort::~UmadPort() {
 
 void UmadPort::Register(const access::Registration& registration) {
   umad_reg_attr attributes{};
-  attributes.mgmt_class = Raw(registration.mad_class);
+  attributes.mgmt_class = Raw(registration.mgmt_class);
   attributes.mgmt_class_version = registration.class_version;
   attributes.oui = registration.oui;
   attributes.rmpp_version = registration.rmpp ? 1 : 0;
   for (size_t method = 0; method < registration.methods.size(); ++method) {
     if (registration.methods[method]) attributes.method_mask[method / 64] |= 1ULL << method % 64;
   }
-  const int error = umad_register2(handle_, &attributes, &agents_[registration.mad_class]);
+  const int error = umad_register2(handle_, &attributes, &agents_[registration.mgmt_class]);
   if (error != 0) Fail(error, "cannot register on the port (is another SM running there?)");
 }
 
@@ -96,13 +96,14 @@ bool UmadPort::Send(const access::Outgoing& outgoing) {
   Bytes buffer(umad_size());
   buffer.insert(buffer.end(), message.bytes.begin(), message.bytes.end());
   *umad_get_mad_addr(buffer.data()) = ToUmad(message.peer);
-  return umad_send(handle_, static_cast<int>(agents_.at(message.header().mad_class)), buffer.data(),
-                   static_cast<int>(message.bytes.size()), Milliseconds(outgoing.retry.timeout),
+  return umad_send(handle_, static_cast<int>(agents_.at(message.header().mgmt_class)),
+                   buffer.data(), static_cast<int>(message.bytes.size()),
+                   Milliseconds(outgoing.retry.timeout),
                    static_cast<int>(outgoing.retry.retries)) == 0;
 }
 
-std::optional<Arrival> UmadPort::Receive(Duration patience) const {
-  if (umad_poll(handle_, Milliseconds(patience)) != 0) return std::nullopt;
+std::optional<Arrival> UmadPort::Receive(Duration timeout) const {
+  if (umad_poll(handle_, Milliseconds(timeout)) != 0) return std::nullopt;
   Bytes buffer;
   int length = wire::kMadSize;
   int result = 0;

@@ -29,14 +29,14 @@ class UmadPort {
 
   // Returns false if the kernel refuses it.
   [[nodiscard]] bool Send(const access::Outgoing& outgoing);
-  std::optional<Arrival> Receive(Duration patience) const;
+  std::optional<Arrival> Receive(Duration timeout) const;
 
  private:
   std::string device_;
   int port_;
   int handle_;
   int is_sm_file_ = -1;
-  std::map<wire::MadClass, uint32_t> agents_;
+  std::map<wire::MgmtClass, uint32_t> agents_;
 };
 
 }  // namespace ib::manager

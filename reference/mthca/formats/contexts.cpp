@@ -15,7 +15,7 @@ void RingSize(Codec& codec, RingPlace& ring) {
 
 }  // namespace
 
-void RegionContext::Transfer(Codec& codec) {
+void MptEntry::Transfer(Codec& codec) {
   constexpr uint32_t kOwnedBySoftware = 0xF000;
   constexpr uint32_t kInHostMemory = 0x0002;
   Flags(codec, kOwnedBySoftware | kInHostMemory, 16);
@@ -80,7 +80,7 @@ void SrqContext::Transfer(Codec& codec) {
   Gap(codec, 0x16, kSize);
 }
 
-void GroupEntry::Transfer(Codec& codec) {
+void MgmEntry::Transfer(Codec& codec) {
   codec.Field("next_gid_index", next, 26);
   codec.Reserved(6);
   Gap(codec, 0x04, 0x10);

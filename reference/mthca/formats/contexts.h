@@ -20,7 +20,7 @@ struct Access {
 };
 
 // An entry of the MPT.
-struct RegionContext {
+struct MptEntry {
   static constexpr size_t kSize = 0x40;
 
   bool is_region = true;  // Or else a window, which needs only a key and a PD.
@@ -87,7 +87,7 @@ struct SrqContext {
 };
 
 // An entry of the multicast table. Groups with the same hash form a chain.
-struct GroupEntry {
+struct MgmEntry {
   static constexpr size_t kSize = 0x100;
   static constexpr size_t kMaxMembers = 56;
 

@@ -9,7 +9,16 @@
 
 namespace ib::mthca {
 
-enum class QpState : uint8_t { kReset, kInit, kRtr, kRts, kSqe, kSqd, kError, kDraining };
+enum class QpState : uint8_t {
+  kReset = 0,
+  kInit = 1,
+  kRtr = 2,
+  kRts = 3,
+  kSqe = 4,
+  kSqd = 5,
+  kError = 6,
+  kDraining = 7
+};
 enum class MigrationState : uint8_t { kArmed = 0, kRearm = 1, kMigrated = 3 };
 
 enum class Service : uint8_t {

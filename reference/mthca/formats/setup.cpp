@@ -121,7 +121,7 @@ void PortSetup::Transfer(Codec& codec) {
 
 void PortChange::Transfer(Codec& codec) {
   Gap(codec, 0x00, 0x04);
-  codec.Field("cap_mask", capabilities);
+  codec.Field("cap_mask", capability_mask);
   Gap(codec, 0x08, kSize);
 }
 

@@ -107,7 +107,7 @@ struct PortSetup {
 struct PortChange {
   static constexpr size_t kSize = 0x40;
 
-  uint32_t capabilities = 0;
+  uint32_t capability_mask = 0;
 
   void Transfer(Codec& codec);
 };

@@ -7,6 +7,30 @@ namespace {
 
 namespace wire = ib::wire;
 using ib::cm::Connection;
+using ib::cm::Side;
+
+ibc_cm_event InC(ib::cm::Event::Kind kind) {
+  switch (kind) {
+    case ib::cm::Event::Kind::kRequested:
+      return IBC_CM_REQUESTED;
+    case ib::cm::Event::Kind::kReplied:
+      return IBC_CM_REPLIED;
+    case ib::cm::Event::Kind::kEstablished:
+      return IBC_CM_ESTABLISHED;
+    case ib::cm::Event::Kind::kRejected:
+      return IBC_CM_REJECTED;
+    case ib::cm::Event::Kind::kUnreachable:
+      return IBC_CM_UNREACHABLE;
+    case ib::cm::Event::Kind::kDisconnected:
+      return IBC_CM_DISCONNECTED;
+    case ib::cm::Event::Kind::kClosed:
+      return IBC_CM_CLOSED;
+    case ib::cm::Event::Kind::kSidrRequested:
+    case ib::cm::Event::Kind::kSidrReplied:
+      break;
+  }
+  throw std::logic_error("a plug-in hears nothing of SIDR");
+}
 
 struct BodyBytes {
   Bytes operator()(std::monostate /*none*/) const { return Bytes(IBC_CM_MESSAGE_SIZE); }
@@ -19,14 +43,10 @@ bool Connector::Listen(ib::cm::ServiceId service) {
   return clients_.Listen(service, std::bind_front(&Connector::OnEvent, this));
 }
 
-ib::cm::CommId Connector::Connect(const wire::ConnectRequest& request) {
-  const ib::mthca::AddressVector path = PathOf(request.primary, /*active=*/true);
-  const ib::access::Address peer{.lid = path.lid,
-                                 .qpn = ib::kGsiQp,
-                                 .sl = path.sl,
-                                 .path_bits = path.path_bits,
-                                 .pkey_index = queues_.IndexOf(request.pkey),
-                                 .global = path.global};
+ib::cm::CommId Connector::Connect(const wire::Req& request) {
+  ib::access::Address peer = PathOf(Side::kActive, request.primary, queues_.port().info().lmc);
+  peer.qpn = ib::kGsiQp;
+  peer.pkey_index = queues_.IndexOf(request.pkey);
   return clients_.Connect(request, peer, std::bind_front(&Connector::OnEvent, this));
 }
 
@@ -35,13 +55,13 @@ bool Connector::Send(ib::cm::CommId id, ibc_cm_message kind, ByteView message) {
   return clients_.cm().With(id, [&](Connection& connection) {
     switch (kind) {
       case IBC_REP:
-        return Accept(connection, wire::Decode<wire::ConnectReply>(message));
+        return Accept(connection, wire::Decode<wire::Rep>(message));
       case IBC_RTU:
-        return Confirm(connection, wire::Decode<wire::ReadyToUse>(message));
+        return Confirm(connection, wire::Decode<wire::Rtu>(message));
       case IBC_REJ:
-        return connection.Reject(wire::Decode<wire::ConnectReject>(message), now);
+        return connection.Reject(wire::Decode<wire::Rej>(message), now);
       case IBC_DREQ:
-        return connection.Disconnect(wire::Decode<wire::DisconnectRequest>(message), now);
+        return connection.Disconnect(wire::Decode<wire::Dreq>(message), now);
     }
     throw Misuse("cm_send has no message of that kind");
   });
@@ -55,69 +75,55 @@ void Connector::NoteTraffic(ib::Qpn qp) {
 void Connector::OnEvent(const ib::cm::Event& event) {
   unconfirmed_.erase(event.id);
   if (event.kind == ib::cm::Event::Kind::kReplied)
-    unconfirmed_[event.id] = std::get<wire::ConnectReply>(event.message);
+    unconfirmed_[event.id] = std::get<wire::Rep>(event.message);
   std::erase_if(awaiting_rtu_, [&](const auto& entry) { return entry.second == event.id; });
-  tell_(ib::Raw(event.id), static_cast<ibc_cm_event>(event.kind),
-        std::visit(BodyBytes(), event.message));
+  tell_(ib::Raw(event.id), InC(event.kind), std::visit(BodyBytes(), event.message));
 }
 
-bool Connector::Accept(Connection& connection, const wire::ConnectReply& reply) {
-  if (connection.state() != Connection::State::kRequestReceived) return false;
-  MakeReady(connection.request(), reply, /*active=*/false);
+bool Connector::Accept(Connection& connection, const wire::Rep& reply) {
+  if (connection.state() != Connection::State::kReqRcvd) return false;
+  MakeReady(Side::kPassive, connection.request(), reply);
   awaiting_rtu_[reply.qpn] = connection.id();
   return connection.Accept(reply, scheduler_.now());
 }
 
-bool Connector::Confirm(Connection& connection, const wire::ReadyToUse& ready) {
+bool Connector::Confirm(Connection& connection, const wire::Rtu& ready) {
   const auto reply = unconfirmed_.extract(connection.id());
-  if (!reply || connection.state() != Connection::State::kReplyReceived) return false;
-  MakeReady(connection.request(), reply.mapped(), /*active=*/true);
+  if (!reply || connection.state() != Connection::State::kRepRcvd) return false;
+  MakeReady(Side::kActive, connection.request(), reply.mapped());
   return connection.Confirm(ready);
 }
 
-// Each message has the PSN that its sender expects, and the RNR retries that its receiver makes.
-void Connector::MakeReady(const wire::ConnectRequest& request, const wire::ConnectReply& reply,
-                          bool active) {
+void Connector::MakeReady(Side side, const wire::Req& request, const wire::Rep& reply) {
   using ib::mthca::QpAttributes;
   using ib::mthca::QpState;
-  constexpr uint8_t kRnrTimer = 12;  // 0.64 ms.
+  constexpr uint8_t kRnrTimer = 12;  // 0.64 ms. No message of the CM has it.
+  const ib::mthca::Port& port = queues_.port();
+  const ib::mthca::Limits& limits = queues_.limits();
+  const ib::cm::QpAttributes agreed = QpAttributesOf(side, request, reply, port.info().lmc);
+  const ib::access::Address& path = agreed.path;
   const std::array steps{
       QpAttributes{.state = QpState::kInit,
                    .access = ib::mthca::Access{},
-                   .pkey_index = queues_.IndexOf(request.pkey),
-                   .port = queues_.port().number()},
+                   .pkey_index = queues_.IndexOf(agreed.pkey),
+                   .port = port.number()},
       QpAttributes{.state = QpState::kRtr,
-                   .path = PathOf(request.primary, active),
-                   .path_mtu = request.mtu,
-                   .receive_psn = active ? request.starting_psn : reply.starting_psn,
+                   .path = ib::mthca::AddressVector{port.number(), path.lid, path.sl,
+                                                    path.path_bits, path.global},
+                   .path_mtu = agreed.path_mtu,
+                   .receive_psn = agreed.receive_psn,
                    .min_rnr_timer = kRnrTimer,
-                   .responder_resources = 0,
-                   .destination_qp = active ? reply.qpn : request.qpn},
-      QpAttributes{.state = QpState::kRts,
-                   .timeout = request.primary.ack_timeout,
-                   .retry_count = request.retry_count,
-                   .rnr_retry = active ? reply.rnr_retry_count : request.rnr_retry_count,
-                   .initiator_depth = 0,
-                   .send_psn = active ? reply.starting_psn : request.starting_psn}};
-  queues_.Connect(active ? request.qpn : reply.qpn, steps);
-}
-
-// A REQ's path is as the active side sees it.
-ib::mthca::AddressVector Connector::PathOf(const wire::CmPath& path, bool active) const {
-  const ib::mthca::Port& port = queues_.port();
-  const unsigned own_lid = ib::Raw(active ? path.local_lid : path.remote_lid);
-  ib::mthca::AddressVector vector{
-      .port = port.number(),
-      .lid = active ? path.remote_lid : path.local_lid,
-      .sl = path.sl,
-      .path_bits = static_cast<uint8_t>(own_lid % (1U << port.info().lmc))};
-  if (path.hop_limit > 1) {
-    vector.global = {.gid = active ? path.remote_gid : path.local_gid,
-                     .traffic_class = path.traffic_class,
-                     .flow_label = path.flow_label,
-                     .hop_limit = path.hop_limit};
-  }
-  return vector;
+                   .responder_resources =
+                       std::min<uint32_t>(agreed.responder_resources, limits.responder_resources),
+                   .destination_qp = agreed.destination_qp},
+      QpAttributes{
+          .state = QpState::kRts,
+          .timeout = agreed.local_ack_timeout,
+          .retry_count = agreed.retry_count,
+          .rnr_retry = agreed.rnr_retry_count,
+          .initiator_depth = std::min<uint32_t>(agreed.initiator_depth, limits.initiator_depth),
+          .send_psn = agreed.send_psn}};
+  queues_.Connect(agreed.qp, steps);
 }
 
 }  // namespace ibconform::targets::ipoib

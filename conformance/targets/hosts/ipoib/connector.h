@@ -3,6 +3,7 @@
 
 #include "conformance/targets/hosts/ipoib/port_clients.h"
 #include "conformance/targets/hosts/ipoib/queues.h"
+#include "reference/access/cm/qp_attributes.h"
 
 namespace ibconform::targets::ipoib {
 
@@ -15,24 +16,22 @@ class Connector {
       : scheduler_(scheduler), clients_(clients), queues_(queues), tell_(std::move(tell)) {}
 
   bool Listen(ib::cm::ServiceId service);
-  ib::cm::CommId Connect(const ib::wire::ConnectRequest& request);
+  ib::cm::CommId Connect(const ib::wire::Req& request);
   bool Send(ib::cm::CommId id, ibc_cm_message kind, ByteView message);
   // A message has arrived on this QP, which is as good as an RTU that was lost.
   void NoteTraffic(ib::Qpn qp);
 
  private:
   void OnEvent(const ib::cm::Event& event);
-  bool Accept(ib::cm::Connection& connection, const ib::wire::ConnectReply& reply);
-  bool Confirm(ib::cm::Connection& connection, const ib::wire::ReadyToUse& ready);
-  void MakeReady(const ib::wire::ConnectRequest& request, const ib::wire::ConnectReply& reply,
-                 bool active);
-  ib::mthca::AddressVector PathOf(const ib::wire::CmPath& path, bool active) const;
+  bool Accept(ib::cm::Connection& connection, const ib::wire::Rep& reply);
+  bool Confirm(ib::cm::Connection& connection, const ib::wire::Rtu& ready);
+  void MakeReady(ib::cm::Side side, const ib::wire::Req& request, const ib::wire::Rep& reply);
 
   fabric::Scheduler& scheduler_;
   PortClients& clients_;
   Queues& queues_;
   Tell tell_;
-  std::map<ib::cm::CommId, ib::wire::ConnectReply> unconfirmed_;
+  std::map<ib::cm::CommId, ib::wire::Rep> unconfirmed_;
   std::map<ib::Qpn, ib::cm::CommId> awaiting_rtu_;
 };
 

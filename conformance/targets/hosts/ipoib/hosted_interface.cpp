@@ -11,6 +11,24 @@ namespace {
 constexpr unsigned kDefaultSendQueue = 64;
 constexpr unsigned kDeepestSendQueue = 1024;
 
+ibc_port_event InC(ib::mthca::PortEventKind kind) {
+  switch (kind) {
+    case ib::mthca::PortEventKind::kActive:
+      return IBC_PORT_ACTIVE;
+    case ib::mthca::PortEventKind::kDown:
+      return IBC_PORT_DOWN;
+    case ib::mthca::PortEventKind::kNewLid:
+      return IBC_PORT_NEW_LID;
+    case ib::mthca::PortEventKind::kNewPKeys:
+      return IBC_PORT_NEW_PKEYS;
+    case ib::mthca::PortEventKind::kNewSm:
+      return IBC_PORT_NEW_SM;
+    case ib::mthca::PortEventKind::kReregister:
+      return IBC_PORT_REREGISTER;
+  }
+  throw std::logic_error("the driver has no such port event");
+}
+
 ibc_config ConfigFor(const harness::IpoibPlan& plan, const ib::mthca::Limits& limits) {
   return {
       .pkey = plan.pkey.value(),
@@ -68,11 +86,9 @@ void HostedInterface::OnCompletionEvent(ib::mthca::Cqn cq) {
 }
 
 void HostedInterface::OnPortEvent(const ib::mthca::PortEvent& event) {
-  static_assert(ib::Raw(ib::mthca::PortNews::kReregister) == IBC_PORT_REREGISTER);
   if (event.port != queues_.port().number()) return;
-  CallLater("on_port_event", [this, news = static_cast<ibc_port_event>(event.news)] {
-    plugin_.table->on_port_event(self_, news);
-  });
+  CallLater("on_port_event",
+            [this, kind = InC(event.kind)] { plugin_.table->on_port_event(self_, kind); });
 }
 
 harness::IpoibMode HostedInterface::mode() {

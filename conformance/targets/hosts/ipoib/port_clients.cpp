@@ -28,19 +28,19 @@ bool PortClients::Listen(ib::cm::ServiceId service, CmSink sink) {
   return cm_.Listen(service) && listeners_.emplace(service, std::move(sink)).second;
 }
 
-ib::cm::CommId PortClients::Connect(const ib::wire::ConnectRequest& request,
-                                    const ib::access::Address& peer, CmSink sink) {
+ib::cm::CommId PortClients::Connect(const ib::wire::Req& request, const ib::access::Address& peer,
+                                    CmSink sink) {
   return owners_.emplace(cm().Connect(request, peer, stack_.now()), std::move(sink)).first->first;
 }
 
 ib::access::Outbox PortClients::WatchedCm::OnMessage(const ib::access::Message& message,
                                                      Instant now) {
-  news_.Set(now);
+  settle_.Set(now);
   return ConnectionManager::OnMessage(message, now);
 }
 
 ib::access::Outbox PortClients::WatchedCm::OnTimer(Instant now) {
-  news_.Set(now);
+  settle_.Set(now);
   return ConnectionManager::OnTimer(now);
 }
 
@@ -58,12 +58,12 @@ void PortClients::Settle() {
 }
 
 void PortClients::Dispatch(const ib::cm::Event& event) {
-  if (event.kind == Kind::kAsked) {  // IPoIB has no use for service id resolution.
-    cm_.AnswerLookup(event.id, {.status = ib::wire::SidrStatus::kUnsupported});
+  if (event.kind == Kind::kSidrRequested) {  // IPoIB has no use for service id resolution.
+    cm_.AnswerSidr(event.id, {.status = ib::wire::SidrStatus::kUnsupported});
     return;
   }
   if (event.kind == Kind::kRequested)
-    owners_[event.id] = listeners_.at(std::get<ib::wire::ConnectRequest>(event.message).service);
+    owners_[event.id] = listeners_.at(std::get<ib::wire::Req>(event.message).service);
   owners_.at(event.id)(event);
   if (event.kind == Kind::kClosed) owners_.erase(event.id);
 }

@@ -24,7 +24,7 @@ class PortClients {
 
   // `sink` gets the events of the connections that come of these.
   bool Listen(ib::cm::ServiceId service, CmSink sink);
-  ib::cm::CommId Connect(const ib::wire::ConnectRequest& request, const ib::access::Address& peer,
+  ib::cm::CommId Connect(const ib::wire::Req& request, const ib::access::Address& peer,
                          CmSink sink);
 
  private:
@@ -32,12 +32,12 @@ class PortClients {
   class WatchedCm : public ib::cm::ConnectionManager {
    public:
     WatchedCm(ib::Guid ca_guid, uint32_t first_id, fabric::Timer& news)
-        : ConnectionManager(ca_guid, first_id), news_(news) {}
+        : ConnectionManager(ca_guid, first_id), settle_(news) {}
     ib::access::Outbox OnMessage(const ib::access::Message& message, Instant now) override;
     ib::access::Outbox OnTimer(Instant now) override;
 
    private:
-    fabric::Timer& news_;
+    fabric::Timer& settle_;
   };
 
   ib::access::Address AddressOfSa() const;

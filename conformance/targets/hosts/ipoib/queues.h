@@ -27,6 +27,7 @@ class Queues {
   Buffers& buffers() { return buffers_; }
   ib::mthca::Cqn cq() const { return cq_; }
   const ib::mthca::Port& port() const { return driver_.channel(port_).port(); }
+  const ib::mthca::Limits& limits() const { return driver_.limits(); }
   uint16_t IndexOf(ib::PKey partition) const;
 
   ib::Qpn CreateDatagramQp(uint32_t receives);

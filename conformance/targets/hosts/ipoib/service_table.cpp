@@ -157,7 +157,7 @@ struct ServiceTable {
     return self.connector_.Listen(ib::cm::ServiceId{service});
   }
   static uint32_t Connect(Self& self, const uint8_t* request) {
-    return ib::Raw(self.connector_.Connect(Read<ib::wire::ConnectRequest>(request)));
+    return ib::Raw(self.connector_.Connect(Read<ib::wire::Req>(request)));
   }
   static bool CmSend(Self& self, uint32_t id, ibc_cm_message kind, const uint8_t* message) {
     return self.connector_.Send(ib::cm::CommId{id}, kind, {message, IBC_CM_MESSAGE_SIZE});

@@ -42,7 +42,7 @@ class HostedAgent : public harness::MadAgent, private ib::access::Agent {
 
 std::unique_ptr<harness::MadAgent> OpenAgentOn(PortStack& stack, const harness::AgentPlan& plan) {
   ib::access::Registration registration{
-      .mad_class = static_cast<ib::wire::MadClass>(plan.mad_class),
+      .mgmt_class = static_cast<ib::wire::MgmtClass>(plan.mad_class),
       .class_version = plan.class_version,
       .oui = plan.oui,
       .rmpp = plan.rmpp};

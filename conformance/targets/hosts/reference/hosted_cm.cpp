@@ -30,16 +30,16 @@ struct AsRecord {
 bool Apply(const spec::Record& message, ib::cm::Connection& connection, Instant now) {
   const ByteView bytes = message.bytes();
   switch (message.layout().attribute) {
-    case wire::ConnectReply::kAttribute:
-      return connection.Accept(wire::Decode<wire::ConnectReply>(bytes), now);
-    case wire::ReadyToUse::kAttribute:
-      return connection.Confirm(wire::Decode<wire::ReadyToUse>(bytes));
-    case wire::ReceiptAck::kAttribute:
-      return connection.Delay(wire::Decode<wire::ReceiptAck>(bytes).service_timeout);
-    case wire::ConnectReject::kAttribute:
-      return connection.Reject(wire::Decode<wire::ConnectReject>(bytes), now);
+    case wire::Rep::kAttribute:
+      return connection.Accept(wire::Decode<wire::Rep>(bytes), now);
+    case wire::Rtu::kAttribute:
+      return connection.Confirm(wire::Decode<wire::Rtu>(bytes));
+    case wire::Mra::kAttribute:
+      return connection.SendMra(wire::Decode<wire::Mra>(bytes).service_timeout);
+    case wire::Rej::kAttribute:
+      return connection.Reject(wire::Decode<wire::Rej>(bytes), now);
     default:
-      return connection.Disconnect(wire::Decode<wire::DisconnectRequest>(bytes), now);
+      return connection.Disconnect(wire::Decode<wire::Dreq>(bytes), now);
   }
 }
 
@@ -54,27 +54,26 @@ class HostedCm : public harness::CmUser {
 
   uint32_t Begin(const spec::Record& request, const harness::Address& to) override {
     if (&request.layout() == &spec::sidr_req::kLayout) {
-      return Posted(manager_.LookUp(wire::Decode<wire::SidrRequest>(request.bytes()), PeerAt(to),
-                                    {1s, 2}, stack_.now()));
+      return Posted(manager_.ResolveServiceId(wire::Decode<wire::SidrReq>(request.bytes()),
+                                              PeerAt(to), {1s, 2}, stack_.now()));
     }
-    return Posted(manager_.Connect(wire::Decode<wire::ConnectRequest>(request.bytes()), PeerAt(to),
-                                   stack_.now()));
+    return Posted(
+        manager_.Connect(wire::Decode<wire::Req>(request.bytes()), PeerAt(to), stack_.now()));
   }
 
   std::optional<uint32_t> BeginAsPeer(const spec::Record& request,
                                       const harness::Address& to) override {
-    return Posted(manager_.ConnectAsPeer(wire::Decode<wire::ConnectRequest>(request.bytes()),
-                                         PeerAt(to), stack_.now()));
+    return Posted(
+        manager_.ConnectAsPeer(wire::Decode<wire::Req>(request.bytes()), PeerAt(to), stack_.now()));
   }
 
   bool Continue(uint32_t connection, const spec::Record& message) override {
     const wire::CommId id{connection};
-    const bool allowed =
-        &message.layout() == &spec::sidr_rep::kLayout
-            ? manager_.AnswerLookup(id, wire::Decode<wire::SidrReply>(message.bytes()))
-            : manager_.With(id, [&](ib::cm::Connection& found) {
-                return Apply(message, found, stack_.now());
-              });
+    const bool allowed = &message.layout() == &spec::sidr_rep::kLayout
+                             ? manager_.AnswerSidr(id, wire::Decode<wire::SidrRep>(message.bytes()))
+                             : manager_.With(id, [&](ib::cm::Connection& found) {
+                                 return Apply(message, found, stack_.now());
+                               });
     Posted(id);
     return allowed;
   }

@@ -109,8 +109,8 @@ TEST_F(SaClientTest, JoinsAndSubscribesAgainForANewSm) {
        .is_generic = 1,
        .type = wire::NoticeType::kAny,
        .trap = wire::Trap::kLinkStateChange,
-       .response_time = 16,
-       .producer = wire::Producer::kAny},
+       .resp_time_value = 16,
+       .producer = wire::ProducerType::kAny},
       [](const auto& result) { EXPECT_TRUE(result.ok()); },
       [&](const wire::Notice&) { ++notices; });
   Settle();

@@ -238,7 +238,7 @@ verbs::AsyncEvent ForTester(const mthca::PortEvent& event) {
   using enum verbs::EventType;
   constexpr std::array kInOrderOfNews{kPortActive, kPortError, kLidChange,
                                       kPKeyChange, kSmChange,  kClientReregister};
-  return {kInOrderOfNews.at(Raw(event.news)), event.port};
+  return {kInOrderOfNews.at(Raw(event.kind)), event.port};
 }
 
 }  // namespace ibconform::targets

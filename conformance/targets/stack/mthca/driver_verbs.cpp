@@ -50,7 +50,7 @@ verbs::Limits DriverVerbs::Query() {
           .srq_sges = limits.srq_sges,
           .initiator_depth = limits.initiator_depth,
           .responder_resources = limits.responder_resources,
-          .qps_per_group = ib::mthca::GroupEntry::kMaxMembers,
+          .qps_per_group = ib::mthca::MgmEntry::kMaxMembers,
           .atomics = limits.atomics,
           .path_migration = limits.path_migration,
           .windows = limits.windows};

@@ -1,4 +1,4 @@
-// Service ID resolution: which datagram QP offers a service (IBA vol. 1, 12.11).
+// Service ID resolution (SIDR): which datagram QP offers a service (IBA vol. 1, 12.11).
 #pragma once
 
 #include <map>
@@ -9,17 +9,17 @@
 namespace ib::cm {
 
 // The lookups that we have asked and that we have been asked. Neither kind outlives its answer.
-class Lookups {
+class Sidr {
  public:
-  explicit Lookups(Effects& effects) : effects_(effects) {}
+  explicit Sidr(Effects& effects) : effects_(effects) {}
 
-  void Ask(CommId id, wire::SidrRequest request, const access::Address& peer,
-           access::RetryPolicy retry, Instant now);
-  void OnReply(const access::Message& message);
+  void Ask(CommId id, wire::SidrReq request, const access::Address& peer, access::RetryPolicy retry,
+           Instant now);
+  void OnRep(const access::Message& message);
 
   // `id` is for the user to answer by. A repeat of a request that is still open is dropped.
-  void OnRequest(CommId id, const access::Message& message);
-  bool Answer(CommId id, wire::SidrReply reply);
+  void OnReq(CommId id, const access::Message& message);
+  bool Answer(CommId id, wire::SidrRep reply);
 
   void OnTimer(Instant now);
   std::optional<Instant> NextDeadline() const { return deadlines_.Next(); }

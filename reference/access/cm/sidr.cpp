@@ -1,9 +1,9 @@
-#include "reference/access/cm/lookups.h"
+#include "reference/access/cm/sidr.h"
 
 namespace ib::cm {
 
-void Lookups::Ask(CommId id, wire::SidrRequest request, const access::Address& peer,
-                  access::RetryPolicy retry, Instant now) {
+void Sidr::Ask(CommId id, wire::SidrReq request, const access::Address& peer,
+               access::RetryPolicy retry, Instant now) {
   request.request_id = Raw(id);
   const access::Message message = MessageOf(request, uint64_t{Raw(id)} << 1, peer);
   asked_.emplace(id, Question{message, retry});
@@ -11,36 +11,36 @@ void Lookups::Ask(CommId id, wire::SidrRequest request, const access::Address& p
   effects_.Send(message);
 }
 
-void Lookups::OnReply(const access::Message& message) {
-  const auto reply = BodyOf<wire::SidrReply>(message);
+void Sidr::OnRep(const access::Message& message) {
+  const auto reply = BodyOf<wire::SidrRep>(message);
   const CommId id{reply.request_id};
   if (!asked_.erase(id)) return;
   deadlines_.Clear(id);
-  effects_.events.push_back({Event::Kind::kAnswered, id, reply, message.peer});
+  effects_.events.push_back({Event::Kind::kSidrReplied, id, reply, message.peer});
 }
 
-void Lookups::OnRequest(CommId id, const access::Message& message) {
-  const auto request = BodyOf<wire::SidrRequest>(message);
+void Sidr::OnReq(CommId id, const access::Message& message) {
+  const auto request = BodyOf<wire::SidrReq>(message);
   for (const auto& [other_id, other] : open_) {
     if (other.peer.lid == message.peer.lid &&
-        BodyOf<wire::SidrRequest>(other).request_id == request.request_id)
+        BodyOf<wire::SidrReq>(other).request_id == request.request_id)
       return;
   }
   open_.emplace(id, message);
-  effects_.events.push_back({Event::Kind::kAsked, id, request, message.peer});
+  effects_.events.push_back({Event::Kind::kSidrRequested, id, request, message.peer});
 }
 
-bool Lookups::Answer(CommId id, wire::SidrReply reply) {
+bool Sidr::Answer(CommId id, wire::SidrRep reply) {
   const auto open = open_.extract(id);
   if (!open) return false;
-  const auto request = BodyOf<wire::SidrRequest>(open.mapped());
+  const auto request = BodyOf<wire::SidrReq>(open.mapped());
   reply.request_id = request.request_id;
   reply.service = request.service;
   effects_.Send(AnswerTo(open.mapped(), reply));
   return true;
 }
 
-void Lookups::OnTimer(Instant now) {
+void Sidr::OnTimer(Instant now) {
   while (const std::optional<CommId> id = deadlines_.TakeDue(now)) {
     auto& [message, retry] = asked_.at(*id);
     if (retry.retries == 0) {
