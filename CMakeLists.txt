@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(ibconform VERSION 0.1.0 LANGUAGES C CXX
+project(ibconform VERSION 0.2.0 LANGUAGES C CXX
         DESCRIPTION "InfiniBand conformance suite and reference stack")
 
 include(ci/cmake/toolchain.cmake)

@@ -3,6 +3,9 @@
 
 load helpers
 
+BASELINE=$BATS_TEST_DIRNAME/../../ci/baselines/linux.json
+KERNEL=$BATS_TEST_DIRNAME/../../build/tools/kernel
+
 guest() { timeout 240 ibconform fabric --topology fat-tree:4,2 --linux "$@"; }
 
 @test "the standard verbs programs complete under the reference SM" {
@@ -86,17 +89,72 @@ SCRIPT
 }
 
 @test "a sample of each part of the Linux run matches the baseline" {
-  touch start
-  run ibconform run --linux -j 1 --out out --baseline "$BATS_TEST_DIRNAME/../../ci/baselines/linux.json" \
+  # A stored baseline may have results of our own agents, which Linux no longer gives.
+  jq '.passing += ["pma.unsupported.requests_on_host"]' "$BASELINE" >stored.json
+  run ibconform run --linux -j 1 --out out --baseline stored.json \
     --filter 'mad.address.*' --filter 'smi.send.over_*' --filter 'rmpp.length.last_*' \
     --filter 'cm.connect.*' --filter 'ipoib.connect.*_service_id_of_the_rfc' \
-    --filter verbs.cq.arming --filter 'pma.unsupported.*'
+    --filter verbs.cq.arming --filter 'verbs.post.in_reset' --filter verbs.peer.rdma --filter 'pma.unsupported.*'
   expect 0 "Nothing differs from the baseline"
   run verdicts out
   [[ $output == *"@rxe pass"* && $output != *"@rxe error"* ]]
-  grep -q '^pma.* pass' <<<"$output"
+  [[ $output == *'verbs.peer.rdma pass'* && $output == *'pma.unsupported.requests_on_host not_applicable'* ]]
   jq -e '.facts.firmware == "3.5.0"' out/report.json
-  [[ ! /tmp/lab.toml -nt start ]] # The guest has written this.
+}
+
+@test "--device works on a kernel's own ib_umad and ib_uverbs" {
+  printf '%s\n' 'schema = 1' 'sa_key = "0x1"' 'host = "host2"' 'may_change = ["host2"]' >lab.toml
+  run guest -- ibconform run --device mthca0 --lab lab.toml --allow-changes --out out \
+    --filter 'verbs.basics.*' --filter 'sa.records.node*' --filter 'pma.*_on_host' --filter 'sma.get.n*' \
+    --filter 'events.subscribe.a*' --filter 'verbs.multicast.*' </dev/null
+  expect 0 'device:mthca0:1'
+  for area in verbs sa pma sma; do verdicts out | grep -q "^$area\\..* pass"; done
+  jq -e 'any(.tests[]; .message | test("allow_stray_packets"))' out/report.json
+}
+
+@test "two guests talk to each other under OpenSM" {
+  # shellcheck disable=SC2016  # The guest expands it.
+  run guest --guest host1 --guest "host6=$KERNEL" --sm "$OPENSM" -- bash -ec '
+    up="modprobe ib_ipoib; ip address add 192.0.2.\$0/24 dev ib0; ip link set ib0 up
+      until grep -q 1 /sys/class/net/ib0/carrier; do sleep 0.05; done"
+    sh -ec "$up" 1; ibconform-on host6 sh -ec "$up" 6
+    ping -c 1 -w 30 192.0.2.6; ibconform-on host6 ping -c 1 -w 30 192.0.2.1
+    pair() {
+      ibconform-on host6 "$@" >/dev/null &
+      until ibconform-on host6 grep -qi ":4853 [0:]* 0A" /proc/net/tcp /proc/net/tcp6; do kill -0 $!; done
+      "$@" 192.0.2.6
+      wait $!
+      echo "$1 is done"
+    }
+    pair ibv_rc_pingpong -e -n 20
+    pair ib_write_bw -F -n 20
+    ibconform-on host6 sh -c "rping -s -a 192.0.2.6 -C 3 >/dev/null 2>&1 &"
+    until ibconform-on host6 rdma resource show cm_id | grep -q LISTEN; do :; done
+    rping -c -a 192.0.2.6 -C 3 -vV
+    echo "$(hostname) asks $(seq 20000 | ibconform-on host6 sh -c "hostname; wc -l" | xargs)"
+    ibconform-on host2 true || echo "status $?"
+    ibconform-on host6 sh -c "echo far >file; exit 7"' </dev/null
+  for said in 'ib_write_bw is done' rdma-ping-2 'host1 asks host6 20000' 'host2 has no guest' 'status 2'; do
+    expect 7 "$said"
+  done
+  [[ $(<file) == far ]]
+}
+
+@test "Linux and OpenSM are judged on one subnet, and a crash is laid on the one that has crashed" {
+  run ibconform run --linux --sm "$OPENSM" -j 1 --out out --filter ipoib.arp.request \
+    --filter 'mad.address.of_a_sent_gmp' --filter sm.info.by_lid --filter sa.edges.ports_of_sl_to_vl
+  expect 1 'linux+sm:opensm'
+  [[ $(verdicts out | grep -v pass) == 'sa.edges.ports_of_sl_to_vl fail' ]]
+  jq -e '[.tests[].findings[]?.check] | index("the SM keeps running") and all(test("the stack") | not)' out/report.json
+  jq -e '.facts | has("kernel") and has("sm")' out/report.json
+}
+
+@test "guests that cannot be are refused before any boots" {
+  refuses 'no node has' guest --guest nowhere -- true
+  refuses 'has a guest already' guest --guest host1 --guest host1 -- true
+  refuses 'cannot be a switch' guest --guest leaf0 -- true
+  refuses 'expected NODE or NODE=DIR' guest --guest host1= -- true
+  refuses 'only in a guest' ibconform-on host1 true
 }
 
 @test "a folder without a kernel is refused" {

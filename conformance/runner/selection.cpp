@@ -5,6 +5,8 @@
 #include <map>
 #include <sstream>
 
+#include "conformance/harness/checks.h"
+
 namespace ibconform::runner {
 namespace {
 
@@ -17,12 +19,13 @@ const std::map<std::string, harness::TestCase>& SoftRoceRuns() {
     std::map<std::string, harness::TestCase> runs;
     for (const harness::TestCase* test : harness::AllTests()) {
       const harness::Needs& needs = test->needs;
-      if (needs.roles != std::vector{spec::Role::kVerbs} || !needs.abilities.empty() ||
-          needs.NodesUnderTest() > 1)
-        continue;
+      if (needs.roles != std::vector{spec::Role::kVerbs} || !needs.abilities.empty()) continue;
       harness::TestCase& run = runs.emplace(test->id, *test).first->second;
       run.id += kSoftRoceSuffix;
       run.needs.abilities.push_back(harness::Ability::kSoftRoce);
+      if (needs.NodesUnderTest() == 1) continue;
+      run.needs = harness::Needs(harness::Ability::kSoftRoce);
+      run.body = [](harness::Scenario&) { harness::NotApplicable("Soft-RoCE has no peer here"); };
     }
     return runs;
   }();

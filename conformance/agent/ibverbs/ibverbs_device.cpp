@@ -102,10 +102,11 @@ class IbverbsDevice : public verbs::LocalDevice {
          ++i)
       status.pkeys.emplace_back(be16toh(key));
     // RoCE has a thousand entries, and tests need the first few.
+    const int gids = attributes.link_layer == IBV_LINK_LAYER_ETHERNET
+                         ? std::min(attributes.gid_tbl_len, 8)
+                         : attributes.gid_tbl_len;
     ibv_gid gid{};
-    for (int i = 0;
-         i < std::min(attributes.gid_tbl_len, 8) && ibv_query_gid(context_, port, i, &gid) == 0;
-         ++i)
+    for (int i = 0; i < gids && ibv_query_gid(context_, port, i, &gid) == 0; ++i)
       status.gids.push_back(ForTester(gid));
     return status;
   }

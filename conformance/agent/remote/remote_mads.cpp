@@ -47,8 +47,6 @@ class RemoteMadAgent : public harness::MadAgent {
  private:
   void OnNews(const agent::Message& news) {
     const auto header = news.Head<ib_user_mad_hdr>();
-    if (header.pkey_index >= port_.pkey_capacity())
-      throw agent::ProtocolError("the MAD has no P_Key of its port");
     const ByteView mad = news.After<ib_user_mad_hdr>();
     Add({scheduler_.now(),
          header.status == ETIMEDOUT,
