@@ -103,8 +103,8 @@ void Guest::BeginTurn() {
   if (IsBusy()) last_activity_ = now;
   agent::Mailbox& mailbox = machine_.mailbox();
   mailbox.to_agent.FillFrom(outbox());
-  mailbox.grant =
-      std::clamp((now - last_activity_) / kIdleTimePerGrant, kShortestGrant, kLongestGrant);
+  mailbox.grant = std::clamp((now - last_activity_) / kIdleTimePerGrant,
+                             takes_long_turns_ ? kLongestGrant : kShortestGrant, kLongestGrant);
   watchdog_.Feed();
   RunOn();
 }

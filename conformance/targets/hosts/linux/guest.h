@@ -17,6 +17,8 @@ class Guest : public remote::AgentLink {
   // no node, the slot stays empty.
   Guest(const Machine& machine, fabric::Fabric& fabric, fabric::Node* node);
 
+  // From now on every turn may be of the longest, which is quicker where no time is measured.
+  void TakeLongTurns() { takes_long_turns_ = true; }
   // Whether it has yet to see an interrupt or a request.
   bool IsBusy() const;
   // Removes the driver, which leaves the machine ready for another fabric if all goes well.
@@ -43,6 +45,7 @@ class Guest : public remote::AgentLink {
   fabric::Timer run_on_;
   fabric::Timer end_turn_;
   Duration guest_time_ahead_{};
+  bool takes_long_turns_ = false;
   bool time_is_stopped_ = false;
   Instant last_activity_{};
   Watchdog watchdog_;

@@ -38,6 +38,7 @@ class LinuxStack : public harness::HostStack {
     return remote::OpenRdmaCm(guest_, port);
   }
   verbs::Device& OpenVerbs() override {
+    guest_.TakeLongTurns();
     if (adapter_ == Adapter::kSoftRoce) MakeSoftRoce();
     if (!verbs_)
       verbs_ = remote::OpenVerbs(guest_, adapter_ == Adapter::kSoftRoce ? "rxe0" : "mthca0");
