@@ -200,7 +200,7 @@ Bytes HcaBench::ReceiveWqe(uint32_t length) {
 }
 
 void HcaBench::SetUp() {
-  device.Write(infinihost::Bar::kRegisters, infinihost::bar0::kReset, Bytes{0, 0, 0, 1});
+  device.Write(infinihost::kRegisterBar, infinihost::bar0::kReset, Bytes{0, 0, 0, 1});
   Require(!interrupt_, "a reset ends the interrupt");
   device.ClearDiagnostics();
   for (const Command& command : SetUpCommands()) Run(command);
@@ -217,8 +217,8 @@ infinihost::CommandStatus HcaBench::Run(const Command& command) {
                       {infinihost::hcr::kModifier, command.modifier},
                       {infinihost::Octets("Control", 0x18, 4), command.flags | command.opcode},
                       {infinihost::hcr::kGo, 1}});
-  device.Write(infinihost::Bar::kRegisters, infinihost::bar0::kHcr, hcr);
-  device.Read(infinihost::Bar::kRegisters, infinihost::bar0::kHcr, hcr);
+  device.Write(infinihost::kRegisterBar, infinihost::bar0::kHcr, hcr);
+  device.Read(infinihost::kRegisterBar, infinihost::bar0::kHcr, hcr);
   Require(Read(hcr, infinihost::hcr::kGo) == 0, "each command ends");
   return infinihost::Get<infinihost::CommandStatus>(hcr, infinihost::hcr::kStatus);
 }
@@ -231,7 +231,7 @@ uint32_t HcaBench::Place(ByteView wqe) {
 
 void HcaBench::Ring(uint32_t doorbell, uint32_t first_word, uint32_t second_word) {
   device.Write(
-      infinihost::Bar::kDoorbells, doorbell,
+      infinihost::kDoorbellBar, doorbell,
       Filled(8, {{infinihost::Octets("Words", 0, 8), uint64_t{first_word} << 32 | second_word}}));
 }
 

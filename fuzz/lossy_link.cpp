@@ -10,16 +10,25 @@ void LossyLink::Send(unsigned from, Bytes mad) {
 }
 
 void LossyLink::Meddle(Input& input) {
-  enum class Fate : uint8_t { kDelivered, kDropped, kRepeated, kDelayed, kChanged, kReflected };
+  enum class Disposition : uint8_t {
+    kDelivered,
+    kDropped,
+    kRepeated,
+    kDelayed,
+    kChanged,
+    kReflected
+  };
   if (flights_.empty()) return;
   Flight flight = TakeOldest();
-  const auto fate = static_cast<Fate>(input.Below(6));
-  if (fate == Fate::kDelivered || fate == Fate::kRepeated) Deliver(flight);
-  if (fate == Fate::kRepeated || fate == Fate::kDelayed) flights_.push_back(flight);
-  if (fate < Fate::kChanged) return;
+  const auto disposition = static_cast<Disposition>(input.Below(6));
+  if (disposition == Disposition::kDelivered || disposition == Disposition::kRepeated)
+    Deliver(flight);
+  if (disposition == Disposition::kRepeated || disposition == Disposition::kDelayed)
+    flights_.push_back(flight);
+  if (disposition < Disposition::kChanged) return;
   honest_ = false;
-  if (fate == Fate::kChanged) input.SpoilMad(flight.mad);
-  if (fate == Fate::kReflected) flight.from = 1 - flight.from;
+  if (disposition == Disposition::kChanged) input.SpoilMad(flight.mad);
+  if (disposition == Disposition::kReflected) flight.from = 1 - flight.from;
   flights_.push_front(flight);
 }
 

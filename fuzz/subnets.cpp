@@ -5,6 +5,7 @@
 #include "conformance/explorer/case.h"
 #include "conformance/spec/classes.h"
 #include "conformance/spec/layouts.h"
+#include "conformance/spec/requests.h"
 
 namespace ibconform::fuzz {
 namespace {
@@ -57,16 +58,9 @@ fabric::Port& AnyPort(const fabric::Fabric& fabric, Input& input) {
 }
 
 spec::Record MadWith(spec::MadClass mad_class, spec::Method method, const spec::Record& attribute) {
-  spec::Record mad(FormatOf(mad_class));
-  mad.Set(spec::mad::kBaseVersion, 1)
-      .Set(spec::mad::kClass, mad_class)
-      .Set(spec::mad::kClassVersion, mad_class == spec::MadClass::kSubnAdm ? 2 : 1)
-      .Set(spec::mad::kMethod, method)
-      .Set(spec::mad::kAttribute, attribute.layout().attribute)
-      .Set(explorer::DataOf(mad), attribute);
-  if (mad_class == spec::MadClass::kSubnDirected)
-    mad.Set(spec::dr_smp::kDrSlid, kPermissiveLid).Set(spec::dr_smp::kDrDlid, kPermissiveLid);
-  return mad;
+  spec::Record mad = BlankRequest(mad_class, method, attribute.layout().attribute);
+  mad.Set(explorer::DataOf(mad), attribute);
+  return mad_class == spec::MadClass::kSubnDirected ? AlongRoute(mad, {}) : mad;
 }
 
 spec::Packet PacketWith(const spec::Record& mad, Lid source, Lid destination) {

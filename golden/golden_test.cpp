@@ -204,7 +204,7 @@ class FrameComparison {
 void CompareTrace(Tally& tally, const std::filesystem::path& trace) {
   checkers::CaptureReader reader(trace);
   for (const std::vector<Reading>& theirs : Dissect(trace)) {
-    const std::optional<checkers::Sighting> frame = reader.Next();
+    const std::optional<checkers::Observation> frame = reader.Next();
     if (!frame) throw std::runtime_error("tshark finds more frames in " + trace.string());
     FrameComparison(tally, fmt::format("{}, frame {}", trace.string(), frame->number), theirs)
         .Compare(spec::Packet(Bytes(frame->bytes.begin(), frame->bytes.end())));

@@ -8,9 +8,9 @@
 #include <cstring>
 #include <thread>
 
-#include "conformance/harness/requests.h"
 #include "conformance/spec/classes.h"
 #include "conformance/spec/layouts/mad.h"
+#include "conformance/spec/requests.h"
 
 namespace ibconform::hardware {
 namespace {
@@ -53,14 +53,14 @@ int OpenPort(const LocalPort& port) {
 spec::Record DirectedRequest(const std::vector<uint8_t>& route, Method method,
                              const spec::Record& attribute, uint32_t modifier) {
   const spec::Record request =
-      harness::BlankRequest(MadClass::kSubnDirected, method, attribute.layout().attribute)
+      spec::BlankRequest(MadClass::kSubnDirected, method, attribute.layout().attribute)
           .Set(mad::kModifier, modifier)
           .Set(spec::smp::kData, attribute);
-  return harness::AlongRoute(request, route);
+  return spec::AlongRoute(request, route);
 }
 
 spec::Record SaRequest(Method method, const spec::Record& record) {
-  return harness::BlankRequest(MadClass::kSubnAdm, method, record.layout().attribute)
+  return spec::BlankRequest(MadClass::kSubnAdm, method, record.layout().attribute)
       .Set(spec::sa::kComponentMask, record.components())
       .Set(spec::sa::kData, record);
 }

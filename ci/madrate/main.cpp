@@ -13,6 +13,7 @@
 #include "conformance/spec/layouts/mad.h"
 #include "conformance/spec/layouts/node.h"
 #include "conformance/spec/layouts/path_record.h"
+#include "conformance/spec/requests.h"
 
 namespace ibconform::spec {
 namespace {
@@ -70,10 +71,9 @@ class Requester {
 
   void AskForNodeInfo() {
     Write(bytes(), mad::kAttribute, node_info::kLayout.attribute);
-    Write(bytes(), dr_smp::kHopCount, 1);
-    Write(bytes(), dr_smp::kInitialPath[1], port_.portnum);
-    Write(bytes(), dr_smp::kDrSlid, kPermissiveLid);
-    Write(bytes(), dr_smp::kDrDlid, kPermissiveLid);
+    const std::array exit{static_cast<uint8_t>(port_.portnum)};
+    const Record smp = AlongRoute(Record(dr_smp::kLayout, bytes()), exit);
+    std::ranges::copy(smp.bytes(), bytes().begin());
     umad_set_addr(buffer_.data(), kPermissiveLid, 0, 0, 0);
   }
 

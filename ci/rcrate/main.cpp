@@ -106,7 +106,7 @@ double WriteRate(void (*on_send)(spec::Packet&)) {
   from.device.Write(from.region.buffer, message);
   fabric.Intercept(fabric::Stage::kLeavingSource, [&](const fabric::Port&, spec::Packet& packet) {
     on_send(packet);
-    return fabric::Fate{};
+    return fabric::Disposition{};
   });
   const double rate = GigabytesPerSecond([&] {
     from.device.PostSend(from.qp, {.opcode = verbs::Opcode::kRdmaWrite,

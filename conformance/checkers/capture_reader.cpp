@@ -20,7 +20,7 @@ constexpr size_t kReadSize = size_t{1} << 18;
 constexpr int kFirstByteOfPcapng = 0x0A;
 
 // Nothing for a record of another type.
-std::optional<Sighting> Unwrapped(ByteView record) {
+std::optional<Observation> Unwrapped(ByteView record) {
   size_t start = erf::kHeaderSize;
   bool extended = record.size() >= start && Read(record, erf::kExtended);
   for (; extended && start < record.size(); start += erf::kExtensionSize)
@@ -30,8 +30,8 @@ std::optional<Sighting> Unwrapped(ByteView record) {
   if (Read(record, erf::kType) != erf::kInfiniBand) return std::nullopt;
   // A record may be padded.
   const size_t size = Read(record, erf::kWireLength);
-  return Sighting{.bytes = record.subspan(start, std::min(size, record.size() - start)),
-                  .wire_size = size};
+  return Observation{.bytes = record.subspan(start, std::min(size, record.size() - start)),
+                     .wire_size = size};
 }
 
 }  // namespace
@@ -57,10 +57,10 @@ CaptureReader::CaptureReader(const std::string& file)
   }
 }
 
-std::optional<Sighting> CaptureReader::Next() {
+std::optional<Observation> CaptureReader::Next() {
   try {
     while (const std::optional<CapturedFrame> frame = file_->Next()) {
-      std::optional<Sighting> packet = PacketIn(*frame);
+      std::optional<Observation> packet = PacketIn(*frame);
       ++frames_;
       skipped_ += !packet;
       if (!packet) continue;
@@ -75,11 +75,11 @@ std::optional<Sighting> CaptureReader::Next() {
   return std::nullopt;
 }
 
-std::optional<Sighting> CaptureReader::PacketIn(const CapturedFrame& frame) {
+std::optional<Observation> CaptureReader::PacketIn(const CapturedFrame& frame) {
   if (frame.link_type == DLT_ERF) return Unwrapped(frame.bytes);
   if (frame.link_type == DLT_INFINIBAND) {
-    return Sighting{.bytes = frame.bytes,
-                    .wire_size = std::max(frame.wire_size, frame.bytes.size())};
+    return Observation{.bytes = frame.bytes,
+                       .wire_size = std::max(frame.wire_size, frame.bytes.size())};
   }
   foreign_link_type_ = frame.link_type;
   return std::nullopt;

@@ -14,7 +14,7 @@ class CaptureReader {
   explicit CaptureReader(const std::string& file);
 
   // Its bytes last until the next call. Nothing at the end, or where the file is damaged.
-  std::optional<Sighting> Next();
+  std::optional<Observation> Next();
 
   // Why the reading has ended early, or has given no packet. Empty if all is well.
   std::string Trouble() const;
@@ -22,7 +22,7 @@ class CaptureReader {
   uint64_t skipped() const { return skipped_; }
 
  private:
-  std::optional<Sighting> PacketIn(const CapturedFrame& frame);
+  std::optional<Observation> PacketIn(const CapturedFrame& frame);
 
   std::string name_;
   std::vector<char> buffer_;

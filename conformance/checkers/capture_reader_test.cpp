@@ -66,7 +66,7 @@ Reading ReadAll(const Bytes& contents) {
   Reading reading;
   try {
     CaptureReader reader(file);
-    while (const std::optional<Sighting> packet = reader.Next()) {
+    while (const std::optional<Observation> packet = reader.Next()) {
       reading.numbers.push_back(packet->number);
       reading.packets.emplace_back(packet->bytes.begin(), packet->bytes.end());
       reading.times.push_back(packet->time);

@@ -11,13 +11,13 @@ class CmChecker {
   CmChecker(size_t kept, PsnChecker& psns, IpoibChecker& ipoib)
       : psns_(psns), ipoib_(ipoib), ends_(kept) {}
 
-  void Inspect(const Seen& seen);
+  void Inspect(const Inspection& inspection);
 
  private:
   // A message that opens an exchange may be repeated under a new TID.
   struct Exchange {
     void Open(uint64_t new_tid);
-    void CheckTid(const Seen& seen, const char* name) const;
+    void CheckTid(const Inspection& inspection, const char* name) const;
 
     bool opened = false;
     bool has_one_tid = true;
@@ -35,14 +35,14 @@ class CmChecker {
     Duration time{};  // Of its latest REQ, REP or DREQ.
   };
 
-  void OnRequest(const Seen& seen, ByteView message);
-  void OnSequel(const Seen& seen, ByteView message);
-  void OnReply(const Seen& seen, ByteView message);
-  void OnReady(const Seen& seen, ByteView message);
-  void OnDisconnect(const Seen& seen, ByteView message);
-  void OnDisconnected(const Seen& seen, ByteView message);
-  End* Addressee(const Seen& seen, ByteView message);
-  void Announce(const Seen& seen, Qpn qp, Psn first, bool is_ipoib);
+  void OnRequest(const Inspection& inspection, ByteView message);
+  void OnSequel(const Inspection& inspection, ByteView message);
+  void OnReply(const Inspection& inspection, ByteView message);
+  void OnReady(const Inspection& inspection, ByteView message);
+  void OnDisconnect(const Inspection& inspection, ByteView message);
+  void OnDisconnected(const Inspection& inspection, ByteView message);
+  End* Addressee(const Inspection& inspection, ByteView message);
+  void Announce(const Inspection& inspection, Qpn qp, Psn first, bool is_ipoib);
 
   PsnChecker& psns_;
   IpoibChecker& ipoib_;

@@ -53,13 +53,14 @@ uint32_t LowByteFirst(ByteView bytes) {
 }
 
 // `size` counts up to the VCRC. A capturing device may leave a CRC out, or write zero for it.
-bool CheckCrcs(const Seen& seen, size_t size, bool has_icrc, Results& results) {
-  const ByteView bytes = seen.sighting.bytes;
-  if (bytes.size() < seen.sighting.wire_size) return true;
+bool CheckCrcs(const Inspection& inspection, size_t size, bool has_icrc, Results& results) {
+  const ByteView bytes = inspection.observation.bytes;
+  if (bytes.size() < inspection.observation.wire_size) return true;
   const uint32_t vcrc = LowByteFirst(bytes.subspan(size));
   if (vcrc != 0) {
     const uint16_t right = spec::VariantCrc(bytes.first(size));
-    if (!seen.Expect(CheckId::kVcrc, vcrc == right, "it is {:#06x}, not {:#06x}", vcrc, right))
+    if (!inspection.Expect(CheckId::kVcrc, vcrc == right, "it is {:#06x}, not {:#06x}", vcrc,
+                           right))
       return false;
   }
   const uint32_t icrc = has_icrc ? LowByteFirst(bytes.first(size).last(kIcrcSize)) : 0;
@@ -71,93 +72,104 @@ bool CheckCrcs(const Seen& seen, size_t size, bool has_icrc, Results& results) {
   const uint32_t right = spec::InvariantCrc(bytes.first(size - kIcrcSize));
   results.without_crcs +=
       bytes.size() == size || (vcrc == 0 && spec::VariantCrc(bytes.first(size)));
-  return seen.Expect(CheckId::kIcrc, icrc == right, "it is {:#010x}, not {:#010x}", icrc, right);
+  return inspection.Expect(CheckId::kIcrc, icrc == right, "it is {:#010x}, not {:#010x}", icrc,
+                           right);
 }
 
-void CheckFixedFields(const Seen& seen) {
-  const ByteView bytes = seen.sighting.bytes;
-  seen.ExpectField(CheckId::kVersions, bytes, lrh::kLVer, 0);
-  seen.ExpectField(CheckId::kVersions, seen.bth, bth::kVersion, 0);
-  if (!seen.grh.empty()) {
-    seen.ExpectField(CheckId::kVersions, seen.grh, grh::kIpVersion, 6);
-    seen.ExpectField(CheckId::kVersions, seen.grh, grh::kNextHeader, 0x1B);
+void CheckFixedFields(const Inspection& inspection) {
+  const ByteView bytes = inspection.observation.bytes;
+  inspection.ExpectField(CheckId::kVersions, bytes, lrh::kLVer, 0);
+  inspection.ExpectField(CheckId::kVersions, inspection.bth, bth::kVersion, 0);
+  if (!inspection.grh.empty()) {
+    inspection.ExpectField(CheckId::kVersions, inspection.grh, grh::kIpVersion, 6);
+    inspection.ExpectField(CheckId::kVersions, inspection.grh, grh::kNextHeader, 0x1B);
   }
-  seen.ExpectField(CheckId::kOtherReserved, bytes, lrh::kReserved1, 0);
-  seen.ExpectField(CheckId::kOtherReserved, bytes, lrh::kReserved2, 0);
-  seen.ExpectField(CheckId::kBthReserved, seen.bth, kReservedAfterPKey, 0);
-  seen.ExpectField(CheckId::kBthReserved, seen.bth, bth::kReserved2, 0);
+  inspection.ExpectField(CheckId::kOtherReserved, bytes, lrh::kReserved1, 0);
+  inspection.ExpectField(CheckId::kOtherReserved, bytes, lrh::kReserved2, 0);
+  inspection.ExpectField(CheckId::kBthReserved, inspection.bth, kReservedAfterPKey, 0);
+  inspection.ExpectField(CheckId::kBthReserved, inspection.bth, bth::kReserved2, 0);
 }
 
-void CheckMulticast(const Seen& seen) {
-  if (IsMulticast(seen.source)) seen.Expect(CheckId::kMulticast, false, "the SLID is a group's");
-  if (!IsMulticast(seen.destination)) return;
-  seen.Expect(CheckId::kMulticast, !seen.grh.empty() && Slice(seen.grh, grh::kDgid)[0] == 0xFF,
-              "it has no GRH with an MGID");
-  seen.Expect(CheckId::kMulticast, seen.service == Service::kUd && seen.qp == kMulticastQp,
-              "it has opcode {:#04x} and is for QP {:#x}", seen.bth[0], seen.qp.value());
+void CheckMulticast(const Inspection& inspection) {
+  if (IsMulticast(inspection.source))
+    inspection.Expect(CheckId::kMulticast, false, "the SLID is a group's");
+  if (!IsMulticast(inspection.destination)) return;
+  inspection.Expect(CheckId::kMulticast,
+                    !inspection.grh.empty() && Slice(inspection.grh, grh::kDgid)[0] == 0xFF,
+                    "it has no GRH with an MGID");
+  inspection.Expect(
+      CheckId::kMulticast, inspection.service == Service::kUd && inspection.qp == kMulticastQp,
+      "it has opcode {:#04x} and is for QP {:#x}", inspection.bth[0], inspection.qp.value());
 }
 
 // `rest` is what has been captured after the BTH, and `size` what was sent before the ICRC.
-bool FindPayload(Seen& seen, ByteView rest, size_t size) {
-  const std::optional<Format> format = FormatOf(seen.service, seen.operation);
+bool FindPayload(Inspection& inspection, ByteView rest, size_t size) {
+  const std::optional<Format> format = FormatOf(inspection.service, inspection.operation);
   if (!format) return false;
-  const size_t deth = seen.service == Service::kUd ? spec::deth::kLayout.bytes : 0;
+  const size_t deth = inspection.service == Service::kUd ? spec::deth::kLayout.bytes : 0;
   const size_t headers = deth + format->header_bytes;
-  const size_t padding = Read(seen.bth, bth::kPadCount);
+  const size_t padding = Read(inspection.bth, bth::kPadCount);
   const size_t most = format->has_payload ? kLargestPayload : 0;
-  if (!seen.Expect(CheckId::kLengths, size >= headers + padding && size <= headers + most,
-                   "{} bytes, {} of them padding, follow a BTH with opcode {:#04x}", size, padding,
-                   seen.bth[0]) ||
+  if (!inspection.Expect(CheckId::kLengths, size >= headers + padding && size <= headers + most,
+                         "{} bytes, {} of them padding, follow a BTH with opcode {:#04x}", size,
+                         padding, inspection.bth[0]) ||
       rest.size() < headers) {
     return false;
   }
-  seen.deth = rest.first(deth);
-  seen.more_headers = rest.subspan(deth, format->header_bytes);
-  seen.payload_size = size - headers - padding;
-  seen.payload = rest.subspan(headers, std::min(seen.payload_size, rest.size() - headers));
-  if (deth > 0) seen.ExpectField(CheckId::kOtherReserved, seen.deth, spec::deth::kReserved1, 0);
-  if (seen.operation == Operation::kAcknowledge) {
-    const uint8_t syndrome = seen.more_headers[0];
-    seen.Expect(CheckId::kOtherReserved, syndrome < 0x40 || (syndrome >= 0x60 && syndrome <= 0x64),
-                "the syndrome is {:#04x}", syndrome);
+  inspection.deth = rest.first(deth);
+  inspection.more_headers = rest.subspan(deth, format->header_bytes);
+  inspection.payload_size = size - headers - padding;
+  inspection.payload =
+      rest.subspan(headers, std::min(inspection.payload_size, rest.size() - headers));
+  if (deth > 0)
+    inspection.ExpectField(CheckId::kOtherReserved, inspection.deth, spec::deth::kReserved1, 0);
+  if (inspection.operation == Operation::kAcknowledge) {
+    const uint8_t syndrome = inspection.more_headers[0];
+    inspection.Expect(CheckId::kOtherReserved,
+                      syndrome < 0x40 || (syndrome >= 0x60 && syndrome <= 0x64),
+                      "the syndrome is {:#04x}", syndrome);
   }
   return true;
 }
 
 }  // namespace
 
-bool CheckHeaders(Seen& seen, Results& results) {
-  const ByteView bytes = seen.sighting.bytes;
-  const size_t wire_size = seen.sighting.wire_size;
+bool CheckHeaders(Inspection& inspection, Results& results) {
+  const ByteView bytes = inspection.observation.bytes;
+  const size_t wire_size = inspection.observation.wire_size;
   if (bytes.size() < lrh::kLayout.bytes) {
-    seen.Expect(CheckId::kLengths, wire_size >= lrh::kLayout.bytes, "it has {} bytes", wire_size);
+    inspection.Expect(CheckId::kLengths, wire_size >= lrh::kLayout.bytes, "it has {} bytes",
+                      wire_size);
     return false;
   }
-  seen.source = Lid(Read(bytes, lrh::kSlid));
-  seen.destination = Lid(Read(bytes, lrh::kDlid));
+  inspection.source = Lid(Read(bytes, lrh::kSlid));
+  inspection.destination = Lid(Read(bytes, lrh::kDlid));
   const uint64_t next = Read(bytes, lrh::kLnh);
   const size_t bth_offset = lrh::kLayout.bytes + (next == kGlobal ? grh::kLayout.bytes : 0);
   const size_t headers = next < kLocal ? bth_offset : bth_offset + bth::kLayout.bytes;
   const size_t size = 4 * Read(bytes, lrh::kPacketLength);
   const bool fits = (wire_size == size + kVcrcSize || wire_size == size) &&
                     size >= headers + (next < kLocal ? 0 : kIcrcSize);
-  if (!seen.Expect(CheckId::kLengths, fits, "PktLen says {} bytes and a VCRC, and it has {} in all",
-                   size, wire_size)) {
+  if (!inspection.Expect(CheckId::kLengths, fits,
+                         "PktLen says {} bytes and a VCRC, and it has {} in all", size,
+                         wire_size)) {
     return false;
   }
-  if (!CheckCrcs(seen, size, next >= kLocal, results) || next < kLocal || bytes.size() < headers)
+  if (!CheckCrcs(inspection, size, next >= kLocal, results) || next < kLocal ||
+      bytes.size() < headers)
     return false;
 
-  seen.grh = bytes.first(bth_offset).subspan(lrh::kLayout.bytes);
-  seen.bth = bytes.first(headers).subspan(bth_offset);
-  seen.qp = Qpn(Read(seen.bth, bth::kDestinationQp));
-  seen.service = spec::ServiceOf(seen.bth[0]);
-  seen.operation = spec::OperationOf(seen.bth[0]);
+  inspection.grh = bytes.first(bth_offset).subspan(lrh::kLayout.bytes);
+  inspection.bth = bytes.first(headers).subspan(bth_offset);
+  inspection.qp = Qpn(Read(inspection.bth, bth::kDestinationQp));
+  inspection.service = spec::ServiceOf(inspection.bth[0]);
+  inspection.operation = spec::OperationOf(inspection.bth[0]);
   if (next == kGlobal)
-    seen.ExpectField(CheckId::kLengths, seen.grh, grh::kPayloadLength, size - bth_offset);
-  CheckFixedFields(seen);
-  CheckMulticast(seen);
-  return FindPayload(seen, bytes.subspan(headers), size - headers - kIcrcSize);
+    inspection.ExpectField(CheckId::kLengths, inspection.grh, grh::kPayloadLength,
+                           size - bth_offset);
+  CheckFixedFields(inspection);
+  CheckMulticast(inspection);
+  return FindPayload(inspection, bytes.subspan(headers), size - headers - kIcrcSize);
 }
 
 }  // namespace ibconform::checkers

@@ -2,26 +2,26 @@
 // CM messages or an unmistakable packet have shown that it is.
 #pragma once
 
+#include "conformance/checkers/inspection.h"
 #include "conformance/checkers/recent.h"
-#include "conformance/checkers/seen.h"
 
 namespace ibconform::checkers {
 
 // Returns whether the service id is one of IPoIB.
-bool CheckIpoibService(const Seen& seen, ByteView service);
-void CheckIpoibPrivateData(const Seen& seen, const char* message, ByteView data);
+bool CheckIpoibService(const Inspection& inspection, ByteView service);
+void CheckIpoibPrivateData(const Inspection& inspection, const char* message, ByteView data);
 
 class IpoibChecker {
  public:
   explicit IpoibChecker(size_t kept) : qps_(kept) {}
 
-  void Inspect(const Seen& seen);
+  void Inspect(const Inspection& inspection);
   void Know(Lid port, Qpn qp, bool is_ipoib);
   void Forget(Lid port, Qpn qp) { qps_.Forget({port, qp}); }
 
  private:
-  bool IsIpoib(const Seen& seen);
-  bool MayHaveForgotten(const Seen& seen);
+  bool IsIpoib(const Inspection& inspection);
+  bool MayHaveForgotten(const Inspection& inspection);
   bool IsKnown(Lid port, uint64_t qp);
 
   Recent<bool> qps_;

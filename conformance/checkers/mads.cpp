@@ -26,57 +26,59 @@ bool IsSmp(MadClass mad_class) {
   return mad_class == MadClass::kSubnLidRouted || mad_class == MadClass::kSubnDirected;
 }
 
-void CheckQueue(const Seen& seen) {
-  const uint64_t vl = Read(seen.sighting.bytes, spec::lrh::kVl);
-  const bool for_smi = seen.qp == kSmiQp;
-  seen.Expect(CheckId::kMadQueue, for_smi == (vl == kManagementVl), "it is for QP {:#x} on VL {}",
-              seen.qp.value(), vl);
-  if (!seen.is_mad) return;
-  seen.Expect(CheckId::kMadQueue, for_smi == IsSmp(seen.mad_class()),
-              "class {:#04x} is sent to QP {:#x}", seen.Get(spec::mad::kClass), seen.qp.value());
-  if (seen.qp == kGsiQp)
-    seen.ExpectField(CheckId::kMadQueue, seen.deth, spec::deth::kQKey, kGsiQKey);
+void CheckQueue(const Inspection& inspection) {
+  const uint64_t vl = Read(inspection.observation.bytes, spec::lrh::kVl);
+  const bool for_smi = inspection.qp == kSmiQp;
+  inspection.Expect(CheckId::kMadQueue, for_smi == (vl == kManagementVl),
+                    "it is for QP {:#x} on VL {}", inspection.qp.value(), vl);
+  if (!inspection.is_mad) return;
+  inspection.Expect(CheckId::kMadQueue, for_smi == IsSmp(inspection.mad_class()),
+                    "class {:#04x} is sent to QP {:#x}", inspection.Get(spec::mad::kClass),
+                    inspection.qp.value());
+  if (inspection.qp == kGsiQp)
+    inspection.ExpectField(CheckId::kMadQueue, inspection.deth, spec::deth::kQKey, kGsiQKey);
 }
 
-void CheckRequestHeader(const Seen& seen) {
-  seen.ExpectField(CheckId::kMadVersion, seen.payload, spec::mad::kBaseVersion, 1);
+void CheckRequestHeader(const Inspection& inspection) {
+  inspection.ExpectField(CheckId::kMadVersion, inspection.payload, spec::mad::kBaseVersion, 1);
   const auto expect_zero = [&](const spec::Field& field) {
-    const ByteView bytes = Slice(seen.payload, field);
-    seen.Expect(CheckId::kMadReserved, std::ranges::count(bytes, 0) == std::ssize(bytes),
-                "the {} bytes from byte {} are not", bytes.size(), field.bit / 8);
+    const ByteView bytes = Slice(inspection.payload, field);
+    inspection.Expect(CheckId::kMadReserved, std::ranges::count(bytes, 0) == std::ssize(bytes),
+                      "the {} bytes from byte {} are not", bytes.size(), field.bit / 8);
   };
   expect_zero(spec::mad::kReserved1);
-  if (seen.mad_class() == MadClass::kSubnDirected) expect_zero(dr_smp::kReserved2);
-  if (seen.mad_class() == MadClass::kSubnAdm) expect_zero(spec::sa::kReserved1);
+  if (inspection.mad_class() == MadClass::kSubnDirected) expect_zero(dr_smp::kReserved2);
+  if (inspection.mad_class() == MadClass::kSubnAdm) expect_zero(spec::sa::kReserved1);
 }
 
-void CheckRoute(const Seen& seen) {
-  const uint64_t count = seen.Get(dr_smp::kHopCount);
-  const uint64_t pointer = seen.Get(dr_smp::kHopPointer);
-  seen.Expect(CheckId::kHopCount, count <= kMostHops, "HopCount is {}", count);
+void CheckRoute(const Inspection& inspection) {
+  const uint64_t count = inspection.Get(dr_smp::kHopCount);
+  const uint64_t pointer = inspection.Get(dr_smp::kHopPointer);
+  inspection.Expect(CheckId::kHopCount, count <= kMostHops, "HopCount is {}", count);
   // Before and after its directed part, an SMP travels by LID.
-  const bool between_hops = seen.destination == kPermissiveLid && count > 0;
-  seen.Expect(CheckId::kHopPointer,
-              between_hops ? pointer >= 1 && pointer <= count : pointer <= count + 1,
-              "HopPointer is {} and HopCount {}", pointer, count);
-  if (seen.method() == Method::kTrapRepress) return;
-  seen.ExpectField(CheckId::kDirection, seen.payload, dr_smp::kReturning,
-                   IsResponse(seen.method()));
+  const bool between_hops = inspection.destination == kPermissiveLid && count > 0;
+  inspection.Expect(CheckId::kHopPointer,
+                    between_hops ? pointer >= 1 && pointer <= count : pointer <= count + 1,
+                    "HopPointer is {} and HopCount {}", pointer, count);
+  if (inspection.method() == Method::kTrapRepress) return;
+  inspection.ExpectField(CheckId::kDirection, inspection.payload, dr_smp::kReturning,
+                         IsResponse(inspection.method()));
 }
 
-uint64_t RouteOf(const Seen& seen) {
-  if (seen.mad_class() != MadClass::kSubnDirected) return 0;
-  const uint64_t count = std::min(seen.Get(dr_smp::kHopCount), kMostHops);
-  uint64_t digest = Who(seen.Get(dr_smp::kDrSlid), seen.Get(dr_smp::kDrDlid), count);
-  for (const uint8_t port : Slice(seen.payload, dr_smp::kInitialPath).subspan(1, count))
+uint64_t RouteOf(const Inspection& inspection) {
+  if (inspection.mad_class() != MadClass::kSubnDirected) return 0;
+  const uint64_t count = std::min(inspection.Get(dr_smp::kHopCount), kMostHops);
+  uint64_t digest = Who(inspection.Get(dr_smp::kDrSlid), inspection.Get(dr_smp::kDrDlid), count);
+  for (const uint8_t port : Slice(inspection.payload, dr_smp::kInitialPath).subspan(1, count))
     digest = digest * 0x0100'0000'01B3 + port;
   return digest;
 }
 
 // Switches rewrite the LIDs of a directed route.
-Key TransactionOf(const Seen& seen, Lid requester) {
-  const bool anyone = seen.mad_class() == MadClass::kSubnDirected;
-  return {Who(anyone ? kPermissiveLid : requester, 0, seen.Get(spec::mad::kClass)), seen.tid()};
+Key TransactionOf(const Inspection& inspection, Lid requester) {
+  const bool anyone = inspection.mad_class() == MadClass::kSubnDirected;
+  return {Who(anyone ? kPermissiveLid : requester, 0, inspection.Get(spec::mad::kClass)),
+          inspection.tid()};
 }
 
 Method AnswerTo(Method request) {
@@ -88,48 +90,52 @@ Method AnswerTo(Method request) {
 
 }  // namespace
 
-bool IsRmpp(const Seen& seen) {
-  const MadClass mad_class = seen.mad_class();
+bool IsRmpp(const Inspection& inspection) {
+  const MadClass mad_class = inspection.mad_class();
   const bool has_header =
       mad_class == MadClass::kSubnAdm || mad_class == MadClass::kDeviceManagement ||
       mad_class == kDeviceAdministration || mad_class == kBootInformation ||
       (mad_class >= MadClass::kFirstVendorWithOui && mad_class <= MadClass::kLastVendorWithOui);
-  return has_header && seen.Get(spec::rmpp::kActive);
+  return has_header && inspection.Get(spec::rmpp::kActive);
 }
 
-void CheckMadHeaders(Seen& seen) {
-  const bool datagram = seen.service == spec::Service::kUd;
-  const bool whole = datagram && seen.payload_size == spec::kMadSize;
-  if (seen.qp <= kGsiQp) {
-    seen.Expect(CheckId::kMadSize, whole, "it has opcode {:#04x} and {} bytes", seen.bth[0],
-                seen.payload_size);
+void CheckMadHeaders(Inspection& inspection) {
+  const bool datagram = inspection.service == spec::Service::kUd;
+  const bool whole = datagram && inspection.payload_size == spec::kMadSize;
+  if (inspection.qp <= kGsiQp) {
+    inspection.Expect(CheckId::kMadSize, whole, "it has opcode {:#04x} and {} bytes",
+                      inspection.bth[0], inspection.payload_size);
   }
-  seen.is_mad = whole && seen.payload.size() == spec::kMadSize &&
-                (seen.qp <= kGsiQp || Read(seen.deth, spec::deth::kSourceQp) == kGsiQp);
-  if (seen.is_mad || seen.qp <= kGsiQp ||
-      Read(seen.sighting.bytes, spec::lrh::kVl) == kManagementVl)
-    CheckQueue(seen);
-  if (!seen.is_mad) return;
-  const bool answers_segments = IsRmpp(seen) && seen.Get(spec::rmpp::kType) != 1;
-  if (!IsResponse(seen.method()) && !answers_segments) CheckRequestHeader(seen);
-  if (seen.mad_class() == MadClass::kSubnDirected) CheckRoute(seen);
+  inspection.is_mad =
+      whole && inspection.payload.size() == spec::kMadSize &&
+      (inspection.qp <= kGsiQp || Read(inspection.deth, spec::deth::kSourceQp) == kGsiQp);
+  if (inspection.is_mad || inspection.qp <= kGsiQp ||
+      Read(inspection.observation.bytes, spec::lrh::kVl) == kManagementVl)
+    CheckQueue(inspection);
+  if (!inspection.is_mad) return;
+  const bool answers_segments = IsRmpp(inspection) && inspection.Get(spec::rmpp::kType) != 1;
+  if (!IsResponse(inspection.method()) && !answers_segments) CheckRequestHeader(inspection);
+  if (inspection.mad_class() == MadClass::kSubnDirected) CheckRoute(inspection);
 }
 
-void TransactionChecker::Inspect(const Seen& seen) {
-  if (IsRmpp(seen) && (seen.Get(spec::rmpp::kType) != 1 || !seen.Get(spec::rmpp::kFirst))) return;
-  if (!IsResponse(seen.method())) {
-    OnRequest(seen);
+void TransactionChecker::Inspect(const Inspection& inspection) {
+  if (IsRmpp(inspection) &&
+      (inspection.Get(spec::rmpp::kType) != 1 || !inspection.Get(spec::rmpp::kFirst)))
+    return;
+  if (!IsResponse(inspection.method())) {
+    OnRequest(inspection);
     return;
   }
-  const Key key = TransactionOf(seen, seen.destination);
-  OnResponse(
-      seen.InDoubtIf(requests_.MayHaveForgotten(key) || latest_reuse_.MayHaveForgotten({key.who})));
+  const Key key = TransactionOf(inspection, inspection.destination);
+  OnResponse(inspection.InDoubtIf(requests_.MayHaveForgotten(key) ||
+                                  latest_reuse_.MayHaveForgotten({key.who})));
 }
 
-void TransactionChecker::OnRequest(const Seen& seen) {
-  const Request request{seen.sighting.time, seen.sighting.number, RouteOf(seen),
-                        static_cast<uint16_t>(seen.attribute()), seen.method()};
-  const Key key = TransactionOf(seen, seen.source);
+void TransactionChecker::OnRequest(const Inspection& inspection) {
+  const Request request{inspection.observation.time, inspection.observation.number,
+                        RouteOf(inspection), static_cast<uint16_t>(inspection.attribute()),
+                        inspection.method()};
+  const Key key = TransactionOf(inspection, inspection.source);
   Requests& requests = requests_[key];
   if (!requests.empty() && requests.back().answered &&
       request.time - requests.back().time > kLagOfTaps) {
@@ -151,53 +157,58 @@ void TransactionChecker::OnRequest(const Seen& seen) {
 }
 
 // A requester that has restarted does. A response may then be for a request that the capture lacks.
-bool TransactionChecker::ReusesTids(const Seen& response) {
+bool TransactionChecker::ReusesTids(const Inspection& response) {
   const Duration* latest = latest_reuse_.Find({TransactionOf(response, response.destination).who});
-  return latest && response.sighting.time - *latest < kLatestResponse;
+  return latest && response.observation.time - *latest < kLatestResponse;
 }
 
-void TransactionChecker::OnResponse(const Seen& seen) {
-  Requests* requests = requests_.Find(TransactionOf(seen, seen.destination));
-  if (!seen.Expect(CheckId::kStrayResponse, requests, "no request had TID {:#x}", seen.tid())) {
-    seen.CannotJudge({CheckId::kResponseHeader, CheckId::kTidReuse});
-    if (RouteOf(seen) != 0) seen.CannotJudge({CheckId::kReturnRoute});
+void TransactionChecker::OnResponse(const Inspection& inspection) {
+  Requests* requests = requests_.Find(TransactionOf(inspection, inspection.destination));
+  if (!inspection.Expect(CheckId::kStrayResponse, requests, "no request had TID {:#x}",
+                         inspection.tid())) {
+    inspection.CannotJudge({CheckId::kResponseHeader, CheckId::kTidReuse});
+    if (RouteOf(inspection) != 0) inspection.CannotJudge({CheckId::kReturnRoute});
     return;
   }
 
-  const uint64_t route = RouteOf(seen);
+  const uint64_t route = RouteOf(inspection);
   // A refusal may say that the method is not known, and some queries get records of another kind.
-  const bool refuses = (seen.Get(spec::mad::kStatus) & 0x7FFF) != 0;
+  const bool refuses = (inspection.Get(spec::mad::kStatus) & 0x7FFF) != 0;
   const auto fits_header = [&](const Request& request) {
     const bool other_records = request.attribute == spec::multipath_record::kLayout.attribute ||
                                request.method == Method::kGetTraceTable;
-    return (other_records || request.attribute == seen.attribute()) &&
-           (refuses || AnswerTo(request.method) == seen.method());
+    return (other_records || request.attribute == inspection.attribute()) &&
+           (refuses || AnswerTo(request.method) == inspection.method());
   };
   auto match = std::ranges::find_if(
       *requests, [&](const Request& each) { return fits_header(each) && each.route == route; });
-  if (match == requests->end() && ReusesTids(seen)) {
-    seen.Expect(CheckId::kStrayResponse, false, "it fits no request with TID {:#x}", seen.tid());
+  if (match == requests->end() && ReusesTids(inspection)) {
+    inspection.Expect(CheckId::kStrayResponse, false, "it fits no request with TID {:#x}",
+                      inspection.tid());
     return;
   }
   if (match == requests->end()) match = std::prev(requests->end());
-  if (match->answered || seen.sighting.time - match->time > kLatestResponse) return;
+  if (match->answered || inspection.observation.time - match->time > kLatestResponse) return;
 
-  const bool fits = seen.Expect(CheckId::kResponseHeader, fits_header(*match),
-                                "method {:#04x} on {:#06x} answers {:#04x} on {:#06x} in frame {}",
-                                static_cast<int>(seen.method()), seen.attribute(),
-                                static_cast<int>(match->method), match->attribute, match->frame);
-  if (!fits) seen.CannotJudge({CheckId::kTidReuse});
+  const bool fits =
+      inspection.Expect(CheckId::kResponseHeader, fits_header(*match),
+                        "method {:#04x} on {:#06x} answers {:#04x} on {:#06x} in frame {}",
+                        static_cast<int>(inspection.method()), inspection.attribute(),
+                        static_cast<int>(match->method), match->attribute, match->frame);
+  if (!fits) inspection.CannotJudge({CheckId::kTidReuse});
   if (route != 0 && fits) {
-    seen.Expect(CheckId::kReturnRoute, match->route == route,
-                "HopCount, DrSLID, DrDLID or InitialPath differs from frame {}", match->frame);
+    inspection.Expect(CheckId::kReturnRoute, match->route == route,
+                      "HopCount, DrSLID, DrDLID or InitialPath differs from frame {}",
+                      match->frame);
   }
   match->answered = true;
   // This answer proves that its request was outstanding when a later one took the same TID.
   const Request& latest = requests->back();
   const bool overlaps = &latest != &*match && latest.route == match->route &&
                         latest.time - match->time < kSurelyOutstanding;
-  seen.Expect(CheckId::kTidReuse, !overlaps, "it answers frame {}, and frame {} has that TID too",
-              match->frame, latest.frame);
+  inspection.Expect(CheckId::kTidReuse, !overlaps,
+                    "it answers frame {}, and frame {} has that TID too", match->frame,
+                    latest.frame);
 }
 
 }  // namespace ibconform::checkers

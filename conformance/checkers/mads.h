@@ -3,22 +3,22 @@
 
 #include <vector>
 
+#include "conformance/checkers/inspection.h"
 #include "conformance/checkers/recent.h"
-#include "conformance/checkers/seen.h"
 
 namespace ibconform::checkers {
 
 // Sets `is_mad`.
-void CheckMadHeaders(Seen& seen);
+void CheckMadHeaders(Inspection& inspection);
 
 // Whether it has an RMPP header that counts.
-bool IsRmpp(const Seen& seen);
+bool IsRmpp(const Inspection& inspection);
 
 class TransactionChecker {
  public:
   explicit TransactionChecker(size_t kept) : requests_(kept), latest_reuse_(kept) {}
 
-  void Inspect(const Seen& seen);
+  void Inspect(const Inspection& inspection);
 
  private:
   struct Request {
@@ -32,10 +32,10 @@ class TransactionChecker {
   // Those with one TID, oldest first. Directed routes do not show who asks, so they may be several.
   using Requests = std::vector<Request>;
 
-  void OnRequest(const Seen& seen);
-  void OnResponse(const Seen& seen);
+  void OnRequest(const Inspection& inspection);
+  void OnResponse(const Inspection& inspection);
 
-  bool ReusesTids(const Seen& response);
+  bool ReusesTids(const Inspection& response);
 
   Recent<Requests> requests_;
   Recent<Duration> latest_reuse_;  // When a requester last took a TID that had been answered.

@@ -38,55 +38,58 @@ void PsnChecker::Start(Lid sender, Lid receiver, Qpn qp, Psn first) {
                                           : Flow{.next_new = first, .first = first};
 }
 
-void PsnChecker::Inspect(const Seen& seen) {
+void PsnChecker::Inspect(const Inspection& inspection) {
   using enum Operation;
-  const Operation operation = seen.operation;
+  const Operation operation = inspection.operation;
   if (LeftOpenBy(operation) != Open::kNothing || operation == kReadFirst ||
       operation == kReadMiddle) {
-    seen.Expect(CheckId::kSegmentSizes,
-                seen.payload_size >= kLeastMtu && std::has_single_bit(seen.payload_size),
-                "opcode {:#04x} has {} bytes", seen.bth[0], seen.payload_size);
+    inspection.Expect(
+        CheckId::kSegmentSizes,
+        inspection.payload_size >= kLeastMtu && std::has_single_bit(inspection.payload_size),
+        "opcode {:#04x} has {} bytes", inspection.bth[0], inspection.payload_size);
   }
   if (operation >= kReadFirst && operation <= kAtomicAcknowledge) return;
 
-  const Key key{Who(seen.source, seen.destination), seen.qp};
-  OnRequest(seen.InDoubtIf(flows_.MayHaveForgotten(key)), flows_[key]);
+  const Key key{Who(inspection.source, inspection.destination), inspection.qp};
+  OnRequest(inspection.InDoubtIf(flows_.MayHaveForgotten(key)), flows_[key]);
 }
 
-void PsnChecker::OnRequest(const Seen& seen, Flow& flow) {
-  const Psn psn(Read(seen.bth, spec::bth::kPsn));
+void PsnChecker::OnRequest(const Inspection& inspection, Flow& flow) {
+  const Psn psn(Read(inspection.bth, spec::bth::kPsn));
   if (!flow.next_new)
-    seen.CannotJudge({CheckId::kOpcodeSequence, CheckId::kSegmentSizes, CheckId::kPsnGaps});
-  if (flow.last && spec::PsnDistance(flow.last->psn, psn) == 1) CheckSuccession(seen, *flow.last);
-  CheckGap(seen, flow, psn);
-  flow.last = {psn, seen.operation, seen.payload_size};
+    inspection.CannotJudge({CheckId::kOpcodeSequence, CheckId::kSegmentSizes, CheckId::kPsnGaps});
+  if (flow.last && spec::PsnDistance(flow.last->psn, psn) == 1)
+    CheckSuccession(inspection, *flow.last);
+  CheckGap(inspection, flow, psn);
+  flow.last = {psn, inspection.operation, inspection.payload_size};
 }
 
-void PsnChecker::CheckSuccession(const Seen& seen, const Request& before) {
+void PsnChecker::CheckSuccession(const Inspection& inspection, const Request& before) {
   const Open open = LeftOpenBy(before.operation);
-  const bool follows =
-      seen.Expect(CheckId::kOpcodeSequence, ContinuedBy(seen.operation) == open,
-                  "operation {:#04x} follows {:#04x} at PSN {}", static_cast<int>(seen.operation),
-                  static_cast<int>(before.operation), before.psn.value());
+  const bool follows = inspection.Expect(
+      CheckId::kOpcodeSequence, ContinuedBy(inspection.operation) == open,
+      "operation {:#04x} follows {:#04x} at PSN {}", static_cast<int>(inspection.operation),
+      static_cast<int>(before.operation), before.psn.value());
   if (!follows || open == Open::kNothing) return;
-  const bool last = LeftOpenBy(seen.operation) == Open::kNothing;
-  seen.Expect(CheckId::kSegmentSizes,
-              last ? seen.payload_size <= before.size : seen.payload_size == before.size,
-              "{} bytes follow {} in one message", seen.payload_size, before.size);
+  const bool last = LeftOpenBy(inspection.operation) == Open::kNothing;
+  inspection.Expect(
+      CheckId::kSegmentSizes,
+      last ? inspection.payload_size <= before.size : inspection.payload_size == before.size,
+      "{} bytes follow {} in one message", inspection.payload_size, before.size);
 }
 
-void PsnChecker::CheckGap(const Seen& seen, Flow& flow, Psn psn) {
+void PsnChecker::CheckGap(const Inspection& inspection, Flow& flow, Psn psn) {
   if (flow.next_new) {
     const int32_t ahead = spec::PsnDistance(*flow.next_new, psn);
     const int32_t skipped = ahead - static_cast<int32_t>(flow.slack);
     const bool opens = !flow.last;
     if (!opens && ahead < 0) return;
-    seen.Expect(CheckId::kPsnGaps, opens ? ahead == 0 : skipped <= 0 || skipped > kLongestGap,
-                "the PSN is {}, and {} is due", psn.value(), flow.next_new->value());
+    inspection.Expect(CheckId::kPsnGaps, opens ? ahead == 0 : skipped <= 0 || skipped > kLongestGap,
+                      "the PSN is {}, and {} is due", psn.value(), flow.next_new->value());
   }
   flow.next_new = spec::PsnAfter(psn, 1);
-  const bool reads = seen.operation == spec::Operation::kRead;
-  flow.slack = reads ? Read(seen.more_headers, spec::reth::kLength) / kLeastMtu : 0;
+  const bool reads = inspection.operation == spec::Operation::kRead;
+  flow.slack = reads ? Read(inspection.more_headers, spec::reth::kLength) / kLeastMtu : 0;
 }
 
 }  // namespace ibconform::checkers

@@ -3,8 +3,8 @@
 
 #include <optional>
 
+#include "conformance/checkers/inspection.h"
 #include "conformance/checkers/recent.h"
-#include "conformance/checkers/seen.h"
 
 namespace ibconform::checkers {
 
@@ -12,7 +12,7 @@ class PsnChecker {
  public:
   explicit PsnChecker(size_t kept) : flows_(kept) {}
 
-  void Inspect(const Seen& seen);
+  void Inspect(const Inspection& inspection);
   // A CM message has said which PSN this QP expects first.
   void Start(Lid sender, Lid receiver, Qpn qp, Psn first);
 
@@ -29,9 +29,9 @@ class PsnChecker {
     std::optional<Psn> first{};
   };
 
-  static void OnRequest(const Seen& seen, Flow& flow);
-  static void CheckSuccession(const Seen& seen, const Request& before);
-  static void CheckGap(const Seen& seen, Flow& flow, Psn psn);
+  static void OnRequest(const Inspection& inspection, Flow& flow);
+  static void CheckSuccession(const Inspection& inspection, const Request& before);
+  static void CheckGap(const Inspection& inspection, Flow& flow, Psn psn);
 
   Recent<Flow> flows_;
 };

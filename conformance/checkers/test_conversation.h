@@ -10,6 +10,7 @@
 #include "conformance/spec/layouts/cm.h"
 #include "conformance/spec/layouts/ipoib.h"
 #include "conformance/spec/packet.h"
+#include "conformance/spec/requests.h"
 
 namespace ibconform::spec {
 
@@ -74,10 +75,10 @@ class Conversation {
   void Management() {
     const Envelope directed{
         .source = kPermissiveLid, .destination = kPermissiveLid, .vl = kManagementVl};
-    const Record smp = Mad(dr_smp::kLayout, MadClass::kSubnDirected, Method::kGet, 0x11, 1)
-                           .Set(dr_smp::kHopPointer, 1)
-                           .Set(dr_smp::kHopCount, 2)
-                           .Set(dr_smp::kInitialPath[2], 5);
+    const Record smp =
+        AlongRoute(Mad(dr_smp::kLayout, MadClass::kSubnDirected, Method::kGet, 0x11, 1),
+                   Bytes{0, 5})
+            .Set(dr_smp::kHopPointer, 1);
     Say("smp", directed, smp.bytes());
     Say("smp response", directed,
         smp.With(mad::kMethod, Method::kGetResp).With(dr_smp::kReturning, 1).bytes());

@@ -28,20 +28,21 @@ Traffic::~Traffic() = default;
 
 const Results& Traffic::results() const { return parts_->results; }
 
-void Traffic::Inspect(const Sighting& sighting) {
+void Traffic::Inspect(const Observation& observation) {
   Results& results = parts_->results;
   ++results.packets;
-  results.cut_short += sighting.bytes.size() < sighting.wire_size;
-  Seen seen(sighting, results);
-  if (!CheckHeaders(seen, results)) return;
-  CheckMadHeaders(seen);
-  if (seen.is_mad) {
-    parts_->transactions.Inspect(seen);
-    if (IsRmpp(seen)) parts_->transfers.Inspect(seen);
-    if (seen.mad_class() == spec::MadClass::kCommunication) parts_->handshakes.Inspect(seen);
-  } else if (seen.qp > kGsiQp) {
-    if (seen.service != spec::Service::kUd) parts_->psns.Inspect(seen);
-    parts_->ipoib.Inspect(seen);
+  results.cut_short += observation.bytes.size() < observation.wire_size;
+  Inspection inspection(observation, results);
+  if (!CheckHeaders(inspection, results)) return;
+  CheckMadHeaders(inspection);
+  if (inspection.is_mad) {
+    parts_->transactions.Inspect(inspection);
+    if (IsRmpp(inspection)) parts_->transfers.Inspect(inspection);
+    if (inspection.mad_class() == spec::MadClass::kCommunication)
+      parts_->handshakes.Inspect(inspection);
+  } else if (inspection.qp > kGsiQp) {
+    if (inspection.service != spec::Service::kUd) parts_->psns.Inspect(inspection);
+    parts_->ipoib.Inspect(inspection);
   }
 }
 

@@ -12,7 +12,7 @@
 
 namespace ibconform::checkers {
 
-struct Sighting {
+struct Observation {
   uint64_t number = 0;  // Of the frame, from 1.
   Duration time{};
   ByteView bytes;        // From the LRH on. A capture may have kept only the start.
@@ -56,7 +56,7 @@ class Traffic {
   explicit Traffic(Capacity capacity = {});
   ~Traffic();
 
-  void Inspect(const Sighting& sighting);
+  void Inspect(const Observation& observation);
   const Results& results() const;
 
  private:

@@ -1,8 +1,8 @@
 // RMPP: each packet's header, and the length, order and window of a transfer.
 #pragma once
 
+#include "conformance/checkers/inspection.h"
 #include "conformance/checkers/recent.h"
-#include "conformance/checkers/seen.h"
 
 namespace ibconform::checkers {
 
@@ -10,7 +10,7 @@ class RmppChecker {
  public:
   explicit RmppChecker(size_t kept) : transfers_(kept) {}
 
-  void Inspect(const Seen& seen);
+  void Inspect(const Inspection& inspection);
 
  private:
   struct Transfer {
@@ -22,10 +22,11 @@ class RmppChecker {
     uint64_t window_last = 1;
   };
 
-  void OnData(const Seen& seen);
-  void OnAck(const Seen& seen);
-  static void CheckSequence(const Seen& seen, const Transfer& transfer, bool length_fits);
-  static void CheckLength(const Seen& seen, const Transfer& transfer);
+  void OnData(const Inspection& inspection);
+  void OnAck(const Inspection& inspection);
+  static void CheckSequence(const Inspection& inspection, const Transfer& transfer,
+                            bool length_fits);
+  static void CheckLength(const Inspection& inspection, const Transfer& transfer);
 
   Recent<Transfer> transfers_;
 };

@@ -109,7 +109,7 @@ int CheckCapture(const CheckOptions& options) {
   gate.RequireFits(TargetOf(options));
 
   checkers::Traffic traffic;
-  while (const std::optional<checkers::Sighting> sighting = reader.Next())
+  while (const std::optional<checkers::Observation> sighting = reader.Next())
     traffic.Inspect(*sighting);
   const checkers::Results& results = traffic.results();
   if (results.packets == 0) throw std::runtime_error(reader.Trouble());

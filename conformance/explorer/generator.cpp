@@ -5,9 +5,9 @@
 #include <array>
 
 #include "conformance/explorer/trial.h"
-#include "conformance/harness/requests.h"
 #include "conformance/spec/classes.h"
 #include "conformance/spec/layouts.h"
+#include "conformance/spec/requests.h"
 
 namespace ibconform::explorer {
 namespace {
@@ -98,7 +98,7 @@ void Generator::SpoilSome(Record& record, uint64_t at_most) {
 }
 
 Record Generator::Header(MadClass mad_class, Method method, uint16_t attribute) {
-  return harness::BlankRequest(mad_class, method, attribute).Set(spec::mad::kTid, next_tid_++);
+  return spec::BlankRequest(mad_class, method, attribute).Set(spec::mad::kTid, next_tid_++);
 }
 
 void Generator::Emit(Record mad) {
@@ -226,7 +226,7 @@ Record Generator::SmpWith(Method method, const Record& attribute) {
   Record smp = Header(directed ? MadClass::kSubnDirected : MadClass::kSubnLidRouted, method,
                       attribute.layout().attribute);
   smp.Set(spec::smp::kData, attribute);
-  return directed ? harness::AlongRoute(smp, RouteToSm(host_)) : smp;
+  return directed ? spec::AlongRoute(smp, RouteToSm(host_)) : smp;
 }
 
 void Generator::AddSmInfo() {

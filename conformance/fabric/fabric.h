@@ -43,14 +43,14 @@ struct AgentResult {
 };
 
 // What becomes of a packet that an interceptor has seen.
-struct Fate {
+struct Disposition {
   bool drop = false;
   Duration delay{};
   unsigned extra_copies = 0;
 };
 
 // May change the packet too. It must not change the fabric, but may schedule that.
-using Interceptor = std::function<Fate(const Port& port, spec::Packet& packet)>;
+using Interceptor = std::function<Disposition(const Port& port, spec::Packet& packet)>;
 enum class Stage : uint8_t { kLeavingSource, kReachingDestination };
 
 class Fabric {

@@ -52,7 +52,7 @@ void Faults::Remove(unsigned number) {
   active_.erase(number);
 }
 
-Fate Faults::Strike(Active& active, const Port& port, spec::Packet& packet) {
+Disposition Faults::Strike(Active& active, const Port& port, spec::Packet& packet) {
   const Fault& fault = active.fault;
   if (active.struck == fault.count || !FitsFilter(fault.packets, port, packet)) return {};
   if (++active.fitted <= fault.after || Fraction(active.random) >= fault.chance) return {};

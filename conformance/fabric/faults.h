@@ -58,7 +58,7 @@ class Faults {
     uint64_t fitted = 0;
     uint64_t struck = 0;
   };
-  static Fate Strike(Active& active, const Port& port, spec::Packet& packet);
+  static Disposition Strike(Active& active, const Port& port, spec::Packet& packet);
 
   Fabric& fabric_;
   std::map<unsigned, Active> active_;

@@ -30,22 +30,19 @@ const WidthCode& CodeOf(Width width) {
   return *std::ranges::find(kWidthCodes, width, &WidthCode::width);
 }
 
-// A faster link shows QDR in the field of the basic speeds.
-unsigned BasicBit(Speed speed) { return 1U << static_cast<unsigned>(std::min(speed, Speed::kQdr)); }
-
-unsigned ExtendedBit(Speed speed) {
-  if (speed < Speed::kFdr) return 0;
-  return 1U << (static_cast<unsigned>(speed) - static_cast<unsigned>(Speed::kFdr));
-}
+unsigned BasicBit(Speed speed) { return AboutSpeed(speed).basic_bit; }
+unsigned ExtendedBit(Speed speed) { return AboutSpeed(speed).extended_bit; }
 
 unsigned AndAllBelow(unsigned bit) { return bit ? 2 * bit - 1 : 0; }
 
 Speed FastestOf(uint64_t basic, bool fdr10, uint64_t extended) {
-  const auto above = [](Speed first, uint64_t bits) {
-    return static_cast<Speed>(static_cast<unsigned>(first) + std::bit_width(bits | 1) - 1);
-  };
-  if (extended & 0xF) return above(Speed::kFdr, extended & 0xF);
-  return fdr10 ? Speed::kFdr10 : above(Speed::kSdr, basic & 7);
+  Speed fastest = Speed::kSdr;
+  for (const spec::SpeedFacts& each : spec::kSpeeds) {
+    const uint64_t bit =
+        IsExtended(each.speed) ? extended & each.extended_bit : basic & each.basic_bit;
+    if (each.speed == Speed::kFdr10 ? fdr10 : bit != 0) fastest = each.speed;
+  }
+  return fastest;
 }
 
 std::optional<Width> WidestOf(uint64_t bits) {
@@ -57,10 +54,11 @@ std::optional<Width> WidestOf(uint64_t bits) {
 
 // On a switch, port 0 declares these for all ports.
 void DeclareRate(Port& end_port, spec::LinkRate rate) {
-  const unsigned mask2 = (rate.width == Width::k2x ? kSupports2x : 0) |
-                         (rate.speed >= Speed::kHdr ? kSupportsHdr : 0) |
-                         (rate.speed >= Speed::kNdr ? kSupportsNdr : 0);
-  const uint32_t mask = (rate.speed >= Speed::kFdr ? spec::capability::kExtendedSpeeds : 0) |
+  const unsigned mask2 =
+      (rate.width == Width::k2x ? kSupports2x : 0) |
+      (rate.speed == Speed::kHdr || rate.speed == Speed::kNdr ? kSupportsHdr : 0) |
+      (rate.speed == Speed::kNdr ? kSupportsNdr : 0);
+  const uint32_t mask = (IsExtended(rate.speed) ? spec::capability::kExtendedSpeeds : 0) |
                         (mask2 ? spec::capability::kCapabilityMask2 : 0);
   end_port.Set(port_info::kCapabilityMask, end_port.Get(port_info::kCapabilityMask) | mask);
   end_port.Set(port_info::kCapabilityMask2, end_port.Get(port_info::kCapabilityMask2) | mask2);

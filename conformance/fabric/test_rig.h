@@ -13,6 +13,7 @@
 #include "conformance/fabric/fabric.h"
 #include "conformance/spec/layouts/mad.h"
 #include "conformance/spec/layouts/tables.h"
+#include "conformance/spec/requests.h"
 
 namespace ibconform::fabric {
 
@@ -42,20 +43,11 @@ struct Rig : testing::Test {
 
   static spec::Record Smp(const Path& path, spec::Method method, const spec::Record& attribute,
                           uint32_t modifier = 0) {
-    namespace dr_smp = spec::dr_smp;
-    spec::Record smp(dr_smp::kLayout);
-    smp.Set(dr_smp::kBaseVersion, 1)
-        .Set(dr_smp::kClass, spec::MadClass::kSubnDirected)
-        .Set(dr_smp::kClassVersion, 1)
-        .Set(dr_smp::kMethod, method)
-        .Set(dr_smp::kHopCount, path.size())
-        .Set(dr_smp::kAttribute, attribute.layout().attribute)
-        .Set(dr_smp::kModifier, modifier)
-        .Set(dr_smp::kDrSlid, kPermissiveLid)
-        .Set(dr_smp::kDrDlid, kPermissiveLid)
-        .Set(dr_smp::kData, attribute);
-    for (unsigned i = 0; i < path.size(); ++i) smp.Set(dr_smp::kInitialPath[i + 1], path[i]);
-    return smp;
+    const spec::Record smp =
+        BlankRequest(spec::MadClass::kSubnDirected, method, attribute.layout().attribute);
+    return AlongRoute(smp, path)
+        .Set(spec::dr_smp::kModifier, modifier)
+        .Set(spec::dr_smp::kData, attribute);
   }
 
   // The attribute of the answer, if one comes and it reports success.

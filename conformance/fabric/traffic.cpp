@@ -5,7 +5,7 @@
 #include "conformance/fabric/answer.h"
 #include "conformance/fabric/directed_route.h"
 #include "conformance/fabric/hardware.h"
-#include "conformance/fabric/journey.h"
+#include "conformance/fabric/transit.h"
 
 namespace ibconform::fabric {
 namespace {
@@ -39,17 +39,18 @@ size_t Traffic::Intercept(Stage stage, Interceptor interceptor) {
 }
 
 // An interceptor may stop itself, so the loop holds on to it, and finds the next by its handle.
-Fate Traffic::FateOf(Stage stage, const Port& port, Packet& packet) {
-  Fate fate;
-  for (auto next = interceptors_.begin(); next != interceptors_.end() && !fate.drop;) {
+Disposition Traffic::FateOf(Stage stage, const Port& port, Packet& packet) {
+  Disposition disposition;
+  for (auto next = interceptors_.begin(); next != interceptors_.end() && !disposition.drop;) {
     const auto [handle, interception] = *next;
     if (interception.stage == stage) {
-      const Fate own = (*interception.interceptor)(port, packet);
-      fate = {own.drop, fate.delay + own.delay, fate.extra_copies + own.extra_copies};
+      const Disposition own = (*interception.interceptor)(port, packet);
+      disposition = {own.drop, disposition.delay + own.delay,
+                     disposition.extra_copies + own.extra_copies};
     }
     next = interceptors_.upper_bound(handle);
   }
-  return fate;
+  return disposition;
 }
 
 void Traffic::SendSmp(Port& end_port, Packet packet) {
@@ -66,27 +67,27 @@ void Traffic::SendSmp(Port& end_port, Packet packet) {
 }
 
 void Traffic::Launch(Port& port, Packet packet, bool local) {
-  const Fate fate = FateOf(Stage::kLeavingSource, port.end_port(), packet);
+  const Disposition disposition = FateOf(Stage::kLeavingSource, port.end_port(), packet);
   // NOLINTNEXTLINE(modernize-loop-convert): an observer may add another.
   for (size_t i = 0; i < observers_.size(); ++i) {
     if (observers_[i]) observers_[i]->OnSent(port.end_port(), packet);
   }
-  if (fate.drop) return;
+  if (disposition.drop) return;
   const auto fly = [&](Packet copy) {
-    fabric_.scheduler().After(kFlightTime + fate.delay,
+    fabric_.scheduler().After(kFlightTime + disposition.delay,
                               [this, &port, local, flying = std::move(copy)]() mutable {
                                 local ? Reach(port, flying) : Carry(port, flying);
                               });
   };
-  for (unsigned i = 0; i < fate.extra_copies; ++i) fly(packet);
+  for (unsigned i = 0; i < disposition.extra_copies; ++i) fly(packet);
   fly(std::move(packet));
 }
 
 void Traffic::Carry(Port& source, Packet& packet) {
-  Journey journey(packet, traps_, port_count_ + kSpareCables);
-  const std::vector<Journey::Arrival> arrivals = journey.From(source);
-  if (journey.looped()) ++looped_packets_;
-  const auto reach = [&](const Journey::Arrival& arrival, Packet& copy) {
+  Transit transit(packet, traps_, port_count_ + kSpareCables);
+  const std::vector<Transit::Arrival> arrivals = transit.From(source);
+  if (transit.looped()) ++looped_packets_;
+  const auto reach = [&](const Transit::Arrival& arrival, Packet& copy) {
     // Setting the VL renews both CRCs, which must not mend a wrong ICRC.
     if (arrival.vl != copy.vl() && copy.IcrcIsRight()) copy.SetInLrh(spec::lrh::kVl, arrival.vl);
     Reach(*arrival.port, copy);
@@ -95,18 +96,18 @@ void Traffic::Carry(Port& source, Packet& packet) {
     reach(arrivals.front(), packet);
     return;
   }
-  for (const Journey::Arrival& arrival : arrivals) {
+  for (const Transit::Arrival& arrival : arrivals) {
     Packet copy = packet;
     reach(arrival, copy);
   }
 }
 
 void Traffic::Reach(Port& arrival, Packet& packet) {
-  const Fate fate = FateOf(Stage::kReachingDestination, arrival.end_port(), packet);
-  if (fate.drop) return;
-  const bool at_once = fate.delay == Duration::zero();
-  for (unsigned i = at_once ? 1 : 0; i <= fate.extra_copies; ++i) {
-    fabric_.scheduler().After(fate.delay,
+  const Disposition disposition = FateOf(Stage::kReachingDestination, arrival.end_port(), packet);
+  if (disposition.drop) return;
+  const bool at_once = disposition.delay == Duration::zero();
+  for (unsigned i = at_once ? 1 : 0; i <= disposition.extra_copies; ++i) {
+    fabric_.scheduler().After(disposition.delay,
                               [this, &arrival, packet]() mutable { Arrive(arrival, packet); });
   }
   if (at_once) Arrive(arrival, packet);

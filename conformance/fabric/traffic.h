@@ -31,7 +31,7 @@ class Traffic {
     std::shared_ptr<Interceptor> interceptor;
   };
 
-  Fate FateOf(Stage stage, const Port& port, spec::Packet& packet);
+  Disposition FateOf(Stage stage, const Port& port, spec::Packet& packet);
   void Launch(Port& port, spec::Packet packet, bool local);
   void Carry(Port& source, spec::Packet& packet);
   void Reach(Port& arrival, spec::Packet& packet);

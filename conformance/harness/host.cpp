@@ -1,10 +1,10 @@
 #include "conformance/harness/host.h"
 
-#include "conformance/harness/requests.h"
 #include "conformance/harness/sa_client.h"
 #include "conformance/harness/smp_client.h"
 #include "conformance/harness/subnet.h"
 #include "conformance/spec/layouts/mad.h"
+#include "conformance/spec/requests.h"
 
 namespace ibconform::harness {
 namespace {

@@ -1,24 +1,32 @@
 #include "conformance/harness/outcome.h"
 
-#include <algorithm>
-#include <array>
-
 namespace ibconform::harness {
-namespace {
 
-constexpr std::array<std::string_view, 6> kVerdictNames{"pass",           "fail",         "warn",
-                                                        "not_applicable", "inconclusive", "error"};
-
-}  // namespace
-
-std::string_view NameOf(Verdict verdict) { return kVerdictNames.at(static_cast<size_t>(verdict)); }
+std::string_view NameOf(Verdict verdict) {
+  switch (verdict) {
+    case Verdict::kPass:
+      return "pass";
+    case Verdict::kFail:
+      return "fail";
+    case Verdict::kWarn:
+      return "warn";
+    case Verdict::kNotApplicable:
+      return "not_applicable";
+    case Verdict::kInconclusive:
+      return "inconclusive";
+    case Verdict::kError:
+      return "error";
+  }
+  return {};
+}
 
 std::string NameOf(Loss loss) { return loss == Loss::kEnded ? "it ended" : "it hung"; }
 
 std::optional<Verdict> VerdictNamed(std::string_view name) {
-  const auto* found = std::ranges::find(kVerdictNames, name);
-  if (found == kVerdictNames.end()) return std::nullopt;
-  return static_cast<Verdict>(found - kVerdictNames.begin());
+  for (const Verdict verdict : kAllVerdicts) {
+    if (NameOf(verdict) == name) return verdict;
+  }
+  return std::nullopt;
 }
 
 }  // namespace ibconform::harness

@@ -51,10 +51,19 @@ void Add(std::string_view group, std::string_view name, TestCase test) {
 }  // namespace
 
 std::string_view NameOf(Ability ability) {
-  constexpr std::array kNames{"control of the fabric", "control of the SM's life cycle",
-                              "virtual time", "leave to change the settings of devices",
-                              "Soft-RoCE"};
-  return kNames.at(static_cast<size_t>(ability));
+  switch (ability) {
+    case Ability::kFabricControl:
+      return "control of the fabric";
+    case Ability::kSmLifeCycle:
+      return "control of the SM's life cycle";
+    case Ability::kVirtualTime:
+      return "virtual time";
+    case Ability::kDeviceChanges:
+      return "leave to change the settings of devices";
+    case Ability::kSoftRoce:
+      return "Soft-RoCE";
+  }
+  return {};
 }
 
 // The agents of a node are the fabric's own, and need no stack.

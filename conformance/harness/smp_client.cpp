@@ -4,9 +4,9 @@
 #include <set>
 
 #include "conformance/harness/checks.h"
-#include "conformance/harness/requests.h"
 #include "conformance/harness/subnet.h"
 #include "conformance/spec/layouts/mad.h"
+#include "conformance/spec/requests.h"
 
 namespace ibconform::harness {
 

@@ -74,7 +74,7 @@ class Subnet {
   Host& host(fabric::Port& end_port);
   // Some port of the tester's that cables join to this SM, and that is Active if asked. Tests use
   // the first hosts, so this is the last. Null if there is none.
-  Host* Witness(const fabric::Port& sm, bool active);
+  Host* ReachableHost(const fabric::Port& sm, bool active);
   fabric::Port& sm_port() const { return *sm_port_; }
   // The end port of the node with this description.
   fabric::Port& port(std::string_view description) const {

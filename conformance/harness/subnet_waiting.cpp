@@ -90,7 +90,7 @@ void Subnet::AwaitUp() {
   StopAfterFailure();
 }
 
-Host* Subnet::Witness(const fabric::Port& sm, bool active) {
+Host* Subnet::ReachableHost(const fabric::Port& sm, bool active) {
   if (live_) return environment_.target.Tests(spec::Role::kSa) ? &host(0) : nullptr;
   const std::vector<fabric::Port*> ports = fabric_.EndPorts();
   for (const bool switches : {false, true}) {
@@ -110,7 +110,8 @@ Host* Subnet::Witness(const fabric::Port& sm, bool active) {
 // started, its host refuses them. An SA that refuses one kind of sentinel is asked with the other.
 bool Subnet::SaAnswers(Duration timeout) {
   if (sms_.empty() && !live_) return true;
-  Host* witness = Witness(sms_.empty() ? *sm_port_ : PortAt(sms_.begin()->first), /*active=*/true);
+  Host* witness =
+      ReachableHost(sms_.empty() ? *sm_port_ : PortAt(sms_.begin()->first), /*active=*/true);
   if (!witness) return true;
   std::array sentinels{
       spec::Record(spec::class_port_info::kLayout),
@@ -130,7 +131,7 @@ bool Subnet::SaAnswers(Duration timeout) {
 }
 
 bool Subnet::SmAnswers(const fabric::Port& sm) {
-  Host* witness = Witness(sm, /*active=*/false);
+  Host* witness = ReachableHost(sm, /*active=*/false);
   if (!witness) return true;
   const SmpClient client = witness->smp(DirectedRoute::Between(witness->port(), sm))
                                .WithMKey(sm.Get(spec::port_info::kMKey));
@@ -139,7 +140,7 @@ bool Subnet::SmAnswers(const fabric::Port& sm) {
   // A test may have left either way to the SM blocked, so an answer from its SA will do too.
   for (const Instant start = now(); now() - start < kTimeout;) {
     if (witness->Call(client.address(), request.bytes(), 50ms)) return true;
-    if (sms_.size() == 1 && Witness(sm, /*active=*/true) && SaAnswers(200ms)) return true;
+    if (sms_.size() == 1 && ReachableHost(sm, /*active=*/true) && SaAnswers(200ms)) return true;
   }
   return false;
 }

@@ -27,7 +27,7 @@ class TrafficWatch : private fabric::Observer {
     subnet.control().Intercept(fabric::Stage::kLeavingSource,
                                [this](const fabric::Port& source, const spec::Packet& packet) {
                                  if (IsItsOwn(source, packet)) Inspect(packet, /*judged=*/true);
-                                 return fabric::Fate{};
+                                 return fabric::Disposition{};
                                });
     subnet.control().AddObserver(*this);
   }

@@ -1,9 +1,11 @@
 // What a connection manager does with each message in each state (IBA vol. 1, 12.9).
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string_view>
+#include <utility>
 
 #include "conformance/spec/layouts/cm.h"
 
@@ -21,9 +23,29 @@ enum class CmState : uint8_t {
   kDreqSent,
   kTimeWait,
 };
-inline constexpr std::array<std::string_view, 10> kCmStateNames{
-    "req_sent",    "rep_received", "rep_delayed",         "established_active", "req_received",
-    "req_delayed", "rep_sent",     "established_passive", "dreq_sent",          "time_wait"};
+
+inline constexpr auto kCmStates = std::to_array<std::pair<CmState, std::string_view>>({
+    {CmState::kReqSent, "req_sent"},
+    {CmState::kRepReceived, "rep_received"},
+    {CmState::kRepDelayed, "rep_delayed"},
+    {CmState::kEstablishedActive, "established_active"},
+    {CmState::kReqReceived, "req_received"},
+    {CmState::kReqDelayed, "req_delayed"},
+    {CmState::kRepSent, "rep_sent"},
+    {CmState::kEstablishedPassive, "established_passive"},
+    {CmState::kDreqSent, "dreq_sent"},
+    {CmState::kTimeWait, "time_wait"},
+});
+
+constexpr std::string_view NameOfCmState(CmState state) {
+  return std::ranges::find(kCmStates, state, [](const auto& each) { return each.first; })->second;
+}
+
+// Whether only the side that has sent the REQ comes into this state.
+constexpr bool IsOfActiveSide(CmState state) {
+  return state == CmState::kReqSent || state == CmState::kRepReceived ||
+         state == CmState::kRepDelayed || state == CmState::kEstablishedActive;
+}
 
 // What a CM tells its user.
 enum class CmNews : uint8_t {

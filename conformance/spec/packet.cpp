@@ -9,9 +9,6 @@
 namespace ibconform::spec {
 namespace {
 
-constexpr size_t kIcrcSize = 4;
-constexpr size_t kVcrcSize = 2;
-constexpr size_t kCrcsSize = kIcrcSize + kVcrcSize;
 constexpr uint8_t kIbaTransport = 0x1B;
 
 uint32_t LoadLowByteFirst(ByteView bytes) {
@@ -29,7 +26,7 @@ void WriteGrh(std::span<uint8_t> rest, const GlobalRoute& route) {
   Write(rest, grh::kIpVersion, 6);
   Write(rest, grh::kTrafficClass, route.traffic_class);
   Write(rest, grh::kFlowLabel, route.flow_label);
-  Write(rest, grh::kPayloadLength, rest.size() - grh::kLayout.bytes - kVcrcSize);
+  Write(rest, grh::kPayloadLength, rest.size() - grh::kLayout.bytes - Packet::kVcrcSize);
   Write(rest, grh::kNextHeader, kIbaTransport);
   Write(rest, grh::kHopLimit, route.hop_limit);
   Write(rest, grh::kSgid, route.source);
@@ -46,52 +43,44 @@ Envelope Reversed(const Envelope& request) {
   return answer;
 }
 
-Packet::Packet(const Envelope& envelope, ByteView payload, ByteView more_headers) {
-  const bool datagram = (envelope.opcode & 0xE0) == (kUdSendOnly & 0xE0);
-  const size_t bth_offset = lrh::kLayout.bytes + (envelope.global ? grh::kLayout.bytes : 0);
-  const size_t headers = bth_offset + bth::kLayout.bytes + (datagram ? deth::kLayout.bytes : 0);
-  const size_t padding = (4 - payload.size() % 4) % 4;
-  const size_t size = headers + more_headers.size() + payload.size() + padding + kCrcsSize;
+Packet::Packet(const RoutingHeaders& routing, const TransportFields& transport) {
+  const size_t bth_offset = lrh::kLayout.bytes + (routing.global ? grh::kLayout.bytes : 0);
+  const size_t size = bth_offset + transport.size() + kCrcsSize;
   bytes_.reserve(size);
-  bytes_.resize(headers);
-  bytes_.insert(bytes_.end(), more_headers.begin(), more_headers.end());
-  bytes_.insert(bytes_.end(), payload.begin(), payload.end());
+  bytes_.resize(bth_offset);
+  transport.AppendTo(bytes_);
   bytes_.resize(size);
 
-  Write(bytes_, lrh::kVl, envelope.vl);
-  Write(bytes_, lrh::kSl, envelope.sl);
-  Write(bytes_, lrh::kLnh, envelope.global ? 3 : 2);
-  Write(bytes_, lrh::kDlid, envelope.destination);
+  Write(bytes_, lrh::kVl, routing.vl);
+  Write(bytes_, lrh::kSl, routing.sl);
+  Write(bytes_, lrh::kLnh, routing.global ? 3 : 2);
+  Write(bytes_, lrh::kDlid, routing.destination);
   Write(bytes_, lrh::kPacketLength, (size - kVcrcSize) / 4);
-  Write(bytes_, lrh::kSlid, envelope.source);
-  if (envelope.global) WriteGrh(std::span(bytes_).subspan(lrh::kLayout.bytes), *envelope.global);
-
-  const std::span<uint8_t> transport = std::span(bytes_).subspan(bth_offset);
-  Write(transport, bth::kOpcode, envelope.opcode);
-  Write(transport, bth::kPadCount, padding);
-  Write(transport, bth::kPKey, envelope.pkey);
-  Write(transport, bth::kDestinationQp, envelope.destination_qp);
-  Write(transport, bth::kPsn, envelope.psn);
-  if (!datagram) return;
-  Write(transport.subspan(bth::kLayout.bytes), deth::kQKey, envelope.qkey);
-  Write(transport.subspan(bth::kLayout.bytes), deth::kSourceQp, envelope.source_qp);
+  Write(bytes_, lrh::kSlid, routing.source);
+  if (routing.global) WriteGrh(std::span(bytes_).subspan(lrh::kLayout.bytes), *routing.global);
 }
+
+Packet::Packet(const Envelope& envelope, ByteView payload, ByteView more_headers)
+    : Packet(RoutingHeaders{envelope.source, envelope.destination, envelope.vl, envelope.sl,
+                            envelope.global},
+             TransportFields{.opcode = envelope.opcode,
+                             .pkey = envelope.pkey,
+                             .destination_qp = envelope.destination_qp,
+                             .psn = envelope.psn,
+                             .source_qp = envelope.source_qp,
+                             .qkey = envelope.qkey,
+                             .more_headers = more_headers,
+                             .payload = payload}) {}
 
 bool Packet::HasHeaders() const {
   if (size() < lrh::kLayout.bytes || Read(bytes_, lrh::kLnh) < 2) return false;
-  if (size() < BthOffset() + bth::kLayout.bytes) return false;
-  return size() >= PayloadOffset() + Read(bth(), bth::kPadCount) + kCrcsSize;
+  return size() >= BthOffset() + kCrcsSize && transport().HasHeaders();
 }
 
 bool Packet::LengthsAgree() const {
   const size_t counted = size() - kVcrcSize;
   if (Read(bytes_, lrh::kPacketLength) * 4 != counted) return false;
   return !is_global() || Read(grh(), grh::kPayloadLength) == counted - BthOffset();
-}
-
-bool Packet::is_mad() const {
-  return opcode() == kUdSendOnly && payload().size() == kMadSize &&
-         (destination_qp() <= kGsiQp || Read(deth(), deth::kSourceQp) <= kGsiQp);
 }
 
 Envelope Packet::envelope() const {
@@ -102,7 +91,7 @@ Envelope Packet::envelope() const {
                     .opcode = opcode(),
                     .pkey = pkey(),
                     .destination_qp = destination_qp(),
-                    .psn = Psn(Read(bth(), bth::kPsn))};
+                    .psn = transport().psn()};
   if (is_global()) {
     envelope.global = {.source = ReadGid(grh(), grh::kSgid),
                        .destination = ReadGid(grh(), grh::kDgid),
@@ -115,15 +104,6 @@ Envelope Packet::envelope() const {
     envelope.qkey = static_cast<uint32_t>(Read(deth(), deth::kQKey));
   }
   return envelope;
-}
-
-size_t Packet::PayloadOffset() const {
-  return BthOffset() + bth::kLayout.bytes + (is_datagram() ? deth::kLayout.bytes : 0);
-}
-
-ByteView Packet::payload() const {
-  const size_t offset = PayloadOffset();
-  return View(offset, size() - offset - Read(bth(), bth::kPadCount) - kCrcsSize);
 }
 
 Record Packet::mad() const {
@@ -142,7 +122,8 @@ void Packet::SetInBth(const Field& field, uint64_t value) {
 
 std::span<uint8_t> Packet::EditPayload() {
   crcs_ = Crcs::kPending;
-  return std::span(bytes_).subspan(PayloadOffset(), payload().size());
+  const ByteView view = payload();
+  return std::span(bytes_).subspan(view.data() - bytes_.data(), view.size());
 }
 
 void Packet::FlipBit(size_t bit) {

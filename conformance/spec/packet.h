@@ -1,29 +1,18 @@
-// A whole packet as it crosses a link: LRH, optional GRH, BTH, further headers, payload, CRCs.
+// InfiniBand's framing of a transport packet: an LRH and perhaps a GRH before it, and the ICRC and
+// the VCRC after it.
 #pragma once
 
 #include <optional>
 #include <span>
 #include <string>
 
-#include "conformance/spec/codes.h"
-#include "conformance/spec/layouts/packet.h"
 #include "conformance/spec/record.h"
+#include "conformance/spec/routing_headers.h"
+#include "conformance/spec/transport_packet.h"
 
 namespace ibconform::spec {
 
-inline constexpr uint8_t kUdSendOnly = 0x64;
-
-struct GlobalRoute {
-  Gid source{};
-  Gid destination{};
-  uint8_t traffic_class = 0;
-  uint32_t flow_label = 0;
-  uint8_t hop_limit = 0;
-
-  friend bool operator==(const GlobalRoute&, const GlobalRoute&) = default;
-};
-
-// The header fields that a sender chooses.
+// The header fields that address a packet, of both layers.
 struct Envelope {
   Lid source{};
   Lid destination{};
@@ -43,6 +32,10 @@ Envelope Reversed(const Envelope& request);
 
 class Packet {
  public:
+  static constexpr size_t kIcrcSize = 4;
+  static constexpr size_t kVcrcSize = 2;
+
+  Packet(const RoutingHeaders& routing, const TransportFields& transport);
   // Builds a correct packet. A DETH is added for the UD opcodes. `more_headers` follow it.
   Packet(const Envelope& envelope, ByteView payload, ByteView more_headers = {});
   // Takes bytes as they stand, right or wrong, CRCs included.
@@ -56,26 +49,28 @@ class Packet {
 
   size_t size() const { return bytes_.size(); }
   bool is_global() const { return Read(bytes_, lrh::kLnh) == 3; }
-  bool is_datagram() const { return (opcode() & 0xE0) == (kUdSendOnly & 0xE0); }
+  bool is_datagram() const { return transport().is_datagram(); }
   bool is_smp() const { return is_mad() && destination_qp() == kSmiQp; }
-  // A 256-byte datagram from or to QP0 or QP1.
-  bool is_mad() const;
+  bool is_mad() const { return transport().is_mad(); }
 
   Lid source() const { return Lid(Read(bytes_, lrh::kSlid)); }
   Lid destination() const { return Lid(Read(bytes_, lrh::kDlid)); }
   uint8_t vl() const { return static_cast<uint8_t>(Read(bytes_, lrh::kVl)); }
   uint8_t sl() const { return static_cast<uint8_t>(Read(bytes_, lrh::kSl)); }
-  uint8_t opcode() const { return static_cast<uint8_t>(Read(bth(), bth::kOpcode)); }
-  PKey pkey() const { return PKey(Read(bth(), bth::kPKey)); }
-  Qpn destination_qp() const { return Qpn(Read(bth(), bth::kDestinationQp)); }
+  uint8_t opcode() const { return transport().opcode(); }
+  PKey pkey() const { return transport().pkey(); }
+  Qpn destination_qp() const { return transport().destination_qp(); }
   Envelope envelope() const;
 
+  TransportPacket transport() const {
+    return TransportPacket(View(BthOffset(), size() - BthOffset() - kCrcsSize));
+  }
   ByteView lrh() const { return View(0, lrh::kLayout.bytes); }
   ByteView grh() const { return View(lrh::kLayout.bytes, grh::kLayout.bytes); }
   ByteView bth() const { return View(BthOffset(), bth::kLayout.bytes); }
   ByteView deth() const { return View(BthOffset() + bth::kLayout.bytes, deth::kLayout.bytes); }
   // What follows the BTH and any DETH, without padding and CRCs.
-  ByteView payload() const;
+  ByteView payload() const { return transport().payload(); }
   // The payload as a record, in the MAD format of its class.
   Record mad() const;
 
@@ -93,11 +88,11 @@ class Packet {
   bool VcrcIsRight() const;
 
  private:
+  static constexpr size_t kCrcsSize = kIcrcSize + kVcrcSize;
   enum class Crcs : uint8_t { kPending, kRight, kAsGiven };
 
   ByteView View(size_t offset, size_t size) const { return ByteView(bytes_).subspan(offset, size); }
   size_t BthOffset() const { return lrh::kLayout.bytes + (is_global() ? grh::kLayout.bytes : 0); }
-  size_t PayloadOffset() const;
 
   mutable Bytes bytes_;
   mutable Crcs crcs_ = Crcs::kPending;

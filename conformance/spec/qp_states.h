@@ -7,9 +7,6 @@
 
 namespace ibconform::spec {
 
-inline constexpr std::array<std::string_view, 7> kQpStateNames{"reset", "init", "rtr",  "rts",
-                                                               "sqd",   "sqe",  "error"};
-
 struct QpStep {
   std::string_view service;
   std::string_view from;

@@ -1,17 +1,44 @@
 // Link widths and speeds, and the rate codes that the SA gives for them.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <string_view>
 
 namespace ibconform::spec {
 
 // The values are the number of lanes.
 enum class Width : uint8_t { k1x = 1, k2x = 2, k4x = 4, k8x = 8, k12x = 12 };
 
-// In rising order. FDR10 is a vendor's speed, which standard attributes show as QDR.
+// FDR10 is a vendor's speed, which standard attributes show as QDR.
 enum class Speed : uint8_t { kSdr, kDdr, kQdr, kFdr10, kFdr, kEdr, kHdr, kNdr };
+
+struct SpeedFacts {
+  Speed speed;
+  std::string_view name;
+  unsigned megabits;      // Nominal, of one lane.
+  unsigned basic_bit;     // In LinkSpeedActive, where a faster link shows QDR.
+  unsigned extended_bit;  // In LinkSpeedExtActive.
+};
+
+// The slowest first.
+inline constexpr auto kSpeeds = std::to_array<SpeedFacts>({
+    {Speed::kSdr, "SDR", 2500, 1, 0},
+    {Speed::kDdr, "DDR", 5000, 2, 0},
+    {Speed::kQdr, "QDR", 10000, 4, 0},
+    {Speed::kFdr10, "FDR10", 10000, 4, 0},
+    {Speed::kFdr, "FDR", 14000, 4, 1},
+    {Speed::kEdr, "EDR", 25000, 4, 2},
+    {Speed::kHdr, "HDR", 50000, 4, 4},
+    {Speed::kNdr, "NDR", 100000, 4, 8},
+});
+
+constexpr const SpeedFacts& AboutSpeed(Speed speed) {
+  return *std::ranges::find(kSpeeds, speed, &SpeedFacts::speed);
+}
+constexpr bool IsExtended(Speed speed) { return AboutSpeed(speed).extended_bit != 0; }
 
 struct LinkRate {
   Width width = Width::k4x;
@@ -22,8 +49,7 @@ struct LinkRate {
 
 // The nominal rate, which is what rate codes count in.
 constexpr unsigned MegabitsOf(LinkRate rate) {
-  constexpr std::array kPerLane{2500U, 5000U, 10000U, 10000U, 14000U, 25000U, 50000U, 100000U};
-  return static_cast<unsigned>(rate.width) * kPerLane[static_cast<unsigned>(rate.speed)];
+  return static_cast<unsigned>(rate.width) * AboutSpeed(rate.speed).megabits;
 }
 
 // Indexed by rate code; zero where the code is not defined. Codes are not in order of speed.

@@ -32,17 +32,55 @@ const Requirement* FindRequirement(std::string_view id) {
 }
 
 std::string_view NameOf(Role role) {
-  constexpr std::array kNames{"MAD layer", "SMA",       "PMA",   "SM",    "SA",
-                              "CM",        "transport", "verbs", "mthca", "IPoIB"};
-  return kNames.at(static_cast<size_t>(role));
+  switch (role) {
+    case Role::kMadLayer:
+      return "MAD layer";
+    case Role::kSma:
+      return "SMA";
+    case Role::kPma:
+      return "PMA";
+    case Role::kSm:
+      return "SM";
+    case Role::kSa:
+      return "SA";
+    case Role::kCm:
+      return "CM";
+    case Role::kTransport:
+      return "transport";
+    case Role::kVerbs:
+      return "verbs";
+    case Role::kMthca:
+      return "mthca";
+    case Role::kIpoib:
+      return "IPoIB";
+  }
+  return {};
 }
 
 std::string_view NameOf(Level level) {
-  return std::array{"must", "should", "practice"}.at(static_cast<size_t>(level));
+  switch (level) {
+    case Level::kMust:
+      return "must";
+    case Level::kShould:
+      return "should";
+    case Level::kPractice:
+      return "practice";
+  }
+  return {};
 }
 
 std::string_view NameOf(Basis basis) {
-  return std::array{"rfc", "quoted", "two_sources", "inferred"}.at(static_cast<size_t>(basis));
+  switch (basis) {
+    case Basis::kRfc:
+      return "rfc";
+    case Basis::kQuoted:
+      return "quoted";
+    case Basis::kTwoSources:
+      return "two_sources";
+    case Basis::kInferred:
+      return "inferred";
+  }
+  return {};
 }
 
 }  // namespace ibconform::spec

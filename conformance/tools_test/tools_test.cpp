@@ -162,7 +162,7 @@ TEST_F(Site, TwoHundredClientsAttachAtOnce) {
       fabric.Intercept(fabric::Stage::kLeavingSource, [&](const Port& port, spec::Packet& packet) {
         const bool hold = &port == &old && packet.destination() == store.lid();
         if (hold) held.push_back(packet);
-        return fabric::Fate{.drop = hold};
+        return fabric::Disposition{.drop = hold};
       });
   Job& all =
       Start(format("for i in $(seq {}); do SIM_HOST=old smpquery -t 60000 nodedesc {} & done; wait",

@@ -22,30 +22,14 @@ bool ForEachPiece(const Buffer& buffer, uint64_t offset, uint64_t length, Move m
 
 }  // namespace
 
-Lid Context::SourceLid(uint8_t path_bits) const {
-  const unsigned mask = (1U << port().lmc()) - 1;
-  return Lid((port().lid() & ~mask) | (path_bits & mask));
-}
-
-// An SL that maps to VL15 is for the link to discard, and must not pass for management.
-uint8_t Context::DataVl(uint8_t sl) const { return port().VlOf(sl) % kManagementVl; }
-
-spec::Envelope Context::EnvelopeFor(const Path& path, Qpn remote_qp) const {
-  spec::Envelope envelope{.source = SourceLid(path.path_bits),
-                          .destination = path.destination,
-                          .vl = DataVl(path.sl),
-                          .sl = path.sl,
-                          .global = path.global,
-                          .pkey = port().pkey(attributes.pkey_index),
-                          .destination_qp = remote_qp,
-                          .source_qp = attributes.number};
-  if (envelope.global) envelope.global->source = {port().gid().prefix, port().guid(path.gid_index)};
-  return envelope;
-}
-
-void Context::SendToPeer(const Headers& headers) const {
-  device.Transmit(
-      Build(EnvelopeFor(attributes.path, attributes.remote_qp), attributes.service, headers));
+void Context::SendTo(const Path& path, Qpn remote_qp, uint32_t qkey, const Headers& headers) const {
+  HeaderRoom room{};
+  spec::TransportFields packet = Build(attributes.service, headers, room);
+  packet.pkey = link.PKeyOf(attributes);
+  packet.destination_qp = remote_qp;
+  packet.source_qp = attributes.number;
+  packet.qkey = qkey;
+  link.Send(attributes, path, packet);
 }
 
 bool Context::Allows(const Buffer& buffer, Access access) const {

@@ -1,26 +1,25 @@
 // What the two halves of a queue pair share.
 #pragma once
 
-#include "conformance/fabric/fabric.h"
+#include "conformance/fabric/scheduler.h"
 #include "conformance/transport/headers.h"
 
 namespace ibconform::transport {
 
 struct Context {
-  fabric::Fabric& fabric;
-  fabric::Node& node;
-  Surroundings& device;
+  fabric::Scheduler& scheduler;
+  Link& link;
+  ChannelAdapter& device;
   Attributes attributes{};
   State state = State::kReset;
 
-  fabric::Port& port() const { return node.port(attributes.port); }
   bool is_reliable() const { return attributes.service == Service::kRc; }
   bool is_connected() const { return is_reliable() || attributes.service == Service::kUc; }
 
-  Lid SourceLid(uint8_t path_bits) const;
-  uint8_t DataVl(uint8_t sl) const;
-  spec::Envelope EnvelopeFor(const Path& path, Qpn remote_qp) const;
-  void SendToPeer(const Headers& headers) const;
+  void SendToPeer(const Headers& headers) const {
+    SendTo(attributes.path, attributes.remote_qp, 0, headers);
+  }
+  void SendTo(const Path& path, Qpn remote_qp, uint32_t qkey, const Headers& headers) const;
 
   // Whether all of the buffer may be used in this way.
   bool Allows(const Buffer& buffer, Access access) const;

@@ -24,7 +24,7 @@ struct Opcode {
 
   bool has_reth() const { return kind == Kind::kRead || (kind == Kind::kWrite && first); }
   bool has_atomic_eth() const { return kind == Kind::kCompareSwap || kind == Kind::kFetchAdd; }
-  bool has_aeth() const { return kind >= Kind::kReadResponse && (first || last); }
+  bool has_aeth() const { return IsResponse(kind) && (first || last); }
 
   size_t header_bytes() const {
     return (has_reth() ? reth::kLayout.bytes : 0) +
@@ -65,36 +65,36 @@ uint8_t ServiceBitsOf(Service service) {
   return service == Service::kUc ? 0x20 : 0x60;
 }
 
-const Opcode* OpcodeOf(const spec::Packet& packet) {
+const Opcode* OpcodeOf(const spec::TransportPacket& packet) {
   const unsigned index = packet.opcode() & ~unsigned{kServiceMask};
   return index < kOpcodes.size() ? &kOpcodes[index] : nullptr;
 }
 
 bool Offers(Service service, const Opcode& opcode) {
   if (service == Service::kRc) return true;
-  if (service == Service::kUc) return opcode.kind <= Kind::kWrite;
+  if (service == Service::kUc) return IsSendOrWrite(opcode.kind);
   return opcode.kind == Kind::kSend && opcode.first && opcode.last;
 }
 
 }  // namespace
 
-bool IsOfService(const spec::Packet& packet, Service service) {
+bool IsOfService(const spec::TransportPacket& packet, Service service) {
   return (packet.opcode() & kServiceMask) == ServiceBitsOf(service);
 }
 
-bool IsResponse(const spec::Packet& packet) {
+bool IsResponse(const spec::TransportPacket& packet) {
   const Opcode* opcode = OpcodeOf(packet);
-  return opcode && opcode->kind >= Kind::kReadResponse;
+  return opcode && IsResponse(opcode->kind);
 }
 
-std::optional<Headers> Parse(const spec::Packet& packet, Service service) {
+std::optional<Headers> Parse(const spec::TransportPacket& packet, Service service) {
   const Opcode* opcode = OpcodeOf(packet);
   const ByteView rest = packet.payload();
   if (!opcode || !Offers(service, *opcode) || rest.size() < opcode->header_bytes()) return {};
   Headers headers{.kind = opcode->kind,
                   .first = opcode->first,
                   .last = opcode->last,
-                  .psn = Read(packet.bth(), bth::kPsn),
+                  .psn = packet.psn(),
                   .solicited = Read(packet.bth(), bth::kSolicited) != 0,
                   .wants_ack = Read(packet.bth(), bth::kAckRequest) != 0,
                   .data = rest.subspan(opcode->header_bytes())};
@@ -116,9 +116,8 @@ std::optional<Headers> Parse(const spec::Packet& packet, Service service) {
   return headers;
 }
 
-spec::Packet Build(spec::Envelope envelope, Service service, const Headers& headers) {
+spec::TransportFields Build(Service service, const Headers& headers, HeaderRoom& room) {
   const Opcode opcode{headers.kind, headers.first, headers.last, headers.immediate.has_value()};
-  std::array<uint8_t, atomic_eth::kLayout.bytes> room{};
   const std::span<uint8_t> more = std::span(room).first(opcode.header_bytes());
   if (opcode.has_reth()) {
     Write(more, reth::kAddress, headers.remote.address);
@@ -136,14 +135,14 @@ spec::Packet Build(spec::Envelope envelope, Service service, const Headers& head
   }
   if (opcode.immediate) Write(more.last(4), kImmediateData, *headers.immediate);
 
-  envelope.opcode = static_cast<uint8_t>(ServiceBitsOf(service) |
-                                         (std::ranges::find(kOpcodes, opcode) - kOpcodes.begin()));
-  envelope.psn = Psn(headers.psn & kPsnMask);
-  spec::Packet packet(envelope, headers.data, more);
-  packet.SetInBth(bth::kSolicited, headers.solicited);
-  packet.SetInBth(bth::kAckRequest, headers.wants_ack);
-  packet.SetInBth(bth::kMigrated, 1);  // No alternate path is ever armed.
-  return packet;
+  const auto operation = std::ranges::find(kOpcodes, opcode) - kOpcodes.begin();
+  return {.opcode = static_cast<uint8_t>(ServiceBitsOf(service) | operation),
+          .solicited = headers.solicited,
+          .migrated = true,  // No alternate path is ever armed.
+          .ack_request = headers.wants_ack,
+          .psn = Psn(headers.psn & kPsnMask),
+          .more_headers = more,
+          .payload = headers.data};
 }
 
 // From code 2 on, the times are 20 us, 30 us, and twice the one before last. Code 0 stands for 32.

@@ -31,6 +31,12 @@ enum class Kind : uint8_t {
   kAtomicAcknowledge,
 };
 
+constexpr bool IsSendOrWrite(Kind kind) { return kind == Kind::kSend || kind == Kind::kWrite; }
+constexpr bool IsResponse(Kind kind) {
+  return kind == Kind::kReadResponse || kind == Kind::kAcknowledge ||
+         kind == Kind::kAtomicAcknowledge;
+}
+
 // The AETH's syndromes. The low five bits of an ACK are credits, and those of an RNR NAK a time.
 namespace syndrome {
 inline constexpr uint8_t kTypeMask = 0x60;
@@ -60,12 +66,14 @@ struct Headers {
   ByteView data{};
 };
 
-bool IsOfService(const spec::Packet& packet, Service service);
-bool IsResponse(const spec::Packet& packet);
+bool IsOfService(const spec::TransportPacket& packet, Service service);
+bool IsResponse(const spec::TransportPacket& packet);
 
 // Nothing if the service has no such opcode, or the packet is too short for it.
-std::optional<Headers> Parse(const spec::Packet& packet, Service service);
-spec::Packet Build(spec::Envelope envelope, Service service, const Headers& headers);
+std::optional<Headers> Parse(const spec::TransportPacket& packet, Service service);
+// Leaves the keys and the QPs to the caller. The result refers to `room`.
+using HeaderRoom = std::array<uint8_t, spec::atomic_eth::kLayout.bytes>;
+spec::TransportFields Build(Service service, const Headers& headers, HeaderRoom& room);
 
 // How long an RNR NAK with this timer code asks the requester to wait.
 Duration RnrDelayOf(uint8_t code);

@@ -4,10 +4,10 @@
 
 namespace ibconform::transport {
 
-QueuePair::QueuePair(fabric::Fabric& fabric, fabric::Node& node, Surroundings& device)
-    : context_{fabric, node, device},
-      soon_(fabric.scheduler(), [this] { Settle(); }),
-      deadline_(fabric.scheduler(), [this] {
+QueuePair::QueuePair(fabric::Scheduler& scheduler, Link& link, ChannelAdapter& device)
+    : context_{scheduler, link, device},
+      soon_(scheduler, [this] { Settle(); }),
+      deadline_(scheduler, [this] {
         requester_.OnDeadline();
         Settle();
       }) {}
@@ -16,21 +16,22 @@ void QueuePair::Enter(State state, const Attributes& attributes) {
   context_.attributes = attributes;
   context_.state = state;
   if (state != State::kSqDrain) announces_drain_ = false;
-  state == State::kError ? Settle() : soon_.Set(context_.fabric.now());
+  state == State::kError ? Settle() : soon_.Set(context_.scheduler.now());
 }
 
 void QueuePair::Post(SendRequest request) {
   requester_.Post(std::move(request));
-  soon_.Set(context_.fabric.now());
+  soon_.Set(context_.scheduler.now());
 }
 
 void QueuePair::Post(ReceiveRequest request) {
   responder_.Post(std::move(request));
-  if (state() == State::kError) soon_.Set(context_.fabric.now());
+  if (state() == State::kError) soon_.Set(context_.scheduler.now());
 }
 
-void QueuePair::OnPacket(const spec::Packet& packet) {
-  if (!Admits(packet)) return;
+Validation QueuePair::OnPacket(const Incoming& incoming) {
+  if (const Validation result = Validate(incoming); result != Validation::kValid) return result;
+  const spec::TransportPacket& packet = incoming.packet;
   if (context_.is_reliable() && IsResponse(packet)) {
     if (const auto response = Parse(packet, Service::kRc)) requester_.OnResponse(*response);
   } else {
@@ -38,28 +39,26 @@ void QueuePair::OnPacket(const spec::Packet& packet) {
         !std::exchange(announced_arrival_, true)) {
       context_.device.Raise(Event::kEstablished);
     }
-    responder_.OnRequest(packet);
+    responder_.OnRequest(incoming);
   }
   Settle();
+  return Validation::kValid;
 }
 
-// The checks of 9.6, all of which drop a packet in silence.
-bool QueuePair::Admits(const spec::Packet& packet) {
+Validation QueuePair::Validate(const Incoming& incoming) const {
+  using enum Validation;
+  const spec::TransportPacket& packet = incoming.packet;
   const Attributes& own = attributes();
-  if (state() < State::kRtr || state() == State::kError) return false;
+  if (state() == State::kReset || state() == State::kInit || state() == State::kError)
+    return kInvalid;
   if (!IsOfService(packet, own.service) || spec::Read(packet.bth(), spec::bth::kVersion) != 0) {
-    return false;
+    return kInvalid;
   }
-  if (own.service == Service::kManagement) return packet.is_mad();  // The port checked its keys.
-  fabric::Port& port = context_.port();
-  if (!PKeysMatch(packet.pkey(), port.pkey(own.pkey_index))) {
-    context_.fabric.ReportBadPKey(port, packet);
-    return false;
-  }
-  if (context_.is_connected()) return packet.source() == own.path.destination;
-  if (spec::Read(packet.deth(), spec::deth::kQKey) == own.qkey) return true;
-  context_.fabric.ReportBadQKey(port, packet);
-  return false;
+  // The port has checked the keys of a MAD.
+  if (own.service == Service::kManagement) return packet.is_mad() ? kValid : kInvalid;
+  if (!PKeysMatch(packet.pkey(), context_.link.PKeyOf(own))) return kPKeyViolation;
+  if (context_.is_connected()) return incoming.is_from_peer ? kValid : kInvalid;
+  return spec::Read(packet.deth(), spec::deth::kQKey) == own.qkey ? kValid : kQKeyViolation;
 }
 
 void QueuePair::Settle() {

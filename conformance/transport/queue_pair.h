@@ -1,4 +1,4 @@
-// One queue pair of the transport engine (IBA vol. 1, chapter 9), on a port of the fabric.
+// One queue pair of the transport engine (IBA vol. 1, chapter 9).
 #pragma once
 
 #include "conformance/transport/requester.h"
@@ -9,7 +9,7 @@ namespace ibconform::transport {
 // It starts in Reset. To reset it again, make a new one.
 class QueuePair {
  public:
-  QueuePair(fabric::Fabric& fabric, fabric::Node& node, Surroundings& device);
+  QueuePair(fabric::Scheduler& scheduler, Link& link, ChannelAdapter& device);
   QueuePair(const QueuePair&) = delete;
   QueuePair& operator=(const QueuePair&) = delete;
 
@@ -32,11 +32,11 @@ class QueuePair {
   void Post(SendRequest request);
   void Post(ReceiveRequest request);
 
-  // For a packet that has reached the queue pair's port.
-  void OnPacket(const spec::Packet& packet);
+  // A packet that is not valid is dropped.
+  Validation OnPacket(const Incoming& incoming);
 
  private:
-  bool Admits(const spec::Packet& packet);
+  Validation Validate(const Incoming& incoming) const;
   // Does what follows from any change: sends, flushes, raises events and sets the timer.
   void Settle();
 

@@ -10,14 +10,19 @@ constexpr uint64_t kAckInterval = kWindow / 4;
 constexpr uint8_t kEndlessRnrRetries = 7;
 constexpr uint32_t kUseOwnQKey = 0x80000000;
 constexpr size_t kLongestUdHeaders = 76;  // LRH, GRH, BTH, DETH, immediate data and ICRC.
-constexpr size_t kVcrcBytes = 2;
 
-static_assert(static_cast<Kind>(Operation::kFetchAdd) == Kind::kFetchAdd);
+// A bind sends no packet, and never comes here.
+Kind KindOf(Operation operation) {
+  if (operation == Operation::kSend) return Kind::kSend;
+  if (operation == Operation::kWrite) return Kind::kWrite;
+  if (operation == Operation::kRead) return Kind::kRead;
+  return operation == Operation::kCompareSwap ? Kind::kCompareSwap : Kind::kFetchAdd;
+}
 
 bool Supports(const Attributes& attributes, Operation operation) {
   if (operation == Operation::kSend) return true;
   if (operation == Operation::kWrite || operation == Operation::kBind)
-    return attributes.service <= Service::kUc;
+    return attributes.service == Service::kRc || attributes.service == Service::kUc;
   return attributes.service == Service::kRc && attributes.fetches_in_flight > 0;
 }
 
@@ -110,7 +115,7 @@ Status Requester::SendNextPacket(const Message& message) {
   const Attributes& attributes = context_.attributes;
   const uint64_t offset = (next_ - message.first_psn) * attributes.mtu;
   Headers headers{
-      .kind = static_cast<Kind>(request.operation),
+      .kind = KindOf(request.operation),
       .psn = next_,
       .remote = {request.remote.key, request.remote.address + offset, message.length - offset},
       .swap_or_add = request.swap_or_add,
@@ -129,30 +134,19 @@ Status Requester::SendNextPacket(const Message& message) {
   if (context_.is_connected()) {
     context_.SendToPeer(headers);
   } else {
-    spec::Envelope envelope = context_.EnvelopeFor(request.path, request.remote_qp);
-    envelope.qkey = request.qkey & kUseOwnQKey ? attributes.qkey : request.qkey;
-    context_.device.Transmit(Build(envelope, Service::kUd, headers));
+    const uint32_t qkey = request.qkey & kUseOwnQKey ? attributes.qkey : request.qkey;
+    context_.SendTo(request.path, request.remote_qp, qkey, headers);
   }
   // A read takes the PSNs of all its responses.
   next_ = Fetches(request.operation) ? message.end_psn() : next_ + 1;
   return Status::kSuccess;
 }
 
-// Software gives all from the LRH to a place for the ICRC, with only path bits for the SLID.
 Status Requester::SendPrebuilt(const Message& message) {
-  const SendRequest& request = message.request;
-  Bytes bytes(message.length + kVcrcBytes);
-  if (!context_.Gather(request.buffer, 0, std::span(bytes).first(message.length))) {
-    return Status::kLocalProtection;
-  }
-  spec::Packet packet(std::move(bytes));
-  if (!packet.HasHeaders() || !packet.LengthsAgree()) return Status::kLocalLength;
-  if (!request.keeps_source_lid) {
-    packet.SetInLrh(spec::lrh::kSlid, context_.SourceLid(static_cast<uint8_t>(packet.source())));
-  }
-  packet.SetInLrh(spec::lrh::kVl,
-                  request.on_management_vl ? kManagementVl : context_.DataVl(packet.sl()));
-  context_.device.Transmit(std::move(packet));
+  Bytes frame(message.length);
+  if (!context_.Gather(message.request.buffer, 0, frame)) return Status::kLocalProtection;
+  if (!context_.link.SendFrame(context_.attributes, message.request, std::move(frame)))
+    return Status::kLocalLength;
   ++next_;
   return Status::kSuccess;
 }
@@ -204,7 +198,7 @@ void Requester::OnNak(uint8_t code) {
     }
     retries_used_ = 0;  // The path works.
     waits_for_receiver_ = true;
-    deadline_ = context_.fabric.now() + RnrDelayOf(code & 0x1F);
+    deadline_ = context_.scheduler.now() + RnrDelayOf(code & 0x1F);
   } else if (code == syndrome::kSequenceError) {
     if (!waits_for_receiver_) Retry();
   } else if (code == syndrome::kInvalidRequest) {
@@ -256,7 +250,7 @@ void Requester::Rewind() {
 void Requester::RestartTimer() {
   deadline_.reset();
   if (context_.is_reliable() && oldest_ < unused_ && context_.attributes.ack_timeout != 0) {
-    deadline_ = context_.fabric.now() + TimeoutOf(context_.attributes.ack_timeout);
+    deadline_ = context_.scheduler.now() + TimeoutOf(context_.attributes.ack_timeout);
   }
 }
 

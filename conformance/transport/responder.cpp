@@ -6,49 +6,49 @@ namespace ibconform::transport {
 namespace {
 
 constexpr uint32_t kFirstDuplicate = 1U << 23;  // Half of all PSNs lie in the past.
-constexpr size_t kRememberedFetches = 128;
+constexpr size_t kResponderResources = 128;
 constexpr size_t kGrhBytes = spec::grh::kLayout.bytes;
 
 }  // namespace
 
-void Responder::OnRequest(const spec::Packet& packet) {
+void Responder::OnRequest(const Incoming& incoming) {
   if (context_.is_reliable()) {
-    OnReliable(packet);
+    OnReliable(incoming.packet);
   } else if (context_.is_connected()) {
-    OnUnreliable(packet);
+    OnUnreliable(incoming.packet);
   } else {
-    OnDatagram(packet);
+    OnDatagram(incoming);
   }
 }
 
-void Responder::OnDatagram(const spec::Packet& packet) {
-  const std::optional<Headers> request = Parse(packet, Service::kUd);
+void Responder::OnDatagram(const Incoming& incoming) {
+  const std::optional<Headers> request = Parse(incoming.packet, Service::kUd);
   if (!request || request->data.size() > context_.attributes.mtu) return;
   Outcome outcome = Receive(request->data, kGrhBytes);
-  if (outcome == Outcome::kDone && packet.is_global()) outcome = Receive(packet.grh(), 0);
+  if (outcome == Outcome::kDone && !incoming.grh.empty()) outcome = Receive(incoming.grh, 0);
   if (outcome == Outcome::kDone) {
     CompleteReceive({.length = static_cast<uint32_t>(kGrhBytes + request->data.size()),
-                     .immediate = request->immediate,
-                     .last_packet = &packet});
+                     .immediate = request->immediate});
   } else if (outcome != Outcome::kNotReady) {
     Refuse(outcome, request->psn);
   }
 }
 
 // What goes wrong costs the message, whose receive is kept for the next one.
-void Responder::OnUnreliable(const spec::Packet& packet) {
+void Responder::OnUnreliable(const spec::TransportPacket& packet) {
   const std::optional<Headers> request = Parse(packet, Service::kUc);
   if (!request || request->first || request->psn != expected_) message_.reset();
   if (!request) return;
   expected_ = static_cast<uint32_t>(request->psn);
-  const Outcome outcome = Execute(*request, packet);
+  const Outcome outcome = Execute(*request);
   if (outcome != Outcome::kDone) message_.reset();
-  if (outcome >= Outcome::kReceiveTooShort) Refuse(outcome, request->psn);
+  if (outcome == Outcome::kReceiveTooShort || outcome == Outcome::kReceiveUnusable)
+    Refuse(outcome, request->psn);
 }
 
-void Responder::OnReliable(const spec::Packet& packet) {
+void Responder::OnReliable(const spec::TransportPacket& packet) {
   const std::optional<Headers> request = Parse(packet, Service::kRc);
-  const uint64_t psn = spec::Read(packet.bth(), spec::bth::kPsn);
+  const uint64_t psn = packet.psn();
   const uint32_t ahead = PsnDistance(expected_, psn);
   if (ahead >= kFirstDuplicate) {
     if (request) OnDuplicate(*request);
@@ -59,7 +59,7 @@ void Responder::OnReliable(const spec::Packet& packet) {
     awaits_retry_ = true;
     return;
   }
-  const Outcome outcome = request ? Execute(*request, packet) : Outcome::kInvalid;
+  const Outcome outcome = request ? Execute(*request) : Outcome::kInvalid;
   awaits_retry_ = outcome == Outcome::kNotReady;
   if (outcome == Outcome::kNotReady) {
     Acknowledge(psn, syndrome::kRnr | context_.attributes.rnr_timer);
@@ -67,36 +67,36 @@ void Responder::OnReliable(const spec::Packet& packet) {
     Refuse(outcome, psn);
   } else if (context_.state == State::kError) {  // The completion was lost.
     Acknowledge(psn, syndrome::kOperationalError);
-  } else if (request->kind <= Kind::kWrite && (request->wants_ack || request->last)) {
+  } else if (IsSendOrWrite(request->kind) && (request->wants_ack || request->last)) {
     Acknowledge(psn, syndrome::kAckWithoutCredits);
   }
 }
 
 void Responder::OnDuplicate(const Headers& request) {
-  if (request.kind <= Kind::kWrite) {
+  if (IsSendOrWrite(request.kind)) {
     Acknowledge(expected_ - 1, syndrome::kAckWithoutCredits);
     return;
   }
   const uint64_t packets = PacketsFor(request.remote.length, context_.attributes.mtu);
-  const auto fetch = std::ranges::find_if(fetches_, [&](const Fetch& earlier) {
+  const auto resource = std::ranges::find_if(resources_, [&](const ResponderResource& earlier) {
     return earlier.kind == request.kind &&
            PsnDistance(earlier.psn, request.psn) + packets <= earlier.packets;
   });
-  if (fetch == fetches_.end()) return;
+  if (resource == resources_.end()) return;
   if (request.kind != Kind::kRead) {
     context_.SendToPeer({.kind = Kind::kAtomicAcknowledge,
                          .psn = request.psn,
                          .msn = msn_,
-                         .original = fetch->original});
+                         .original = resource->original});
   } else if (!SendReadResponses(request, msn_)) {
     Refuse(Outcome::kForbidden, request.psn);
   }
 }
 
-Responder::Outcome Responder::Execute(const Headers& request, const spec::Packet& packet) {
+Responder::Outcome Responder::Execute(const Headers& request) {
   if (!IsWellFormed(request)) return Outcome::kInvalid;
   if (request.kind == Kind::kRead) return Read(request);
-  if (request.kind > Kind::kRead) return Atomic(request);
+  if (!IsSendOrWrite(request.kind)) return Atomic(request);
 
   if (request.first) message_ = {request.kind, request.remote};
   const bool is_send = request.kind == Kind::kSend;
@@ -108,9 +108,8 @@ Responder::Outcome Responder::Execute(const Headers& request, const spec::Packet
   expected_ = (expected_ + 1) & kPsnMask;
   if (!request.last) return outcome;
   if (is_send || request.immediate) {
-    CompleteReceive({.length = static_cast<uint32_t>(message_->received),
-                     .immediate = request.immediate,
-                     .last_packet = &packet});
+    CompleteReceive(
+        {.length = static_cast<uint32_t>(message_->received), .immediate = request.immediate});
   }
   message_.reset();
   ++msn_;
@@ -121,7 +120,7 @@ Responder::Outcome Responder::Execute(const Headers& request, const spec::Packet
 bool Responder::IsWellFormed(const Headers& request) const {
   if (message_ ? request.first || request.kind != message_->kind : !request.first) return false;
   if (request.remote.length > kLongestMessage) return false;
-  if (request.kind > Kind::kWrite) return request.data.empty();
+  if (!IsSendOrWrite(request.kind)) return request.data.empty();
   if (!request.last) return request.data.size() == context_.attributes.mtu;
   return request.data.size() <= context_.attributes.mtu && (request.first || !request.data.empty());
 }
@@ -205,10 +204,10 @@ Responder::Outcome Responder::Atomic(const Headers& request) {
   return Outcome::kDone;
 }
 
-void Responder::Remember(const Fetch& fetch) {
-  if (fetches_.size() == kRememberedFetches) fetches_.pop_back();
-  fetches_.push_front(fetch);
-  expected_ = static_cast<uint32_t>(expected_ + fetch.packets) & kPsnMask;
+void Responder::Remember(const ResponderResource& resource) {
+  if (resources_.size() == kResponderResources) resources_.pop_back();
+  resources_.push_front(resource);
+  expected_ = static_cast<uint32_t>(expected_ + resource.packets) & kPsnMask;
   ++msn_;
 }
 

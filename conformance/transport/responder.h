@@ -14,7 +14,7 @@ class Responder {
   void Start(Psn expected) { expected_ = expected; }
   void Post(ReceiveRequest request) { queue_.push_back(std::move(request)); }
   // The packet is of the queue pair's service, and its keys are right.
-  void OnRequest(const spec::Packet& packet);
+  void OnRequest(const Incoming& incoming);
   void Flush();
 
   Psn expected_psn() const { return Psn(expected_); }
@@ -36,26 +36,26 @@ class Responder {
     uint64_t received = 0;
   };
   // A read or an atomic that the requester may ask for again.
-  struct Fetch {
+  struct ResponderResource {
     Kind kind;
     uint32_t psn;
     uint64_t packets;
     uint64_t original;
   };
 
-  void OnDatagram(const spec::Packet& packet);
-  void OnUnreliable(const spec::Packet& packet);
-  void OnReliable(const spec::Packet& packet);
+  void OnDatagram(const Incoming& incoming);
+  void OnUnreliable(const spec::TransportPacket& packet);
+  void OnReliable(const spec::TransportPacket& packet);
   void OnDuplicate(const Headers& request);
 
-  Outcome Execute(const Headers& request, const spec::Packet& packet);
+  Outcome Execute(const Headers& request);
   bool IsWellFormed(const Headers& request) const;
   Outcome Receive(ByteView data, uint64_t offset);
   Outcome Write(const Headers& request);
   Outcome Read(const Headers& request);
   Outcome Atomic(const Headers& request);
   bool SendReadResponses(const Headers& request, uint32_t msn);
-  void Remember(const Fetch& fetch);
+  void Remember(const ResponderResource& resource);
 
   bool HoldReceive();
   void CompleteReceive(Arrival arrival);
@@ -66,7 +66,7 @@ class Responder {
   std::deque<ReceiveRequest> queue_;
   std::optional<ReceiveRequest> held_;
   std::optional<Message> message_;
-  std::deque<Fetch> fetches_;  // The newest first.
+  std::deque<ResponderResource> resources_;  // The newest first.
   uint32_t expected_ = 0;
   uint32_t msn_ = 0;
   bool awaits_retry_ = false;  // A NAK is out, so later PSNs are dropped in silence.

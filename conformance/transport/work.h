@@ -4,7 +4,8 @@
 #include <optional>
 #include <vector>
 
-#include "conformance/spec/packet.h"
+#include "conformance/spec/routing_headers.h"
+#include "conformance/spec/transport_packet.h"
 
 namespace ibconform::transport {
 
@@ -73,6 +74,7 @@ struct Buffer {
   }
 };
 
+// An address vector. Only the link looks into it.
 struct Path {
   Lid destination{};
   uint8_t path_bits = 0;
@@ -125,7 +127,6 @@ struct Arrival {
   Status status = Status::kSuccess;
   uint32_t length = 0;
   std::optional<uint32_t> immediate{};
-  const spec::Packet* last_packet = nullptr;  // Of a success.
 };
 
 struct Attributes {
@@ -150,10 +151,32 @@ struct Attributes {
   bool allows_atomics = false;
 };
 
-// The device around one queue pair. It must not call back into the queue pair.
-class Surroundings {
+// A packet that has reached the queue pair's port, with what its framing says.
+struct Incoming {
+  spec::TransportPacket packet;
+  ByteView grh{};             // Empty if it has none.
+  bool is_from_peer = false;  // Whether it comes from where a connected queue pair's path leads.
+};
+
+// What the checks of 9.6 make of a packet. The port counts and reports violations.
+enum class Validation : uint8_t { kValid, kInvalid, kPKeyViolation, kQKeyViolation };
+
+// A queue pair's way to the wire, which frames its packets.
+class Link {
  public:
-  virtual ~Surroundings() = default;
+  virtual ~Link() = default;
+
+  virtual PKey PKeyOf(const Attributes& qp) const = 0;
+  virtual void Send(const Attributes& qp, const Path& path,
+                    const spec::TransportFields& packet) = 0;
+  // For a management QP, whose software has built the frame. False if its lengths are wrong.
+  virtual bool SendFrame(const Attributes& qp, const SendRequest& request, Bytes frame) = 0;
+};
+
+// The device around one queue pair. It must not call back into the queue pair.
+class ChannelAdapter {
+ public:
+  virtual ~ChannelAdapter() = default;
 
   virtual bool Allows(uint32_t domain, const Extent& extent, Access access) = 0;
   // These move `extent.length` bytes, if Allows says so.
@@ -161,7 +184,6 @@ class Surroundings {
   virtual bool Store(uint32_t domain, const Extent& extent, Access access, const uint8_t* from) = 0;
   virtual bool Bind(uint32_t domain, const Binding& binding) = 0;
 
-  virtual void Transmit(spec::Packet packet) = 0;
   virtual std::optional<ReceiveRequest> TakeSharedReceive() = 0;
 
   // False if the completion queue cannot take the entry. Unsignalled sends come here too.

@@ -2,6 +2,7 @@
 // given.
 #include "conformance/spec/classes.h"
 #include "conformance/spec/layouts.h"
+#include "conformance/spec/requests.h"
 #include "fuzz/subnets.h"
 #include "fuzz/target.h"
 
@@ -84,10 +85,9 @@ class Devices {
     spec::Record mad = MadWith(mad_class, input_.OneOf({spec::Method::kGet, spec::Method::kSet}),
                                input_.Spoilt(attribute));
     if (mad_class == kSubnDirected) {
-      const uint64_t hops = input_.Below(5);
-      mad.Set(spec::dr_smp::kHopCount, hops);
-      for (unsigned hop = 1; hop <= hops; ++hop)
-        mad.Set(spec::dr_smp::kInitialPath[hop], input_.Below(6));
+      Bytes ports(input_.Below(5));
+      for (uint8_t& port : ports) port = static_cast<uint8_t>(input_.Below(6));
+      mad = AlongRoute(mad, ports);
     }
     while (input_.Flip()) input_.SpoilMad(mad.mutable_bytes());
     return mad;

@@ -11,7 +11,7 @@ void ReadCapture(ByteView bytes) {
   if (!Accepts([&] { reader.emplace(FileWith(TextOf(bytes))); })) return;
   checkers::Traffic traffic;
   uint64_t last = 0;
-  while (std::optional<checkers::Sighting> sighting = reader->Next()) {
+  while (std::optional<checkers::Observation> sighting = reader->Next()) {
     Require(sighting->number > last && sighting->number <= bytes.size(),
             "frames are numbered in order");
     Require(sighting->bytes.size() <= sighting->wire_size, "no more is captured than was sent");

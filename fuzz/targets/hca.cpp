@@ -60,8 +60,7 @@ void TouchAnything(HcaBench& bench, Input& input) {
     bench.Ring(8 * input.Below(8), input.Below(7) << 24 | queue, input.Number(32));
     return;
   }
-  const infinihost::Bar bar =
-      input.OneOf({infinihost::Bar::kRegisters, infinihost::Bar::kDoorbells});
+  const infinihost::Bar bar = input.OneOf({infinihost::kRegisterBar, infinihost::kDoorbellBar});
   const uint32_t offset =
       input.Below(32) +
       input.OneOf<uint32_t>({infinihost::bar0::kHcr, infinihost::bar0::kEventCause,
@@ -69,7 +68,7 @@ void TouchAnything(HcaBench& bench, Input& input) {
                              ~0U - 31});
   Bytes bytes = input.Take(32);
   input.Flip() ? bench.device.Write(bar, offset, bytes) : bench.device.Read(bar, offset, bytes);
-  bench.device.WriteConfig(input.Number(9), input.Below(5), input.Number(32));
+  bench.device.config().Write(input.Number(9), input.Below(5), input.Number(32));
 }
 
 void SendFromWire(HcaBench& bench, Input& input) {

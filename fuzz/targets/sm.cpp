@@ -112,7 +112,7 @@ class UnrulySubnet {
     for (fabric::Port* port : std::exchange(unplugged_, {})) fabric_.LinkUp(*port);
   }
 
-  fabric::Fate Falsify(const fabric::Port& /*source*/, spec::Packet& packet) {
+  fabric::Disposition Falsify(const fabric::Port& /*source*/, spec::Packet& packet) {
     const ByteView mad = packet.payload();
     if (!packet.is_smp() || !IsResponse(static_cast<spec::Method>(Read(mad, spec::mad::kMethod))))
       return {};

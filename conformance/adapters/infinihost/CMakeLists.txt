@@ -1,1 +1,1 @@
-ibconform_library(infinihost DEPENDS transport)
+ibconform_library(infinihost DEPENDS adapters)

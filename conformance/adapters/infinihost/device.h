@@ -9,53 +9,37 @@
 // WRITE_MTT. There is no MSI-X, so all event queues share the one interrupt line.
 #pragma once
 
-#include <cstdint>
-#include <memory>
-#include <span>
-#include <string>
-#include <vector>
-
-#include "conformance/fabric/fabric.h"
+#include "conformance/adapters/pci_device.h"
 
 namespace ibconform::infinihost {
 
-// The machine that the device is plugged into. It must not access the device from these calls.
-class HostBus {
- public:
-  virtual ~HostBus() = default;
-  // False if any of the bytes is not memory.
-  [[nodiscard]] virtual bool DmaRead(uint64_t address, std::span<uint8_t> into) = 0;
-  [[nodiscard]] virtual bool DmaWrite(uint64_t address, std::span<const uint8_t> bytes) = 0;
-  // The level of INTA. Called when it changes, inside an access or from the scheduler.
-  virtual void SetInterrupt(bool asserted) = 0;
-};
+using adapters::Bar;
+using adapters::HostBus;
 
-enum class Bar : uint8_t {
-  kRegisters = 0,  // 1 MiB: the HCR, the ECR, interrupt clear and reset.
-  kDoorbells = 2,  // 8 MiB of UAR pages, 4 KiB each.
-};
+inline constexpr Bar kRegisterBar{0};  // 1 MiB: the HCR, the ECR, interrupt clear and reset.
+inline constexpr Bar kDoorbellBar{2};  // 8 MiB of UAR pages, 4 KiB each.
 
-class Device {
+extern const adapters::Model kModel;
+
+class Device final : public adapters::PciDevice {
  public:
   // Becomes the software of the node's ports, of which it uses the first two. The fabric and the
   // bus must outlive it.
   Device(fabric::Fabric& fabric, fabric::Node& node, HostBus& bus);
-  ~Device();
+  ~Device() override;
 
-  // `size` is 1, 2 or 4. Values are as a little-endian processor holds them.
-  uint32_t ReadConfig(unsigned offset, unsigned size) const;
-  void WriteConfig(unsigned offset, unsigned size, uint32_t value);
+  adapters::ConfigSpace& config() override;
 
   // Bytes are in address order, so registers and doorbells are big-endian. An access is one or more
   // aligned 32-bit words. A doorbell rings when its second word is written. BARs answer whatever
   // the PCI command register holds.
-  void Read(Bar bar, uint32_t offset, std::span<uint8_t> into);
-  void Write(Bar bar, uint32_t offset, std::span<const uint8_t> bytes);
+  void Read(Bar bar, uint32_t offset, std::span<uint8_t> into) override;
+  void Write(Bar bar, uint32_t offset, std::span<const uint8_t> bytes) override;
 
   // What the driver did wrong, oldest first: refused commands, malformed WQEs, stray doorbells and
   // failed DMA. What an application can cause through a correct driver, such as a wrong key, only
   // gets its completion status. The first 1000 are kept.
-  const std::vector<std::string>& diagnostics() const;
+  const std::vector<std::string>& diagnostics() const override;
   void ClearDiagnostics();
 
  private:

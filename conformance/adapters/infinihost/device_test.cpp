@@ -47,9 +47,9 @@ class DeviceTest : public testing::Test, private HostBus {
                   uint32_t input = kMailbox) {
     std::fill_n(memory.begin(), 0x200, 0);
     Put(kMailbox, mailbox);
-    Write(Bar::kRegisters, 0x80680, {0, input, modifier, 0, kMailbox, 0, 1U << 23 | control});
+    Write(kRegisterBar, 0x80680, {0, input, modifier, 0, kMailbox, 0, 1U << 23 | control});
     std::array<uint8_t, 4> last{};
-    device.Read(Bar::kRegisters, 0x80698, last);
+    device.Read(kRegisterBar, 0x80698, last);
     EXPECT_EQ(last[1] & 0x80, 0) << "the go bit";
     return last[0];
   }
@@ -72,7 +72,7 @@ class DeviceTest : public testing::Test, private HostBus {
   }
 
   void RingSend(uint32_t first_word, uint32_t size, uint32_t page = 1) {
-    Write(Bar::kDoorbells, page * 4096 + 0x10, {first_word, kQp << 8 | size});
+    Write(kDoorbellBar, page * 4096 + 0x10, {first_word, kQp << 8 | size});
     fabric.scheduler().RunFor(1ms);
   }
 
@@ -99,11 +99,11 @@ class DeviceTest : public testing::Test, private HostBus {
 };
 
 TEST_F(DeviceTest, BarsTellTheirSizes) {
-  for (const unsigned bar : {0x10, 0x18, 0x20}) device.WriteConfig(bar, 4, ~0U);
-  EXPECT_EQ(device.ReadConfig(0x00, 4), 0x5A4415B3U);
-  EXPECT_EQ(device.ReadConfig(0x10, 4), 0xFFF00000U);
-  EXPECT_EQ(device.ReadConfig(0x18, 4), 0xFF800008U);
-  EXPECT_EQ(device.ReadConfig(0x20, 4), 0U);
+  for (const unsigned bar : {0x10, 0x18, 0x20}) device.config().Write(bar, 4, ~0U);
+  EXPECT_EQ(device.config().Read(0x00, 4), 0x5A4415B3U);
+  EXPECT_EQ(device.config().Read(0x10, 4), 0xFFF00000U);
+  EXPECT_EQ(device.config().Read(0x18, 4), 0xFF800008U);
+  EXPECT_EQ(device.config().Read(0x20, 4), 0U);
 }
 
 // Linux gives a slot a new number each time that it uses it.
@@ -137,7 +137,7 @@ TEST_F(DeviceTest, CommandEventInterruptsUntilCleared) {
   Command(1U << 22 | 0x31);
   EXPECT_TRUE(interrupt);
   EXPECT_EQ(memory[kEqRing + 1], 0x0A);
-  Write(Bar::kRegisters, 0xF00DC, {2});
+  Write(kRegisterBar, 0xF00DC, {2});
   EXPECT_FALSE(interrupt);
 }
 
@@ -162,7 +162,7 @@ TEST_F(DeviceTest, ReceiveDoorbellOfZeroPosts256) {
   BringUp();
   Command(0x2C, kCq, {{0x08, kEqRing}, {0x0C, 8U << 24}, {0x1C, kKey}});
   Put(kWqes, {{0x00, kWqes}, {0x04, 0x81}});
-  Write(Bar::kDoorbells, 4096 + 0x18, {kWqes | 1, kQp << 8});
+  Write(kDoorbellBar, 4096 + 0x18, {kWqes | 1, kQp << 8});
   Command(0x1E, kQp);
   Command(0x18, kCq);
   EXPECT_EQ(memory[kMailbox] >> 4, 9) << "256 flushes overflow a CQ that holds 255";
@@ -180,13 +180,13 @@ TEST_F(DeviceTest, RandomWorkStaysInRegisteredMemory) {
   };
   fabric.node(0).port(1).Set(spec::port_info::kPortState, spec::PortState::kActive);
   for (int round = 0; round < 300; ++round) {
-    Write(Bar::kRegisters, 0xF0010, {1});
+    Write(kRegisterBar, 0xF0010, {1});
     device.ClearDiagnostics();
     BringUp();
     for (unsigned offset = 8; offset < 0x100; offset += 4) Put(kWqes, {{offset, word()}});
-    Write(Bar::kDoorbells, 4096 + 0x18, {kWqes | any({1, 2, 3}), kQp << 8 | 1});
+    Write(kDoorbellBar, 4096 + 0x18, {kWqes | any({1, 2, 3}), kQp << 8 | 1});
     RingSend(kWqes | any({0x08, 0x0A, 0x0B, 0x10, 0x11, 0x1F}), any({0, 1, 2, 3, 4, 63}));
-    Write(Bar::kDoorbells, 4096 + any({0, 0x18, 0x20, 0x28}), {word(), word()});
+    Write(kDoorbellBar, 4096 + any({0, 0x18, 0x20, 0x28}), {word(), word()});
     Command(random() % 0x41, any({0, 1, kQp, word()}), {{0, word()}, {8, word()}, {12, word()}});
   }
   EXPECT_THAT(std::span(memory).subspan(kUnregistered), testing::Each(0));

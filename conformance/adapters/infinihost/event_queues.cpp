@@ -31,7 +31,8 @@ EventQueues::EventQueues(Memory& memory, Interrupt& interrupt, Diagnostics& diag
 
 void EventQueues::Add(uint32_t number, ByteView context) {
   const auto arming = Get<Arming>(context, ring_context::kState);
-  Require(arming >= Arming::kArmed && arming <= Arming::kAlways, "there is no such EQ state");
+  Require(arming == Arming::kArmed || arming == Arming::kFired || arming == Arming::kAlways,
+          "there is no such EQ state");
   queues_.Add(number, Queue{Ring(memory_, context, Get(context, eq_context::kPd)), arming});
 }
 

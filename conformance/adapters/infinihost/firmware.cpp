@@ -18,27 +18,27 @@ constexpr uint32_t kUnmap = 1U << 31;
 
 // One command as it runs.
 struct Call {
-  Board& board;
+  DeviceState& device;
   uint64_t input;
   uint32_t modifier;
   uint32_t op_modifier;
   uint64_t output;
   CommandStatus status = CommandStatus::kOk;
 
-  Adapter& adapter() const { return *board.adapter; }
+  Adapter& adapter() const { return *device.adapter; }
 
   Bytes In(size_t size) const {
     Require(size <= kMailboxSize, "the input is larger than a mailbox");
     Require(input % 16 == 0, "the input mailbox is not aligned");
     Bytes mailbox(size);
-    Require(board.bus.DmaRead(input, mailbox), "the input mailbox is not memory",
+    Require(device.bus.DmaRead(input, mailbox), "the input mailbox is not memory",
             CommandStatus::kInternalError);
     return mailbox;
   }
 
   void Out(ByteView mailbox) const {
     Require(output % 16 == 0, "the output mailbox is not aligned");
-    Require(board.bus.DmaWrite(output, mailbox), "the output mailbox is not memory",
+    Require(device.bus.DmaWrite(output, mailbox), "the output mailbox is not memory",
             CommandStatus::kInternalError);
   }
 
@@ -49,15 +49,15 @@ struct Call {
 };
 
 void InitHca(Call& call) {
-  Board& board = call.board;
-  Require(!board.adapter, "the HCA is open already", CommandStatus::kBadSystemState);
-  board.adapter = std::make_unique<Adapter>(board.bus, board.ports, board.interrupt,
-                                            board.diagnostics, call.In(init_hca::kSize));
+  DeviceState& device = call.device;
+  Require(!device.adapter, "the HCA is open already", CommandStatus::kBadSystemState);
+  device.adapter = std::make_unique<Adapter>(device.bus, device.ports, device.interrupt,
+                                             device.diagnostics, call.In(init_hca::kSize));
 }
 
 void DisableSystem(Call& call) {
-  Require(!call.board.adapter, "the HCA is still open", CommandStatus::kBadSystemState);
-  call.board.enabled = false;
+  Require(!call.device.adapter, "the HCA is still open", CommandStatus::kBadSystemState);
+  call.device.enabled = false;
 }
 
 void TakeBackRegion(Call& call) {
@@ -103,7 +103,7 @@ void ResetQp(Call& call) {
 void ProcessMad(Call& call) {
   const size_t size = call.op_modifier & mad_ifc::kHasSource ? mad_ifc::kSize : spec::kMadSize;
   if (const auto answer =
-          call.board.ports.AskFirmware(call.modifier, call.op_modifier, call.In(size))) {
+          call.device.ports.AskFirmware(call.modifier, call.op_modifier, call.In(size))) {
     call.Out(*answer);
   } else {
     call.status = CommandStatus::kBadPacket;
@@ -130,20 +130,20 @@ struct Command {
 
 // clang-format off
 constexpr auto kCommands = std::to_array<Command>({
-    {0x01, "SYS_EN", Needs::kPower, [](Call& c) { c.board.enabled = true; }},
+    {0x01, "SYS_EN", Needs::kPower, [](Call& c) { c.device.enabled = true; }},
     {0x02, "SYS_DIS", Needs::kSystem, DisableSystem},
-    {0x03, "QUERY_DEV_LIM", Needs::kSystem, [](Call& c) { c.Out(DescribeLimits(c.board.ports)); }},
+    {0x03, "QUERY_DEV_LIM", Needs::kSystem, [](Call& c) { c.Out(DescribeLimits(c.device.ports)); }},
     {0x04, "QUERY_FW", Needs::kPower,
-     [](Call& c) { c.Out(DescribeFirmware(c.board.config.registers_address())); }},
+     [](Call& c) { c.Out(DescribeFirmware(c.device.config.BaseOf(kRegisterBar))); }},
     {0x05, "QUERY_DDR", Needs::kSystem, [](Call& c) { c.Out(DescribeDdr()); }},
     {0x06, "QUERY_ADAPTER", Needs::kSystem, [](Call& c) { c.Out(DescribeAdapter()); }},
     {0x07, "INIT_HCA", Needs::kSystem, InitHca},
-    {0x08, "CLOSE_HCA", Needs::kHca, [](Call& c) { c.board.adapter.reset(); }},
+    {0x08, "CLOSE_HCA", Needs::kHca, [](Call& c) { c.device.adapter.reset(); }},
     {0x09, "INIT_IB", Needs::kHca,
-     [](Call& c) { c.board.ports.Open(c.modifier, c.In(init_ib::kSize)); }},
-    {0x0A, "CLOSE_IB", Needs::kHca, [](Call& c) { c.board.ports.Close(c.modifier); }},
+     [](Call& c) { c.device.ports.Open(c.modifier, c.In(init_ib::kSize)); }},
+    {0x0A, "CLOSE_IB", Needs::kHca, [](Call& c) { c.device.ports.Close(c.modifier); }},
     {0x0C, "SET_IB", Needs::kHca,
-     [](Call& c) { c.board.ports.Set(c.modifier, c.In(set_ib::kSize)); }},
+     [](Call& c) { c.device.ports.Set(c.modifier, c.In(set_ib::kSize)); }},
     {0x0D, "SW2HW_MPT", Needs::kHca,
      [](Call& c) { c.adapter().memory.AddRegion(c.modifier, c.In(mpt::kSize)); }},
     {0x0E, "QUERY_MPT", Needs::kHca,
@@ -187,29 +187,29 @@ constexpr auto kCommands = std::to_array<Command>({
 // clang-format on
 
 void Dispatch(uint32_t opcode, Call& call) {
-  Board& board = call.board;
+  DeviceState& device = call.device;
   const auto* const command = std::ranges::find(kCommands, opcode, &Command::opcode);
   const bool known = command != kCommands.end();
   try {
     Require(known, "there is no such command", CommandStatus::kBadOpcode);
-    Require(command->needs == Needs::kPower || board.enabled, "SYS_EN must come first",
+    Require(command->needs == Needs::kPower || device.enabled, "SYS_EN must come first",
             CommandStatus::kBadSystemState);
-    Require(command->needs != Needs::kHca || board.adapter, "INIT_HCA must come first",
+    Require(command->needs != Needs::kHca || device.adapter, "INIT_HCA must come first",
             CommandStatus::kBadSystemState);
     command->run(call);
   } catch (const Refusal& refusal) {
     call.status = refusal.status;
     // A driver cannot know that, and passes the refusal on to its application.
     if (refusal.status == CommandStatus::kRegionIsBound) return;
-    board.diagnostics.Add(fmt::format("{} of {:#x}: {}",
-                                      known ? command->name : fmt::format("command {:#x}", opcode),
-                                      call.modifier, refusal.what()));
+    device.diagnostics.Add(fmt::format("{} of {:#x}: {}",
+                                       known ? command->name : fmt::format("command {:#x}", opcode),
+                                       call.modifier, refusal.what()));
   }
 }
 
 }  // namespace
 
-Board::Board(fabric::Fabric& fabric, fabric::Node& node, HostBus& host)
+DeviceState::DeviceState(fabric::Fabric& fabric, fabric::Node& node, HostBus& host)
     : bus(host),
       interrupt(host),
       ports(fabric, node,
@@ -220,19 +220,19 @@ Board::Board(fabric::Fabric& fabric, fabric::Node& node, HostBus& host)
                if (adapter) adapter->OnPortChange(port, active);
              }}) {}
 
-void RunCommand(Board& board, std::span<uint8_t> registers) {
-  Call call{board, Get<uint64_t>(registers, hcr::kInput), Get(registers, hcr::kModifier),
+void RunCommand(DeviceState& device, std::span<uint8_t> registers) {
+  Call call{device, Get<uint64_t>(registers, hcr::kInput), Get(registers, hcr::kModifier),
             Get(registers, hcr::kOpModifier), Get<uint64_t>(registers, hcr::kOutput)};
   Dispatch(Get(registers, hcr::kOpcode), call);
   spec::Write(registers, hcr::kOutput, call.output);
   spec::Write(registers, hcr::kStatus, call.status);
   spec::Write(registers, hcr::kGo, 0);
-  if (!Get<bool>(registers, hcr::kWantsEvent) || !board.adapter) return;
+  if (!Get<bool>(registers, hcr::kWantsEvent) || !device.adapter) return;
   RingEntry event = EventOf(EventType::kCommand);
   spec::Write(event, eqe::kToken, Get(registers, hcr::kToken));
   spec::Write(event, eqe::kStatus, call.status);
   spec::Write(event, eqe::kOutput, call.output);
-  board.adapter->events.Post(event);
+  device.adapter->events.Post(event);
 }
 
 }  // namespace ibconform::infinihost

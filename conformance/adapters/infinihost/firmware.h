@@ -7,12 +7,12 @@
 namespace ibconform::infinihost {
 
 // The whole device but for its registers.
-struct Board {
-  Board(fabric::Fabric& fabric, fabric::Node& node, HostBus& host);
+struct DeviceState {
+  DeviceState(fabric::Fabric& fabric, fabric::Node& node, HostBus& host);
 
   HostBus& bus;
   Diagnostics diagnostics;
-  ConfigSpace config;
+  adapters::ConfigSpace config = ConfigAfterReset();
   Interrupt interrupt;
   Ports ports;
   bool enabled = false;  // By SYS_EN.
@@ -20,6 +20,6 @@ struct Board {
 };
 
 // Runs the command in the HCR, and leaves its status and result there.
-void RunCommand(Board& board, std::span<uint8_t> registers);
+void RunCommand(DeviceState& device, std::span<uint8_t> registers);
 
 }  // namespace ibconform::infinihost

@@ -22,38 +22,17 @@ Bytes MailboxOf(size_t size, std::initializer_list<std::pair<Field, uint64_t>> v
 
 }  // namespace
 
-ConfigSpace::ConfigSpace() {
-  Define(0x00, uint32_t{limits::kDevice} << 16 | limits::kVendor, 0);
-  Define(0x04, 0, 0x0546);                           // Command.
-  Define(0x08, 0x0C060000U | limits::kRevision, 0);  // The InfiniBand class.
-  Define(0x0C, 0, 0xFFFF);                           // Cache line size and latency timer.
-  Define(0x10, 0, ~(bar0::kSize - 1));
-  Define(0x18, 0x8, ~(uar::kPages * uar::kPageSize - 1));  // Prefetchable.
-  Define(0x2C, Read(0x00, 4), 0);                          // Subsystem.
-  Define(0x3C, 0x0100, 0xFF);                              // INTA, and its line.
-}
-
-void ConfigSpace::Define(unsigned offset, uint32_t value, uint32_t writable) {
-  for (unsigned i = 0; i < 4; ++i) {
-    bytes_.at(offset + i) = static_cast<uint8_t>(value >> 8 * i);
-    writable_.at(offset + i) = static_cast<uint8_t>(writable >> 8 * i);
-  }
-}
-
-uint32_t ConfigSpace::Read(unsigned offset, unsigned size) const {
-  uint32_t value = 0;
-  for (size_t i = 0; i < size && i < 4 && offset + i < bytes_.size(); ++i) {
-    value |= uint32_t{bytes_[offset + i]} << 8 * i;
-  }
-  return value;
-}
-
-void ConfigSpace::Write(unsigned offset, unsigned size, uint32_t value) {
-  for (size_t i = 0; i < size && i < 4 && offset + i < bytes_.size(); ++i) {
-    const uint8_t mask = writable_[offset + i];
-    bytes_[offset + i] =
-        static_cast<uint8_t>((bytes_[offset + i] & ~mask) | (value >> 8 * i & mask));
-  }
+adapters::ConfigSpace ConfigAfterReset() {
+  adapters::ConfigSpace config;
+  config.Define(0x00, uint32_t{limits::kDevice} << 16 | limits::kVendor, 0);
+  config.Define(0x04, 0, 0x0546);                           // Command.
+  config.Define(0x08, 0x0C060000U | limits::kRevision, 0);  // The InfiniBand class.
+  config.Define(0x0C, 0, 0xFFFF);                           // Cache line size and latency timer.
+  config.Define(0x10, 0, ~(bar0::kSize - 1));
+  config.Define(0x18, 0x8, ~(uar::kPages * uar::kPageSize - 1));  // Prefetchable.
+  config.Define(0x2C, config.Read(0x00, 4), 0);                   // Subsystem.
+  config.Define(0x3C, 0x0100, 0xFF);                              // INTA, and its line.
+  return config;
 }
 
 Bytes DescribeFirmware(uint64_t registers_address) {

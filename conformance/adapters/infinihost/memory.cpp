@@ -14,9 +14,21 @@ namespace {
 
 constexpr uint64_t kMttEntryBytes = 8;
 constexpr uint64_t kPagePresent = 1;
-// In the order of Access.
-constexpr std::array kRights{mpt::kLocalRead, mpt::kLocalWrite, mpt::kRemoteRead, mpt::kRemoteWrite,
-                             mpt::kAtomic};
+const Field& RightFor(Access access) {
+  switch (access) {
+    case Access::kLocalRead:
+      return mpt::kLocalRead;
+    case Access::kLocalWrite:
+      return mpt::kLocalWrite;
+    case Access::kRemoteRead:
+      return mpt::kRemoteRead;
+    case Access::kRemoteWrite:
+      return mpt::kRemoteWrite;
+    case Access::kAtomic:
+      return mpt::kAtomic;
+  }
+  return mpt::kAtomic;
+}
 
 }  // namespace
 
@@ -84,8 +96,7 @@ void Memory::Region::Show(Region* region) {
 const Memory::Region* Memory::RegionFor(uint32_t pd, const Extent& extent, Access access) {
   const Region* found = EntryOf(extent.key);
   const bool allowed = found && found->key == extent.key && found->pd == pd &&
-                       Get<bool>(found->entry, kRights[static_cast<size_t>(access)]) &&
-                       found->Covers(extent);
+                       Get<bool>(found->entry, RightFor(access)) && found->Covers(extent);
   if (!allowed) return nullptr;
   return Get<bool>(found->entry, mpt::kIsRegion) ? found : found->shows;
 }

@@ -33,20 +33,20 @@ spec::Packet RequestOf(const fabric::Port& port, uint32_t op_modifier, ByteView 
 
 }  // namespace
 
-Ports::Socket::Socket(Ports& owner, fabric::Port& own_port)
+Ports::Attachment::Attachment(Ports& owner, fabric::Port& own_port)
     : ports(owner), port(own_port), active(port.state() == spec::PortState::kActive) {}
 
-void Ports::Socket::OnPacket(const spec::Packet& packet, uint8_t /*arrival_port*/) {
+void Ports::Attachment::OnPacket(const spec::Packet& packet, uint8_t /*arrival_port*/) {
   ports.listener_.on_packet(port.number(), packet);
 }
 
-void Ports::Socket::OnPortChange() {
+void Ports::Attachment::OnPortChange() {
   const bool now = port.state() == spec::PortState::kActive;
   if (std::exchange(active, now) != now) ports.listener_.on_change(port.number(), now);
 }
 
 // The firmware cannot send. It gives its traps to the driver, as if they came from LID 0.
-bool Ports::Socket::TakesOwnTrap(const spec::Packet& trap) {
+bool Ports::Attachment::TakesOwnTrap(const spec::Packet& trap) {
   ports.LoopBack(port.number(), {{.destination = port.lid(), .vl = kManagementVl}, trap.payload()});
   return true;
 }
@@ -60,22 +60,22 @@ Ports::Ports(fabric::Fabric& fabric, fabric::Node& node, Listener listener)
   try {
     while (count() < std::min<unsigned>(node.port_count(), limits::kPorts)) {
       fabric::Port& port = node.port(count() + 1);
-      fabric.Attach(port, sockets_.emplace_back(*this, port), fabric::Management::kByReceiver);
+      fabric.Attach(port, attachments_.emplace_back(*this, port), fabric::Management::kByReceiver);
     }
   } catch (const std::runtime_error&) {
-    sockets_.pop_back();
-    for (const Socket& socket : sockets_) fabric.Detach(socket.port);
+    attachments_.pop_back();
+    for (const Attachment& attachment : attachments_) fabric.Detach(attachment.port);
     throw;
   }
-  for (const Socket& socket : sockets_) {
+  for (const Attachment& attachment : attachments_) {
     for (const Field& mtu : {port_info::kMtuCap, port_info::kNeighborMtu}) {
-      socket.port.Set(mtu, std::min<uint64_t>(socket.port.Get(mtu), limits::kMtuCode));
+      attachment.port.Set(mtu, std::min<uint64_t>(attachment.port.Get(mtu), limits::kMtuCode));
     }
   }
 }
 
 Ports::~Ports() {
-  for (const Socket& socket : sockets_) fabric_.Detach(socket.port);
+  for (const Attachment& attachment : attachments_) fabric_.Detach(attachment.port);
 }
 
 fabric::Port& Ports::At(uint32_t number) const {

@@ -23,7 +23,7 @@ class Ports {
 
   fabric::Fabric& fabric() const { return fabric_; }
   fabric::Node& node() const { return node_; }
-  unsigned count() const { return static_cast<unsigned>(sockets_.size()); }
+  unsigned count() const { return static_cast<unsigned>(attachments_.size()); }
   fabric::Port& At(uint32_t number) const;
 
   // A multicast packet also comes back to the port that sends it.
@@ -37,8 +37,8 @@ class Ports {
   std::optional<Bytes> AskFirmware(uint32_t modifier, uint32_t op_modifier, ByteView mailbox);
 
  private:
-  struct Socket : fabric::ImplementationPort {
-    Socket(Ports& owner, fabric::Port& own_port);
+  struct Attachment : fabric::ImplementationPort {
+    Attachment(Ports& owner, fabric::Port& own_port);
     void OnPacket(const spec::Packet& packet, uint8_t arrival_port) override;
     void OnPortChange() override;
     bool TakesOwnTrap(const spec::Packet& trap) override;
@@ -54,7 +54,7 @@ class Ports {
   fabric::Fabric& fabric_;
   fabric::Node& node_;
   Listener listener_;
-  std::deque<Socket> sockets_;
+  std::deque<Attachment> attachments_;
   std::vector<std::pair<uint8_t, spec::Packet>> looped_back_;
   fabric::Timer soon_;
 };

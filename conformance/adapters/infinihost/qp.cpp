@@ -1,6 +1,5 @@
 #include "conformance/adapters/infinihost/qp.h"
 
-#include <array>
 #include <utility>
 
 #include "conformance/adapters/infinihost/layouts/contexts.h"
@@ -14,15 +13,73 @@ using transport::Status;
 
 constexpr size_t kQueueSize = size_t{1} << limits::kLogQueueSize;
 
-// In the order of the transport's Status, Event and Operation.
-constexpr auto kSyndromes = std::to_array<uint8_t>(
-    {0x00, 0x01, 0x02, 0x04, 0x05, 0x10, 0x11, 0x12, 0x13, 0x14, 0x15, 0x16, 0x06});
-constexpr std::array kEventTypes{EventType::kEstablished,        EventType::kSendQueueDrained,
-                                 EventType::kLastReceiveReached, EventType::kQpCatastrophe,
-                                 EventType::kInvalidRequest,     EventType::kAccessViolation};
-constexpr std::array kWqeOpcodes{wqe_opcode::kSend,     wqe_opcode::kWrite,
-                                 wqe_opcode::kRead,     wqe_opcode::kCompareSwap,
-                                 wqe_opcode::kFetchAdd, wqe_opcode::kBind};
+uint8_t SyndromeOf(Status status) {
+  switch (status) {
+    case Status::kSuccess:
+      return 0x00;
+    case Status::kLocalLength:
+      return 0x01;
+    case Status::kLocalOperation:
+      return 0x02;
+    case Status::kLocalProtection:
+      return 0x04;
+    case Status::kFlushed:
+      return 0x05;
+    case Status::kBadResponse:
+      return 0x10;
+    case Status::kLocalAccess:
+      return 0x11;
+    case Status::kRemoteInvalidRequest:
+      return 0x12;
+    case Status::kRemoteAccess:
+      return 0x13;
+    case Status::kRemoteOperation:
+      return 0x14;
+    case Status::kRetriesExceeded:
+      return 0x15;
+    case Status::kRnrRetriesExceeded:
+      return 0x16;
+    case Status::kBind:
+      return 0x06;
+  }
+  return {};
+}
+
+EventType EventTypeOf(transport::Event event) {
+  switch (event) {
+    case transport::Event::kEstablished:
+      return EventType::kEstablished;
+    case transport::Event::kSendQueueDrained:
+      return EventType::kSendQueueDrained;
+    case transport::Event::kLastReceiveReached:
+      return EventType::kLastReceiveReached;
+    case transport::Event::kCatastrophicError:
+      return EventType::kQpCatastrophe;
+    case transport::Event::kInvalidRequest:
+      return EventType::kInvalidRequest;
+    case transport::Event::kAccessViolation:
+      return EventType::kAccessViolation;
+  }
+  return {};
+}
+
+uint32_t WqeOpcodeOf(transport::Operation operation) {
+  switch (operation) {
+    case transport::Operation::kSend:
+      return wqe_opcode::kSend;
+    case transport::Operation::kWrite:
+      return wqe_opcode::kWrite;
+    case transport::Operation::kRead:
+      return wqe_opcode::kRead;
+    case transport::Operation::kCompareSwap:
+      return wqe_opcode::kCompareSwap;
+    case transport::Operation::kFetchAdd:
+      return wqe_opcode::kFetchAdd;
+    case transport::Operation::kBind:
+      return wqe_opcode::kBind;
+  }
+  return {};
+}
 
 // An entry that equals the packet's key is preferred to one that only matches it.
 unsigned IndexOfKey(const fabric::Port& port, PKey key) {
@@ -38,9 +95,10 @@ unsigned IndexOfKey(const fabric::Port& port, PKey key) {
 }  // namespace
 
 Qp::Qp(const QpResources& resources, uint32_t number)
-    : resources_(resources),
+    : InfinibandLink(resources.ports.fabric(), resources.ports.node()),
+      resources_(resources),
       number_(number),
-      engine_(resources.ports.fabric(), resources.ports.node(), *this) {}
+      engine_(resources.ports.fabric().scheduler(), *this, *this) {}
 
 WqeReader Qp::ReaderFor(uint32_t page) const {
   Require(page == Get(context_, qp_context::kUar), "the QP belongs to another UAR page");
@@ -82,8 +140,8 @@ bool Qp::Bind(uint32_t domain, const transport::Binding& binding) {
   return resources_.memory.Bind(domain, binding);
 }
 
-void Qp::Transmit(spec::Packet packet) {
-  resources_.ports.Send(engine_.attributes().port, std::move(packet));
+void Qp::Transmit(uint8_t port, spec::Packet packet) {
+  resources_.ports.Send(port, std::move(packet));
 }
 
 std::optional<transport::ReceiveRequest> Qp::TakeSharedReceive() {
@@ -94,7 +152,7 @@ RingEntry Qp::EntryFor(uint64_t tag, Status status) const {
   RingEntry entry{};
   spec::Write(entry, cqe::kQp, number_);
   spec::Write(entry, cqe::kWqe, tag);
-  spec::Write(entry, cqe::kSyndrome, kSyndromes.at(static_cast<size_t>(status)));
+  spec::Write(entry, cqe::kSyndrome, SyndromeOf(status));
   return entry;
 }
 
@@ -109,7 +167,7 @@ bool Qp::CompleteSend(const transport::SendRequest& request, Status status) {
   if (failed) {
     spec::Write(entry, cqe::kOpcode, cqe::kSendError);
   } else {
-    const uint32_t opcode = kWqeOpcodes.at(static_cast<size_t>(request.operation));
+    const uint32_t opcode = WqeOpcodeOf(request.operation);
     spec::Write(entry, cqe::kOpcode, request.immediate ? opcode + 1 : opcode);
     spec::Write(entry, cqe::kIsSend, 1);
     spec::Write(entry, cqe::kLength, request.buffer.length());
@@ -124,7 +182,7 @@ bool Qp::CompleteReceive(const transport::Arrival& arrival) {
     spec::Write(entry, cqe::kOpcode, cqe::kReceiveError);
     return resources_.cqs.Push(cq, entry, true);
   }
-  const spec::Packet& packet = *arrival.last_packet;
+  const spec::Packet& packet = arriving();
   const transport::Attributes& own = engine_.attributes();
   const fabric::Port& port = resources_.ports.At(own.port);
   spec::Write(entry, cqe::kOpcode, packet.opcode());
@@ -148,7 +206,7 @@ bool Qp::CompleteReceive(const transport::Arrival& arrival) {
 }
 
 void Qp::Raise(transport::Event event) {
-  resources_.events.Post(EventOf(kEventTypes.at(static_cast<size_t>(event)), number_));
+  resources_.events.Post(EventOf(EventTypeOf(event), number_));
 }
 
 }  // namespace ibconform::infinihost

@@ -1,11 +1,11 @@
 // A QP as the device holds it: its context, and the bridge from the transport to memory and queues.
 #pragma once
 
+#include "conformance/adapters/infiniband_link.h"
 #include "conformance/adapters/infinihost/completion_queues.h"
 #include "conformance/adapters/infinihost/ports.h"
 #include "conformance/adapters/infinihost/shared_queues.h"
 #include "conformance/adapters/infinihost/wqe_reader.h"
-#include "conformance/transport/queue_pair.h"
 
 namespace ibconform::infinihost {
 
@@ -19,7 +19,7 @@ struct QpResources {
   SharedQueues& srqs;
 };
 
-class Qp : private transport::Surroundings {
+class Qp : private transport::ChannelAdapter, private adapters::InfinibandLink {
  public:
   Qp(const QpResources& resources, uint32_t number);
 
@@ -27,6 +27,7 @@ class Qp : private transport::Surroundings {
   const Bytes& context() const { return context_; }
   void SetContext(Bytes context) { context_ = std::move(context); }
 
+  void OnPacket(const spec::Packet& packet) { Deliver(packet, engine_); }
   void OnSendDoorbell(uint32_t page, ByteView doorbell);
   void OnReceiveDoorbell(uint32_t page, ByteView doorbell);
 
@@ -35,7 +36,7 @@ class Qp : private transport::Surroundings {
   bool Load(uint32_t domain, const Extent& extent, Access access, uint8_t* into) override;
   bool Store(uint32_t domain, const Extent& extent, Access access, const uint8_t* from) override;
   bool Bind(uint32_t domain, const transport::Binding& binding) override;
-  void Transmit(spec::Packet packet) override;
+  void Transmit(uint8_t port, spec::Packet packet) override;
   std::optional<transport::ReceiveRequest> TakeSharedReceive() override;
   bool CompleteSend(const transport::SendRequest& request, transport::Status status) override;
   bool CompleteReceive(const transport::Arrival& arrival) override;

@@ -64,6 +64,7 @@ constexpr auto kGroupedFields = std::to_array<std::pair<uint32_t, Field>>({
 });
 
 struct Step {
+  Transition transition;
   State from;
   State to;
   uint32_t required = 0;
@@ -71,17 +72,18 @@ struct Step {
 
 // In the order of Transition. The step from Reset takes the whole context.
 constexpr auto kSteps = std::to_array<Step>({
-    {State::kReset, State::kInit},
-    {State::kInit, State::kInit},
-    {State::kInit, State::kRtr, group::kPeer | group::kPath | group::kFetchesIn | group::kRnrTimer},
-    {State::kRtr, State::kRts,
+    {Transition::kResetToInit, State::kReset, State::kInit},
+    {Transition::kInitToInit, State::kInit, State::kInit},
+    {Transition::kInitToRtr, State::kInit, State::kRtr,
+     group::kPeer | group::kPath | group::kFetchesIn | group::kRnrTimer},
+    {Transition::kRtrToRts, State::kRtr, State::kRts,
      group::kSendPsn | group::kFetchesOut | group::kRetries | group::kRnrRetries |
          group::kAckTimeout},
-    {State::kRts, State::kRts},
-    {State::kSqError, State::kRts},
-    {State::kRts, State::kSqDrain},
-    {State::kSqDrain, State::kSqDrain},
-    {State::kSqDrain, State::kRts},
+    {Transition::kRtsToRts, State::kRts, State::kRts},
+    {Transition::kSqErrorToRts, State::kSqError, State::kRts},
+    {Transition::kRtsToSqd, State::kRts, State::kSqDrain},
+    {Transition::kSqdToSqd, State::kSqDrain, State::kSqDrain},
+    {Transition::kSqdToRts, State::kSqDrain, State::kRts},
 });
 
 Bytes Merged(Bytes context, ByteView mailbox, uint32_t groups) {
@@ -125,7 +127,7 @@ void QpTable::SetSpecial(uint32_t wire_number, uint32_t first) {
 
 void QpTable::Modify(Transition transition, uint32_t modifier, ByteView mailbox) {
   const uint32_t number = modifier & ~kAnnounceDrain;
-  const Step& step = kSteps.at(static_cast<size_t>(transition));
+  const Step& step = *std::ranges::find(kSteps, transition, &Step::transition);
   qps_.CheckNumber(number);
   Qp* qp = qps_.Find(number);
   Require((qp ? qp->engine().state() : State::kReset) == step.from,
@@ -224,7 +226,7 @@ void QpTable::Deliver(uint8_t port, uint32_t wire_number, const spec::Packet& pa
       qps_.Find(wire_number < special_.size() ? special_.at(wire_number) + port - 1 : wire_number);
   if (!qp) return;
   const transport::Attributes& attributes = qp->engine().attributes();
-  if (attributes.number == wire_number && attributes.port == port) qp->engine().OnPacket(packet);
+  if (attributes.number == wire_number && attributes.port == port) qp->OnPacket(packet);
 }
 
 }  // namespace ibconform::infinihost

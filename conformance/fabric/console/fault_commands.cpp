@@ -11,8 +11,21 @@ namespace {
 
 using spec::MadClass;
 
-constexpr std::array<std::string_view, 5> kEffectNames{"Drop", "Delay", "Duplicate", "Reorder",
-                                                       "Corrupt"};
+std::string_view CommandFor(Effect effect) {
+  switch (effect) {
+    case Effect::kDrop:
+      return "Drop";
+    case Effect::kDelay:
+      return "Delay";
+    case Effect::kDuplicate:
+      return "Duplicate";
+    case Effect::kReorder:
+      return "Reorder";
+    case Effect::kCorrupt:
+      return "Corrupt";
+  }
+  return {};
+}
 
 void ParseAttribute(Scanner& line, PacketFilter& filter) {
   if (line.AtDigit()) {
@@ -76,8 +89,7 @@ bool EndFault(Session& session, unsigned number) {
 }  // namespace
 
 Command ParseFault(Effect effect, Scanner& line, Session& session) {
-  const std::string text =
-      fmt::format("{} {}", kEffectNames[static_cast<size_t>(effect)], line.Rest());
+  const std::string text = fmt::format("{} {}", CommandFor(effect), line.Rest());
   Fault fault{effect};
   if (effect == Effect::kDelay || effect == Effect::kReorder) fault.time = ParseTime(line);
   while (!AtEndOfCommand(line)) ParseCondition(line, session.fabric, fault);

@@ -13,11 +13,6 @@ namespace {
 // Text that was copied from a web page has these in place of spaces.
 constexpr std::string_view kNoBreakSpace = "\xC2\xA0";
 
-constexpr std::array<std::string_view, 8> kSpeedNames{"SDR", "DDR", "QDR", "FDR10",
-                                                      "FDR", "EDR", "HDR", "NDR"};
-constexpr std::array<std::string_view, 8> kSpeedGigabits{"2.5", "5",  "10", "FDR10",
-                                                         "14",  "25", "50", "100"};
-
 size_t BlankAtStartOf(std::string_view text) {
   if (text.starts_with(' ') || text.starts_with('\t') || text.starts_with('\r')) return 1;
   return text.starts_with(kNoBreakSpace) ? kNoBreakSpace.size() : 0;
@@ -110,10 +105,10 @@ std::optional<spec::Width> ParseWidth(std::string_view text) {
 }
 
 std::optional<spec::Speed> ParseSpeed(std::string_view text) {
-  for (size_t i = 0; i < kSpeedNames.size(); ++i) {
-    if (SameWord(text, kSpeedNames[i]) || text == kSpeedGigabits[i]) {
-      return static_cast<spec::Speed>(i);
-    }
+  // Of two with the same gigabits, the standard one comes first.
+  for (const spec::SpeedFacts& each : spec::kSpeeds) {
+    if (SameWord(text, each.name) || text == fmt::format("{:g}", each.megabits / 1000.0))
+      return each.speed;
   }
   return std::nullopt;
 }
@@ -127,8 +122,7 @@ std::optional<spec::LinkRate> ParseRate(std::string_view text) {
 }
 
 std::string RateName(spec::LinkRate rate) {
-  return fmt::format("{}x{}", static_cast<unsigned>(rate.width),
-                     kSpeedNames[static_cast<size_t>(rate.speed)]);
+  return fmt::format("{}x{}", static_cast<unsigned>(rate.width), AboutSpeed(rate.speed).name);
 }
 
 }  // namespace ibconform::fabric

@@ -7,7 +7,7 @@
 
 #include <cstdlib>
 
-#include "conformance/properties/inform_info/model.h"
+#include "conformance/model/subscriptions.h"
 
 namespace ibconform {
 namespace {
@@ -49,7 +49,7 @@ Record Near(const Record& filter) {
   return WithNoise(filter.WithFieldOf(AnyFilter(), fields[Below(fields.size())]));
 }
 
-model::Happening AnyHappening() {
+model::Event AnyEvent() {
   const Record notice = Record(spec::notice::kLayout)
                             .With(spec::notice::kIsGeneric, OneOf({0, 1, 1}))
                             .With(spec::notice::kType, OneOf({3, 4}))
@@ -63,20 +63,20 @@ model::Happening AnyHappening() {
 ib::wire::InformInfo Decoded(const Record& filter) {
   return ib::wire::Decode<ib::wire::InformInfo>(filter.bytes());
 }
-ib::wire::Notice NoticeOf(const model::Happening& happening) {
-  return ib::wire::Decode<ib::wire::Notice>(happening.notice.bytes());
+ib::wire::Notice NoticeOf(const model::Event& event) {
+  return ib::wire::Decode<ib::wire::Notice>(event.notice.bytes());
 }
-ib::sa::Subject SubjectOf(const model::Happening& happening) {
-  const auto first = static_cast<ib::Lid>(happening.first_lid);
-  return {{happening.gid.prefix, ib::Guid{static_cast<uint64_t>(happening.gid.guid)}},
+ib::sa::Subject SubjectOf(const model::Event& event) {
+  const auto first = static_cast<ib::Lid>(event.first_lid);
+  return {{event.gid.prefix, ib::Guid{static_cast<uint64_t>(event.gid.guid)}},
           first,
-          first + (happening.lid_count - 1)};
+          first + (event.lid_count - 1)};
 }
 bool Same(const Record& a, const Record& b) {
   return ib::sa::IsSameSubscription(Decoded(a), Decoded(b));
 }
-bool Selects(const Record& filter, const model::Happening& happening) {
-  return ib::sa::Selects(Decoded(filter), NoticeOf(happening), SubjectOf(happening));
+bool Selects(const Record& filter, const model::Event& event) {
+  return ib::sa::Selects(Decoded(filter), NoticeOf(event), SubjectOf(event));
 }
 
 void Check(void (*property)()) {
@@ -100,9 +100,9 @@ TEST(InformInfo, ReservedBitsAndSubscribeNeverMatter) {
   Check([] {
     const Record filter = AnyFilter();
     const Record noisy = WithNoise(filter);
-    const model::Happening happening = AnyHappening();
+    const model::Event event = AnyEvent();
     RC_ASSERT(Same(filter, noisy));
-    RC_ASSERT(Selects(filter, happening) == Selects(noisy, happening));
+    RC_ASSERT(Selects(filter, event) == Selects(noisy, event));
   });
 }
 
@@ -122,9 +122,9 @@ TEST(InformInfo, GidOverridesTheLidRange) {
     const Record filter = AnyFilter().With(inform::kGid, AnyPortGid());
     const Record other = filter.With(inform::kLidRangeBegin, Below(0x10000))
                              .With(inform::kLidRangeEnd, Below(0x10000));
-    const model::Happening happening = AnyHappening();
+    const model::Event event = AnyEvent();
     RC_ASSERT(Same(filter, other));
-    RC_ASSERT(Selects(filter, happening) == Selects(other, happening));
+    RC_ASSERT(Selects(filter, event) == Selects(other, event));
   });
 }
 
@@ -141,9 +141,9 @@ TEST(InformInfo, WideningAFilterNeverLosesANotice) {
                           .With(inform::kLidRangeEnd, end + Below(3)));
     }
     for (int i = 0; i < 8; ++i) {
-      const model::Happening happening = AnyHappening();
-      if (!Selects(filter, happening)) continue;
-      for (const Record& wide : wider) RC_ASSERT(Selects(wide, happening));
+      const model::Event event = AnyEvent();
+      if (!Selects(filter, event)) continue;
+      for (const Record& wide : wider) RC_ASSERT(Selects(wide, event));
     }
   });
 }
@@ -165,18 +165,18 @@ class BothTables {
     RC_ASSERT(removed == expected);
   }
 
-  void Notify(const model::Happening& happening) const {
+  void Notify(const model::Event& event) const {
     std::multiset<model::Recipient> reports;
-    for (const auto& one : table_.Matching(NoticeOf(happening), SubjectOf(happening))) {
+    for (const auto& one : table_.Matching(NoticeOf(event), SubjectOf(event))) {
       reports.emplace(ib::Raw(one.subscriber), ib::Raw(one.address.qpn));
     }
-    RC_ASSERT(reports == model_.Reports(happening));
+    RC_ASSERT(reports == model_.Reports(event));
     RC_ASSERT(table_.All().size() == model_.size());
   }
 
  private:
   ib::sa::Subscriptions table_;
-  model::Table model_;
+  model::SubscriptionTable model_;
 };
 
 TEST(InformInfo, AnySequenceGivesTheModelsReports) {
@@ -190,7 +190,7 @@ TEST(InformInfo, AnySequenceGivesTheModelsReports) {
       } else {
         tables.Subscribe(Below(2), used.back());
       }
-      tables.Notify(AnyHappening());
+      tables.Notify(AnyEvent());
     }
   });
 }

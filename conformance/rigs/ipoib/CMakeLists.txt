@@ -1,1 +1,1 @@
-ibconform_library(ipoib_rig DEPENDS harness suite_support)
+ibconform_library(ipoib_rig DEPENDS harness multicast_rig)

@@ -5,7 +5,7 @@
 #include <algorithm>
 
 #include "conformance/rigs/ipoib/discovery.h"
-#include "conformance/suites/support/groups.h"
+#include "conformance/rigs/multicast/groups.h"
 
 namespace ibconform::suites::ipoib {
 namespace {

@@ -5,8 +5,8 @@
 #include <algorithm>
 
 #include "conformance/rigs/ipoib/discovery.h"
+#include "conformance/rigs/multicast/groups.h"
 #include "conformance/spec/layouts/ipoib.h"
-#include "conformance/suites/support/groups.h"
 
 namespace ibconform::suites::ipoib {
 

@@ -48,12 +48,19 @@ uint16_t IndexOfFullKey(verbs::Device& device, uint8_t port) {
   return static_cast<uint16_t>(found - keys.begin());
 }
 
+// On the usual way from Reset.
+QpState StateBefore(QpState state) {
+  if (state == QpState::kInit) return QpState::kReset;
+  if (state == QpState::kRtr) return QpState::kInit;
+  return state == QpState::kRts ? QpState::kRtr : QpState::kRts;
+}
+
 std::string_view RequiredFor(QpType type, QpState from, QpState to) {
-  constexpr std::array<std::string_view, 3> kServices{"rc", "uc", "ud"};
-  const std::string_view service = kServices.at(static_cast<size_t>(type) - 2);
+  const std::string_view connected = type == QpType::kRc ? "rc" : "uc";
+  const std::string_view service = type == QpType::kUd ? "ud" : connected;
   const auto* const step = std::ranges::find_if(kQpSteps, [&](const QpStep& each) {
-    return each.service == service && each.from == kQpStateNames.at(static_cast<size_t>(from)) &&
-           each.to == kQpStateNames.at(static_cast<size_t>(to));
+    return each.service == service && each.from == NameOfQpState(from) &&
+           each.to == NameOfQpState(to);
   });
   return step == kQpSteps.end() ? "" : step->required;
 }
@@ -127,9 +134,28 @@ verbs::QpAttributes VerbsRig::Attributes(std::string_view names, QpState from, Q
   return given;
 }
 
+std::string_view NameOfQpState(QpState state) {
+  switch (state) {
+    case QpState::kReset:
+      return "reset";
+    case QpState::kInit:
+      return "init";
+    case QpState::kRtr:
+      return "rtr";
+    case QpState::kRts:
+      return "rts";
+    case QpState::kSqd:
+      return "sqd";
+    case QpState::kSqe:
+      return "sqe";
+    case QpState::kError:
+      return "error";
+  }
+  return {};
+}
+
 verbs::QpAttributes VerbsRig::StepTo(QpState to, QpType type, Qpn peer) const {
-  const QpState from =
-      to == QpState::kError ? QpState::kRts : static_cast<QpState>(static_cast<int>(to) - 1);
+  const QpState from = StateBefore(to);
   verbs::QpAttributes attributes = Attributes(RequiredFor(type, from, to), from, peer);
   attributes.state = to;
   return attributes;

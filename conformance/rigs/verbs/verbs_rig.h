@@ -8,6 +8,13 @@
 
 namespace ibconform::suites {
 
+inline constexpr std::array kQpStates{
+    verbs::QpState::kReset, verbs::QpState::kInit, verbs::QpState::kRtr,  verbs::QpState::kRts,
+    verbs::QpState::kSqd,   verbs::QpState::kSqe,  verbs::QpState::kError};
+
+// As kQpSteps and test ids have it.
+std::string_view NameOfQpState(verbs::QpState state);
+
 class VerbsRig {
  public:
   static constexpr uint32_t kQKey = 0x1BC0;

@@ -132,7 +132,7 @@ std::vector<CmNews> Dialogue::OtherNews() {
 }
 
 void Dialogue::Reach(CmState state) {
-  state <= CmState::kEstablishedActive ? ReachAsActive(state) : ReachAsPassive(state);
+  IsOfActiveSide(state) ? ReachAsActive(state) : ReachAsPassive(state);
 }
 
 void Dialogue::ReachAsActive(CmState state) {
@@ -155,7 +155,7 @@ void Dialogue::ReachAsPassive(CmState state) {
   const Layout& next = state == CmState::kReqDelayed ? cm_mra::kLayout : cm_rep::kLayout;
   UserSends(next);
   Await(next);
-  if (state <= CmState::kRepSent) return;
+  if (state == CmState::kReqDelayed || state == CmState::kRepSent) return;
   PeerSends(FromPeer(cm_rtu::kLayout));
   Await(CmNews::kEstablished);
   if (state == CmState::kEstablishedPassive) return;

@@ -53,7 +53,7 @@ CONFORMANCE_TEST(cm_retry, ends_with_a_rej, Verifies(req::kCmTimeoutReject), CmN
 DERIVED_TESTS(cm_answered) {
   for (const CmState state :
        {CmState::kEstablishedActive, CmState::kEstablishedPassive, CmState::kTimeWait}) {
-    DeriveTest("cm_retry", "none_in_" + std::string(kCmStateNames.at(static_cast<size_t>(state))),
+    DeriveTest("cm_retry", "none_in_" + std::string(NameOfCmState(state)),
                Verifies(req::kCmRetries), CmNeeds(), [state](Scenario& test) {
                  Dialogue dialogue(test);
                  dialogue.Reach(state);

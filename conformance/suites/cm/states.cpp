@@ -52,8 +52,9 @@ void TryStep(Scenario& test, const CmStep& step) {
 
   // The end of a connection that was up may be told as a rejection or as a disconnection.
   std::vector<CmNews> news = dialogue.OtherNews();
-  const bool was_up =
-      step.state == CmState::kEstablishedActive || step.state >= CmState::kEstablishedPassive;
+  const bool was_up = step.state == CmState::kEstablishedActive ||
+                      step.state == CmState::kEstablishedPassive ||
+                      step.state == CmState::kDreqSent || step.state == CmState::kTimeWait;
   if (was_up && step.news == CmNews::kRejected)
     std::ranges::replace(news, CmNews::kDisconnected, CmNews::kRejected);
   const bool told_rightly =
@@ -75,11 +76,10 @@ void TryStep(Scenario& test, const CmStep& step) {
 }
 
 DERIVED_TESTS(state_table) {
-  for (size_t i = 0; i < kCmStateNames.size(); ++i) {
-    const auto state = static_cast<CmState>(i);
+  for (const auto& [state, name] : kCmStates) {
     for (const Layout* message : kCmMessages) {
-      if (message == &cm_req::kLayout && state <= CmState::kEstablishedActive) continue;
-      DeriveTest("cm_state", fmt::format("{}_gets_{}", kCmStateNames[i], message->name),
+      if (message == &cm_req::kLayout && IsOfActiveSide(state)) continue;
+      DeriveTest("cm_state", fmt::format("{}_gets_{}", name, message->name),
                  Verifies(RuleFor(StepFor(state, message))), CmNeeds(),
                  [step = StepFor(state, message)](Scenario& test) { TryStep(test, step); });
     }

@@ -1,10 +1,10 @@
 // Subscribers hear only of ports and groups that they can reach.
 #include "conformance/harness/conformance.h"
+#include "conformance/rigs/multicast/groups.h"
 #include "conformance/spec/requirements/reports.h"
 #include "conformance/spec/requirements/subscriptions.h"
 #include "conformance/suites/events/notices.h"
 #include "conformance/suites/events/subscriber.h"
-#include "conformance/suites/support/groups.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites {

@@ -2,10 +2,10 @@
 #include <fmt/format.h>
 
 #include "conformance/harness/conformance.h"
+#include "conformance/rigs/multicast/groups.h"
 #include "conformance/spec/requirements/reports.h"
 #include "conformance/suites/events/notices.h"
 #include "conformance/suites/events/subscriber.h"
-#include "conformance/suites/support/groups.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites {

@@ -92,7 +92,7 @@ CONFORMANCE_TEST(events_repress, again_when_lost, Verifies(req::kTrapRepressed),
       fabric::Stage::kLeavingSource, [first = true](const Port& /*port*/, Packet& packet) mutable {
         const bool repress =
             packet.is_mad() && packet.mad().Get<Method>(mad::kMethod) == Method::kTrapRepress;
-        return fabric::Fate{.drop = repress && std::exchange(first, false)};
+        return fabric::Disposition{.drop = repress && std::exchange(first, false)};
       });
   Port& issuer = subnet.port("host1");
   fabric.RaiseTrap(issuer, NoticeFrom(issuer));

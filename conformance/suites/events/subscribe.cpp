@@ -2,11 +2,11 @@
 #include <fmt/format.h>
 
 #include "conformance/harness/conformance.h"
+#include "conformance/rigs/multicast/groups.h"
 #include "conformance/spec/requirements/sa_queries.h"
 #include "conformance/spec/requirements/subscriptions.h"
 #include "conformance/suites/events/notices.h"
 #include "conformance/suites/events/subscriber.h"
-#include "conformance/suites/support/groups.h"
 #include "conformance/suites/support/knowledge.h"
 
 namespace ibconform::suites {

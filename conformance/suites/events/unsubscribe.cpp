@@ -1,9 +1,9 @@
 // Set(InformInfo) with Subscribe 0.
 #include "conformance/harness/conformance.h"
+#include "conformance/rigs/multicast/groups.h"
 #include "conformance/spec/requirements/subscriptions.h"
 #include "conformance/suites/events/notices.h"
 #include "conformance/suites/events/subscriber.h"
-#include "conformance/suites/support/groups.h"
 
 namespace ibconform::suites {
 namespace {

@@ -12,20 +12,20 @@ namespace {
 using Cuts = std::vector<size_t>;
 
 // On the copy path, each frame has more fragments than the device can gather.
-enum class Way : uint8_t { kGather, kCopy };
+enum class SendMethod : uint8_t { kGather, kCopy };
 
-LinkPlan DriverPlan(IpoibMode mode, Way way, bool offload = false) {
+LinkPlan DriverPlan(IpoibMode mode, SendMethod method, bool offload = false) {
   return {.interface = {.mode = mode,
-                        .gather_limit = way == Way::kGather ? 8U : 3U,
+                        .gather_limit = method == SendMethod::kGather ? 8U : 3U,
                         .offload = offload},
           .needs_ethernet = true};
 }
 
 // A cut at each byte of the headers, then empty fragments and several cuts at their borders.
-std::vector<Cuts> CutsOf(size_t headers, size_t total, Way way) {
+std::vector<Cuts> CutsOf(size_t headers, size_t total, SendMethod method) {
   std::vector<Cuts> all{{}, {14, 14}, {0, 0, 14}, {5, 10, 13}, {14, 34, headers}, {10, 14, total}};
   for (size_t cut = 0; cut <= headers + 1; ++cut) all.push_back({cut});
-  if (way == Way::kGather) return all;
+  if (method == SendMethod::kGather) return all;
   for (Cuts& cuts : all) {
     for (size_t part = 1; part <= 5; ++part) cuts.push_back(headers + (total - headers) * part / 6);
     std::ranges::sort(cuts);
@@ -56,14 +56,14 @@ std::string Detail(const std::string& how, const Cuts& cuts, size_t offset) {
   return fmt::format("{} (cut at [{}], data offset {})", how, fmt::join(cuts, " "), offset);
 }
 
-void CarriesEachCut(Scenario& test, const LinkPlan& plan, Way way) {
+void CarriesEachCut(Scenario& test, const LinkPlan& plan, SendMethod method) {
   Link link(test, plan);
   size_t number = 0;
   for (const Family family : kFamilies) {
     link.Introduce(link.peer(), family);
     // Stray bytes would make a datagram of the full MTU too large to send, and so hide themselves.
     const size_t size = family == Family::kIpv4 ? 1500 : std::min(link.interface().mtu(), 5000U);
-    for (const Cuts& cuts : CutsOf(62, kEthernetHeaderSize + size, way)) {
+    for (const Cuts& cuts : CutsOf(62, kEthernetHeaderSize + size, method)) {
       const Bytes packet = link.PacketTo(link.peer().ip(family), size);
       const size_t offset = OffsetFor(number++);
       const std::vector<Message> heard =
@@ -107,7 +107,7 @@ bool OffersLargeSends(Link& link, Family family) {
   return family == Family::kIpv4 ? offer.ipv4 : offer.ipv6;
 }
 
-void SegmentsEachCut(Scenario& test, const LinkPlan& plan, Way way) {
+void SegmentsEachCut(Scenario& test, const LinkPlan& plan, SendMethod method) {
   Link link(test, plan);
   if (!OffersLargeSends(link, Family::kIpv4) && !OffersLargeSends(link, Family::kIpv6))
     NotApplicable("the driver offers no large sends in this mode and on this device");
@@ -118,20 +118,20 @@ void SegmentsEachCut(Scenario& test, const LinkPlan& plan, Way way) {
     for (const unsigned options : {0, 1}) {
       const LargeSend send = LargeSendTo(link, family, options, 3001);
       const size_t headers = kEthernetHeaderSize + send.HeaderSize();
-      for (const Cuts& cuts : CutsOf(headers, headers + send.payload.size(), way)) {
+      for (const Cuts& cuts : CutsOf(headers, headers + send.payload.size(), method)) {
         if (!ExpectSegmented(link, send, cuts, OffsetFor(number++))) return;
       }
     }
     for (const size_t payload : {1, 1399, 1400, 1401, 2800, 65000}) {
       const LargeSend send = LargeSendTo(link, family, 3, payload);
       const size_t headers = kEthernetHeaderSize + send.HeaderSize();
-      if (!ExpectSegmented(link, send, CutsOf(headers, headers + payload, way)[0], 0)) return;
+      if (!ExpectSegmented(link, send, CutsOf(headers, headers + payload, method)[0], 0)) return;
     }
   }
   link.ExpectAllReleased({req::kIpoibReleases, "each frame is released once"});
 }
 
-void RefusesShortFrames(Scenario& test, const LinkPlan& plan, Way way) {
+void RefusesShortFrames(Scenario& test, const LinkPlan& plan, SendMethod method) {
   Link link(test, plan);
   link.Introduce(link.peer());
   const LargeSend send = LargeSendTo(link, Family::kIpv4, 2, 3000);
@@ -140,7 +140,7 @@ void RefusesShortFrames(Scenario& test, const LinkPlan& plan, Way way) {
     if (mss != 0 && !OffersLargeSends(link, Family::kIpv4)) continue;
     const size_t needed = kEthernetHeaderSize + (mss == 0 ? 0 : send.HeaderSize());
     for (size_t size = 0; size < needed; ++size) {
-      const Cuts cuts = way == Way::kGather ? Cuts{} : Cuts{3, 6, 9, 12, 20, 30, 40, 50};
+      const Cuts cuts = method == SendMethod::kGather ? Cuts{} : Cuts{3, 6, 9, 12, 20, 30, 40, 50};
       const OutgoingFrame cut = CutUp(ByteView(frame).first(size), cuts, OffsetFor(size), mss);
       Expect("nothing is sent", HeardOf(link, cut).empty(),
              fmt::format("a frame of {} bytes with an MSS of {} went out", size, mss));
@@ -151,22 +151,23 @@ void RefusesShortFrames(Scenario& test, const LinkPlan& plan, Way way) {
 }
 
 DERIVED_TESTS(ipoib_fragments) {
-  for (const Way way : {Way::kGather, Way::kCopy}) {
-    const std::string path = way == Way::kGather ? "gather" : "copy";
+  for (const SendMethod method : {SendMethod::kGather, SendMethod::kCopy}) {
+    const std::string path = method == SendMethod::kGather ? "gather" : "copy";
     const auto derive = [&](const char* group, const std::string& name, const Requirement& rule,
-                            const LinkPlan& plan, void (*body)(Scenario&, const LinkPlan&, Way)) {
+                            const LinkPlan& plan,
+                            void (*body)(Scenario&, const LinkPlan&, SendMethod)) {
       DeriveTest(group, fmt::format("{}_{}", path, name), Verifies(rule, req::kIpoibReleases),
-                 IpoibNeeds(), [=](Scenario& test) { body(test, plan, way); });
+                 IpoibNeeds(), [=](Scenario& test) { body(test, plan, method); });
     };
     for (const IpoibMode mode : kModes) {
       const std::string name = "in_" + NameOf(mode) + "_mode";
-      derive("ipoib_fragments", name, req::kIpoibAnyFragments, DriverPlan(mode, way),
+      derive("ipoib_fragments", name, req::kIpoibAnyFragments, DriverPlan(mode, method),
              CarriesEachCut);
-      derive("ipoib_offload", name, req::kIpoibSegments, DriverPlan(mode, way, true),
+      derive("ipoib_offload", name, req::kIpoibSegments, DriverPlan(mode, method, true),
              SegmentsEachCut);
-      derive("ipoib_segmentation", name, req::kIpoibSegments, DriverPlan(mode, way),
+      derive("ipoib_segmentation", name, req::kIpoibSegments, DriverPlan(mode, method),
              SegmentsEachCut);
-      derive("ipoib_runts", name, req::kIpoibShortFrames, DriverPlan(mode, way, true),
+      derive("ipoib_runts", name, req::kIpoibShortFrames, DriverPlan(mode, method, true),
              RefusesShortFrames);
     }
   }

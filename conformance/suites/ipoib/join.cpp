@@ -2,9 +2,9 @@
 #include <fmt/format.h>
 
 #include "conformance/rigs/ipoib/link.h"
+#include "conformance/rigs/multicast/groups.h"
 #include "conformance/spec/requirements/ipoib.h"
 #include "conformance/spec/requirements/ipoib_driver.h"
-#include "conformance/suites/support/groups.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites::ipoib {
@@ -52,7 +52,7 @@ CONFORMANCE_TEST(ipoib_join, lost_join_is_repeated, Verifies(req::kIpoibRejoins)
   const auto lose_joins = [](Subnet& subnet) {
     subnet.control().Intercept(fabric::Stage::kLeavingSource,
                                [left = 2](const Port&, Packet& packet) mutable {
-                                 return fabric::Fate{.drop = IsJoin(packet) && left-- > 0};
+                                 return fabric::Disposition{.drop = IsJoin(packet) && left-- > 0};
                                });
   };
   Link link(test, {.comes_up = false, .before_start = lose_joins});
@@ -65,7 +65,7 @@ CONFORMANCE_TEST(ipoib_join, other_group_after_an_outage, Verifies(req::kIpoibRe
   Link link(test);
   const size_t outage = link.subnet.control().Intercept(
       fabric::Stage::kLeavingSource,
-      [](const Port&, Packet& packet) { return fabric::Fate{.drop = IsJoin(packet)}; });
+      [](const Port&, Packet& packet) { return fabric::Disposition{.drop = IsJoin(packet)}; });
   link.stack().Join(Ip("239.1.2.3"));
   link.subnet.Watch(40s);
   link.subnet.control().StopIntercepting(outage);

@@ -1,9 +1,9 @@
 // IP multicast and broadcast.
 #include "conformance/rigs/ipoib/link.h"
+#include "conformance/rigs/multicast/groups.h"
 #include "conformance/spec/requirements/ipoib_connected.h"
 #include "conformance/spec/requirements/ipoib_driver.h"
 #include "conformance/spec/requirements/ipoib_multicast.h"
-#include "conformance/suites/support/groups.h"
 
 namespace ibconform::suites::ipoib {
 namespace {

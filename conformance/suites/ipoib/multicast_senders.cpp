@@ -95,7 +95,7 @@ CONFORMANCE_TEST(ipoib_multicast, subscribes_after_an_outage,
     const auto lose = [has_asked, &subnet, end = subnet.now() + 30s](const Port&, Packet& packet) {
       const bool asks = Frame{{}, nullptr, packet}.Is(Method::kSet, inform_info::kLayout);
       *has_asked |= asks;
-      return fabric::Fate{.drop = asks && subnet.now() < end};
+      return fabric::Disposition{.drop = asks && subnet.now() < end};
     };
     subnet.control().Intercept(fabric::Stage::kLeavingSource, lose);
   };

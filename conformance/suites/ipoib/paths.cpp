@@ -8,7 +8,7 @@ namespace {
 // Meddles with the SA's answers about paths to one peer.
 class PathAnswers {
  public:
-  using Meddler = std::function<fabric::Fate(std::span<uint8_t> mad)>;
+  using Meddler = std::function<fabric::Disposition(std::span<uint8_t> mad)>;
 
   PathAnswers(Link& link, const Peer& peer, Meddler meddler)
       : link_(link),
@@ -16,7 +16,7 @@ class PathAnswers {
             fabric::Stage::kReachingDestination,
             [this, gid = peer.host.gid(), meddler = std::move(meddler)](const Port& port,
                                                                         Packet& packet) {
-              if (&port != &link_.port || !IsAnswerAbout(packet, gid)) return fabric::Fate{};
+              if (&port != &link_.port || !IsAnswerAbout(packet, gid)) return fabric::Disposition{};
               seen_ = true;
               return meddler(packet.EditPayload());
             })) {}
@@ -41,9 +41,9 @@ class PathAnswers {
   size_t handle_;
 };
 
-fabric::Fate Lose(std::span<uint8_t> /*mad*/) { return {.drop = true}; }
+fabric::Disposition Lose(std::span<uint8_t> /*mad*/) { return {.drop = true}; }
 
-fabric::Fate Refuse(std::span<uint8_t> mad) {
+fabric::Disposition Refuse(std::span<uint8_t> mad) {
   Write(mad, mad::kStatus, Status::kNoRecords);
   return {};
 }
@@ -52,7 +52,7 @@ void UsesTheSl(Scenario& test, IpoibMode mode) {
   Link link(test, InMode(mode));
   PathAnswers answers(link, link.peer(), [](std::span<uint8_t> mad) {
     Write(mad, Inside(sa::kData, path_record::kSl), 5);
-    return fabric::Fate{};
+    return fabric::Disposition{};
   });
   link.Introduce(link.peer());
   answers.AwaitOne();
@@ -63,7 +63,7 @@ void UsesTheSl(Scenario& test, IpoibMode mode) {
 
 void WaitsForThePath(Scenario& test, IpoibMode mode) {
   Link link(test, InMode(mode));
-  PathAnswers answers(link, link.peer(), [](auto) { return fabric::Fate{.delay = 50ms}; });
+  PathAnswers answers(link, link.peer(), [](auto) { return fabric::Disposition{.delay = 50ms}; });
   const Bytes packet = link.PacketTo(link.peer().ip(Family::kIpv4));
   link.stack().Send(packet);
   answers.AwaitOne();
@@ -99,7 +99,7 @@ CONFORMANCE_TEST(ipoib_path, answer_without_attribute_offset, Verifies(req::kIpo
   PathAnswers answers(link, link.peer(), [](std::span<uint8_t> mad) {
     if (Read(mad, mad::kMethod) == static_cast<uint8_t>(Method::kGetResp))
       Write(mad, sa::kAttributeOffset, 0);
-    return fabric::Fate{};
+    return fabric::Disposition{};
   });
   const Message* message = link.Reach(link.peer());
   answers.AwaitOne();
@@ -111,7 +111,7 @@ CONFORMANCE_TEST(ipoib_path, through_a_router, Verifies(req::kIpoibPaths), Ipoib
   PathAnswers answers(link, link.peer(), [](std::span<uint8_t> mad) {
     Write(mad, Inside(sa::kData, path_record::kHopLimit), 2);
     Write(mad, Inside(sa::kData, path_record::kTrafficClass), 0xA4);
-    return fabric::Fate{};
+    return fabric::Disposition{};
   });
   const Message* message = link.Reach(link.peer());
   answers.AwaitOne();

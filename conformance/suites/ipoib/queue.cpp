@@ -121,7 +121,8 @@ void ReleasesWaitingFrames(Scenario& test, void (*accident)(Link&)) {
   Link link(test, {.needs_ethernet = true});
   link.subnet.control().Intercept(
       fabric::Stage::kLeavingSource, [&link](const Port& source, Packet& packet) {
-        return fabric::Fate{.drop = &source == &link.port && packet.is_mad() && !packet.is_smp()};
+        return fabric::Disposition{.drop = &source == &link.port && packet.is_mad() &&
+                                           !packet.is_smp()};
       });
   for (const IpAddress& destination : {link.peer().ip(Family::kIpv4), Ip("239.1.2.3")})
     SendBurst(link, destination, 2);

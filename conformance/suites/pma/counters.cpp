@@ -1,6 +1,6 @@
 // Requests to a PMA, and what its counters count.
+#include "conformance/rigs/agents/device.h"
 #include "conformance/spec/requirements/pma.h"
-#include "conformance/suites/sma/device.h"
 
 namespace ibconform::suites {
 namespace {

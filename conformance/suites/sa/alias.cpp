@@ -1,5 +1,6 @@
 // Alias GUIDs, which Set and Delete of GUIDInfoRecord give to a port.
 #include "conformance/harness/conformance.h"
+#include "conformance/rigs/multicast/groups.h"
 #include "conformance/spec/requirements/sa_queries.h"
 #include "conformance/spec/requirements/sa_records.h"
 #include "conformance/suites/sa/members.h"
@@ -7,7 +8,6 @@
 #include "conformance/suites/sa/populate.h"
 #include "conformance/suites/sa/services.h"
 #include "conformance/suites/support/features.h"
-#include "conformance/suites/support/groups.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites {

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "conformance/suites/support/groups.h"
+#include "conformance/rigs/multicast/groups.h"
 #include "conformance/suites/support/tables.h"
 
 namespace ibconform::suites {

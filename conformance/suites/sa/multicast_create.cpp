@@ -5,13 +5,13 @@
 #include <set>
 
 #include "conformance/harness/conformance.h"
+#include "conformance/model/selectors.h"
+#include "conformance/rigs/multicast/groups.h"
 #include "conformance/spec/requirements/multicast.h"
 #include "conformance/spec/requirements/paths.h"
 #include "conformance/suites/sa/members.h"
 #include "conformance/suites/sa/populate.h"
-#include "conformance/suites/sa/selectors.h"
 #include "conformance/suites/support/features.h"
-#include "conformance/suites/support/groups.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites {
@@ -144,7 +144,7 @@ CONFORMANCE_TEST(sa_create, needs_the_partition, Verifies(req::kJoinMustFit), kO
   ExpectOk("its own key is accepted", host.sa().Set(Creation(TestMgid(), host.gid(), kRed)));
 }
 
-uint64_t MostOnLink(const Quantity& quantity, const Port& port) {
+uint64_t MostOnLink(const model::Quantity& quantity, const Port& port) {
   return quantity.is_rate() ? *RateCodeOf(MegabitsOf(port.rate()))
                             : port.Get(port_info::kNeighborMtu);
 }
@@ -158,7 +158,7 @@ CONFORMANCE_TEST(sa_create, defaults_fit_the_link, Verifies(req::kGroupCreated),
     Host& host = HostNamed(subnet, name);
     const Reply reply = host.sa().Set(Creation(TestMgid(++number), host.gid()));
     if (!ExpectOk(name + " can create a group", reply)) continue;
-    for (const Quantity& quantity : {kGroupMtu, kGroupRate}) {
+    for (const model::Quantity& quantity : {model::kGroupMtu, model::kGroupRate}) {
       Expect(fmt::format("the link of {} carries its {}", name, quantity.name),
              quantity.Fits(reply.record().Get(quantity.value), MostOnLink(quantity, host.port())));
       ExpectField("its selectors say exactly", reply.record(), quantity.selector,
@@ -168,7 +168,7 @@ CONFORMANCE_TEST(sa_create, defaults_fit_the_link, Verifies(req::kGroupCreated),
 }
 
 // All links are 4x FDR with MTU 2048, which have codes on both sides.
-void ExpectCreatedBySelector(const Quantity& quantity, Scenario& test) {
+void ExpectCreatedBySelector(const model::Quantity& quantity, Scenario& test) {
   fabric::Topology topology = TwoSwitches(2);
   for (fabric::LinkPlan& link : topology.links) link.rate = {Width::k4x, Speed::kFdr};
   test.Start({.topology = topology, .prepare = [](Fabric& fabric) {
@@ -178,39 +178,40 @@ void ExpectCreatedBySelector(const Quantity& quantity, Scenario& test) {
   Host& host = Creator(test);
   const uint64_t most = MostOnLink(quantity, host.port());
   uint64_t number = 0;
-  for (const Demand& demand : DemandsOn(quantity)) {
-    const Reply reply = host.sa().Set(demand.AddedTo(Creation(TestMgid(++number), host.gid())));
+  for (const model::Constraint& constraint : model::ConstraintsOn(quantity)) {
+    const Reply reply = host.sa().Set(constraint.AddedTo(Creation(TestMgid(++number), host.gid())));
     if (!Expect("each is answered", reply.answered())) return;
     if (reply.ok()) {
-      Expect(
-          demand.Name() + " is met within the link's means",
-          demand.MetBy(reply.record()) && quantity.Fits(reply.record().Get(quantity.value), most),
-          ToString(reply.record()));
+      Expect(constraint.Name() + " is met within the link's means",
+             constraint.MetBy(reply.record()) &&
+                 quantity.Fits(reply.record().Get(quantity.value), most),
+             ToString(reply.record()));
       continue;
     }
     const bool possible = std::ranges::any_of(quantity.DefinedCodes(), [&](uint64_t code) {
-      return (code == most || quantity.SurelyLess(code, most)) && demand.SurelyMetBy(code);
+      return (code == most || quantity.SurelyLess(code, most)) && constraint.SurelyMetBy(code);
     });
-    ExpectStatus(demand.Name() + (possible ? " is accepted" : " is refused as invalid"), reply,
+    ExpectStatus(constraint.Name() + (possible ? " is accepted" : " is refused as invalid"), reply,
                  possible ? Status::kOk : Status::kRequestInvalid);
   }
 }
 
 CONFORMANCE_TEST(sa_create, mtu_selectors, Verifies(req::kGroupRealizable), kOwnSubnet) {
-  ExpectCreatedBySelector(kGroupMtu, test);
+  ExpectCreatedBySelector(model::kGroupMtu, test);
 }
 
 CONFORMANCE_TEST(sa_create, rate_selectors, Verifies(req::kGroupRealizable), kOwnSubnet) {
-  ExpectCreatedBySelector(kGroupRate, test);
+  ExpectCreatedBySelector(model::kGroupRate, test);
 }
 
 CONFORMANCE_TEST(sa_create, lifetime_selectors, Verifies(req::kSelectors), Needs(Role::kSa)) {
   Host& host = Creator(test);
   uint64_t number = 0;
-  for (const Demand& demand : DemandsOn(kGroupLifetime)) {
-    const Reply reply = host.sa().Set(demand.AddedTo(Creation(TestMgid(++number), host.gid())));
+  for (const model::Constraint& constraint : model::ConstraintsOn(model::kGroupLifetime)) {
+    const Reply reply = host.sa().Set(constraint.AddedTo(Creation(TestMgid(++number), host.gid())));
     if (!Expect("each is answered", reply.answered())) return;
-    Expect(demand.Name() + " is met or refused", !reply.ok() || demand.MetBy(reply.record()));
+    Expect(constraint.Name() + " is met or refused",
+           !reply.ok() || constraint.MetBy(reply.record()));
   }
 }
 

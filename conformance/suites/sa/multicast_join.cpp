@@ -2,14 +2,14 @@
 #include <fmt/format.h>
 
 #include "conformance/harness/conformance.h"
+#include "conformance/model/selectors.h"
+#include "conformance/rigs/multicast/groups.h"
 #include "conformance/spec/requirements/multicast.h"
 #include "conformance/spec/requirements/paths.h"
 #include "conformance/spec/requirements/sa_queries.h"
 #include "conformance/suites/sa/members.h"
 #include "conformance/suites/sa/populate.h"
-#include "conformance/suites/sa/selectors.h"
 #include "conformance/suites/support/features.h"
-#include "conformance/suites/support/groups.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites {
@@ -83,16 +83,16 @@ void ExpectJoinNeedsGroupsValue(const Field& field, Scenario& test) {
   ExpectOk({req::kGroupJoined, "the group's value is accepted"}, host.sa().Set(join));
 }
 
-void ExpectJoinedBySelector(const Quantity& quantity, Scenario& test) {
+void ExpectJoinedBySelector(const model::Quantity& quantity, Scenario& test) {
   const Record group = DetailedGroup(test);
   Host& host = test.host(1);
-  for (const Demand& demand : DemandsOn(quantity)) {
-    const Reply reply = host.sa().Set(demand.AddedTo(Joining(host)));
+  for (const model::Constraint& constraint : model::ConstraintsOn(quantity)) {
+    const Reply reply = host.sa().Set(constraint.AddedTo(Joining(host)));
     if (!Expect("each is answered", reply.answered())) return;
     if (reply.ok()) LeaveGroup(host);
-    if (!demand.MetBy(group)) {
-      ExpectStatus(demand.Name() + " is refused", reply, Status::kRequestInvalid);
-    } else if (ExpectOk(demand.Name() + " is accepted", reply)) {
+    if (!constraint.MetBy(group)) {
+      ExpectStatus(constraint.Name() + " is refused", reply, Status::kRequestInvalid);
+    } else if (ExpectOk(constraint.Name() + " is accepted", reply)) {
       ExpectFields("the group stays as it is", reply.record(), group,
                    {quantity.selector, quantity.value});
     }
@@ -107,8 +107,9 @@ DERIVED_TESTS(sa_join) {
                Verifies(minor ? req::kJoinShouldFit : req::kJoinMustFit, req::kGroupJoined),
                Needs(Role::kSa), std::bind_front(ExpectJoinNeedsGroupsValue, field));
   }
-  for (const Quantity& quantity : {kGroupMtu, kGroupRate, kGroupLifetime}) {
-    const bool minor = quantity.name == kGroupLifetime.name;
+  for (const model::Quantity& quantity :
+       {model::kGroupMtu, model::kGroupRate, model::kGroupLifetime}) {
+    const bool minor = quantity.name == model::kGroupLifetime.name;
     DeriveTest("sa_join", fmt::format("{}_selectors", quantity.name),
                Verifies(minor ? req::kJoinShouldFit : req::kSelectors), Needs(Role::kSa),
                std::bind_front(ExpectJoinedBySelector, quantity));
@@ -140,13 +141,13 @@ CONFORMANCE_TEST(sa_join, undefined_codes, Verifies(req::kUndefinedCodesRefused)
                  Needs(Role::kSa)) {
   DetailedGroup(test);
   Host& host = test.host(0);
-  for (const Quantity& quantity : {kGroupMtu, kGroupRate}) {
+  for (const model::Quantity& quantity : {model::kGroupMtu, model::kGroupRate}) {
     for (const Method method : {Method::kSet, Method::kGet, Method::kGetTable, Method::kDelete}) {
       for (const uint64_t code : quantity.UndefinedCodes()) {
         // The group meets each of these, if the code is read as a number.
-        const Demand demand{quantity, code < 2 ? Selector::kGreaterThan : Selector::kLessThan,
-                            code};
-        const Reply reply = host.trusted_sa().Ask(method, demand.AddedTo(Joining(host)));
+        const model::Constraint constraint{
+            quantity, code < 2 ? Selector::kGreaterThan : Selector::kLessThan, code};
+        const Reply reply = host.trusted_sa().Ask(method, constraint.AddedTo(Joining(host)));
         if (!ExpectStatus(
                 fmt::format("{} refuses an undefined {}", ToString(method), quantity.name), reply,
                 {Status::kRequestInvalid, Status::kInvalidField})) {
@@ -203,12 +204,13 @@ CONFORMANCE_TEST(sa_join, refusal_keeps_other_members, Verifies(req::kJoinMustFi
     return ExpectRefused(why + " is refused", test.host(host).sa().Set(request)) &&
            ExpectMembers(why + " changes nothing", listener, mgid, {{listener.gid(), kNonMember}});
   };
-  const bool held = refused("an impossible MTU", kRed1,
-                            Demand{kGroupMtu, Selector::kGreaterThan, 5}.AddedTo(join)) &&
-                    refused("an impossible rate", kRed1,
-                            Demand{kGroupRate, Selector::kLessThan, 2}.AddedTo(join)) &&
-                    refused("JoinState 0", kRed1, join.With(mc_member::kJoinState, 0)) &&
-                    refused("another Q_Key", kRed1, join.With(mc_member::kQKey, 0x77));
+  const bool held =
+      refused("an impossible MTU", kRed1,
+              model::Constraint{model::kGroupMtu, Selector::kGreaterThan, 5}.AddedTo(join)) &&
+      refused("an impossible rate", kRed1,
+              model::Constraint{model::kGroupRate, Selector::kLessThan, 2}.AddedTo(join)) &&
+      refused("JoinState 0", kRed1, join.With(mc_member::kJoinState, 0)) &&
+      refused("another Q_Key", kRed1, join.With(mc_member::kQKey, 0x77));
   if (held) refused("a stranger", kBlue0, Membership(mgid, test.host(kBlue0).gid()));
 }
 

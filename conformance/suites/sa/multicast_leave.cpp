@@ -2,11 +2,11 @@
 #include <fmt/format.h>
 
 #include "conformance/harness/conformance.h"
+#include "conformance/rigs/multicast/groups.h"
 #include "conformance/spec/requirements/multicast.h"
 #include "conformance/suites/sa/members.h"
 #include "conformance/suites/sa/populate.h"
 #include "conformance/suites/support/features.h"
-#include "conformance/suites/support/groups.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites {

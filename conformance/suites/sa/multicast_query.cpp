@@ -2,13 +2,13 @@
 #include <fmt/format.h>
 
 #include "conformance/harness/conformance.h"
+#include "conformance/model/selectors.h"
+#include "conformance/rigs/multicast/groups.h"
 #include "conformance/spec/requirements/multicast.h"
 #include "conformance/spec/requirements/paths.h"
 #include "conformance/spec/requirements/sa_queries.h"
 #include "conformance/suites/sa/members.h"
 #include "conformance/suites/sa/populate.h"
-#include "conformance/suites/sa/selectors.h"
-#include "conformance/suites/support/groups.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites {
@@ -109,19 +109,20 @@ CONFORMANCE_TEST(sa_mask, member_port_and_state, Verifies(req::kSaComponentMask)
   ExpectNothingFound("another scope does not", sa.Get(query.With(mc_member::kScope, 5)));
 }
 
-void ExpectFoundBySelector(const Quantity& quantity, Scenario& test) {
+void ExpectFoundBySelector(const model::Quantity& quantity, Scenario& test) {
   Host& host = test.host(0);
   const Record group = CreateGroup(host, DetailedCreation(TestMgid(), host.gid()));
-  for (const Demand& demand : DemandsOn(quantity)) {
-    const Reply reply = host.sa().GetTable(demand.AddedTo(OfGroup()));
+  for (const model::Constraint& constraint : model::ConstraintsOn(quantity)) {
+    const Reply reply = host.sa().GetTable(constraint.AddedTo(OfGroup()));
     if (!Expect("each is answered", reply.answered())) return;
-    Expect(demand.Name() + (demand.MetBy(group) ? " finds the group" : " does not find it"),
-           reply.records().empty() != demand.MetBy(group));
+    Expect(constraint.Name() + (constraint.MetBy(group) ? " finds the group" : " does not find it"),
+           reply.records().empty() != constraint.MetBy(group));
   }
 }
 
 DERIVED_TESTS(sa_groups) {
-  for (const Quantity& quantity : {kGroupMtu, kGroupRate, kGroupLifetime}) {
+  for (const model::Quantity& quantity :
+       {model::kGroupMtu, model::kGroupRate, model::kGroupLifetime}) {
     DeriveTest("sa_groups", fmt::format("{}_selectors", quantity.name), Verifies(req::kSelectors),
                Needs(Role::kSa), std::bind_front(ExpectFoundBySelector, quantity));
   }

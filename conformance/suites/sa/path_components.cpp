@@ -2,11 +2,11 @@
 #include <fmt/format.h>
 
 #include "conformance/harness/conformance.h"
+#include "conformance/model/selectors.h"
 #include "conformance/spec/requirements/paths.h"
 #include "conformance/spec/requirements/sa_queries.h"
 #include "conformance/suites/sa/paths.h"
 #include "conformance/suites/sa/populate.h"
-#include "conformance/suites/sa/selectors.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites {
@@ -19,44 +19,47 @@ Record FirstPath(const SaClient& sa, PathAsker ask, const Record& query) {
 }
 
 // Whether a route that carries `natural` could meet the demand with less.
-bool MetByLess(const Demand& demand, const Record& natural) {
-  const Quantity& quantity = demand.quantity;
-  if (quantity.name == kPathLifetime.name) return false;
-  if (demand.selector == Selector::kLessThan) return demand.MetBy(quantity.DefinedCodes().front());
-  return demand.selector == Selector::kExactly && !quantity.is_rate() &&
-         demand.code < natural.Get(quantity.value);
+bool MetByLess(const model::Constraint& constraint, const Record& natural) {
+  const model::Quantity& quantity = constraint.quantity;
+  if (quantity.name == model::kPathLifetime.name) return false;
+  if (constraint.selector == Selector::kLessThan)
+    return constraint.MetBy(quantity.DefinedCodes().front());
+  return constraint.selector == Selector::kExactly && !quantity.is_rate() &&
+         constraint.code < natural.Get(quantity.value);
 }
 
 // The route to "far" has MTU 2048 and 56 Gb/s, and that to "sm" 40 Gb/s. Each has codes on both
 // sides.
-void ExpectSelectors(const Quantity& quantity, const char* to, Scenario& test, PathAsker ask) {
+void ExpectSelectors(const model::Quantity& quantity, const char* to, Scenario& test,
+                     PathAsker ask) {
   Subnet& subnet = test.Start(Varied());
   const SaClient sa = test.host(0).sa();
   const Record query = PathQuery(subnet.port("edr0"), subnet.port(to));
   const Record natural = FirstPath(sa, ask, query);
-  for (const Demand& demand : DemandsOn(quantity)) {
-    const Reply reply = ask(sa, demand.AddedTo(query));
+  for (const model::Constraint& constraint : model::ConstraintsOn(quantity)) {
+    const Reply reply = ask(sa, constraint.AddedTo(query));
     if (!Expect("each is answered", reply.answered())) return;
     const Records paths = reply.records();
     if (paths.empty()) {
-      if (!Expect(demand.Name() + " finds the path",
-                  !demand.SurelyMetBy(natural.Get(quantity.value))))
+      if (!Expect(constraint.Name() + " finds the path",
+                  !constraint.SurelyMetBy(natural.Get(quantity.value))))
         continue;
-      Expect({req::kPathCanBeLess, demand.Name() + " gets a lower value"},
-             !MetByLess(demand, natural));
+      Expect({req::kPathCanBeLess, constraint.Name() + " gets a lower value"},
+             !MetByLess(constraint, natural));
     } else {
-      Expect(demand.Name() + " is met", demand.MetBy(paths[0]), ToString(paths[0]));
-      ExpectPathsHold(subnet, paths, demand.selector != Selector::kBest);
+      Expect(constraint.Name() + " is met", constraint.MetBy(paths[0]), ToString(paths[0]));
+      ExpectPathsHold(subnet, paths, constraint.selector != Selector::kBest);
     }
   }
 }
 
-void ExpectUndefinedRefused(const Quantity& quantity, Scenario& test, PathAsker ask) {
+void ExpectUndefinedRefused(const model::Quantity& quantity, Scenario& test, PathAsker ask) {
   const Record query = PathQuery(test.host(0).port(), test.host(1).port());
   for (const uint64_t code : quantity.UndefinedCodes()) {
     for (const Selector selector :
          {Selector::kGreaterThan, Selector::kLessThan, Selector::kExactly}) {
-      const Reply reply = ask(test.host(0).sa(), Demand{quantity, selector, code}.AddedTo(query));
+      const Reply reply =
+          ask(test.host(0).sa(), model::Constraint{quantity, selector, code}.AddedTo(query));
       if (!ExpectStatus(fmt::format("code {} is refused", code), reply,
                         {Status::kRequestInvalid, Status::kInvalidField})) {
         break;
@@ -83,16 +86,16 @@ void ExpectComponentHonoured(const Field& field, Scenario& test, PathAsker ask) 
 }
 
 DERIVED_TESTS(sa_path_components) {
-  const auto selectors = [](const char* name, const Quantity& quantity, const char* to) {
+  const auto selectors = [](const char* name, const model::Quantity& quantity, const char* to) {
     RegisterPathTests(
         name, Verifies(req::kSelectors, req::kPathCanBeLess, req::kPathHolds, req::kPathIsBest),
         kOwnSubnet, std::bind_front(ExpectSelectors, quantity, to));
   };
-  selectors("mtu_selectors", kPathMtu, "far");
-  selectors("rate_selectors", kPathRate, "sm");
-  selectors("extended_rate_selectors", kPathRate, "far");
-  selectors("lifetime_selectors", kPathLifetime, "far");
-  for (const Quantity& quantity : {kPathMtu, kPathRate}) {
+  selectors("mtu_selectors", model::kPathMtu, "far");
+  selectors("rate_selectors", model::kPathRate, "sm");
+  selectors("extended_rate_selectors", model::kPathRate, "far");
+  selectors("lifetime_selectors", model::kPathLifetime, "far");
+  for (const model::Quantity& quantity : {model::kPathMtu, model::kPathRate}) {
     RegisterPathTests(fmt::format("undefined_{}", quantity.name),
                       Verifies(req::kUndefinedCodesRefused), Needs(Role::kSa),
                       std::bind_front(ExpectUndefinedRefused, quantity));

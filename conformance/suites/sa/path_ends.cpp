@@ -4,13 +4,13 @@
 #include <set>
 
 #include "conformance/harness/conformance.h"
+#include "conformance/rigs/multicast/groups.h"
 #include "conformance/spec/requirements/paths.h"
 #include "conformance/spec/requirements/sa_queries.h"
 #include "conformance/suites/sa/members.h"
 #include "conformance/suites/sa/paths.h"
 #include "conformance/suites/sa/populate.h"
 #include "conformance/suites/sa/truth.h"
-#include "conformance/suites/support/groups.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites {

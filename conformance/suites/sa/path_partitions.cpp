@@ -5,6 +5,7 @@
 #include <array>
 
 #include "conformance/harness/conformance.h"
+#include "conformance/model/partitions.h"
 #include "conformance/spec/requirements/paths.h"
 #include "conformance/spec/requirements/sa_records.h"
 #include "conformance/suites/sa/paths.h"
@@ -119,7 +120,7 @@ bool ExpectReachOf(Scenario& test, Host& host, size_t hosts) {
   const Records nodes = TableOf(host.sa(), Record(node_record::kLayout));
   for (size_t index = 0; index < hosts; ++index) {
     const Port& other = test.host(index).port();
-    const bool peers = SharePartition(host.port(), other);
+    const bool peers = model::SharePartition(host.port(), other);
     const Records found = Where(
         paths, [&](const Record& path) { return path.Get(path_record::kDlid) == other.lid(); });
     const bool seen = std::ranges::any_of(

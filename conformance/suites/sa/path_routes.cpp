@@ -5,6 +5,7 @@
 #include <set>
 
 #include "conformance/harness/conformance.h"
+#include "conformance/model/routes.h"
 #include "conformance/spec/requirements/paths.h"
 #include "conformance/suites/sa/paths.h"
 #include "conformance/suites/sa/populate.h"
@@ -105,8 +106,9 @@ PATH_TEST(follows_a_new_route, GoodPaths(), kOwnSubnet) {
   if (!ExpectPathsBetween(test, ask, a, b)) return;
   const Node& left = subnet.port("left").node();
   subnet.control().LinkDown(left.port(*left.RouteOf(b.lid())));
-  Given("the SM routes around the link",
-        subnet.Poll([&] { return BottleneckOf(a, b.lid()) && BottleneckOf(b, a.lid()); }));
+  Given("the SM routes around the link", subnet.Poll([&] {
+    return model::BottleneckOf(a, b.lid()) && model::BottleneckOf(b, a.lid());
+  }));
   subnet.AwaitUp();
   ExpectPathsBetween(test, ask, a, b);
 }
@@ -121,7 +123,7 @@ PATH_TEST(none_to_a_lost_port, Verifies(req::kPathHolds), kOwnSubnet) {
 
 bool KnowsRate(Host& host, LinkRate rate) {
   return (rate.width != Width::k2x || Advertises(host, sa_feature::kWidth2x)) &&
-         (rate.speed < Speed::kFdr || Advertises(host, sa_feature::kExtendedSpeeds)) &&
+         (!IsExtended(rate.speed) || Advertises(host, sa_feature::kExtendedSpeeds)) &&
          (rate.speed != Speed::kHdr || Advertises(host, sa_feature::kHdr)) &&
          (rate.speed != Speed::kNdr || Advertises(host, sa_feature::kNdr));
 }

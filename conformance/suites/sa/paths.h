@@ -31,15 +31,6 @@ void RegisterPathTests(std::string_view name, const Verifies& verifies, const Ne
   DERIVED_TESTS(path_test_##name) { RegisterPathTests(#name, verifies, needs, path_test_##name); } \
   void path_test_##name(Scenario& test, PathAsker ask)
 
-// What the narrowest link of a route can carry.
-struct Bottleneck {
-  Mtu mtu;
-  unsigned megabits;
-};
-
-// Follows the switches' tables. Nothing if packets to this LID do not arrive.
-std::optional<Bottleneck> BottleneckOf(const Port& from, Lid to);
-
 // Checks these paths against req::kPathHolds, and unless `lowered`, against req::kPathIsBest.
 // Returns whether all held.
 bool ExpectPathsHold(Subnet& subnet, const Records& paths, bool lowered = false);

@@ -1,10 +1,11 @@
-// The records that an SA should have of a subnet, made from the subnet's true state.
+// The kinds of an SA's records, and what of the model's facts a test can hold the SA to.
 #pragma once
 
 #include <array>
 #include <vector>
 
 #include "conformance/harness/conformance.h"
+#include "conformance/model/sa_records.h"
 
 namespace ibconform::suites {
 
@@ -26,11 +27,7 @@ bool IsSwitchPortOfTable(const Layout& layout, const Field& field);
 // A query that names just these fields of the record.
 Record QueryFor(const Record& record, const std::vector<Field>& fields);
 
-struct Fact {
-  Record record;
-  bool required = true;          // An SA may leave out what is not in use.
-  std::vector<Field> unknown{};  // Fields that have no one right value.
-};
+using model::Fact;
 
 // All that the SA may hold of this kind.
 std::vector<Fact> FactsOf(Subnet& subnet, const Layout& layout);

@@ -5,6 +5,7 @@
 #include <set>
 
 #include "conformance/harness/conformance.h"
+#include "conformance/model/partitions.h"
 #include "conformance/spec/requirements/sa_records.h"
 #include "conformance/suites/sa/populate.h"
 #include "conformance/suites/sa/truth.h"
@@ -66,7 +67,7 @@ void ExpectSeenByPeersOnly(Scenario& test, const Layout& layout,
     if (&layout == &link_record::kLayout && owner == kLimitedRed0) continue;
     const SaClient sa = test.host(asker).sa();
     const Record query = query_for(test.host(owner));
-    const bool peers = SharePartition(test.host(asker).port(), test.host(owner).port());
+    const bool peers = model::SharePartition(test.host(asker).port(), test.host(owner).port());
     const std::string verdict = fmt::format("{} {}", name, peers ? "sees them" : "sees none");
     Expect(verdict + " by name", sa.GetTable(query).records().empty() != peers);
     Expect(verdict + " in the table",
@@ -126,7 +127,7 @@ CONFORMANCE_TEST(sa_visibility, switches, Verifies(req::kRecordsStayInPartition)
       test.Start({.settings = SmSettings().With(setting::kPartitions,
                                                 "Default=0x7fff : ALL=limited, SELF=full ;\n")});
   const Port& a_switch = subnet.port("switch0");
-  if (SharePartition(test.host(0).port(), a_switch))
+  if (model::SharePartition(test.host(0).port(), a_switch))
     NotApplicable("the SM makes switches full members");
   for (const Layout* layout :
        {&node_record::kLayout, &switch_record::kLayout, &lft_record::kLayout}) {

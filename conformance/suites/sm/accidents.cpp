@@ -46,20 +46,20 @@ bool IsStep(const Record& smp, const SweepStep& step) {
 }
 
 // Waits for the step, and makes the accident happen to that one transaction and all its retries.
-class Saboteur {
+class FaultInjector {
  public:
-  Saboteur(Subnet& subnet, const SweepStep& step, Accident accident)
+  FaultInjector(Subnet& subnet, const SweepStep& step, Accident accident)
       : fabric_(subnet.control()),
         victim_(subnet.port(step.node).node()),
         step_(step),
         accident_(accident) {
     fabric_.Intercept(fabric::Stage::kReachingDestination, [this](const Port& port,
                                                                   Packet& packet) {
-      if (!packet.is_smp()) return fabric::Fate{};
+      if (!packet.is_smp()) return fabric::Disposition{};
       const Record smp = packet.mad();
       if (!tid_ && &port.node() == &victim_ && IsStep(smp, step_)) Strike(smp.Get(mad::kTid));
       return smp.Get(mad::kTid) == tid_ ? Spoil(packet, IsResponse(smp.Get<Method>(mad::kMethod)))
-                                        : fabric::Fate{};
+                                        : fabric::Disposition{};
     });
   }
 
@@ -80,7 +80,7 @@ class Saboteur {
     });
   }
 
-  fabric::Fate Spoil(Packet& packet, bool is_answer) const {
+  fabric::Disposition Spoil(Packet& packet, bool is_answer) const {
     if (accident_ != Accident::kBusy)
       return {.drop = is_answer || accident_ != Accident::kAnswerLost};
     // The agent does nothing, and says so.
@@ -98,15 +98,15 @@ class Saboteur {
 
 void Survive(Scenario& test, const SweepStep& step, Accident accident) {
   Subnet& subnet = test.Start({.topology = Redundant(), .start_sm = false});
-  const Saboteur saboteur(subnet, step, accident);
-  subnet.StartSm(subnet.sm_port(), Hasty());
+  const FaultInjector injector(subnet, step, accident);
+  subnet.StartSm(subnet.sm_port(), WithShortTimeouts());
   const Port& last = *subnet.port("host2").peer();
   const auto all_done = [&] {
     return last.state() == PortState::kActive && last.peer()->state() == PortState::kActive;
   };
   Given("the SM sweeps",
-        subnet.WaitFor([&] { return saboteur.struck() || all_done(); }, 2 * kTimeout));
-  if (!saboteur.struck()) NotApplicable("this SM's sweep has no such step");
+        subnet.WaitFor([&] { return injector.struck() || all_done(); }, 2 * kTimeout));
+  if (!injector.struck()) NotApplicable("this SM's sweep has no such step");
   subnet.Watch(1ms);
   // An SM may take an error for final. Its next sweep must then see that the work is not done.
   if (accident == Accident::kBusy) {

@@ -132,7 +132,7 @@ CONFORMANCE_TEST(sm_lids, lid_of_an_absent_port_is_spared, InOrderAnd({&req::kAb
 
 void ExpectOnAllPorts(Subnet& subnet, const Field& field, uint64_t value, bool hosts_only) {
   ExpectInOrder(subnet);
-  for (const Port* port : Reach(subnet.sm_port()).end_ports) {
+  for (const Port* port : ManagedSubnet(subnet.sm_port()).end_ports) {
     if (!hosts_only || !port->node().is_switch())
       ExpectField("the setting reaches each port", port->info(), field, value);
   }

@@ -8,14 +8,14 @@
 namespace ibconform::suites {
 namespace {
 
-struct Lie {
+struct FalseValue {
   const char* node;
   const Layout* attribute;
   Field field;
   uint64_t most = ~uint64_t{0};  // Less for a table, which an SM may read to its end.
 };
 
-constexpr std::array<Lie, 14> kLies{{
+constexpr std::array<FalseValue, 14> kFalseValues{{
     {"host", &node_info::kLayout, node_info::kNumPorts},
     {"host", &node_info::kLayout, node_info::kLocalPortNum},
     {"host", &node_info::kLayout, node_info::kNodeType},
@@ -32,20 +32,20 @@ constexpr std::array<Lie, 14> kLies{{
     {"switch", &switch_info::kLayout, switch_info::kPartitionEnforcementCap, 1000},
 }};
 
-void MeetLiar(Scenario& test, const Lie& lie, uint64_t value) {
-  Subnet& subnet = test.Start({Redundant(), Hasty()});
-  Port& liar = std::string_view(lie.node) == "host" ? subnet.port("newcomer")
-                                                    : SwitchPort(subnet, "extra", 4);
+void MeetLiar(Scenario& test, const FalseValue& false_value, uint64_t value) {
+  Subnet& subnet = test.Start({Redundant(), WithShortTimeouts()});
+  Port& liar = std::string_view(false_value.node) == "host" ? subnet.port("newcomer")
+                                                            : SwitchPort(subnet, "extra", 4);
   bool lied = false;
-  subnet.control().Intercept(fabric::Stage::kLeavingSource,
-                             [&](const Port& source, Packet& packet) {
-                               if (&source.node() == &liar.node() && packet.is_smp() &&
-                                   packet.mad().Get(mad::kAttribute) == lie.attribute->attribute) {
-                                 Write(Slice(packet.EditPayload(), smp::kData), lie.field, value);
-                                 lied = true;
-                               }
-                               return fabric::Fate{};
-                             });
+  subnet.control().Intercept(
+      fabric::Stage::kLeavingSource, [&](const Port& source, Packet& packet) {
+        if (&source.node() == &liar.node() && packet.is_smp() &&
+            packet.mad().Get(mad::kAttribute) == false_value.attribute->attribute) {
+          Write(Slice(packet.EditPayload(), smp::kData), false_value.field, value);
+          lied = true;
+        }
+        return fabric::Disposition{};
+      });
   subnet.control().Connect(liar, SwitchPort(subnet, "leaf2", 8));
   Given("the SM asks the new node", subnet.WaitFor([&] { return lied; }));
   subnet.AwaitSilence(kQuietTime);
@@ -63,13 +63,15 @@ void MeetLiar(Scenario& test, const Lie& lie, uint64_t value) {
 }
 
 DERIVED_TESTS(bad_agents) {
-  for (const Lie& lie : kLies) {
+  for (const FalseValue& false_value : kFalseValues) {
     for (const auto& [name, value] :
-         {std::pair("zero", uint64_t{0}), std::pair("huge", lie.most)}) {
-      DeriveTest("sm_bad_agent",
-                 fmt::format("{}_{}_{}_{}", lie.node, lie.attribute->name, lie.field.name, name),
-                 InOrderAnd({&req::kStaysAlive}), SmOnFabric(),
-                 [&lie, told = value](Scenario& test) { MeetLiar(test, lie, told); });
+         {std::pair("zero", uint64_t{0}), std::pair("huge", false_value.most)}) {
+      DeriveTest(
+          "sm_bad_agent",
+          fmt::format("{}_{}_{}_{}", false_value.node, false_value.attribute->name,
+                      false_value.field.name, name),
+          InOrderAnd({&req::kStaysAlive}), SmOnFabric(),
+          [&false_value, told = value](Scenario& test) { MeetLiar(test, false_value, told); });
     }
   }
 }

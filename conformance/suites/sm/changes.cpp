@@ -85,14 +85,14 @@ using LidsByGuid = std::map<uint64_t, unsigned>;
 // Of the ports that are there now and have not lost their LID.
 LidsByGuid LidsIn(const Subnet& subnet) {
   LidsByGuid lids;
-  for (const Port* port : Reach(subnet.sm_port()).end_ports) {
+  for (const Port* port : ManagedSubnet(subnet.sm_port()).end_ports) {
     if (port->lid() != 0) lids[port->guid()] = port->lid();
   }
   return lids;
 }
 
 void Follow(Scenario& test, void (*change)(Subnet&), const SmSettings& settings) {
-  Subnet& subnet = test.Start({Redundant(), Hasty(settings)});
+  Subnet& subnet = test.Start({Redundant(), WithShortTimeouts(settings)});
   change(subnet);
   const LidsByGuid before = LidsIn(subnet);
   ExpectInOrder(subnet);
@@ -110,8 +110,8 @@ DERIVED_TESTS(changes) {
 
 // Routes, LID ranges and keys have code of their own, which a change must reach too.
 CONFORMANCE_TEST(sm_change, many_with_lmc_and_m_key, InOrderAnd(), SmOnFabric()) {
-  Subnet& subnet =
-      test.Start({Redundant(), Hasty().With(setting::kLmc, 2).With(setting::kMKey, 0x5EC2E7)});
+  Subnet& subnet = test.Start(
+      {Redundant(), WithShortTimeouts().With(setting::kLmc, 2).With(setting::kMKey, 0x5EC2E7)});
   Move(subnet, "host2", SwitchPort(subnet, "leaf0", 8));
   Move(subnet, "newcomer", SwitchPort(subnet, "leaf1", 8));
   subnet.control().Reboot(subnet.port("spine1").node());
@@ -128,10 +128,10 @@ CONFORMANCE_TEST(sm_change, trap_starts_a_sweep, InOrderAnd(), SmOnFabric()) {
 
 // Twice, because the first change must not hide the second.
 CONFORMANCE_TEST(sm_change, found_without_a_trap, InOrderAnd(), SmOnFabric()) {
-  Subnet& subnet = test.Start({Redundant(), Hasty()});
+  Subnet& subnet = test.Start({Redundant(), WithShortTimeouts()});
   subnet.control().Intercept(fabric::Stage::kLeavingSource, [](const Port&, Packet& packet) {
-    return fabric::Fate{.drop = packet.is_smp() &&
-                                packet.mad().Get<Method>(mad::kMethod) == Method::kTrap};
+    return fabric::Disposition{.drop = packet.is_smp() &&
+                                       packet.mad().Get<Method>(mad::kMethod) == Method::kTrap};
   });
   Move(subnet, "newcomer", SwitchPort(subnet, "leaf2", 8));
   ExpectInOrder(subnet);
@@ -141,7 +141,7 @@ CONFORMANCE_TEST(sm_change, found_without_a_trap, InOrderAnd(), SmOnFabric()) {
 
 CONFORMANCE_TEST(sm_change, port_state_change_is_cleared, Verifies(req::kPortChangeIsCleared),
                  SmOnFabric()) {
-  Subnet& subnet = test.Start({.settings = Hasty()});
+  Subnet& subnet = test.Start({.settings = WithShortTimeouts()});
   Unplug(subnet, "host1");
   const Node& changed = subnet.port("switch1").node();
   Expect("PortStateChange is cleared",
@@ -150,8 +150,8 @@ CONFORMANCE_TEST(sm_change, port_state_change_is_cleared, Verifies(req::kPortCha
 
 CONFORMANCE_TEST(sm_change, other_ports_stay_active, Verifies(req::kUntouchedPortsStayUp),
                  SmOnFabric()) {
-  Subnet& subnet = test.Start({Redundant(), Hasty()});
-  const std::vector<const Port*> ports = Reach(subnet.sm_port()).linked_ports;
+  Subnet& subnet = test.Start({Redundant(), WithShortTimeouts()});
+  const std::vector<const Port*> ports = ManagedSubnet(subnet.sm_port()).linked_ports;
   Move(subnet, "newcomer", SwitchPort(subnet, "leaf2", 8));
   const auto one_fell = [&] {
     return std::ranges::any_of(
@@ -179,7 +179,7 @@ CONFORMANCE_TEST(sm_change, sm_restarts, InOrderAnd({&req::kLidsAreKept}),
 
 CONFORMANCE_TEST(sm_change, node_description_is_read_again, Verifies(req::kDescriptionIsReadAgain),
                  SmOnFabric()) {
-  Subnet& subnet = test.Start({.settings = Hasty()});
+  Subnet& subnet = test.Start({.settings = WithShortTimeouts()});
   Port& port = subnet.host(0).port();
   subnet.control().SetDescription(port.node(), "renamed");
 

@@ -93,7 +93,7 @@ DERIVED_TESTS(discovery) {
 CONFORMANCE_TEST(sm_discovery, own_link_comes_late, InOrderAnd(), SmOnFabric()) {
   Subnet& subnet = test.Start({.start_sm = false});
   subnet.control().LinkDown(subnet.sm_port());
-  subnet.StartSm(subnet.sm_port(), Hasty());
+  subnet.StartSm(subnet.sm_port(), WithShortTimeouts());
   Given("the SM starts", subnet.WaitFor([&] { return subnet.sm_port().Can(capability::kIsSm); }));
   subnet.AwaitSilence(kQuietTime);
   subnet.control().LinkUp(subnet.sm_port());

@@ -34,9 +34,9 @@ CONFORMANCE_TEST(sm_election, better_one_starts_during_the_first_sweep,
   bool held_up = false;
   subnet.control().Intercept(fabric::Stage::kLeavingSource, [&](const Port& port, Packet& packet) {
     if (held_up || !Frame{{}, &port, packet}.Is(Method::kSet, port_info::kLayout))
-      return fabric::Fate{};
+      return fabric::Disposition{};
     held_up = true;
-    return fabric::Fate{.delay = kHeldUp};
+    return fabric::Disposition{.delay = kHeldUp};
   });
   subnet.StartSm(subnet.sm_port(), WithPriority(1).With(setting::kTimeoutMs, 2 * kHeldUp / 1ms));
   Given("the SM begins to configure ports", subnet.WaitFor([&] { return held_up; }, 2 * kTimeout));

@@ -9,7 +9,7 @@ namespace ibconform::suites {
 namespace {
 
 void ExpectLargestMtus(const Subnet& subnet) {
-  for (const Port* port : Reach(subnet.sm_port()).linked_ports) {
+  for (const Port* port : ManagedSubnet(subnet.sm_port()).linked_ports) {
     ExpectEqual({req::kLinksAreUsedFully, "a link has the largest MTU of its ends"},
                 port->Get(port_info::kNeighborMtu),
                 std::min(port->Get(port_info::kMtuCap), port->peer()->Get(port_info::kMtuCap)));
@@ -91,12 +91,12 @@ CONFORMANCE_TEST(sm_links, extended_speeds_shown_on_request, Verifies(req::kLink
     const Record smp = packet.mad();
     if (!packet.is_smp() || smp.Get(mad::kAttribute) != port_info::kLayout.attribute ||
         smp.Get<Method>(mad::kMethod) != Method::kGetResp || smp.Get(mad::kModifier) >> 31)
-      return fabric::Fate{};
+      return fabric::Disposition{};
     for (const Field& field : {port_info::kLinkSpeedExtActive, port_info::kLinkSpeedExtSupported,
                                port_info::kLinkSpeedExtEnabled}) {
       Write(Slice(packet.EditPayload(), smp::kData), field, 0);
     }
-    return fabric::Fate{};
+    return fabric::Disposition{};
   });
   subnet.StartSm(subnet.sm_port());
   subnet.AwaitUp();

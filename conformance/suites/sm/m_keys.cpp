@@ -12,7 +12,7 @@ constexpr uint64_t kSubnetMKey = 0x0123'4567'89AB'CDEF;
 constexpr uint64_t kLeaseSeconds = 0x1234;
 
 SmSettings Protected(unsigned level) {
-  return Hasty()
+  return WithShortTimeouts()
       .With(setting::kMKey, kSubnetMKey)
       .With(setting::kMKeyProtection, level)
       .With(setting::kMKeyLease, kLeaseSeconds);
@@ -20,7 +20,7 @@ SmSettings Protected(unsigned level) {
 
 void ExpectProtected(Subnet& subnet, unsigned level) {
   ExpectInOrder(subnet);
-  for (const Port* port : Reach(subnet.sm_port()).end_ports) {
+  for (const Port* port : ManagedSubnet(subnet.sm_port()).end_ports) {
     const Record wanted = port->info()
                               .With(port_info::kMKey, kSubnetMKey)
                               .With(port_info::kMKeyProtectBits, level)

@@ -3,54 +3,21 @@
 
 #include <fmt/format.h>
 
-#include <map>
-#include <set>
-
+#include "conformance/model/multicast_trees.h"
+#include "conformance/rigs/multicast/groups.h"
 #include "conformance/suites/sm/audit.h"
 #include "conformance/suites/sm/shapes.h"
-#include "conformance/suites/support/groups.h"
 
 namespace ibconform::suites {
 namespace {
 
 using Members = std::vector<std::string>;
 
-// How many copies of a packet from `source` reach each host. A loop shows as "a loop".
-std::map<std::string, unsigned> Flood(const Port& source, Lid mlid) {
-  std::map<std::string, unsigned> copies;
-  std::set<const Port*> entered;
-  for (std::vector<const Port*> exits{&source}; !exits.empty();) {
-    const Port* entry =
-        exits.back()->state() == PortState::kActive ? exits.back()->peer() : nullptr;
-    exits.pop_back();
-    if (!entry) continue;
-    const Node& node = entry->node();
-    if (!node.is_switch()) {
-      ++copies[node.description()];
-    } else if (!entered.insert(entry).second) {
-      copies["a loop"] = 1;
-    } else {
-      for (const uint8_t number : node.MulticastPortsOf(mlid)) {
-        if (number != 0 && number != entry->number() && number <= node.port_count())
-          exits.push_back(&node.port(number));
-      }
-    }
-  }
-  return copies;
-}
-
 bool ExpectTree(Subnet& subnet, Lid mlid, const Members& members) {
-  return ExpectEventually(subnet, [&](const Reach& /*reach*/, Flaws& flaws) {
-    for (const std::string& sender : members) {
-      std::map<std::string, unsigned> wanted;
-      for (const std::string& member : members) wanted[member] = 1;
-      wanted.erase(sender);
-      const auto copies = Flood(subnet.port(sender), mlid);
-      if (copies != wanted)
-        flaws.push_back(
-            {{req::kTreeSpansMembers, "a packet reaches each other member once, and nobody else"},
-             fmt::format("from {} it reaches {}", sender, testing::PrintToString(copies))});
-    }
+  std::vector<const Port*> ports;
+  for (const std::string& member : members) ports.push_back(&subnet.port(member));
+  return ExpectEventually(subnet, [&](const ManagedSubnet& /*managed*/, Flaws& flaws) {
+    model::AuditTree(mlid, ports, flaws);
   });
 }
 
@@ -76,7 +43,7 @@ DERIVED_TESTS(trees) {
   for (const auto& [name, upset] : kUpsets) {
     DeriveTest("sm_multicast", name, Verifies(req::kTreeSpansMembers), MulticastNeeds(),
                [change = upset](Scenario& test) {
-                 Subnet& subnet = test.Start({Redundant(), Hasty()});
+                 Subnet& subnet = test.Start({Redundant(), WithShortTimeouts()});
                  const Lid mlid = Gather(subnet, kOnEachLeaf);
                  ExpectTree(subnet, mlid, kOnEachLeaf);
                  change(subnet);
@@ -139,7 +106,7 @@ CONFORMANCE_TEST(sm_multicast, new_sm_clears_old_trees, Verifies(req::kTreeSpans
 }
 
 CONFORMANCE_TEST(sm_multicast, set_is_lost, Verifies(req::kTreeSpansMembers), MulticastNeeds()) {
-  Subnet& subnet = test.Start({Redundant(), Hasty()});
+  Subnet& subnet = test.Start({Redundant(), WithShortTimeouts()});
   const Lid mlid = Gather(subnet, {"host0", "host1"});
   subnet.AwaitQuiet();
   LoseNextSet(subnet, subnet.port("leaf2").node(), mft::kLayout);
@@ -167,8 +134,8 @@ void ExpectNoLoopWhileChanging(Subnet& subnet, const Members& members,
       fabric::Stage::kLeavingSource, [&](const Port& /*port*/, Packet& packet) {
         const bool table_was_set =
             packet.is_smp() && packet.mad().Get(mad::kAttribute) == mft::kLayout.attribute;
-        if (table_was_set) looped |= Flood(subnet.port("host1"), mlid).contains("a loop");
-        return fabric::Fate{};
+        if (table_was_set) looped |= model::TreeLoops(subnet.port("host1"), mlid);
+        return fabric::Disposition{};
       });
   for (Port* link : links) {
     subnet.control().LinkDown(*link);

@@ -12,7 +12,7 @@ SmpClient ClientOf(Host& host, const Port& sm) {
 }  // namespace
 
 SmSettings Sociable(const SmSettings& settings) {
-  return Hasty(settings)
+  return WithShortTimeouts(settings)
       .With(setting::kSmKey, kSharedSmKey)
       .With(setting::kPriority, kTestedPriority)
       .With(setting::kPollMs, 100)

@@ -22,7 +22,7 @@ Subnet& StartWithFile(Scenario& test, std::string_view text) {
 }
 
 std::set<unsigned> KeysBesidesDefault(const Port& port) {
-  std::set<unsigned> keys = KeysOf(port);
+  std::set<unsigned> keys = model::KeysOf(port);
   keys.erase(kDefaultPKey);
   return keys;
 }
@@ -94,7 +94,7 @@ void GrantsNothing(Scenario& test, const std::string& text) {
     Note("the SM refuses the file");
   }
   subnet.StopSm(subnet.sm_port());
-  Expect("the host is no full member of the partition", !KeysOf(host).contains(0x8011));
+  Expect("the host is no full member of the partition", !model::KeysOf(host).contains(0x8011));
 }
 
 DERIVED_TESTS(mistyped_files) {

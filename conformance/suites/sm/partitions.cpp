@@ -36,34 +36,16 @@ SubnetPlan PlanWith(const KeysByHost& wanted, const SmSettings& settings = {}) {
   return {topology, settings.With(setting::kPartitions, text)};
 }
 
-void AuditEnforcement(const Port& host, Flaws& flaws) {
-  const Port& guard = *host.peer();
-  const auto flaw = [&](const char* check) {
-    flaws.push_back({{req::kSwitchesEnforcePartitions, check}, guard.Name()});
-  };
-  if (!guard.Get(port_info::kPartitionEnforcementInbound) ||
-      !guard.Get(port_info::kPartitionEnforcementOutbound)) {
-    flaw("the switch port enforces partitions");
-  }
-  // A full member's key also lets the limited one pass.
-  const auto strongest = [](const Port& port) {
-    Keys keys = KeysOf(port);
-    std::erase_if(keys, [&](unsigned key) { return key < 0x8000 && keys.contains(key | 0x8000); });
-    return keys;
-  };
-  if (strongest(guard) != strongest(host)) flaw("the switch port has its host's keys");
-}
-
 void ExpectKeys(Subnet& subnet, const KeysByHost& wanted) {
-  ExpectEventually(subnet, [&](const Reach& /*reach*/, Flaws& flaws) {
+  ExpectEventually(subnet, [&](const ManagedSubnet& /*managed*/, Flaws& flaws) {
     for (const auto& [name, keys] : wanted) {
       const Port& port = subnet.port(name);
-      if (KeysOf(port) != keys) {
+      if (model::KeysOf(port) != keys) {
         flaws.push_back({"a host has just its configured keys",
-                         fmt::format("{} has {:#x}, not {:#x}", name, fmt::join(KeysOf(port), " "),
-                                     fmt::join(keys, " "))});
+                         fmt::format("{} has {:#x}, not {:#x}", name,
+                                     fmt::join(model::KeysOf(port), " "), fmt::join(keys, " "))});
       }
-      AuditEnforcement(port, flaws);
+      model::AuditEnforcement(port, flaws);
     }
   });
 }
@@ -79,9 +61,9 @@ Verifies PartitionRules() {
 
 CONFORMANCE_TEST(sm_partitions, default_is_enforced, Verifies(req::kSwitchesEnforcePartitions),
                  SmOnFabric()) {
-  ExpectEventually(test.subnet(), [](const Reach& reach, Flaws& flaws) {
-    for (const Port* port : reach.end_ports) {
-      if (!port->node().is_switch()) AuditEnforcement(*port, flaws);
+  ExpectEventually(test.subnet(), [](const ManagedSubnet& managed, Flaws& flaws) {
+    for (const Port* port : managed.end_ports) {
+      if (!port->node().is_switch()) model::AuditEnforcement(*port, flaws);
     }
   });
 }
@@ -163,7 +145,7 @@ CONFORMANCE_TEST(sm_partitions, by_kind_of_node, Verifies(req::kPartitionsAreApp
                                              {"host0", {0xFFFF, 0x8011}},
                                              {"host1", {0xFFFF, 0x8013}},
                                              {"switch1", {0xFFFF, 0x0012}}}) {
-    ExpectThat("a port has the keys of its kind", KeysOf(subnet.port(name)), Eq(keys));
+    ExpectThat("a port has the keys of its kind", model::KeysOf(subnet.port(name)), Eq(keys));
   }
 }
 

@@ -39,7 +39,7 @@ CONFORMANCE_TEST(sm_reregister, after_a_restart, Verifies(req::kClientsReregiste
 // Nothing in its PortInfo needs changing, so the Set has no other reason to be sent.
 CONFORMANCE_TEST(sm_reregister, after_being_dropped, Verifies(req::kClientsReregister),
                  SmOnFabric()) {
-  Subnet& subnet = test.Start({.topology = TwoSwitches(3), .settings = Hasty()});
+  Subnet& subnet = test.Start({.topology = TwoSwitches(3), .settings = WithShortTimeouts()});
   Port& port = subnet.port("host0");
   subnet.control().Silence(port.node());
   subnet.control().LinkDown(subnet.port("host2"));

@@ -2,7 +2,6 @@
 #include <fmt/format.h>
 
 #include <map>
-#include <set>
 
 #include "conformance/spec/requirements/subnet_setup.h"
 #include "conformance/suites/sm/audit.h"
@@ -10,12 +9,6 @@
 
 namespace ibconform::suites {
 namespace {
-
-std::vector<const Port*> HostsIn(const Reach& reach) {
-  std::vector<const Port*> hosts = reach.end_ports;
-  std::erase_if(hosts, [](const Port* port) { return port->node().is_switch(); });
-  return hosts;
-}
 
 Subnet& StartRouted(Scenario& test, const char* shape, const char* engine, unsigned lmc = 0) {
   Subnet& subnet =
@@ -25,37 +18,11 @@ Subnet& StartRouted(Scenario& test, const char* shape, const char* engine, unsig
   return subnet;
 }
 
-// A link waits for another if some route takes that one next. Links that wait for none can drain,
-// and then so can those that waited only for them.
-void AuditCreditLoops(const Reach& reach, Flaws& flaws) {
-  std::map<const Port*, std::set<const Port*>> waits_for;
-  for (const Port* from : HostsIn(reach)) {
-    for (const Port* to : HostsIn(reach)) {
-      for (unsigned offset = 0; offset < 1U << to->lmc(); ++offset) {
-        const auto [exits, end, loops] = Trace(*from, Lid(to->lid() + offset));
-        if (end != to)
-          flaws.push_back({{req::kAllPairsReachable, "each host reaches each other"},
-                           from->Name() + " to " + to->Name()});
-        for (size_t i = 1; i < exits.size(); ++i) waits_for[exits[i - 1]].insert(exits[i]);
-      }
-    }
-  }
-  const auto can_drain = [&](const auto& link) {
-    return std::ranges::none_of(link.second,
-                                [&](const Port* next) { return waits_for.contains(next); });
-  };
-  while (std::erase_if(waits_for, can_drain) > 0) {
-  }
-  if (!waits_for.empty())
-    flaws.push_back({"no links wait for each other in a circle",
-                     fmt::format("{} links can be stuck", waits_for.size())});
-}
-
 void ExpectShortest(const Subnet& subnet) {
-  const Reach reach(subnet.sm_port());
-  for (const Port* from : reach.end_ports) {
-    for (const Port* to : reach.end_ports) {
-      ExpectEqual("each route is a shortest one", Trace(*from, to->lid()).exits.size(),
+  const ManagedSubnet managed(subnet.sm_port());
+  for (const Port* from : managed.end_ports) {
+    for (const Port* to : managed.end_ports) {
+      ExpectEqual("each route is a shortest one", model::TraceRoute(*from, to->lid()).exits.size(),
                   DirectedRoute::Between(*from, *to).ports().size());
     }
   }
@@ -74,7 +41,8 @@ DERIVED_TESTS(routes) {
 CONFORMANCE_TEST(sm_routes, up_down_has_no_credit_loop,
                  Verifies(req::kNoCreditLoop, req::kAllPairsReachable), SmOnFabric()) {
   const SmSettings settings = SmSettings().With(setting::kRouting, "updn").With(setting::kLmc, 1);
-  ExpectEventually(test.Start({fabric::LoadTopology("fat-tree:4,3"), settings}), AuditCreditLoops);
+  ExpectEventually(test.Start({fabric::LoadTopology("fat-tree:4,3"), settings}),
+                   model::AuditCreditLoops);
 }
 
 // With a cable between neighbouring leaves, the shortest routes go round in a ring.
@@ -90,16 +58,16 @@ CONFORMANCE_TEST(sm_routes, up_down_shuns_a_ring_of_leaves,
   for (unsigned i = 0; i < kLeaves; ++i)
     topology.Connect(root + 1 + i, root + 1 + (i + 1) % kLeaves);
   Subnet& subnet = test.Start({topology, SmSettings().With(setting::kRouting, "updn")});
-  ExpectEventually(subnet, AuditCreditLoops);
+  ExpectEventually(subnet, model::AuditCreditLoops);
 }
 
 CONFORMANCE_TEST(sm_routes, hosts_are_spread_over_uplinks,
                  InOrderAnd({&req::kRoutesAreShortAndSpread}), SmOnFabric()) {
   const Subnet& subnet = StartRouted(test, "fat-tree:8,2", "minhop");
-  const Reach reach(subnet.sm_port());
+  const ManagedSubnet managed(subnet.sm_port());
   const Node& leaf = subnet.port("leaf1").node();
   std::map<unsigned, unsigned> load{{5, 0}, {6, 0}, {7, 0}, {8, 0}};
-  for (const Port* host : HostsIn(reach)) {
+  for (const Port* host : HostsIn(managed)) {
     if (&host->peer()->node() != &leaf) ++load[leaf.RouteOf(host->lid()).value_or(0)];
   }
   for (const auto& [uplink, hosts] : load)
@@ -111,7 +79,7 @@ CONFORMANCE_TEST(sm_routes, lids_of_a_port_take_different_ways,
                  InOrderAnd({&req::kRoutesAreShortAndSpread}), SmOnFabric()) {
   const Subnet& subnet = StartRouted(test, "fat-tree:4,2", "minhop", 1);
   const Node& leaf = subnet.port("leaf1").node();
-  for (const Port* host : HostsIn(Reach(subnet.sm_port()))) {
+  for (const Port* host : HostsIn(ManagedSubnet(subnet.sm_port()))) {
     if (&host->peer()->node() == &leaf) continue;
     Expect("the two LIDs of a port leave by different uplinks",
            leaf.RouteOf(host->lid()) != leaf.RouteOf(Lid(host->lid() + 1)));
@@ -136,14 +104,14 @@ CONFORMANCE_TEST(sm_routes, unused_lids_do_not_loop, Verifies(req::kNoForwarding
   subnet.StartSm(subnet.sm_port());
   subnet.AwaitUp();
   for (unsigned lid = 1; lid < 192; ++lid) {
-    Expect("no LID is routed in a circle", !Trace(subnet.port("host0"), Lid(lid)).loops,
+    Expect("no LID is routed in a circle", !model::TraceRoute(subnet.port("host0"), Lid(lid)).loops,
            fmt::format("LID {} is", lid));
   }
 }
 
 // Tables that look right may still meet a wrong MTU, VL or key on the way.
 void ExpectPacketsArrive(Subnet& subnet) {
-  const std::vector<const Port*> hosts = HostsIn(Reach(subnet.sm_port()));
+  const std::vector<const Port*> hosts = HostsIn(ManagedSubnet(subnet.sm_port()));
   for (const Port* from : hosts) {
     for (const Port* to : hosts) {
       const auto mtu =

@@ -54,7 +54,7 @@ CONFORMANCE_TEST(sm_info, by_combined_route, Verifies(req::kSmAnswersOnReturnPat
 }
 
 CONFORMANCE_TEST(sm_info, act_count_rises, Verifies(req::kActCountRises), SmOnFabric()) {
-  Subnet& subnet = test.Start({.settings = Hasty()});
+  Subnet& subnet = test.Start({.settings = WithShortTimeouts()});
   const SmpClient sm = subnet.host(0).smp(subnet.sm_port().lid());
   const auto count = [&] { return sm.Get(sm_info::kLayout).record().Get(sm_info::kActCount); };
   const uint64_t first = count();

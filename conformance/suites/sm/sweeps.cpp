@@ -107,7 +107,7 @@ CONFORMANCE_TEST(sm_sweep, none_with_interval_zero, Verifies(req::kSweepInterval
 
 CONFORMANCE_TEST(sm_sweep, pauses_despite_a_silent_node, Verifies(req::kSweepsPause),
                  SmOnFabric()) {
-  Subnet& subnet = test.Start({Redundant(), Hasty()});
+  Subnet& subnet = test.Start({Redundant(), WithShortTimeouts()});
   subnet.control().Silence(subnet.port("newcomer").node());
   subnet.control().Connect(subnet.port("newcomer"), SwitchPort(subnet, "leaf2", 8));
   subnet.Watch(2s);

@@ -131,7 +131,7 @@ CONFORMANCE_TEST(sm_vl15, window_is_kept_while_answers_are_slow, Verifies(req::k
                  WindowNeeds()) {
   Subnet& subnet = test.Start({.start_sm = false});
   subnet.control().Intercept(fabric::Stage::kLeavingSource, [&](const Port& port, Packet& packet) {
-    return fabric::Fate{.delay = &port != &subnet.sm_port() && packet.is_smp() ? 2ms : 0ms};
+    return fabric::Disposition{.delay = &port != &subnet.sm_port() && packet.is_smp() ? 2ms : 0ms};
   });
   subnet.StartSm(
       subnet.sm_port(),
@@ -183,7 +183,7 @@ CONFORMANCE_TEST(sm_vl15, answers_take_no_slot, Verifies(req::kWindowSlotsReturn
 }
 
 // Spoils the answers to the SM's next few requests in one way, and then lets it work.
-void SpoilAnswers(Scenario& test, const std::function<fabric::Fate(Packet&)>& spoil) {
+void SpoilAnswers(Scenario& test, const std::function<fabric::Disposition(Packet&)>& spoil) {
   constexpr unsigned kSpoiled = 12;
   Subnet& subnet = test.Start({.settings = SmSettings()
                                                .With(setting::kSmpWindow, 2)
@@ -196,8 +196,9 @@ void SpoilAnswers(Scenario& test, const std::function<fabric::Fate(Packet&)>& sp
         const bool is_port_info = packet.is_smp() &&
                                   packet.mad().Get<Method>(mad::kMethod) == Method::kGetResp &&
                                   packet.mad().Get(mad::kAttribute) == port_info::kLayout.attribute;
-        return &port == &subnet.sm_port() && is_port_info && spoiled++ < kSpoiled ? spoil(packet)
-                                                                                  : fabric::Fate{};
+        return &port == &subnet.sm_port() && is_port_info && spoiled++ < kSpoiled
+                   ? spoil(packet)
+                   : fabric::Disposition{};
       });
   subnet.control().LinkDown(subnet.host(0).port());
   Given("the SM sweeps after a link goes down",
@@ -207,19 +208,19 @@ void SpoilAnswers(Scenario& test, const std::function<fabric::Fate(Packet&)>& sp
 
 CONFORMANCE_TEST(sm_vl15, timeouts_free_their_slots, Verifies(req::kWindowSlotsReturn),
                  WindowNeeds()) {
-  SpoilAnswers(test, [](Packet&) { return fabric::Fate{.drop = true}; });
+  SpoilAnswers(test, [](Packet&) { return fabric::Disposition{.drop = true}; });
 }
 
 CONFORMANCE_TEST(sm_vl15, late_answers_free_no_second_slot, Verifies(req::kWindowSlotsReturn),
                  WindowNeeds()) {
-  SpoilAnswers(test, [](Packet&) { return fabric::Fate{.delay = 60ms, .extra_copies = 1}; });
+  SpoilAnswers(test, [](Packet&) { return fabric::Disposition{.delay = 60ms, .extra_copies = 1}; });
 }
 
 CONFORMANCE_TEST(sm_vl15, errors_free_their_slots, Verifies(req::kWindowSlotsReturn),
                  WindowNeeds()) {
   SpoilAnswers(test, [](Packet& answer) {
     Write(answer.EditPayload(), dr_smp::kStatus, Status::kInvalidField);
-    return fabric::Fate{};
+    return fabric::Disposition{};
   });
 }
 

@@ -1,6 +1,6 @@
 // M_Key protection and its lease.
+#include "conformance/rigs/agents/device.h"
 #include "conformance/spec/requirements/sma.h"
-#include "conformance/suites/sma/device.h"
 
 namespace ibconform::suites {
 namespace {

@@ -1,6 +1,6 @@
 // Which requests an SMA answers, and how.
+#include "conformance/rigs/agents/device.h"
 #include "conformance/spec/requirements/sma.h"
-#include "conformance/suites/sma/device.h"
 
 namespace ibconform::suites {
 namespace {

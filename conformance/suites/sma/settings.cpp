@@ -1,6 +1,6 @@
 // Sets of PortInfo, SwitchInfo and the tables.
+#include "conformance/rigs/agents/device.h"
 #include "conformance/spec/requirements/sma.h"
-#include "conformance/suites/sma/device.h"
 
 namespace ibconform::suites {
 namespace {

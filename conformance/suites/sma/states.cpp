@@ -1,6 +1,6 @@
 // The steps between the states of a port.
+#include "conformance/rigs/agents/device.h"
 #include "conformance/spec/requirements/sma.h"
-#include "conformance/suites/sma/device.h"
 
 namespace ibconform::suites {
 namespace {

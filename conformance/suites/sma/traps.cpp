@@ -1,6 +1,6 @@
 // The traps of an SMA. The tester poses as its master SM to get them.
+#include "conformance/rigs/agents/device.h"
 #include "conformance/spec/requirements/sma.h"
-#include "conformance/suites/sma/device.h"
 
 namespace ibconform::suites {
 namespace {

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "conformance/rigs/mad/mad_peer.h"
+#include "conformance/spec/requests.h"
 
 namespace ibconform::suites {
 namespace {
@@ -12,14 +13,12 @@ constexpr Address kDirected{.lid = kPermissiveLid, .qp = kSmiQp};
 
 // As if it had crossed `hops - 1` switches before the peer's cable.
 Record DirectedGet(MadPeer& peer, unsigned hops, unsigned pointer) {
-  Record smp = peer.Request(MadClass::kSubnDirected)
+  Bytes ports;
+  for (unsigned hop = 1; hop <= hops; ++hop)
+    ports.push_back(static_cast<uint8_t>(hop == 1 ? 1 : hop + 10));
+  Record smp = AlongRoute(peer.Request(MadClass::kSubnDirected), ports)
                    .With(mad::kAttribute, node_info::kLayout.attribute)
-                   .With(dr_smp::kHopCount, hops)
-                   .With(dr_smp::kHopPointer, pointer)
-                   .With(dr_smp::kDrSlid, kPermissiveLid)
-                   .With(dr_smp::kDrDlid, kPermissiveLid);
-  for (unsigned hop = 1; hop <= std::min(hops, 63U); ++hop)
-    smp.Set(dr_smp::kInitialPath[hop], hop == 1 ? 1 : hop + 10);
+                   .With(dr_smp::kHopPointer, pointer);
   for (unsigned hop = 1; hop < std::min(hops, 63U); ++hop)
     smp.Set(dr_smp::kReturnPath[hop], hop + 100);
   return smp;

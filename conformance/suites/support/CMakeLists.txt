@@ -1,1 +1,1 @@
-ibconform_library(suite_support DEPENDS harness GTest::gmock)
+ibconform_library(suite_support DEPENDS harness model multicast_rig GTest::gmock)

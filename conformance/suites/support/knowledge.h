@@ -2,6 +2,7 @@
 #pragma once
 
 #include "conformance/harness/conformance.h"
+#include "conformance/model/partitions.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites {
@@ -15,16 +16,17 @@ inline void RequireWholeTruth(Subnet& subnet) {
 // With partitions that it does not know, the tester cannot count on a path between any two ports.
 inline bool MayLackPath(Host& asker, const Port& from, const Port& to) {
   const auto is_usable = [&](const Port& port) {
-    return port.state() == PortState::kActive && SharePartition(asker.port(), port);
+    return port.state() == PortState::kActive && model::SharePartition(asker.port(), port);
   };
   return !asker.subnet().knowledge().partitions_are_known &&
-         !(is_usable(from) && is_usable(to) && SharePartition(from, to));
+         !(is_usable(from) && is_usable(to) && model::SharePartition(from, to));
 }
 
 // Partitions may hide ports from the tester.
 inline bool SeesAllPorts(Host& host) {
-  return std::ranges::all_of(host.subnet().truth().EndPorts(),
-                             [&](const Port* port) { return SharePartition(host.port(), *port); });
+  return std::ranges::all_of(host.subnet().truth().EndPorts(), [&](const Port* port) {
+    return model::SharePartition(host.port(), *port);
+  });
 }
 
 }  // namespace ibconform::suites

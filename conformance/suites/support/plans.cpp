@@ -99,13 +99,6 @@ SubnetPlan Partitioned() {
   return {.topology = topology, .settings = SmSettings().With(setting::kPartitions, partitions)};
 }
 
-bool SharePartition(const Port& a, const Port& b) {
-  for (unsigned index = 0; index < a.pkey_capacity(); ++index) {
-    if (IsValid(a.pkey(index)) && b.Admits(a.pkey(index))) return true;
-  }
-  return false;
-}
-
 SubnetPlan Varied(const SmSettings& settings) {
   return {.topology = VariedTopology(), .settings = settings, .prepare = VaryDevices};
 }

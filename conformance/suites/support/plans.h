@@ -23,9 +23,6 @@ enum PartitionedHost : uint8_t { kRed0, kRed1, kBlue0, kBlue1, kLimitedRed0, kLi
 // in the others too.
 SubnetPlan Partitioned();
 
-// Whether packets can pass between these ports, by their true P_Key tables.
-bool SharePartition(const Port& a, const Port& b);
-
 // Three switches in a row, with nodes and links that differ wherever they can. MTUs are 4096 and
 // links 4x EDR unless given here.
 //

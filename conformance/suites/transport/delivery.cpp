@@ -18,7 +18,7 @@ constexpr std::array kOpcodes{Opcode::kSend,      Opcode::kSendWithImmediate,
                               Opcode::kRdmaRead,  Opcode::kFetchAdd};
 
 // In percent of packets.
-struct Weather {
+struct Impairment {
   const char* name;
   unsigned lost;
   unsigned repeated;
@@ -30,7 +30,10 @@ struct Transfer {
   uint32_t length;
   bool signaled;
 
-  bool takes_receive() const { return opcode != Opcode::kRdmaWrite && opcode < Opcode::kRdmaRead; }
+  bool takes_receive() const {
+    return opcode == Opcode::kSend || opcode == Opcode::kSendWithImmediate ||
+           opcode == Opcode::kRdmaWriteWithImmediate;
+  }
 };
 
 std::vector<verbs::Completion> Drain(const Endpoint& endpoint) {
@@ -162,16 +165,16 @@ class Round {
   std::vector<Transfer> transfers_;
 };
 
-void CheckDelivery(Scenario& test, const Weather& weather) {
+void CheckDelivery(Scenario& test, const Impairment& impairment) {
   Subnet& subnet = test.subnet();
   verbs::Device& from = OpenAdapter(subnet, subnet.port("host0"));
   verbs::Device& to = OpenAdapter(subnet, subnet.port("host1"));
   const auto strikes = [&](unsigned percent) { return test.Random(0, 99) < percent; };
   subnet.control().Intercept(fabric::Stage::kLeavingSource, [&](const Port&, Packet& packet) {
-    if (packet.is_datagram()) return fabric::Fate{};
-    return fabric::Fate{strikes(weather.lost),
-                        Duration(strikes(weather.delayed) ? test.Random(1, 300'000) : 0),
-                        strikes(weather.repeated) ? 1U : 0U};
+    if (packet.is_datagram()) return fabric::Disposition{};
+    return fabric::Disposition{strikes(impairment.lost),
+                               Duration(strikes(impairment.delayed) ? test.Random(1, 300'000) : 0),
+                               strikes(impairment.repeated) ? 1U : 0U};
   });
   size_t succeeded = 0;
   for (int round = 0; round < kRounds; ++round) {
@@ -187,18 +190,18 @@ void CheckDelivery(Scenario& test, const Weather& weather) {
   Note(std::to_string(succeeded) + " of " + std::to_string(kRounds * kMessages) +
        " messages succeeded");
   Expect("messages get through", succeeded > 0);
-  if (weather.lost + weather.delayed == 0) {
+  if (impairment.lost + impairment.delayed == 0) {
     ExpectEqual("all do if none is lost or late", succeeded, kRounds * kMessages);
   }
 }
 
 DERIVED_TESTS(transport_delivery) {
-  for (const Weather& weather :
-       {Weather{"undisturbed", 0, 0, 0}, Weather{"under_loss", 8, 0, 0},
-        Weather{"under_duplication", 0, 30, 0}, Weather{"under_reordering", 0, 0, 15},
-        Weather{"under_all_faults", 5, 10, 10}, Weather{"under_heavy_loss", 40, 10, 10}}) {
-    DeriveTest("transport_delivery", weather.name, Verifies(req::kRcDelivery), OnTheWire(Stacks(2)),
-               [=](Scenario& test) { CheckDelivery(test, weather); });
+  for (const Impairment& impairment :
+       {Impairment{"undisturbed", 0, 0, 0}, Impairment{"under_loss", 8, 0, 0},
+        Impairment{"under_duplication", 0, 30, 0}, Impairment{"under_reordering", 0, 0, 15},
+        Impairment{"under_all_faults", 5, 10, 10}, Impairment{"under_heavy_loss", 40, 10, 10}}) {
+    DeriveTest("transport_delivery", impairment.name, Verifies(req::kRcDelivery),
+               OnTheWire(Stacks(2)), [=](Scenario& test) { CheckDelivery(test, impairment); });
   }
 }
 

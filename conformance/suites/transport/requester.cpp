@@ -50,7 +50,7 @@ void CheckShape(Scenario& test, QpType type, const Shape& shape) {
         Read(frame.packet.bth(), bth::kReserved1) | Read(frame.packet.bth(), bth::kReserved2), 0);
   }
   Expect("the data is the buffer's", data == script.tested.Memory(4000, shape.length));
-  if (shape.opcode <= Opcode::kRdmaWriteWithImmediate) {
+  if (shape.opcode == Opcode::kRdmaWrite || shape.opcode == Opcode::kRdmaWriteWithImmediate) {
     const Bytes expected = Reth(0x1000, 0x77, shape.length);
     Expect("the RETH is the request's",
            std::ranges::equal(script.heard.front().packet.payload().first(16), expected));

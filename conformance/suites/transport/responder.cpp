@@ -42,10 +42,11 @@ CONFORMANCE_TEST(transport_responder, answers_in_order, Verifies(req::kRcAnswers
 CONFORMANCE_TEST(transport_responder, ignores_reserved_bits, Verifies(req::kBthReserved),
                  OnTheWire()) {
   Script script(test);
-  Packet packet = script.Request(Op::kWriteOnly, 0, Pattern(8, 1), script.RethFor(0, 8));
+  Packet packet =
+      script.wire.Framed(script.Compose(Op::kWriteOnly, 0, Pattern(8, 1), script.RethFor(0, 8)));
   packet.SetInBth(bth::kReserved1, 0x3F);  // Later versions gave the top two to congestion control.
   packet.SetInBth(bth::kReserved2, 0x7F);
-  script.Send(packet);
+  script.wire.Send(packet);
   script.ExpectHeard("the write is acknowledged", {"Ack 0"});
   Expect("and executed", script.tested.Memory(0, 8) == Pattern(8, 1));
 }
@@ -166,9 +167,10 @@ DERIVED_TESTS(transport_foreign_packets) {
                [=](Scenario& test) {
                  Script script(test);
                  const Bytes headers = script.RethFor(0, 8);
-                 Packet packet = script.Request(Op::kWriteOnly, 0, Pattern(8, 1), headers);
+                 Packet packet =
+                     script.wire.Framed(script.Compose(Op::kWriteOnly, 0, Pattern(8, 1), headers));
                  spoil(packet);
-                 script.Send(packet);
+                 script.wire.Send(packet);
                  script.ExpectHeard("it is not answered", {});
                  script.Send(Op::kWriteOnly, 0, Pattern(8, 2), headers);
                  script.ExpectHeard("a good packet with its PSN is acknowledged", {"Ack 0"});

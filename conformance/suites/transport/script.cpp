@@ -28,10 +28,10 @@ constexpr auto kFormats = std::to_array<Format>({
     {"FetchAdd", 28},
 });
 
-Op OpOf(const Packet& packet) { return static_cast<Op>(packet.opcode() & 0x1F); }
+Op OpOf(const TransportPacket& packet) { return static_cast<Op>(packet.opcode() & 0x1F); }
 bool IsResponseOp(Op op) { return op >= Op::kReadFirst && op <= Op::kAtomicAcknowledge; }
 
-Format FormatOfPacket(const Packet& packet) {
+Format FormatOfPacket(const TransportPacket& packet) {
   const auto index = static_cast<size_t>(OpOf(packet));
   const bool known =
       index < kFormats.size() && packet.payload().size() >= kFormats[index].header_bytes;
@@ -41,6 +41,19 @@ Format FormatOfPacket(const Packet& packet) {
 uint8_t ServiceBits(QpType type) {
   if (type == QpType::kRc) return 0x00;
   return type == QpType::kUc ? 0x20 : 0x60;
+}
+
+bool IsOfQpOrCq(EventType type) {
+  using enum EventType;
+  constexpr std::array kTypes{kCqError,
+                              kQpFatal,
+                              kQpRequestError,
+                              kQpAccessError,
+                              kCommunicationEstablished,
+                              kSendQueueDrained,
+                              kPathMigrated,
+                              kPathMigrationError};
+  return std::ranges::count(kTypes, type) > 0;
 }
 
 std::string NameOfSyndrome(uint64_t syndrome) {
@@ -70,7 +83,7 @@ Bytes AtomicEth(uint64_t address, uint32_t key, uint64_t swap_or_add, uint64_t c
 }
 
 Bytes DataOf(const Packet& packet) {
-  const ByteView data = packet.payload().subspan(FormatOfPacket(packet).header_bytes);
+  const ByteView data = packet.payload().subspan(FormatOfPacket(packet.transport()).header_bytes);
   return {data.begin(), data.end()};
 }
 
@@ -78,65 +91,52 @@ Script::Script(Scenario& test, const QpSetup& setup)
     : subnet(test.subnet()),
       tested_port(subnet.port("host0")),
       peer_port(subnet.port("host1")),
-      tested(OpenAdapter(subnet, tested_port), setup) {
+      tested(OpenAdapter(subnet, tested_port), setup),
+      wire(subnet, peer_port, kPeerQp, tested_port) {
   tested.Connect(peer_port.lid(), kPeerQp);
-  subnet.control().Attach(peer_port, *this, fabric::Management::kByFabric);
   // Tells a requester that starts without credits that it needs none.
   if (setup.type == QpType::kRc) Acknowledge(-1);
 }
 
-Script::~Script() { subnet.control().Detach(peer_port); }
-
-Envelope Script::EnvelopeFor(Op op, int psn) const {
+TransportFields Script::Compose(Op op, int psn, ByteView data, ByteView headers) const {
   const Psn first = IsResponseOp(op) ? tested.setup.send_psn : tested.setup.receive_psn;
-  return {.source = peer_port.lid(),
-          .destination = tested_port.lid(),
-          .opcode = static_cast<uint8_t>(ServiceBits(tested.setup.type) | static_cast<uint8_t>(op)),
+  const bool goes_on = op == Op::kSendFirst || op == Op::kSendMiddle || op == Op::kWriteFirst ||
+                       op == Op::kWriteMiddle;
+  return {.opcode = static_cast<uint8_t>(ServiceBits(tested.setup.type) | static_cast<uint8_t>(op)),
+          .migrated = true,
+          .ack_request = tested.setup.type == QpType::kRc && !goes_on,
           .pkey = tested_port.pkey(0),
           .destination_qp = tested.qp,
           .psn = Psn((first + psn) & 0xFFFFFF),
           .source_qp = kPeerQp,
-          .qkey = kQKey};
-}
-
-Packet Script::Request(Op op, int psn, ByteView data, ByteView headers) const {
-  const bool goes_on = op == Op::kSendFirst || op == Op::kSendMiddle || op == Op::kWriteFirst ||
-                       op == Op::kWriteMiddle;
-  Packet packet(EnvelopeFor(op, psn), data, headers);
-  packet.SetInBth(bth::kAckRequest, tested.setup.type == QpType::kRc && !goes_on);
-  return packet;
-}
-
-void Script::Send(Packet packet) {
-  packet.SetInBth(bth::kMigrated, 1);
-  subnet.control().Send(peer_port, std::move(packet));
+          .qkey = kQKey,
+          .more_headers = headers,
+          .payload = data};
 }
 
 void Script::Send(Op op, int psn, ByteView data, ByteView headers) {
-  Send(Request(op, psn, data, headers));
+  wire.Send(Compose(op, psn, data, headers));
 }
 
 void Script::Respond(Op op, int psn, ByteView data, uint8_t syndrome) {
   const Bytes header = op == Op::kReadMiddle ? Bytes{} : Bytes{syndrome, 0, 0, 0};
-  Send(Packet(EnvelopeFor(op, psn), data, header));
+  TransportFields response = Compose(op, psn, data, header);
+  response.ack_request = false;
+  wire.Send(response);
 }
 
 Bytes Script::RethFor(size_t offset, uint32_t length) const {
   return Reth(tested.region.address + offset, tested.region.rkey, length);
 }
 
-void Script::OnPacket(const Packet& packet, uint8_t /*arrival_port*/) {
-  if (packet.destination_qp() == kPeerQp) inbox_.push_back({subnet.now(), &peer_port, packet});
-}
-
-std::string Script::Describe(const Packet& packet) const {
+std::string Script::Describe(const TransportPacket& packet) const {
   if ((packet.opcode() & 0xE0) != ServiceBits(tested.setup.type)) return "OtherService";
   const Op op = OpOf(packet);
   const Psn first = IsResponseOp(op) ? tested.setup.receive_psn : tested.setup.send_psn;
-  const int psn = static_cast<int32_t>((packet.envelope().psn - first) << 8) >> 8;
+  const int psn = static_cast<int32_t>((packet.psn() - first) << 8) >> 8;
   std::string name = FormatOfPacket(packet).name;
   if (name == "Ack") name = NameOfSyndrome(Read(packet.payload(), aeth::kSyndrome));
-  const size_t size = DataOf(packet).size();
+  const size_t size = packet.payload().size() - FormatOfPacket(packet).header_bytes;
   return size == 0 ? fmt::format("{} {}", name, psn) : fmt::format("{} {} +{}", name, psn, size);
 }
 
@@ -144,10 +144,11 @@ Lines Script::Hear() {
   subnet.Watch(kQuietTime);
   heard.clear();
   Lines lines;
-  for (const Frame& frame : std::exchange(inbox_, {})) {
-    std::string line = Describe(frame.packet);
+  for (const Frame& frame : wire.TakeArrivals()) {
+    std::string line = Describe(frame.packet.transport());
     if (line == "Ack -1") continue;  // A responder may open with its credits.
-    if (!lines.empty() && lines.back().starts_with("Ack") && IsResponseOp(OpOf(frame.packet))) {
+    if (!lines.empty() && lines.back().starts_with("Ack") &&
+        IsResponseOp(OpOf(frame.packet.transport()))) {
       lines.pop_back();
       heard.pop_back();
     }
@@ -162,7 +163,7 @@ void Script::ExpectHeard(const Check& check, const Lines& expected) {
 }
 
 bool Script::AwaitPackets(size_t count) {
-  return subnet.WaitFor([&] { return inbox_.size() >= count; });
+  return subnet.WaitFor([&] { return wire.waiting() >= count; });
 }
 
 void Script::Post(Opcode opcode, uint32_t length, size_t offset) {
@@ -195,7 +196,7 @@ std::vector<EventType> Script::Events() {
   subnet.Watch(kQuietTime);
   std::vector<EventType> events;
   while (const auto event = tested.device.TakeEvent()) {
-    if (event->type < EventType::kDeviceFatal) events.push_back(event->type);
+    if (IsOfQpOrCq(event->type)) events.push_back(event->type);
   }
   return events;
 }

@@ -6,6 +6,7 @@
 
 #include "conformance/spec/opcodes.h"
 #include "conformance/suites/transport/endpoint.h"
+#include "conformance/suites/transport/wire.h"
 
 namespace ibconform::suites::transport {
 
@@ -27,17 +28,14 @@ Bytes AtomicEth(uint64_t address, uint32_t key, uint64_t swap_or_add, uint64_t c
 // What follows the packet's headers.
 Bytes DataOf(const Packet& packet);
 
-class Script : private fabric::Receiver {
+class Script {
  public:
   explicit Script(Scenario& test, const QpSetup& setup = {});
-  ~Script() override;
 
   // --- The peer ---
 
-  Envelope EnvelopeFor(Op op, int psn) const;
-  // It asks for an ACK if it ends a message.
-  Packet Request(Op op, int psn, ByteView data = {}, ByteView headers = {}) const;
-  void Send(Packet packet);
+  // A request asks for an ACK if it ends a message. The result refers to `data` and `headers`.
+  TransportFields Compose(Op op, int psn, ByteView data = {}, ByteView headers = {}) const;
   void Send(Op op, int psn, ByteView data = {}, ByteView headers = {});
   void Respond(Op op, int psn, ByteView data = {}, uint8_t syndrome = kAck);
   void Acknowledge(int psn, uint8_t syndrome = kAck) {
@@ -65,14 +63,12 @@ class Script : private fabric::Receiver {
   Port& tested_port;
   Port& peer_port;
   Endpoint tested;
+  Wire wire;
   std::vector<Frame> heard;                    // What Hear last told.
   std::vector<verbs::Completion> completions;  // What ExpectCompleted last saw.
 
  private:
-  void OnPacket(const Packet& packet, uint8_t arrival_port) override;
-  std::string Describe(const Packet& packet) const;
-
-  std::vector<Frame> inbox_;
+  std::string Describe(const TransportPacket& packet) const;
 };
 
 }  // namespace ibconform::suites::transport

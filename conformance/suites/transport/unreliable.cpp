@@ -42,9 +42,10 @@ CONFORMANCE_TEST(transport_uc, short_first_drops_the_message, Verifies(req::kPac
 CONFORMANCE_TEST(transport_ud, wrong_qkey_is_dropped, Verifies(req::kUdQKey), OnTheWire()) {
   Script script(test, {.type = QpType::kUd});
   script.PostReceive(1024);
-  Envelope envelope = script.EnvelopeFor(Op::kSendOnly, 0);
-  envelope.qkey = kQKey + 1;
-  script.Send(Packet(envelope, Bytes(8)));
+  const Bytes data(8);
+  TransportFields datagram = script.Compose(Op::kSendOnly, 0, data);
+  datagram.qkey = kQKey + 1;
+  script.wire.Send(datagram);
   script.ExpectCompleted("it is not received", {});
   script.Send(Op::kSendOnly, 77, Bytes(8));
   script.ExpectCompleted("the right key is, with any PSN", {WcStatus::kSuccess});
@@ -75,16 +76,16 @@ CONFORMANCE_TEST(transport_ud, payload_above_the_buffer, Verifies(req::kUdLength
 }
 
 Packet GlobalDatagram(const Script& script, const Gid& destination) {
-  Envelope envelope = script.EnvelopeFor(Op::kSendOnly, 0);
-  envelope.global = {.source = script.peer_port.gid(), .destination = destination};
-  return {envelope, Pattern(8, 1)};
+  return script.wire.Framed(
+      script.Compose(Op::kSendOnly, 0, Pattern(8, 1)),
+      GlobalRoute{.source = script.peer_port.gid(), .destination = destination});
 }
 
 CONFORMANCE_TEST(transport_ud, unicast_dgid_is_not_checked, Verifies(req::kUdDgid), OnTheWire()) {
   Script script(test, {.type = QpType::kUd});
   script.PostReceive(1024);
   const Packet packet = GlobalDatagram(script, {script.tested_port.gid().prefix, Guid(0x77)});
-  script.Send(packet);
+  script.wire.Send(packet);
   if (!script.ExpectCompleted("it is received", {WcStatus::kSuccess})) return;
   Expect("with its GRH", std::ranges::equal(script.tested.Memory(0, kGrhRoom), packet.grh()));
 }
@@ -112,7 +113,7 @@ CONFORMANCE_TEST(transport_ud, zero_pkey_matches_nothing, Verifies(req::kZeroPKe
   Script script(test, {.type = QpType::kUd});
   const auto send_with = [&](PKey key) {
     script.tested_port.SetPKey(0, key);
-    Packet packet = script.Request(Op::kSendOnly, 0, Pattern(8, 1));
+    Packet packet = script.wire.Framed(script.Compose(Op::kSendOnly, 0, Pattern(8, 1)));
     packet.SetInBth(bth::kPKey, key);
     script.tested_port.peer()->SetPKey(0, key);
     script.subnet.control().Send(*script.tested_port.peer(), packet);
@@ -135,7 +136,7 @@ CONFORMANCE_TEST(transport_ud, gsi_takes_any_key_of_the_port, Verifies(req::kGsi
   OpenAdapter(subnet, port);
   subnet.control().Intercept(fabric::Stage::kLeavingSource, [&](const Port& from, Packet& packet) {
     if (&from == &asker.port() && !packet.is_smp()) packet.SetInBth(bth::kPKey, key);
-    return fabric::Fate{};
+    return fabric::Disposition{};
   });
   const Record request =
       asker.NewRequest(MadClass::kPerformance, Method::kGet, class_port_info::kLayout.attribute);

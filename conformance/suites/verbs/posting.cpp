@@ -32,7 +32,7 @@ void CheckPostingIn(Scenario& test, QpState state) {
 DERIVED_TESTS(verbs_post) {
   using enum QpState;
   for (const QpState state : {kReset, kInit, kRtr, kSqe, kError}) {
-    DeriveTest("verbs_post", "in_" + std::string(kQpStateNames.at(static_cast<size_t>(state))),
+    DeriveTest("verbs_post", "in_" + std::string(NameOfQpState(state)),
                Verifies(req::kPostSendStates, req::kPostReceiveStates), Needs(Role::kVerbs),
                [state](Scenario& test) { CheckPostingIn(test, state); });
   }

@@ -66,8 +66,7 @@ void CheckIllegal(const VerbsRig& rig, const Move& move, const QpStep& names) {
 }
 
 void DeriveMove(const Move& move, std::string_view service) {
-  QpStep step{service, kQpStateNames.at(static_cast<size_t>(move.from)),
-              kQpStateNames.at(static_cast<size_t>(move.to)), "", ""};
+  QpStep step{service, NameOfQpState(move.from), NameOfQpState(move.to), "", ""};
   bool legal =
       move.to == QpState::kReset || (move.to == QpState::kError && move.from != QpState::kReset);
   for (const QpStep& listed : kQpSteps) {
@@ -86,10 +85,9 @@ DERIVED_TESTS(verbs_step) {
   using Service = std::pair<QpType, std::string_view>;
   for (const auto& [type, service] :
        {Service{QpType::kRc, "rc"}, Service{QpType::kUc, "uc"}, Service{QpType::kUd, "ud"}}) {
-    for (size_t from = 0; from < kQpStateNames.size(); ++from) {
-      if (type == QpType::kRc && static_cast<QpState>(from) == QpState::kSqe) continue;
-      for (size_t to = 0; to < kQpStateNames.size(); ++to)
-        DeriveMove({type, static_cast<QpState>(from), static_cast<QpState>(to)}, service);
+    for (const QpState from : kQpStates) {
+      if (type == QpType::kRc && from == QpState::kSqe) continue;
+      for (const QpState to : kQpStates) DeriveMove({type, from, to}, service);
     }
   }
 }

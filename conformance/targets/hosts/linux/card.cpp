@@ -2,13 +2,8 @@
 
 #include <bit>
 
-#include "conformance/adapters/infinihost/layouts/registers.h"
-
 namespace ibconform::guest {
 namespace {
-
-constexpr unsigned kConfigHeaderSize = 0x40;
-constexpr unsigned kFirstBar = 0x10;
 
 bool IsInside(std::span<uint8_t> ram, uint64_t address, size_t size) {
   return address <= ram.size() && size <= ram.size() - address;
@@ -17,32 +12,25 @@ bool IsInside(std::span<uint8_t> ram, uint64_t address, size_t size) {
 }  // namespace
 
 void Card::CableTo(fabric::Fabric& fabric, fabric::Node& node) {
-  model_.emplace(fabric, node, static_cast<HostBus&>(*this));
-  for (unsigned offset = 0; offset < kConfigHeaderSize; offset += 4)
-    model_->WriteConfig(offset, 4, machine_.state().config.Read(offset, 4));
+  model_ = kAdapterModel.create(fabric, node, *this);
+  model_->config() = machine_.state().config;
 }
 
 std::vector<std::string> Card::Diagnostics() const {
   return model_ ? model_->diagnostics() : std::vector<std::string>();
 }
 
-uint64_t Card::BaseOf(infinihost::Bar bar) const {
-  return machine_.state().config.Read(kFirstBar + 4 * static_cast<unsigned>(bar), 4) & ~0xFU;
-}
-
 uint64_t Card::Perform(const Access& access) {
   if (access.space == Access::Space::kConfig) {
-    infinihost::ConfigSpace& config = machine_.state().config;
+    adapters::ConfigSpace& config = machine_.state().config;
     if (access.is_write) config.Write(access.address, access.size, access.value);
-    if (access.is_write && model_) model_->WriteConfig(access.address, access.size, access.value);
+    if (access.is_write && model_)
+      model_->config().Write(access.address, access.size, access.value);
     return config.Read(access.address, access.size);
   }
-  if (!model_) return ~uint64_t{0};
-  const infinihost::Bar bar =
-      access.address - BaseOf(infinihost::Bar::kRegisters) < infinihost::bar0::kSize
-          ? infinihost::Bar::kRegisters
-          : infinihost::Bar::kDoorbells;
-  const auto offset = static_cast<uint32_t>(access.address - BaseOf(bar));
+  const auto location = machine_.state().config.Decode(access.address);
+  if (!model_ || !location) return ~uint64_t{0};
+  const auto [bar, offset] = *location;
   auto value = std::bit_cast<std::array<uint8_t, 8>>(access.is_write ? access.value : 0);
   const std::span<uint8_t> bytes = std::span(value).first(std::min(access.size, 8U));
   access.is_write ? model_->Write(bar, offset, bytes) : model_->Read(bar, offset, bytes);
@@ -50,10 +38,10 @@ uint64_t Card::Perform(const Access& access) {
 }
 
 bool Card::IsSendDoorbell(const Access& access) const {
-  const uint64_t end = access.address + access.size - BaseOf(infinihost::Bar::kDoorbells);
-  return access.space == Access::Space::kMemory &&
-         end < infinihost::uar::kPages * infinihost::uar::kPageSize &&
-         end % infinihost::uar::kPageSize == infinihost::uar::kSend + 8;
+  if (access.space != Access::Space::kMemory) return false;
+  const auto location = machine_.state().config.Decode(access.address);
+  return location &&
+         kAdapterModel.ends_send_doorbell(location->bar, location->offset + access.size);
 }
 
 void Card::Answer(uint64_t value) {

@@ -1,14 +1,14 @@
-// The InfiniHost model in a machine's slot.
+// An adapter's model in a machine's slot.
 #pragma once
 
-#include "conformance/adapters/infinihost/device.h"
+#include "conformance/adapters/pci_device.h"
 #include "conformance/targets/hosts/linux/machine.h"
 
 namespace ibconform::guest {
 
 // Each test has a fabric of its own, and so a model of its own. To the guest it is the same card
 // all along, since config space stays with the machine.
-class Card : private infinihost::HostBus {
+class Card : private adapters::HostBus {
  public:
   explicit Card(const Machine& machine) : machine_(machine) {}
 
@@ -25,8 +25,6 @@ class Card : private infinihost::HostBus {
   void Answer(uint64_t value);
 
  private:
-  uint64_t BaseOf(infinihost::Bar bar) const;
-
   bool DmaRead(uint64_t address, std::span<uint8_t> into) override;
   bool DmaWrite(uint64_t address, std::span<const uint8_t> bytes) override;
   void SetInterrupt(bool asserted) override { wanted_level_ = asserted; }
@@ -34,7 +32,7 @@ class Card : private infinihost::HostBus {
   const Machine& machine_;
   bool wanted_level_ = false;
   bool level_ = false;
-  std::optional<infinihost::Device> model_;
+  std::unique_ptr<adapters::PciDevice> model_;
 };
 
 }  // namespace ibconform::guest

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "conformance/adapters/infinihost/limits.h"
 #include "conformance/targets/hosts/linux/inspection.h"
 #include "conformance/targets/hosts/linux/linux_stack.h"
 
@@ -21,8 +20,8 @@ Adapter AdapterFor(const harness::TestCase& test) {
 void LimitMtus(const fabric::Fabric& fabric) {
   for (fabric::Port* port : fabric.EndPorts()) {
     for (const spec::Field& mtu : {spec::port_info::kMtuCap, spec::port_info::kNeighborMtu}) {
-      if (!port->node().is_switch() && port->Get(mtu) > infinihost::limits::kMtuCode)
-        port->Set(mtu, infinihost::limits::kMtuCode);
+      if (!port->node().is_switch() && port->Get(mtu) > kAdapterModel.mtu_cap)
+        port->Set(mtu, kAdapterModel.mtu_cap);
     }
   }
 }

@@ -6,7 +6,7 @@
 
 #include <span>
 
-#include "conformance/adapters/infinihost/identity.h"
+#include "conformance/adapters/infinihost/device.h"
 #include "conformance/agent/mailbox.h"
 #include "conformance/os/process.h"
 #include "conformance/targets/hosts/linux/initramfs.h"
@@ -45,13 +45,17 @@ struct BootFiles {
   MemoryFile initramfs;
 };
 
+// What is in the slot of each machine.
+inline constexpr const adapters::Model& kAdapterModel = infinihost::kModel;
+
 class Machine {
  public:
   // What one user leaves for the next.
   struct State {
-    infinihost::ConfigSpace config;  // The guest knows where it has put the BARs.
-    bool booted = false;             // Then the guest has rung the bell, and waits for its turn.
-    bool in_use = false;             // If its user ends with this set, the machine is lost.
+    // The guest knows where it has put the BARs.
+    adapters::ConfigSpace config = kAdapterModel.config_after_reset();
+    bool booted = false;  // Then the guest has rung the bell, and waits for its turn.
+    bool in_use = false;  // If its user ends with this set, the machine is lost.
     bool has_soft_roce = false;
     size_t console_read = 0;
   };

@@ -74,7 +74,7 @@ class SaClientTest : public testing::Test {
 TEST_F(SaClientTest, FindsAPathWhateverTheAttributeOffset) {
   fabric.Intercept(fabric::Stage::kLeavingSource, [](const fabric::Port&, spec::Packet& packet) {
     if (!packet.is_smp()) Write(packet.EditPayload(), spec::sa::kAttributeOffset, 0);
-    return fabric::Fate{};
+    return fabric::Disposition{};
   });
   const SaResult<wire::PathRecord> path = PathToSm();
   ASSERT_TRUE(path.ok());
@@ -121,7 +121,7 @@ TEST_F(SaClientTest, JoinsAndSubscribesAgainForANewSm) {
   EXPECT_TRUE(HomeIsInTree());
 
   fabric.Intercept(fabric::Stage::kLeavingSource, [](const fabric::Port&, spec::Packet& packet) {
-    return fabric::Fate{.extra_copies = packet.is_smp() ? 0U : 1U};
+    return fabric::Disposition{.extra_copies = packet.is_smp() ? 0U : 1U};
   });
   fabric.LinkDown(fabric.FindEndPort("host1"));
   Settle();

@@ -6,6 +6,8 @@
 #include <bit>
 #include <utility>
 
+#include "conformance/adapters/infinihost/device.h"
+
 namespace ibconform::targets {
 namespace {
 
@@ -22,12 +24,12 @@ constexpr size_t kRecordedBytes = 0x200;
 Slot::Slot(fabric::Fabric& fabric, fabric::Node& node, std::function<void()> on_interrupt)
     : fabric_(fabric),
       interrupt_(fabric.scheduler(), std::move(on_interrupt)),
-      model_(fabric, node, *this) {}
+      model_(infinihost::kModel.create(fabric, node, *this)) {}
 
 uint32_t Slot::Read(Bar bar, uint32_t offset) {
   if (failed_ && bar == Bar::kRegisters && offset == kCommandControl) return kInternalError;
   RegisterBytes bytes{};
-  model_.Read(static_cast<infinihost::Bar>(bar), offset, bytes);
+  model_->Read(static_cast<adapters::Bar>(bar), offset, bytes);
   return be32toh(std::bit_cast<uint32_t>(bytes));
 }
 
@@ -36,8 +38,8 @@ void Slot::Write(Bar bar, uint32_t offset, uint32_t value) {
     OnCommand(value);
     if (failed_) return;
   }
-  model_.Write(static_cast<infinihost::Bar>(bar), offset,
-               std::bit_cast<RegisterBytes>(htobe32(value)));
+  model_->Write(static_cast<adapters::Bar>(bar), offset,
+                std::bit_cast<RegisterBytes>(htobe32(value)));
 }
 
 std::vector<harness::FirmwareCommand> Slot::EndRecording() {

@@ -11,7 +11,7 @@ namespace ibconform::fabric {
 // Whether a port's link layer would take the packet in.
 bool IsIntact(const spec::Packet& packet);
 
-class Journey {
+class Transit {
  public:
   // A copy of the packet at an end port. On a switch, `port` is where it came in.
   struct Arrival {
@@ -20,7 +20,7 @@ class Journey {
   };
 
   // A packet that crosses more cables than `most_cables` is taken to be in a loop.
-  Journey(spec::Packet& packet, Traps& traps, size_t most_cables);
+  Transit(spec::Packet& packet, Traps& traps, size_t most_cables);
 
   // Follows the packet from this port to its ends, and changes it as the switches do.
   std::vector<Arrival> From(Port& source);

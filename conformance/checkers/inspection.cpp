@@ -1,25 +1,25 @@
-#include "conformance/checkers/seen.h"
+#include "conformance/checkers/inspection.h"
 
 #include "conformance/spec/layouts/node.h"
 
 namespace ibconform::checkers {
 
-void Seen::Report(CheckId id, fmt::string_view detail, fmt::format_args values) const {
+void Inspection::Report(CheckId id, fmt::string_view detail, fmt::format_args values) const {
   Tally& tally = results_.tallies[static_cast<size_t>(id)];
   if (++tally.broken > Tally::kBreachesKept) return;
-  const Check& check = AllChecks()[static_cast<size_t>(id)];
-  tally.first.push_back({sighting.number,
+  const Check& check = *std::ranges::find(AllChecks(), id, &Check::id);
+  tally.first.push_back({observation.number,
                          fmt::format("LID {:#x} to {:#x}: {}", source.value(), destination.value(),
                                      fmt::vformat(detail, values)),
                          check.blames_agent ? Agent() : check.rule.role});
 }
 
-void Seen::CannotJudge(std::initializer_list<CheckId> ids) const {
-  if (!sighting.judged || !is_in_doubt_) return;
+void Inspection::CannotJudge(std::initializer_list<CheckId> ids) const {
+  if (!observation.judged || !is_in_doubt_) return;
   for (const CheckId id : ids) ++results_.tallies[static_cast<size_t>(id)].unjudged;
 }
 
-spec::Role Seen::Agent() const {
+spec::Role Inspection::Agent() const {
   using spec::MadClass;
   using spec::Method;
   const bool asks = method() == Method::kGet || method() == Method::kSet;

@@ -1,4 +1,4 @@
-#include "conformance/suites/support/groups.h"
+#include "conformance/rigs/multicast/groups.h"
 
 #include "conformance/suites/support/features.h"
 

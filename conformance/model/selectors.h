@@ -4,9 +4,9 @@
 #include <string>
 #include <vector>
 
-#include "conformance/harness/conformance.h"
+#include "conformance/model/vocabulary.h"
 
-namespace ibconform::suites {
+namespace ibconform::model {
 
 // Since FDR a link carries more data than its nominal rate suggests: 25 Gb/s of EDR beat 30 of SDR.
 // OpenSM ranks rates by data and opa-fm by name, so only what holds in both orders is demanded.
@@ -36,7 +36,7 @@ inline constexpr Quantity kGroupRate{"rate", mc_member::kRateSelector, mc_member
 inline constexpr Quantity kGroupLifetime{"lifetime", mc_member::kLifeTimeSelector,
                                          mc_member::kLifeTime};
 
-struct Demand {
+struct Constraint {
   Quantity quantity;
   Selector selector;
   uint64_t code;
@@ -53,6 +53,6 @@ struct Demand {
 };
 
 // Each selector with each defined code.
-std::vector<Demand> DemandsOn(const Quantity& quantity);
+std::vector<Constraint> ConstraintsOn(const Quantity& quantity);
 
-}  // namespace ibconform::suites
+}  // namespace ibconform::model

@@ -1,11 +1,11 @@
-#include "conformance/suites/sa/selectors.h"
+#include "conformance/model/selectors.h"
 
 #include <fmt/format.h>
 
 #include <array>
 #include <numeric>
 
-namespace ibconform::suites {
+namespace ibconform::model {
 namespace {
 
 constexpr std::array kSelectorNames{"greater than", "less than", "exactly", "best"};
@@ -47,14 +47,14 @@ bool Quantity::Fits(uint64_t code, uint64_t most) const {
   return (is_rate() ? MegabitsOfRateCode(code) : code) > 0 && !SurelyLess(most, code);
 }
 
-bool Demand::MetBy(uint64_t other_code) const {
+bool Constraint::MetBy(uint64_t other_code) const {
   if (selector == Selector::kBest) return true;
   if (other_code == code || selector == Selector::kExactly) return SurelyMetBy(other_code);
   return selector == Selector::kGreaterThan ? !quantity.SurelyLess(other_code, code)
                                             : !quantity.SurelyLess(code, other_code);
 }
 
-bool Demand::SurelyMetBy(uint64_t other_code) const {
+bool Constraint::SurelyMetBy(uint64_t other_code) const {
   switch (selector) {
     case Selector::kGreaterThan:
       return quantity.SurelyLess(code, other_code);
@@ -67,18 +67,18 @@ bool Demand::SurelyMetBy(uint64_t other_code) const {
   }
 }
 
-std::string Demand::Name() const {
+std::string Constraint::Name() const {
   return fmt::format("{} code {}", kSelectorNames[static_cast<size_t>(selector)], code);
 }
 
-std::vector<Demand> DemandsOn(const Quantity& quantity) {
-  std::vector<Demand> demands;
+std::vector<Constraint> ConstraintsOn(const Quantity& quantity) {
+  std::vector<Constraint> constraints;
   for (size_t selector = 0; selector < kSelectorNames.size(); ++selector) {
     for (const uint64_t code : quantity.DefinedCodes()) {
-      demands.push_back({quantity, static_cast<Selector>(selector), code});
+      constraints.push_back({quantity, static_cast<Selector>(selector), code});
     }
   }
-  return demands;
+  return constraints;
 }
 
-}  // namespace ibconform::suites
+}  // namespace ibconform::model

@@ -110,14 +110,15 @@ inline void DeriveForDevices(std::string_view group, const std::string& name,
                              const Verifies& verifies, const Needs& needs,
                              const std::function<void(Device&)>& body) {
   using enum DeviceKind;
-  constexpr std::array kSuffixes{"_on_host", "_on_switch", "_on_infinihost", "_on_local"};
-  for (const DeviceKind kind : {kHost, kSwitch, kInfinihost, kLocal}) {
+  for (const auto& [each, suffix] :
+       {std::pair(kHost, "_on_host"), std::pair(kSwitch, "_on_switch"),
+        std::pair(kInfinihost, "_on_infinihost"), std::pair(kLocal, "_on_local")}) {
+    const DeviceKind kind = each;
     if (kind == kLocal && !needs.abilities.empty()) continue;
-    DeriveTest(group, name + kSuffixes.at(static_cast<size_t>(kind)), verifies, needs,
-               [kind, body](Scenario& test) {
-                 Device device(test, kind);
-                 body(device);
-               });
+    DeriveTest(group, name + suffix, verifies, needs, [kind, body](Scenario& test) {
+      Device device(test, kind);
+      body(device);
+    });
   }
 }
 

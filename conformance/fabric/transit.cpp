@@ -1,4 +1,4 @@
-#include "conformance/fabric/journey.h"
+#include "conformance/fabric/transit.h"
 
 #include <algorithm>
 
@@ -42,7 +42,7 @@ bool IsIntact(const spec::Packet& packet) {
          spec::Read(packet.lrh(), spec::lrh::kLVer) == 0;
 }
 
-Journey::Journey(spec::Packet& packet, Traps& traps, size_t most_cables)
+Transit::Transit(spec::Packet& packet, Traps& traps, size_t most_cables)
     : packet_(packet),
       traps_(traps),
       cables_left_(most_cables),
@@ -50,7 +50,7 @@ Journey::Journey(spec::Packet& packet, Traps& traps, size_t most_cables)
       management_(intact_ && packet.vl() == kManagementVl),
       directed_(management_ && IsDirected(packet) && packet.IcrcIsRight()) {}
 
-std::vector<Journey::Arrival> Journey::From(Port& source) {
+std::vector<Transit::Arrival> Transit::From(Port& source) {
   if (intact_ && source.is_end_port() && source.Owns(packet_.destination())) {
     if (management_ || source.state() == PortState::kActive) return {{&source, packet_.vl()}};
     return {};
@@ -74,14 +74,14 @@ std::vector<Journey::Arrival> Journey::From(Port& source) {
   return std::move(arrivals_);
 }
 
-void Journey::Transmit(Port& output, uint8_t input) {
+void Transit::Transmit(Port& output, uint8_t input) {
   const uint8_t vl = management_ || !intact_ ? kManagementVl : output.VlOf(packet_.sl(), input);
   if (!MayLeave(output, vl)) return;
   CountTraffic(output, true);
   on_cables_.push_back({output.peer(), vl});
 }
 
-bool Journey::MayLeave(Port& output, uint8_t vl) {
+bool Transit::MayLeave(Port& output, uint8_t vl) {
   const bool is_data = intact_ && !management_;
   if (!output.peer() || output.state() < (is_data ? PortState::kActive : PortState::kInit) ||
       (is_data && (vl >= output.operational_vls() || !FitsMtu(output, packet_)))) {
@@ -96,7 +96,7 @@ bool Journey::MayLeave(Port& output, uint8_t vl) {
   return true;
 }
 
-void Journey::Receive(const Arrival& hop) {
+void Transit::Receive(const Arrival& hop) {
   Port& port = *hop.port;
   if (!intact_ || (!management_ && hop.vl >= port.operational_vls())) {
     port.hardware().Count(Counter::kRcvErrors);
@@ -118,7 +118,7 @@ void Journey::Receive(const Arrival& hop) {
   }
 }
 
-void Journey::Relay(const Arrival& hop) {
+void Transit::Relay(const Arrival& hop) {
   const Lid lid = packet_.destination();
   if (management_ && lid == kPermissiveLid) {
     AtPort0(hop);
@@ -129,7 +129,7 @@ void Journey::Relay(const Arrival& hop) {
   }
 }
 
-void Journey::RelayUnicast(const Arrival& hop) {
+void Transit::RelayUnicast(const Arrival& hop) {
   const Node& node = hop.port->node();
   const std::optional<uint8_t> output = node.RouteOf(packet_.destination());
   if (!output || output == hop.port->number() ||
@@ -142,7 +142,7 @@ void Journey::RelayUnicast(const Arrival& hop) {
   }
 }
 
-void Journey::RelayMulticast(const Arrival& hop) {
+void Transit::RelayMulticast(const Arrival& hop) {
   const Node& node = hop.port->node();
   std::vector<uint8_t> outputs = node.MulticastPortsOf(packet_.destination());
   if (outputs.empty()) outputs = DefaultMulticastPorts(*hop.port);
@@ -157,7 +157,7 @@ void Journey::RelayMulticast(const Arrival& hop) {
   }
 }
 
-void Journey::AtPort0(const Arrival& hop) {
+void Transit::AtPort0(const Arrival& hop) {
   const Node& node = hop.port->node();
   Port& port0 = node.port(0);
   if (!management_ && port0.state() < PortState::kArmed) return;
@@ -185,7 +185,7 @@ void Journey::AtPort0(const Arrival& hop) {
 }
 
 // Data is counted from the LRH up to the VCRC.
-void Journey::CountTraffic(const Port& port, bool leaving) const {
+void Transit::CountTraffic(const Port& port, bool leaving) const {
   PortHardware& hardware = port.hardware();
   hardware.Count(leaving ? Counter::kXmitData : Counter::kRcvData, packet_.size() / 4);
   hardware.Count(leaving ? Counter::kXmitPackets : Counter::kRcvPackets);

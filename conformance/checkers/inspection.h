@@ -11,15 +11,15 @@
 
 namespace ibconform::checkers {
 
-class Seen {
+class Inspection {
  public:
-  Seen(const Sighting& of, Results& results) : sighting(of), results_(results) {}
+  Inspection(const Observation& of, Results& results) : observation(of), results_(results) {}
 
   // Returns `holds`. The rest is formatted only if it does not.
   template <class... Value>
   bool Expect(CheckId id, bool holds, fmt::format_string<Value...> detail,
               Value&&... values) const {
-    if (!sighting.judged) return holds;
+    if (!observation.judged) return holds;
     if (!holds && is_in_doubt_) {
       CannotJudge({id});
       return false;
@@ -36,8 +36,8 @@ class Seen {
 
   // For the checks that rest on a conversation's past. If some of that may have been forgotten,
   // what does not hold counts as unjudged, and accuses nobody.
-  [[nodiscard]] Seen InDoubtIf(bool may_have_forgotten) const {
-    Seen copy = *this;
+  [[nodiscard]] Inspection InDoubtIf(bool may_have_forgotten) const {
+    Inspection copy = *this;
     copy.is_in_doubt_ = may_have_forgotten;
     return copy;
   }
@@ -53,7 +53,7 @@ class Seen {
   uint64_t tid() const { return Get(spec::mad::kTid); }
   uint64_t attribute() const { return Get(spec::mad::kAttribute); }
 
-  const Sighting& sighting;
+  const Observation& observation;
   Lid source;
   Lid destination;
   Qpn qp;

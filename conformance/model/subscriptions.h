@@ -15,7 +15,7 @@ namespace ibconform::model {
 namespace inform = spec::inform_info;
 
 // A notice, and the port that it is about.
-struct Happening {
+struct Event {
   spec::Record notice{spec::notice::kLayout};
   Gid gid{};
   unsigned first_lid = 0;
@@ -43,29 +43,29 @@ inline Bytes IdentityOf(const spec::Record& filter) {
   return {identity.bytes().begin(), identity.bytes().end()};
 }
 
-inline bool IsAbout(const spec::Record& filter, const Happening& happening) {
-  if (!filter.IsZero(inform::kGid)) return filter.GetGid(inform::kGid) == happening.gid;
+inline bool IsAbout(const spec::Record& filter, const Event& event) {
+  if (!filter.IsZero(inform::kGid)) return filter.GetGid(inform::kGid) == event.gid;
   const uint64_t begin = filter.Get(inform::kLidRangeBegin);
   const uint64_t end = filter.Get(inform::kLidRangeEnd);
-  for (unsigned i = 0; i < happening.lid_count; ++i) {
-    const unsigned lid = happening.first_lid + i;
+  for (unsigned i = 0; i < event.lid_count; ++i) {
+    const unsigned lid = event.first_lid + i;
     if (begin == 0xFFFF || (end == 0 && lid == begin) || (begin <= lid && lid <= end)) return true;
   }
   return false;
 }
 
-inline bool Wants(const spec::Record& filter, const Happening& happening) {
+inline bool Wants(const spec::Record& filter, const Event& event) {
   const auto agrees = [&](const spec::Field& ours, const spec::Field& theirs) {
-    return filter == filter.WithOnes(ours) || filter.Get(ours) == happening.notice.Get(theirs);
+    return filter == filter.WithOnes(ours) || filter.Get(ours) == event.notice.Get(theirs);
   };
-  return IsAbout(filter, happening) &&
-         filter.Get(inform::kIsGeneric) == happening.notice.Get(spec::notice::kIsGeneric) &&
+  return IsAbout(filter, event) &&
+         filter.Get(inform::kIsGeneric) == event.notice.Get(spec::notice::kIsGeneric) &&
          agrees(inform::kType, spec::notice::kType) &&
          agrees(inform::kTrapNumber, spec::notice::kTrapNumber) &&
          agrees(inform::kProducerType, spec::notice::kProducerType);
 }
 
-class Table {
+class SubscriptionTable {
  public:
   void Subscribe(unsigned subscriber, uint64_t source_qp, bool trusted,
                  const spec::Record& filter) {
@@ -76,14 +76,13 @@ class Table {
     return trusted_.erase({subscriber, IdentityOf(filter)}) == 1;
   }
 
-  std::multiset<Recipient> Reports(const Happening& happening) const {
-    const uint64_t trap = happening.notice.Get(spec::notice::kTrapNumber);
-    const bool secret =
-        happening.notice.Get(spec::notice::kIsGeneric) && trap >= 256 && trap <= 259;
+  std::multiset<Recipient> Reports(const Event& event) const {
+    const uint64_t trap = event.notice.Get(spec::notice::kTrapNumber);
+    const bool secret = event.notice.Get(spec::notice::kIsGeneric) && trap >= 256 && trap <= 259;
     std::multiset<Recipient> recipients;
     for (const auto& [key, trusted] : trusted_) {
       const spec::Record filter(inform::kLayout, key.second);
-      if (Wants(filter, happening) && (trusted || !secret)) {
+      if (Wants(filter, event) && (trusted || !secret)) {
         recipients.emplace(key.first, filter.Get(inform::kQpn));
       }
     }

@@ -1,0 +1,1 @@
+ibconform_library(multicast_rig DEPENDS harness GTest::gmock)
