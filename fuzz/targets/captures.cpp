@@ -11,15 +11,16 @@ void ReadCapture(ByteView bytes) {
   if (!Accepts([&] { reader.emplace(FileWith(TextOf(bytes))); })) return;
   checkers::Traffic traffic;
   uint64_t last = 0;
-  while (std::optional<checkers::Observation> sighting = reader->Next()) {
-    Require(sighting->number > last && sighting->number <= bytes.size(),
+  while (std::optional<checkers::Observation> observation = reader->Next()) {
+    Require(observation->number > last && observation->number <= bytes.size(),
             "frames are numbered in order");
-    Require(sighting->bytes.size() <= sighting->wire_size, "no more is captured than was sent");
-    last = sighting->number;
+    Require(observation->bytes.size() <= observation->wire_size,
+            "no more is captured than was sent");
+    last = observation->number;
     // In a buffer of its own, a read past its end does not go unseen.
-    const Bytes packet(sighting->bytes.begin(), sighting->bytes.end());
-    sighting->bytes = packet;
-    traffic.Inspect(*sighting);
+    const Bytes packet(observation->bytes.begin(), observation->bytes.end());
+    observation->bytes = packet;
+    traffic.Inspect(*observation);
   }
   Require(last > 0 || !reader->Trouble().empty(), "a capture with no packet is complained of");
 }

@@ -9,13 +9,16 @@
 namespace ibconform::fuzz {
 namespace {
 
-void RequireTransportRoundTrip(const spec::Packet& packet) {
+void RequireTransportRoundTrip(const spec::TransportPacket& packet) {
   using transport::Service;
   for (const Service service : {Service::kRc, Service::kUc, Service::kUd}) {
     if (!IsOfService(packet, service)) continue;
     const std::optional<transport::Headers> headers = Parse(packet, service);
     if (!headers) continue;
-    const spec::Packet again = Build(packet.envelope(), service, *headers);
+    transport::HeaderRoom room{};
+    Bytes bytes;
+    Build(service, *headers, room).AppendTo(bytes);
+    const spec::TransportPacket again(bytes);
     const std::optional<transport::Headers> same = Parse(again, service);
     Require(same && again.opcode() == packet.opcode() && same->psn == headers->psn &&
                 same->immediate == headers->immediate && same->syndrome == headers->syndrome &&
@@ -35,7 +38,7 @@ void RequireRoundTrips(const spec::Packet& packet) {
   Require(
       std::ranges::equal(spec::Packet(again.envelope(), again.payload()).bytes(), built.bytes()),
       "a packet is its envelope and its payload");
-  RequireTransportRoundTrip(packet);
+  RequireTransportRoundTrip(packet.transport());
 }
 
 void SpoilPacket(spec::Packet& packet, Input& input) {

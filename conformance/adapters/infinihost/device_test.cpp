@@ -98,6 +98,17 @@ class DeviceTest : public testing::Test, private HostBus {
   void SetInterrupt(bool asserted) override { interrupt = asserted; }
 };
 
+TEST_F(DeviceTest, AddressesDecodeToTheirBars) {
+  adapters::ConfigSpace& config = device.config();
+  config.Write(0x10, 4, 0xE0000000);
+  config.Write(0x18, 4, 0xF0000000);
+  EXPECT_EQ(config.Decode(0xE00FFFFF).value().bar, kRegisterBar);
+  EXPECT_EQ(config.Decode(0xF07FFFFF).value().bar, kDoorbellBar);
+  EXPECT_EQ(config.Decode(0xF0001010).value().offset, 0x1010U);
+  EXPECT_FALSE(config.Decode(0xE0100000));
+  EXPECT_FALSE(config.Decode(0));
+}
+
 TEST_F(DeviceTest, BarsTellTheirSizes) {
   for (const unsigned bar : {0x10, 0x18, 0x20}) device.config().Write(bar, 4, ~0U);
   EXPECT_EQ(device.config().Read(0x00, 4), 0x5A4415B3U);
