@@ -1,1 +1,1 @@
-ibconform_library(multicast_rig DEPENDS harness GTest::gmock)
+ibconform_library(multicast_rig DEPENDS sa_rig)

@@ -1,6 +1,6 @@
 #include "conformance/rigs/multicast/groups.h"
 
-#include "conformance/suites/support/features.h"
+#include "conformance/rigs/sa/features.h"
 
 namespace ibconform::suites {
 

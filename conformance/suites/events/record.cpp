@@ -2,11 +2,11 @@
 #include <set>
 
 #include "conformance/harness/conformance.h"
+#include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/sa_queries.h"
 #include "conformance/spec/requirements/subscriptions.h"
 #include "conformance/suites/events/notices.h"
 #include "conformance/suites/events/subscriber.h"
-#include "conformance/suites/support/features.h"
 
 namespace ibconform::suites {
 namespace {

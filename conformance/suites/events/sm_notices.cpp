@@ -1,10 +1,10 @@
 // Traps 64 to 67, which the SM issues itself.
 #include "conformance/harness/conformance.h"
 #include "conformance/rigs/multicast/groups.h"
+#include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/reports.h"
 #include "conformance/suites/events/notices.h"
 #include "conformance/suites/events/subscriber.h"
-#include "conformance/suites/support/features.h"
 
 namespace ibconform::suites {
 namespace {

@@ -1,13 +1,13 @@
 // Alias GUIDs, which Set and Delete of GUIDInfoRecord give to a port.
 #include "conformance/harness/conformance.h"
 #include "conformance/rigs/multicast/groups.h"
+#include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/sa_queries.h"
 #include "conformance/spec/requirements/sa_records.h"
 #include "conformance/suites/sa/members.h"
 #include "conformance/suites/sa/paths.h"
 #include "conformance/suites/sa/populate.h"
 #include "conformance/suites/sa/services.h"
-#include "conformance/suites/support/features.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites {

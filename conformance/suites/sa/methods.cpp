@@ -5,11 +5,11 @@
 
 #include "conformance/harness/conformance.h"
 #include "conformance/rigs/multicast/groups.h"
+#include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/sa_queries.h"
 #include "conformance/suites/sa/populate.h"
 #include "conformance/suites/sa/services.h"
 #include "conformance/suites/sa/truth.h"
-#include "conformance/suites/support/features.h"
 #include "conformance/suites/support/subscriptions.h"
 
 namespace ibconform::suites {

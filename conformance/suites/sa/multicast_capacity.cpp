@@ -1,10 +1,10 @@
 // Multicast groups, where switches have small tables or none.
 #include "conformance/harness/conformance.h"
 #include "conformance/rigs/multicast/groups.h"
+#include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/multicast.h"
 #include "conformance/suites/sa/members.h"
 #include "conformance/suites/sa/populate.h"
-#include "conformance/suites/support/features.h"
 
 namespace ibconform::suites {
 namespace {

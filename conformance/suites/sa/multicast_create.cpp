@@ -7,11 +7,11 @@
 #include "conformance/harness/conformance.h"
 #include "conformance/model/selectors.h"
 #include "conformance/rigs/multicast/groups.h"
+#include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/multicast.h"
 #include "conformance/spec/requirements/paths.h"
 #include "conformance/suites/sa/members.h"
 #include "conformance/suites/sa/populate.h"
-#include "conformance/suites/support/features.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites {

@@ -4,12 +4,12 @@
 #include "conformance/harness/conformance.h"
 #include "conformance/model/selectors.h"
 #include "conformance/rigs/multicast/groups.h"
+#include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/multicast.h"
 #include "conformance/spec/requirements/paths.h"
 #include "conformance/spec/requirements/sa_queries.h"
 #include "conformance/suites/sa/members.h"
 #include "conformance/suites/sa/populate.h"
-#include "conformance/suites/support/features.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites {

@@ -6,10 +6,10 @@
 
 #include "conformance/harness/conformance.h"
 #include "conformance/model/routes.h"
+#include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/paths.h"
 #include "conformance/suites/sa/paths.h"
 #include "conformance/suites/sa/populate.h"
-#include "conformance/suites/support/features.h"
 #include "conformance/suites/support/knowledge.h"
 #include "conformance/suites/support/plans.h"
 

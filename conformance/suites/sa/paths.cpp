@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "conformance/model/paths.h"
+#include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/paths.h"
 #include "conformance/suites/support/claims.h"
-#include "conformance/suites/support/features.h"
 
 namespace ibconform::suites {
 namespace {

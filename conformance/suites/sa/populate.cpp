@@ -1,7 +1,7 @@
 #include "conformance/suites/sa/populate.h"
 
 #include "conformance/rigs/multicast/groups.h"
-#include "conformance/suites/support/features.h"
+#include "conformance/rigs/sa/features.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites {

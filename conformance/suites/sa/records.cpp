@@ -5,10 +5,10 @@
 #include <map>
 
 #include "conformance/harness/conformance.h"
+#include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/sa_records.h"
 #include "conformance/suites/sa/populate.h"
 #include "conformance/suites/sa/truth.h"
-#include "conformance/suites/support/features.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites {

@@ -1,10 +1,10 @@
 // What clients have registered, across a restart of an SA that is told to keep it.
 #include "conformance/harness/conformance.h"
 #include "conformance/rigs/multicast/groups.h"
+#include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/sa_queries.h"
 #include "conformance/suites/sa/members.h"
 #include "conformance/suites/sa/services.h"
-#include "conformance/suites/support/features.h"
 #include "conformance/suites/support/subscriptions.h"
 #include "conformance/suites/support/tables.h"
 

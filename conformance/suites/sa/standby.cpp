@@ -1,9 +1,9 @@
 // The SA on a subnet with a second SM.
 #include "conformance/harness/conformance.h"
+#include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/sa_queries.h"
 #include "conformance/spec/requirements/sa_records.h"
 #include "conformance/suites/sa/populate.h"
-#include "conformance/suites/support/features.h"
 
 namespace ibconform::suites {
 namespace {

@@ -6,10 +6,10 @@
 
 #include "conformance/harness/conformance.h"
 #include "conformance/model/partitions.h"
+#include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/sa_records.h"
 #include "conformance/suites/sa/populate.h"
 #include "conformance/suites/sa/truth.h"
-#include "conformance/suites/support/features.h"
 #include "conformance/suites/support/plans.h"
 #include "conformance/suites/support/subscriptions.h"
 

@@ -1,4 +1,4 @@
-#include "conformance/suites/support/features.h"
+#include "conformance/rigs/sa/features.h"
 
 #include <fmt/format.h>
 

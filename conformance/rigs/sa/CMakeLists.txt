@@ -1,0 +1,1 @@
+ibconform_library(sa_rig DEPENDS harness GTest::gmock)
