@@ -17,11 +17,23 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/ci/baselines ${PROJECT_SOURCE_DIR}/hwtes
                   ${PROJECT_SOURCE_DIR}/conformance/targets/profiles DESTINATION share/ibconform)
 
 install(FILES ${PROJECT_SOURCE_DIR}/reference/ipoib/plugin/ibconform_ipoib.h DESTINATION include)
-foreach(folder spec fabric harness suites/support suites/verbs_rig)
-  install(DIRECTORY ${PROJECT_SOURCE_DIR}/conformance/${folder}/
-          DESTINATION include/ibconform/conformance/${folder} FILES_MATCHING PATTERN *.h
-          PATTERN console EXCLUDE PATTERN topology EXCLUDE PATTERN test_rig.h EXCLUDE)
+# The public headers: those that the manual shows, and what they include. A test may cite any rule.
+set(public_harness checks conformance host mad_port outcome registry reply sa_client scenario
+    settings smp_client subnet wire_log)
+set(public_fabric fabric faults node scheduler topology)
+set(public_spec codes field layouts packet rate record requirement routing_headers transport_packet
+    types)
+set(public_spec/layouts counters inform_info mad mc_member node notice packet path_record port_info
+    service_record tables topology_records)
+set(public_suites/support tables)
+foreach(folder harness fabric spec spec/layouts suites/support)
+  foreach(name ${public_${folder}})
+    install(FILES ${PROJECT_SOURCE_DIR}/conformance/${folder}/${name}.h
+            DESTINATION include/ibconform/conformance/${folder})
+  endforeach()
 endforeach()
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/conformance/spec/requirements
+        DESTINATION include/ibconform/conformance/spec)
 
 configure_package_config_file(ibconformConfig.cmake.in ibconformConfig.cmake
                               INSTALL_DESTINATION lib/cmake/ibconform)

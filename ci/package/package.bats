@@ -26,6 +26,12 @@ setup_file() {
   [[ $(ibconform fabric --topology fat-tree:4,2 -- saquery NR | grep -c NodeRecord) == 14 ]]
 }
 
+@test "the public headers need no others, and show no target" {
+  cd "$PREFIX/include/ibconform"
+  find conformance -name '*.h' -printf '#include "%p"\n' | c++ -std=c++20 -I . -E -x c++ - >/dev/null
+  [[ -e conformance/fabric/faults.h && ! -e conformance/harness/target.h ]]
+}
+
 @test "a project outside the tree builds tests and a plug-in of its own" {
   cp -r "$PREFIX/share/doc/ibconform/docs/examples/own-tests" .
   cp "$PREFIX/share/ibconform/example_ipoib.c" own-tests

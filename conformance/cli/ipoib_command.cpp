@@ -13,7 +13,7 @@ namespace {
 
 namespace ipoib = targets::ipoib;
 
-ipoib::Witness LoggerFor(const std::string& host) {
+ipoib::Listener LoggerFor(const std::string& host) {
   return {.on_log = [=](const std::string& message) {
     Say(stderr, fmt::format("ibconform: {}: {}\n", host, message));
   }};

@@ -21,8 +21,9 @@ Json JsonOf(const harness::Finding& finding) {
 }
 
 std::string_view KindOf(const Change* change) {
-  constexpr std::array<std::string_view, 3> kNames{"new", "changed", "fixed"};
-  return change ? kNames.at(static_cast<size_t>(change->kind)) : "none";
+  if (!change) return "none";
+  if (change->kind == Change::Kind::kNew) return "new";
+  return change->kind == Change::Kind::kFixed ? "fixed" : "changed";
 }
 
 Json JsonOf(const Shard& shard) {

@@ -10,7 +10,7 @@ namespace ibconform::fuzz {
 namespace {
 
 // Of the answers about one attribute, some pass, and then some are changed or lost.
-struct Lie {
+struct SendFalseValue {
   uint16_t attribute;
   uint64_t to_pass;
   uint64_t to_tell;
@@ -48,7 +48,7 @@ class UnrulySubnet {
 
   void PlanLie() {
     const spec::Layout& layout = *input_.OneOf(AttributesOf(spec::MadClass::kSubnDirected));
-    Lie lie{layout.attribute, input_.Below(32), input_.OneOf({1U, 2U, 8U, 100U}), {}};
+    SendFalseValue lie{layout.attribute, input_.Below(32), input_.OneOf({1U, 2U, 8U, 100U}), {}};
     if (input_.Below(8) != 1) {
       const bool in_header = input_.Below(8) == 1 || layout.bytes * 8 > spec::smp::kData.width;
       lie.change = input_.ChangeTo(in_header ? spec::mad::kLayout : layout);
@@ -116,7 +116,7 @@ class UnrulySubnet {
     const ByteView mad = packet.payload();
     if (!packet.is_smp() || !IsResponse(static_cast<spec::Method>(Read(mad, spec::mad::kMethod))))
       return {};
-    for (Lie& lie : lies_) {
+    for (SendFalseValue& lie : lies_) {
       if (lie.attribute != Read(mad, spec::mad::kAttribute) || lie.to_tell == 0) continue;
       if (lie.to_pass > 0) {
         --lie.to_pass;
@@ -138,7 +138,7 @@ class UnrulySubnet {
   }
 
   Input& input_;
-  std::vector<Lie> lies_;
+  std::vector<SendFalseValue> lies_;
   bool has_lied_ = false;
   std::vector<fabric::Port*> unplugged_;
   fabric::Fabric fabric_{SmallRing(), 1};

@@ -266,7 +266,10 @@ class IbverbsDevice : public verbs::LocalDevice {
     const auto type = static_cast<verbs::EventType>(event.event_type);
     if (type == kCqError) return cqs_.NumberOf(event.element.cq);
     if (type == kSrqError || type == kSrqLimitReached) return srqs_.NumberOf(event.element.srq);
-    if (type < kDeviceFatal || type == kLastWqeReached) return qps_.NumberOf(event.element.qp);
+    constexpr std::array kOfQp{
+        kQpFatal,          kQpRequestError, kQpAccessError,      kCommunicationEstablished,
+        kSendQueueDrained, kPathMigrated,   kPathMigrationError, kLastWqeReached};
+    if (std::ranges::count(kOfQp, type) > 0) return qps_.NumberOf(event.element.qp);
     return static_cast<uint32_t>(event.element.port_num);
   }
 

@@ -42,10 +42,8 @@ std::string Numbered(uint64_t code, std::initializer_list<const char*> names) {
 }
 
 std::string RateText(spec::LinkRate rate) {
-  constexpr std::array kSpeeds{"SDR", "DDR", "QDR", "FDR10", "FDR", "EDR", "HDR", "NDR"};
   return fmt::format("{:g} Gb/sec ({}X {})", MegabitsOf(rate) / 1000.0,
-                     static_cast<unsigned>(rate.width),
-                     kSpeeds.at(static_cast<size_t>(rate.speed)));
+                     static_cast<unsigned>(rate.width), AboutSpeed(rate.speed).name);
 }
 
 Entry Table(uint64_t size, const std::function<std::string(unsigned)>& text) {

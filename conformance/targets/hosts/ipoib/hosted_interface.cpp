@@ -45,12 +45,12 @@ ibc_config ConfigFor(const harness::IpoibPlan& plan, const ib::mthca::Limits& li
 
 HostedInterface::HostedInterface(fabric::Scheduler& scheduler, Machine& machine, uint8_t port,
                                  PortClients& clients, const Plugin& plugin,
-                                 const harness::IpoibPlan& plan, Witness witness)
+                                 const harness::IpoibPlan& plan, Listener listener)
     : scheduler_(scheduler),
       clients_(clients),
       plugin_(plugin),
       config_(ConfigFor(plan, machine.driver().limits())),
-      witness_(std::move(witness)),
+      listener_(std::move(listener)),
       timer_(scheduler,
              [this] {
                if (plugin_.table->on_timer)
@@ -68,7 +68,7 @@ HostedInterface::HostedInterface(fabric::Scheduler& scheduler, Machine& machine,
 // By now the verdict is reached, so a crash here is left to end the worker, which is a verdict too.
 HostedInterface::~HostedInterface() {
   host_ = {};
-  witness_ = {};
+  listener_ = {};
   if (self_ && !condemned_) plugin_.table->close(self_);
 }
 
@@ -143,8 +143,8 @@ void HostedInterface::Call(const char* function, const std::function<void()>& ca
 void HostedInterface::Condemn(Offence::Kind kind, const std::string& text) {
   condemned_ = true;
   status_.carrier = false;
-  if (!witness_.on_offence) throw std::runtime_error("the IPoIB datapath has failed: " + text);
-  witness_.on_offence({kind, text});
+  if (!listener_.on_offence) throw std::runtime_error("the IPoIB datapath has failed: " + text);
+  listener_.on_offence({kind, text});
 }
 
 void HostedInterface::CallLater(const char* function, std::function<void()> call) {

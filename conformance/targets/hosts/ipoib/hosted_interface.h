@@ -17,7 +17,7 @@ class HostedInterface : public harness::IpoibEndpoint,
  public:
   HostedInterface(fabric::Scheduler& scheduler, Machine& machine, uint8_t port,
                   PortClients& clients, const Plugin& plugin, const harness::IpoibPlan& plan,
-                  Witness witness);
+                  Listener listener);
   ~HostedInterface() override;
 
   // Has the plug-in open the interface, and sets it up.
@@ -56,7 +56,7 @@ class HostedInterface : public harness::IpoibEndpoint,
   PortClients& clients_;
   Plugin plugin_;
   ibc_config config_;
-  Witness witness_;
+  Listener listener_;
   Host host_;
   fabric::Timer soon_{scheduler_, [this] { CatchUp(); }};
   fabric::Timer timer_;

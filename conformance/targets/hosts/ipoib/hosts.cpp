@@ -17,7 +17,7 @@ class Hosts::Node : private ib::mthca::Listener {
         clients_.try_emplace(port.number(), scheduler, hosts.stacks_.At(port), channel.port())
             .first->second;
     return interfaces_.emplace_back(scheduler, machine_, port.number(), clients, hosts.plugin_,
-                                    plan, hosts.witness_);
+                                    plan, hosts.listener_);
   }
 
  private:
@@ -37,8 +37,8 @@ class Hosts::Node : private ib::mthca::Listener {
   std::deque<HostedInterface> interfaces_;
 };
 
-Hosts::Hosts(PortStacks& stacks, Plugin plugin, Witness witness)
-    : stacks_(stacks), plugin_(plugin), witness_(std::move(witness)) {}
+Hosts::Hosts(PortStacks& stacks, Plugin plugin, Listener listener)
+    : stacks_(stacks), plugin_(plugin), listener_(std::move(listener)) {}
 
 Hosts::~Hosts() = default;
 

@@ -19,7 +19,7 @@ struct Offence {
 };
 
 // Both may be left empty. `on_offence` may throw, and throws std::runtime_error if it is empty.
-struct Witness {
+struct Listener {
   std::function<void(const Offence&)> on_offence{};
   std::function<void(const std::string& message)> on_log{};
 };
@@ -27,7 +27,7 @@ struct Witness {
 // It must end before the stacks do.
 class Hosts {
  public:
-  explicit Hosts(PortStacks& stacks, Plugin plugin = {}, Witness witness = {});
+  explicit Hosts(PortStacks& stacks, Plugin plugin = {}, Listener listener = {});
   ~Hosts();
 
   // The port's node gets an InfiniHost and the reference driver, whose events are then ours. A port
@@ -39,7 +39,7 @@ class Hosts {
 
   PortStacks& stacks_;
   Plugin plugin_;
-  Witness witness_;
+  Listener listener_;
   std::map<fabric::NodeIndex, std::unique_ptr<Node>> nodes_;
 };
 

@@ -48,7 +48,7 @@ struct ServiceTable {
   }
   static void Log(Self& self, const char* message) {
     self.last_words_ = message;
-    if (self.witness_.on_log) self.witness_.on_log(message);
+    if (self.listener_.on_log) self.listener_.on_log(message);
   }
   static int64_t Now(Self& self) { return self.scheduler_.now().time_since_epoch().count(); }
   static void SetTimer(Self& self, int64_t when) {

@@ -12,10 +12,13 @@ namespace wire = ib::wire;
 // kClosed is no news to a test, which sees time-wait on the wire.
 std::optional<spec::CmNews> NewsOf(ib::cm::Event::Kind kind) {
   using enum spec::CmNews;
-  constexpr std::array<std::optional<spec::CmNews>, 9> kByKind{
-      kRequested,    kReplied,     kEstablished, kRejected, kUnreachable,
-      kDisconnected, std::nullopt, kAsked,       kAnswered};
-  return kByKind.at(static_cast<size_t>(kind));
+  using Kind = ib::cm::Event::Kind;
+  static const std::map<Kind, spec::CmNews> kNews{
+      {Kind::kRequested, kRequested},     {Kind::kReplied, kReplied},
+      {Kind::kEstablished, kEstablished}, {Kind::kRejected, kRejected},
+      {Kind::kUnreachable, kUnreachable}, {Kind::kDisconnected, kDisconnected},
+      {Kind::kSidrRequested, kAsked},     {Kind::kSidrReplied, kAnswered}};
+  return kind == Kind::kClosed ? std::nullopt : std::optional(kNews.at(kind));
 }
 
 struct AsRecord {

@@ -236,9 +236,12 @@ verbs::AsyncEvent ForTester(const mthca::QueueEvent& event) {
 
 verbs::AsyncEvent ForTester(const mthca::PortEvent& event) {
   using enum verbs::EventType;
-  constexpr std::array kInOrderOfNews{kPortActive, kPortError, kLidChange,
-                                      kPKeyChange, kSmChange,  kClientReregister};
-  return {kInOrderOfNews.at(Raw(event.kind)), event.port};
+  using Kind = mthca::PortEventKind;
+  static const std::map<Kind, verbs::EventType> kTypes{
+      {Kind::kActive, kPortActive}, {Kind::kDown, kPortError},
+      {Kind::kNewLid, kLidChange},  {Kind::kNewPKeys, kPKeyChange},
+      {Kind::kNewSm, kSmChange},    {Kind::kReregister, kClientReregister}};
+  return {kTypes.at(event.kind), event.port};
 }
 
 }  // namespace ibconform::targets
