@@ -67,7 +67,7 @@ void BecomeProgram(const Command& command, int output) {
 }
 
 // Starts the program, and then becomes its keeper. Both halves throw if they fail.
-void BecomeKeeper(const Command& command, int socket) {
+void BecomeKeeper(const Command& command, pid_t owner, int socket) {
   SetSignalMask(sigfillset);
   signal(SIGCHLD, SIG_DFL);
   prctl(PR_SET_CHILD_SUBREAPER, 1);
@@ -87,6 +87,7 @@ void BecomeKeeper(const Command& command, int socket) {
   for (const int descriptor : {socket, reader, log}) fcntl(descriptor, F_SETFD, 0);
   std::vector<std::string> arguments(keeper::kArgumentCount, "keeper");
   arguments[keeper::kProgram] = std::to_string(program);
+  arguments[keeper::kOwner] = std::to_string(owner);
   arguments[keeper::kSocket] = std::to_string(socket);
   arguments[keeper::kOutput] = std::to_string(reader);
   arguments[keeper::kLog] = std::to_string(log);
@@ -117,10 +118,11 @@ Process::Process(const Command& command) {
   auto [ours, keepers] = SocketPair(SOCK_SEQPACKET);
   socket_ = std::move(ours);
   Pipe complaints;
+  const pid_t owner = getpid();
   keeper_ = OrThrow(fork(), "fork");
   if (keeper_ == 0) {
     try {
-      BecomeKeeper(command, keepers.get());
+      BecomeKeeper(command, owner, keepers.get());
     } catch (const std::exception& error) {
       dprintf(complaints.writer.get(), "%s", error.what());
     }

@@ -147,9 +147,9 @@ TEST_F(Site, Ibdiagnet) {
   // Debian's ibdiagnet is older than 2x links, and does not list routers.
   fabric.LinkDown(store.node().port(2));
   fabric.LinkDown(fabric.FindEndPort("gate"));
-  const std::string output = Run("ibdiagnet -o {}", folder.string());
+  const std::string output = Run("ibdiagnet -o {}", scratch.path().string());
   EXPECT_THAT(output, HasSubstr("No bad link were found"));
-  const fabric::Topology seen = fabric::LoadTopology(folder / "ibdiagnet.lst");
+  const fabric::Topology seen = fabric::LoadTopology(scratch.path() / "ibdiagnet.lst");
   EXPECT_EQ(seen.nodes.size(), fabric.node_count() - 1);
   EXPECT_EQ(2 * seen.links.size(), CablesOf(fabric).size());
 }

@@ -24,15 +24,16 @@ class Keeper {
  public:
   explicit Keeper(char** arguments)
       : program_(std::stoi(arguments[kProgram])),
+        parent_(std::stoi(arguments[kOwner])),
         owner_(std::stoi(arguments[kSocket])),
         output_(std::stoi(arguments[kOutput])),
         in_background_(output_ >= 0),
         log_(std::stoi(arguments[kLog])),
         folder_(arguments[kFolder]) {
-    sigset_t child_ended;
-    sigemptyset(&child_ended);
-    sigaddset(&child_ended, SIGCHLD);
-    endings_ = signalfd(-1, &child_ended, SFD_NONBLOCK);
+    sigset_t awaited;
+    sigemptyset(&awaited);
+    for (const int signal : {SIGCHLD, SIGINT, SIGTERM, SIGHUP}) sigaddset(&awaited, signal);
+    signals_ = signalfd(-1, &awaited, SFD_NONBLOCK);
   }
 
   void Run() {
@@ -45,7 +46,7 @@ class Keeper {
 
  private:
   void Serve() {
-    std::array<pollfd, 3> events{{{owner_, POLLIN}, {output_, POLLIN}, {endings_, POLLIN}}};
+    std::array<pollfd, 3> events{{{owner_, POLLIN}, {output_, POLLIN}, {signals_, POLLIN}}};
     poll(events.data(), events.size(), folder_.empty() ? -1 : kInspectionInterval.count());
     if (events[0].revents) PassSignalOn();
     if (events[1].revents) CopyOutput();
@@ -71,8 +72,11 @@ class Keeper {
   }
 
   void Reap() {
-    signalfd_siginfo ending{};
-    while (read(endings_, &ending, sizeof ending) > 0) continue;
+    // What a program sends to its parent is meant for our owner.
+    for (signalfd_siginfo signal{}; read(signals_, &signal, sizeof signal) > 0;) {
+      if (signal.ssi_signo != SIGCHLD && getppid() == parent_)
+        kill(parent_, static_cast<int>(signal.ssi_signo));
+    }
     int status = 0;
     for (pid_t child = 0; (child = waitpid(-1, &status, WNOHANG)) > 0;) {
       if (child == program_) status_ = status;
@@ -80,10 +84,11 @@ class Keeper {
   }
 
   pid_t program_;
+  pid_t parent_;
   int owner_;
   int output_;
   bool in_background_;
-  int endings_;
+  int signals_;
   BoundedLog log_;
   std::filesystem::path folder_;
   std::chrono::steady_clock::time_point next_inspection_;

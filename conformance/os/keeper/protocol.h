@@ -11,7 +11,8 @@ namespace ibconform::os::keeper {
 
 // Its arguments. A descriptor that it lacks is -1, and a folder that it lacks is empty.
 enum Argument {
-  kProgram = 1,  // The process id.
+  kProgram = 1,  // These two are process ids.
+  kOwner,
   kSocket,
   kOutput,  // The pipe into which the program prints,
   kLog,     // and the file for that.

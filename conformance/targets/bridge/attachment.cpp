@@ -21,12 +21,22 @@ void Append(os::Command& command, const char* variable, const std::string& entry
   list += (list.empty() ? "" : ":") + entry;
 }
 
-// Stands in for the private tree. What is the user's is linked back to its real place.
+// Stands in for the private tree. A program still sees which folders the machine has, and makes
+// only the others. What is the user's is linked back to its real place.
 void MakePrivateRoot(const fs::path& root, const os::View& view) {
-  for (const char* folder : {"var/cache/opensm", "var/log"}) fs::create_directories(root / folder);
-  for (const fs::path& path : os::HostPaths(view).spared) {
-    fs::create_directories(root / path.relative_path().parent_path());
-    fs::create_symlink(path, root / path.relative_path());
+  const os::HostPaths host(view);
+  for (const fs::path& path : host.files) {
+    std::error_code is_no_folder;
+    const fs::directory_iterator entries(path, is_no_folder);
+    if (is_no_folder) continue;
+    fs::create_directories(root / path.relative_path());
+    for (const fs::directory_entry& entry : entries) {
+      const fs::path own = root / entry.path().relative_path();
+      if (std::ranges::count(host.spared, entry.path()) > 0)
+        fs::create_symlink(entry, own);
+      else if (entry.is_directory(is_no_folder))
+        fs::create_directory(own);
+    }
   }
 }
 
