@@ -42,7 +42,7 @@ class Composition : public harness::Target {
   // The reference's two parts have one name.
   std::string Name() const override {
     const std::string hosts = hosts_->Name();
-    const std::string sm = sm_->Name();
+    std::string sm = sm_->Name();
     if (hosts.empty()) return sm;
     return sm.empty() || hosts.starts_with(sm) ? hosts : hosts + "+" + sm;
   }

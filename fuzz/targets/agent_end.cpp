@@ -22,6 +22,14 @@ constexpr std::array kCalls{
     R"(["PostReceives",[8,[{"id":1,"scatter":[{"address":0,"length":8,"lkey":1}]}]]])",
     R"(["Attach",[8,{"prefix":1,"guid":2},49152]])"};
 
+// To start an adapter takes as long as a hundred inputs, and the subject here is what lies above
+// it.
+verbs::Device& SharedDevice() {
+  static fabric::Fabric fabric(fabric::LoadTopology("star:2"), 1);
+  static targets::Machine machine(fabric, fabric.FindEndPort("host0").node());
+  return machine.verbs();
+}
+
 class WildTester {
  public:
   explicit WildTester(Input& input) : input_(input) {}
@@ -63,12 +71,10 @@ class WildTester {
  private:
   std::unique_ptr<agent::Session> Open(const agent::Message& request) {
     if (request.kind != agent::Kind::kOpenVerbs) throw agent::Refused(EBADF, "it opens nothing");
-    return agent::ServeVerbs({std::shared_ptr<void>(), &machine_.verbs()});
+    return agent::ServeVerbs({std::shared_ptr<void>(), &SharedDevice()});
   }
 
   Input& input_;
-  fabric::Fabric fabric_{fabric::LoadTopology("star:2"), 1};
-  targets::Machine machine_{fabric_, fabric_.FindEndPort("host0").node()};
   agent::Agent agent_{
       [this](const agent::Message& request, agent::Outlet) { return Open(request); }};
   bool is_in_step_ = true;
