@@ -36,7 +36,7 @@ unsigned JobsFor(const RunOptions& options, const harness::Target& target) {
   if (options.jobs > 0) return options.jobs;
   return target.Has(harness::Ability::kVirtualTime) || options.guest.kernel
              ? cores
-             : std::min(4 * cores, 32U);
+             : std::min(5 * cores, 32U);
 }
 
 // The tables of a large subnet take long to read at a polite rate, and a guest has a watchdog of

@@ -108,8 +108,8 @@ class Subnet {
   bool Poll(const std::function<bool()>& condition, Duration timeout = kTimeout);
   // Lets time pass, for a test that measures what happens meanwhile.
   void Watch(Duration span);
-  // Sends the SA a sentinel until it answers. Returns whether it has.
-  bool SaAnswers(Duration timeout = kTimeout);
+  // Sends the SA a sentinel from this host until it answers. Returns whether it has.
+  bool SaAnswers(Host& host, Duration timeout = kTimeout);
   // Sends the SA a sentinel, waits for its answer, and then until the SM has sent nothing new for
   // the quiet time. After this, what has not happened can be said not to happen.
   void AwaitQuiet();
@@ -148,6 +148,7 @@ class Subnet {
 
  private:
   void RequireSmsAlive();
+  bool SaAnswers(Duration timeout);
   bool SmAnswers(const fabric::Port& sm);
   fabric::Port& PortAt(std::pair<fabric::NodeIndex, uint8_t> id) const;
   Instant LastActivityOfSm() const;

@@ -106,21 +106,23 @@ Host* Subnet::ReachableHost(const fabric::Port& sm, bool active) {
   return nullptr;
 }
 
-// An SA drops requests until its SM is master, so this asks again and again. Before the SA has
-// started, its host refuses them. An SA that refuses one kind of sentinel is asked with the other.
 bool Subnet::SaAnswers(Duration timeout) {
   if (sms_.empty() && !live_) return true;
-  Host* witness =
+  Host* host =
       ReachableHost(sms_.empty() ? *sm_port_ : PortAt(sms_.begin()->first), /*active=*/true);
-  if (!witness) return true;
+  return !host || SaAnswers(*host, timeout);
+}
+
+// An SA drops requests until its SM is master, so this asks again and again. Before the SA has
+// started, its host refuses them. An SA that refuses one kind of sentinel is asked with the other.
+bool Subnet::SaAnswers(Host& host, Duration timeout) {
   std::array sentinels{
       spec::Record(spec::class_port_info::kLayout),
-      spec::Record(spec::node_record::kLayout).With(spec::node_record::kLid, witness->lid())};
+      spec::Record(spec::node_record::kLayout).With(spec::node_record::kLid, host.lid())};
   const Instant start = now();
   for (Duration wait = 20ms; now() - start < timeout; wait = std::min<Duration>(2 * wait, 1s)) {
-    const spec::Record request = witness->sa().Request(spec::Method::kGet, sentinels[0]);
-    const std::optional<Arrival> answer =
-        witness->Call(witness->sa().address(), request.bytes(), wait);
+    const spec::Record request = host.sa().Request(spec::Method::kGet, sentinels[0]);
+    const std::optional<Arrival> answer = host.Call(host.sa().address(), request.bytes(), wait);
     if (answer &&
         answer->mad.Get<spec::Status>(spec::mad::kStatus) != spec::Status::kUnsupportedAttribute)
       return true;

@@ -2,6 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <openssl/crypto.h>
 #include <openssl/evp.h>
 
 #include <array>
@@ -13,6 +14,8 @@
 namespace ibconform::os {
 
 std::string DigestOf(const std::filesystem::path& file) {
+  // Or each of thousands of workers would take the library apart as it exits.
+  OPENSSL_init_crypto(OPENSSL_INIT_NO_ATEXIT, nullptr);
   const Descriptor input(OrThrow(open(file.c_str(), O_RDONLY | O_CLOEXEC), file.c_str()));
   const std::unique_ptr<EVP_MD_CTX, void (*)(EVP_MD_CTX*)> hash(EVP_MD_CTX_new(), EVP_MD_CTX_free);
   if (!EVP_DigestInit(hash.get(), EVP_sha256())) throw std::runtime_error("there is no SHA-256");

@@ -1,5 +1,6 @@
 #include "conformance/runner/supervisor.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
@@ -26,7 +27,7 @@ constexpr Duration kTimeToDie = 1s;
 
 constexpr std::chrono::milliseconds kTick{100};
 // With less than this left, a write has probably failed, and what it had written was then removed.
-constexpr size_t kLeastRoom = size_t{256} * 1024;
+constexpr off_t kLeastRoom = off_t{256} * 1024;
 // A worker that has no room for its result can tell so only by how it exits.
 constexpr int kExitNoRoom = EX_IOERR;
 
@@ -117,12 +118,14 @@ void Supervisor::Abandon() {
     std::filesystem::remove_all(folder, ignored);
 }
 
-// Only a write finds out about quotas and inodes too.
-void Supervisor::RequireRoom() const try {
-  report::MakeWritableFolder(scratch_.path(), kLeastRoom);
-} catch (const std::system_error& error) {
-  if (IsLackOfRoom(error)) ThrowNoRoom(error.code().value());
-  throw;
+// Only taking room finds out about quotas and inodes too.
+void Supervisor::RequireRoom() const {
+  const std::filesystem::path trial = scratch_.path() / ".trial";
+  const Descriptor file(open(trial.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0600));
+  const int error = file ? posix_fallocate(file.get(), 0, kLeastRoom) : errno;
+  unlink(trial.c_str());
+  if (std::ranges::count(kNoRoomErrors, error) > 0) ThrowNoRoom(error);
+  if (error) throw std::system_error(error, std::generic_category(), trial);
 }
 
 void Supervisor::EndStrays() const {

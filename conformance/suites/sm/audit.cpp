@@ -24,7 +24,7 @@ void CompareLists(const std::set<Item>& listed, const std::set<Item>& truth, con
 
 // An SA drops requests while its SM sweeps for the first time, so a sentinel goes first.
 std::vector<Record> TableIfAnswered(Host& host, const Layout& layout) {
-  if (!host.subnet().SaAnswers()) return {};
+  if (!host.subnet().SaAnswers(host)) return {};
   return host.sa().Call(host.sa().Request(Method::kGetTable, Record(layout)), layout).records();
 }
 

@@ -10,12 +10,10 @@ namespace {
 
 constexpr Duration kRefreshInterval = 200ms;
 
-// A file is never empty in between, since a reader may come at any time.
-void Overwrite(const std::filesystem::path& path, const std::string& text, size_t old_size) {
+void Create(const std::filesystem::path& path, const std::string& text) {
   const Descriptor file(
-      OrThrow(open(path.c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, 0644), path.c_str()));
+      OrThrow(open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0644), path.c_str()));
   OrThrow(write(file.get(), text.data(), text.size()), path.c_str());
-  if (text.size() < old_size) OrThrow(ftruncate(file.get(), std::ssize(text)), path.c_str());
 }
 
 }  // namespace
@@ -27,13 +25,23 @@ SysfsMirror::SysfsMirror(fabric::Port& home, fabric::Scheduler& scheduler,
   Refresh();
 }
 
+// Each start of an SM makes a mirror. Most of its files are equal entries of tables, and a link
+// costs far less than a file. A reader may come at any time, so a change is made beside its file.
 void SysfsMirror::Refresh() {
-  VisitClasses(home_, [this](const std::string& path, const File& file) {
-    const auto [known, is_new] = written_.try_emplace(path);
+  std::map<std::string, std::filesystem::path> first_with;
+  VisitClasses(home_, [&](const std::string& name, const File& file) {
+    const auto [known, is_new] = written_.try_emplace(name, file.text);
+    if (!is_new && known->second == file.text) return;
+    const std::filesystem::path path = folder_ / name;
     if (file.kind == FileKind::kFolder) {
-      if (is_new) std::filesystem::create_directory(folder_ / path);
-    } else if (known->second != file.text) {
-      Overwrite(folder_ / path, file.text, std::exchange(known->second, file.text).size());
+      std::filesystem::create_directory(path);
+    } else if (is_new) {
+      const auto [equal, is_first] = first_with.try_emplace(file.text, path);
+      if (is_first || link(equal->second.c_str(), path.c_str()) < 0) Create(path, file.text);
+    } else {
+      const std::filesystem::path draft = folder_.string() + ".new";
+      Create(draft, known->second = file.text);
+      std::filesystem::rename(draft, path);
     }
   });
   timer_.Set(scheduler_.now() + kRefreshInterval);
