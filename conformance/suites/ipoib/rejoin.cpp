@@ -101,8 +101,11 @@ CONFORMANCE_TEST(ipoib_rejoin, new_sm_with_another_broadcast_group, Verifies(req
                  IpoibNeeds(Ability::kSmLifeCycle)) {
   Link link(test);
   const IpAddress group = SettleIn(link);
-  link.ReplaceSm(SmSettings().With(setting::kPartitions,
-                                   "Default=0x7fff, ipoib, Q_Key=0x80007777, sl=5: ALL=full;"));
+  // OpenSM takes a partition's SL only with QoS on.
+  link.ReplaceSm(
+      SmSettings()
+          .With(setting::kQos, 1)
+          .With(setting::kPartitions, "Default=0x7fff, ipoib, Q_Key=0x80007777, sl=5: ALL=full;"));
   ExpectBack(link, group);
   const auto has_new_sl = [&] {
     const Message* message = link.Reach(link.peer());
