@@ -206,10 +206,14 @@ CONFORMANCE_TEST(sa_alias, does_not_return_with_its_port, Verifies(req::kAliasEn
                  kOwnSubnet) {
   Host& heir = AliasHost(test);
   Host& leaver = test.host(1);
-  const Gid alias = GiveAlias(leaver, 1, SomeAlias(1));
+  GiveAlias(leaver, 1, SomeAlias(1));
+  const Record its_node = Record(node_record::kLayout).With(node_record::kLid, leaver.lid());
   test.subnet().control().LinkDown(leaver.port());
-  Given("the alias has no path",
-        test.subnet().Poll([&] { return PathsToGid(heir, alias).records().empty(); }));
+  // Paths end with the link, in the middle of a sweep that may yet find the port again.
+  Given("the SM forgets the port", test.subnet().Poll([&] {
+    const Reply nodes = heir.sa().GetTable(its_node);
+    return nodes.ok() && nodes.records().empty();
+  }));
   test.subnet().control().Reboot(leaver.port().node());
   test.subnet().control().LinkUp(leaver.port());
   test.subnet().AwaitUp();
