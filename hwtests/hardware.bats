@@ -137,7 +137,9 @@ interrupt() {
 @test "a journal is replayed on no other subnet" {
   lab_at 100 'peers = ["ibconform0:2"]' 'sa_key = 1'
   on_subnet 'kill_when "saquery SR | grep -q ibconform" --filter "sa.mask.service_*"'
-  cp -r journals kept
+  # Not the draft, which is there too if the run was killed in the middle of a write.
+  mkdir kept
+  cp journals/*.simulated-????? kept
   run on_subnet 'judge --filter sma.get.node_info_on_local'
   expect 0 pass
   [[ $output != *"earlier run"* ]]

@@ -93,10 +93,11 @@ std::vector<JournalEntry> Journal::Read() const {
 }
 
 void Journal::Write(const std::vector<JournalEntry>& entries) const {
+  const fs::path draft = path_.string() + ".new";
   if (entries.empty()) {
+    fs::remove(draft);  // A run that was killed while it wrote has left one, and it may hold keys.
     if (!fs::remove(path_)) return;
   } else {
-    const fs::path draft = path_.string() + ".new";
     WriteAndSync(draft, std::string(kTitle).append(reinterpret_cast<const char*>(entries.data()),
                                                    std::span(entries).size_bytes()));
     fs::rename(draft, path_);
