@@ -21,8 +21,8 @@ install(FILES ${PROJECT_SOURCE_DIR}/reference/ipoib/plugin/ibconform_ipoib.h DES
 set(public_harness checks conformance host mad_port outcome registry reply sa_client scenario
     settings smp_client subnet wire_log)
 set(public_fabric fabric faults node scheduler topology)
-set(public_spec codes field layouts packet rate record requirement routing_headers transport_packet
-    types)
+set(public_spec codes field layouts packet rate record repositories requirement routing_headers
+    source transport_packet types)
 set(public_spec/layouts counters inform_info mad mc_member node notice packet path_record port_info
     service_record tables topology_records)
 set(public_suites/support tables)

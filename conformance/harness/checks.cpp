@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "conformance/harness/check_log.h"
 #include "conformance/harness/recorder.h"
 
 namespace ibconform::harness {
@@ -13,6 +14,10 @@ bool Covers(const spec::Field& outer, const spec::Field& inner) {
   return inner.bit >= outer.bit && inner.bit + inner.width <= outer.bit + outer.width;
 }
 
+bool IsDuty(const Check& precondition) {
+  return precondition.requirement && precondition.requirement->mandatory();
+}
+
 }  // namespace
 
 bool Expect(const Check& check, bool holds, const std::string& detail) {
@@ -20,11 +25,13 @@ bool Expect(const Check& check, bool holds, const std::string& detail) {
     return Fail(check, detail.empty() ? std::vector<Difference>()
                                       : std::vector{Difference{.actual = detail}});
   Recorder::Current().CountCheck();
+  LogCheck(Recorder::Current().test(), check, true);
   return true;
 }
 
 bool Fail(const Check& check, std::vector<Difference> differences, std::string how) {
   Recorder::Current().CountCheck();
+  LogCheck(Recorder::Current().test(), check, false);
   Recorder::Current().Report(check.requirement,
                              {.check = check.name,
                               .how = std::move(how),
@@ -80,10 +87,13 @@ bool ExpectRecord(const Check& check, const spec::Record& actual, const spec::Re
 }
 
 void Given(const Check& precondition, bool holds) {
-  if (!holds) throw EndOfTest{Verdict::kInconclusive, "this did not hold: " + precondition.name};
+  if (holds) return;
+  if (IsDuty(precondition)) Fail(precondition, {});
+  throw EndOfTest{Verdict::kInconclusive, "this did not hold: " + precondition.name};
 }
 
 Reply Given(const Check& precondition, Reply reply) {
+  if (!reply.ok() && IsDuty(precondition)) ExpectOk(precondition, reply);
   Given({fmt::format("{} ({})", precondition.name, reply.Describe())}, reply.ok());
   return reply;
 }

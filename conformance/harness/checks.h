@@ -72,7 +72,8 @@ bool ExpectField(const Check& check, const spec::Record& actual, const spec::Fie
   return ExpectFields(check, actual, actual.With(field, expected), {field});
 }
 
-// Ends the test as `inconclusive` unless the precondition holds.
+// Ends the test unless the precondition holds: as `fail` if it names a mandatory rule, which the
+// implementation has then broken, and otherwise as `inconclusive`.
 void Given(const Check& precondition, bool holds);
 // The request must have succeeded. Returns the reply.
 Reply Given(const Check& precondition, Reply reply);

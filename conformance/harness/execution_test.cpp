@@ -7,12 +7,12 @@
 namespace ibconform::harness {
 namespace {
 
-constexpr spec::Requirement RuleOf(spec::Level level, spec::Basis basis) {
+spec::Requirement RuleOf(spec::Level level, spec::Basis basis) {
   return {.id = "a.rule", .role = spec::Role::kSm, .level = level, .basis = basis};
 }
-constexpr spec::Requirement kMandatory = RuleOf(spec::Level::kMust, spec::Basis::kQuoted);
-constexpr spec::Requirement kAdvisory = RuleOf(spec::Level::kShould, spec::Basis::kQuoted);
-constexpr spec::Requirement kGuessed = RuleOf(spec::Level::kMust, spec::Basis::kInferred);
+const spec::Requirement kMandatory = RuleOf(spec::Level::kMust, spec::Basis::kQuoted);
+const spec::Requirement kAdvisory = RuleOf(spec::Level::kShould, spec::Basis::kQuoted);
+const spec::Requirement kGuessed = RuleOf(spec::Level::kMust, spec::Basis::kInferred);
 
 class EmptyTarget : public Target {
  public:
@@ -52,6 +52,12 @@ TEST(Verdicts, PlainGoogleTestAssertionsCount) {
 TEST(Verdicts, PreconditionHidesNoFailure) {
   EXPECT_EQ(VerdictOf([] { Given("holds", false); }), Verdict::kInconclusive);
   EXPECT_EQ(VerdictOf([] { Expect("holds", false), Given("holds", false); }), Verdict::kFail);
+}
+
+TEST(Verdicts, PreconditionThatIsAMandatoryRuleFails) {
+  EXPECT_EQ(VerdictOf([] { Given({kMandatory, "holds"}, false); }), Verdict::kFail);
+  EXPECT_EQ(VerdictOf([] { Given({kMandatory, "is answered"}, Reply()); }), Verdict::kFail);
+  EXPECT_EQ(VerdictOf([] { Given({kGuessed, "holds"}, false); }), Verdict::kInconclusive);
 }
 
 TEST(Verdicts, TestersOwnErrorAccusesNobody) {

@@ -21,6 +21,7 @@ class Recorder : public testing::ScopedFakeTestPartResultReporter {
   ~Recorder() override;
   static Recorder& Current();
 
+  const TestCase& test() const { return test_; }
   void CountCheck() { ++outcome_.checks; }
   void Report(const spec::Requirement* requirement, Finding finding);
   void AddNote(std::string text) { outcome_.notes.push_back(std::move(text)); }

@@ -30,6 +30,18 @@ std::vector<std::string> Words(std::string_view text) {
   return {std::istream_iterator<std::string>(in), {}};
 }
 
+Json SourcesOf(const spec::Requirement& rule) {
+  Json sources = Json::array();
+  for (const spec::Source& source : rule.sources) {
+    sources.push_back({{"origin", source.repository.origin},
+                       {"where", WhereIs(source)},
+                       {"kind", KindOf(source)},
+                       {"demands", source.shows != spec::Shows::kHabit},
+                       {"says", source.says}});
+  }
+  return sources;
+}
+
 }  // namespace
 
 bool IsWatched(const spec::Requirement& rule) {
@@ -45,8 +57,9 @@ std::string CatalogueAsText() {
   std::string text;
   size_t untested = 0;
   for (const spec::Requirement* rule : spec::Catalogue()) {
-    text += fmt::format("{} ({})\n  {}\n  Evidence: {}\n", rule->id, Citation(*rule), rule->text,
-                        rule->evidence);
+    text += fmt::format("{} ({})\n  {}\n", rule->id, Citation(*rule), rule->text);
+    std::istringstream evidence(EvidenceOf(*rule));
+    for (std::string line; std::getline(evidence, line);) text += "  Evidence: " + line + "\n";
     const std::vector<std::string> ids = TestsOf(*rule, tests);
     for (const std::string& id : ids) text += fmt::format("    {}\n", id);
     if (IsWatched(*rule)) {
@@ -74,7 +87,8 @@ std::string CatalogueAsJson() {
                                     {"section", rule->section},
                                     {"iba_ids", Words(rule->iba_ids)},
                                     {"basis", NameOf(rule->basis)},
-                                    {"evidence", rule->evidence},
+                                    {"evidence", EvidenceOf(*rule)},
+                                    {"sources", SourcesOf(*rule)},
                                     {"tests", TestsOf(*rule, tests)},
                                     {"untested", rule->untested},
                                     {"watched", IsWatched(*rule)}});

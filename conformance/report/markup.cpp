@@ -72,7 +72,7 @@ std::string Escaped(std::string_view text) {
 std::string RuleMarkup(const spec::Requirement& rule) {
   return fmt::format("<p>{} <span class=quiet><code>{}</code> ({}). Evidence: {}</span></p>",
                      Escaped(rule.text), Escaped(rule.id), Escaped(Citation(rule)),
-                     Escaped(rule.evidence));
+                     Escaped(EvidenceOf(rule)));
 }
 
 std::string DetailsMarkup(const TestResult& test, const std::string& folder) {

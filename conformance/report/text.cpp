@@ -20,7 +20,7 @@ std::string RuleText(std::string_view id) {
   const spec::Requirement* rule = spec::FindRequirement(id);
   if (!rule) return Line("rule", id);
   return Line("rule", fmt::format("{} ({})\n{}", id, Citation(*rule), rule->text)) +
-         Line("evidence", rule->evidence);
+         Line("evidence", EvidenceOf(*rule));
 }
 
 std::string FindingText(const harness::Finding& finding) {

@@ -1,8 +1,11 @@
 #include "conformance/spec/requirement.h"
 
-#include <array>
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <cassert>
 #include <map>
+#include <set>
 
 namespace ibconform::spec {
 namespace {
@@ -14,10 +17,30 @@ std::map<std::string_view, Requirement>& RequirementsById() {
 
 }  // namespace
 
+Basis BasisOf(const std::vector<Source>& sources) {
+  const auto has = [&](Shows shows) {
+    return std::ranges::count(sources, shows, &Source::shows) > 0;
+  };
+  if (has(Shows::kRfc)) return Basis::kRfc;
+  if (has(Shows::kQuotation)) return Basis::kQuoted;
+  std::set<std::string_view> origins;
+  for (const Source& source : sources) origins.insert(source.repository.origin);
+  return origins.size() > 1 && has(Shows::kDemand) ? Basis::kTwoSources : Basis::kInferred;
+}
+
 const Requirement& Define(const Requirement& requirement) {
   const auto [entry, added] = RequirementsById().emplace(requirement.id, requirement);
   assert(added && "two requirements have one id");
+  if (!requirement.sources.empty()) entry->second.basis = BasisOf(requirement.sources);
   return entry->second;
+}
+
+std::string EvidenceOf(const Requirement& rule) {
+  std::vector<std::string> lines;
+  for (const Source& source : rule.sources)
+    lines.push_back(fmt::format("{} {}.", WhereIs(source), source.says));
+  if (!rule.evidence.empty()) lines.emplace_back(rule.evidence);
+  return fmt::format("{}", fmt::join(lines, "\n"));
 }
 
 std::vector<const Requirement*> Catalogue() {
