@@ -14,8 +14,11 @@ inline Rule kOutboundRoute = Define({
             "records its port in ReturnPath, and never forwards.",
     .section = "14.2.2.2",
     .iba_ids = "C14-9",
-    .basis = Basis::kQuoted,
-    .evidence = "Linux drivers/infiniband/core/smi.c.",
+    .sources =
+        {Quotes(
+             kLinux, "drivers/infiniband/core/smi.c", 170,
+             "goes through the five cases of C14-9, each with its number, for an SMP that arrives"),
+         Quotes(kLinux, "drivers/infiniband/core/smi.c", 58, "does so for an SMP that is sent")},
 });
 
 inline Rule kReturningRoute = Define({
@@ -26,8 +29,11 @@ inline Rule kReturningRoute = Define({
             "SMP whose pointer is 1 or 0, with a permissive DrSLID at 1, and never forwards.",
     .section = "14.2.2.2",
     .iba_ids = "C14-13",
-    .basis = Basis::kQuoted,
-    .evidence = "Linux drivers/infiniband/core/smi.c.",
+    .sources = {Quotes(kLinux, "drivers/infiniband/core/smi.c", 202,
+                       "goes through the five cases of C14-13, each with its number, for an SMP "
+                       "that arrives"),
+                Quotes(kLinux, "drivers/infiniband/core/smi.c", 90,
+                       "does so for an SMP that is sent")},
 });
 
 inline Rule kHopCountLimit = Define({
@@ -37,8 +43,7 @@ inline Rule kHopCountLimit = Define({
     .text = "A directed route has 0 to 63 hops.",
     .section = "14.2.2.2",
     .iba_ids = "C14-6",
-    .basis = Basis::kQuoted,
-    .evidence = "Linux drivers/infiniband/core/smi.c.",
+    .sources = {Quotes(kLinux, "drivers/infiniband/core/smi.c", 53, "gives C14-6, which says so")},
 });
 
 inline Rule kDirectedResponse = Define({
@@ -49,8 +54,12 @@ inline Rule kDirectedResponse = Define({
             "and DrDLID not swapped. It goes to the request's SLID.",
     .section = "14.2.2",
     .iba_ids = "C14-10 C14-10.1.1 C14-11",
-    .basis = Basis::kQuoted,
-    .evidence = "opa-fm IbAccess/Common/Ibt/Sma/smacallb.c; OpenSM commit e000a2e0.",
+    .sources = {Quotes(
+                    kIbAccess, "IbAccess/Common/Ibt/Sma/smacallb.c", 357,
+                    "gives C14-10 and C14-11: the D bit, the copied route, and the request's SLID"),
+                Quotes(kOpenSm.At("e000a2e06d65"), "opensm/osm_resp.c", 86,
+                       "the message of this commit gives C14-10.1.1: DrSLID and DrDLID are copied "
+                       "as they are")},
 });
 
 }  // namespace ibconform::req

@@ -10,8 +10,12 @@ inline Rule kStaysAlive = Define({
     .role = Role::kSm,
     .level = Level::kMust,
     .text = "No management traffic makes the subnet manager exit, crash or stop answering.",
-    .basis = Basis::kTwoSources,
-    .evidence = "OpenSM and opa-fm both refuse or drop a bad request and go on.",
+    .sources = {Demands(kOpenSm.At("de8c1e89ed68"), "opensm/osm_sa_slvl_record.c", 152,
+                        "this commit mends a crash that one SA query caused"),
+                Demands(kOpenSm.At("24b30d2aee2a"), "opensm/osm_node_info_rcv.c", 627,
+                        "this commit makes it survive a node with an impossible port number"),
+                Does(kOpaFm, "Esm/ib/src/smi/sa/sa_utility.c", 158,
+                     "drops a request of an unknown version, and goes on")},
 });
 
 inline Rule kStackStaysSound = Define({
@@ -20,9 +24,12 @@ inline Rule kStackStaysSound = Define({
     .level = Level::kMust,
     .text =
         "No traffic and no call makes a host's stack crash, hang, or report a fault of its own.",
-    .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/core/mad.c and WinOFED core/al/al_mad.c both drop a bad "
-                "MAD and go on.",
+    .sources = {Demands(kOpenSm, "doc/opensm_release_notes_openib-2.0.5.txt", 246,
+                        "lists a crash of its MAD layer at a peer's TID among the mended bugs"),
+                Does(kLinux, "drivers/infiniband/core/mad.c", 1622,
+                     "drops a MAD of an unknown base version, and goes on"),
+                Does(kWinOfed, "core/al/kernel/al_smi.c", 1156,
+                     "drops an SMP with too many hops, and goes on")},
     .untested = "No test of its own: every test of the reference or a Linux guest judges it.",
 });
 
@@ -31,8 +38,12 @@ inline Rule kBringsSubnetUp = Define({
     .role = Role::kSm,
     .level = Level::kMust,
     .text = "The master SM takes every port that it can reach to Active, and its SA then answers.",
-    .basis = Basis::kTwoSources,
-    .evidence = "OpenSM opensm/osm_state_mgr.c; opa-fm Esm/ib/src/smi/sm/sm_topology.c.",
+    .sources = {Demands(kOpenSm, "man/opensm.8.in", 83,
+                        "promises to discover and initialize the fabric"),
+                Demands(kLinux, "drivers/infiniband/ulp/ipoib/ipoib_multicast.c", 566,
+                        "joins no group until its port is Active"),
+                Does(kOpaFm, "Esm/ib/src/smi/sm/sm_activate.c", 525,
+                     "sets each armed port to Active")},
 });
 
 }  // namespace ibconform::req

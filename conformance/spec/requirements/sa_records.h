@@ -12,9 +12,14 @@ inline Rule kRecordsAreTrue = Define({
     .text = "Each node, port, link and table block in use has one record, which holds what its "
             "agent holds. What has left the subnet has none.",
     .section = "15.2.5",
-    .basis = Basis::kTwoSources,
-    .evidence = "python-rdma iba_15.xml and OpenSolaris sa_recs.h describe the records; OpenSM and "
-                "opa-fm fill them from their sweeps.",
+    .sources = {Demands(kOpenSm, "doc/opensm_release_notes_openib-2.0.5.txt", 313,
+                        "says that osmtest verifies the records of all ports, nodes and links"),
+                Demands(kOpenSm.At("fb1cb54ea7ab"), "opensm/osm_sa_lft_record.c", 100,
+                        "this commit mends the byte order of a block's number"),
+                Demands(kRdmaCore, "srp_daemon/srp_daemon.c", 1365,
+                        "finds its targets by walking the table of NodeRecords"),
+                Does(kOpaFm, "Esm/ib/src/smi/sa/sa_LinkRecord.c", 155,
+                     "fills a LinkRecord from the swept subnet")},
 });
 
 inline Rule kRecordsReserveZeros = Define({
@@ -23,19 +28,39 @@ inline Rule kRecordsReserveZeros = Define({
     .level = Level::kShould,
     .text = "The reserved fields of a record are zero, and so are the port numbers in a host's "
             "SL-to-VL record.",
-    .basis = Basis::kInferred,
-    .evidence = "OpenSM clears each record before it fills it.",
+    .sources =
+        {Demands(
+             kIbAccess, "IbAccess/Common/Inc/ib_mad.h", 253,
+             "says that reserved components are to be sent as zero, unless they echo the request"),
+         Does(kOpenSm, "opensm/osm_sa_node_record.c", 95, "clears a record before it fills it")},
 });
 
 inline Rule kBaseLids = Define({
     .id = "sa.base-lids",
     .role = Role::kSa,
     .level = Level::kMust,
-    .text = "Any LID of a port finds its records, and they show its base LID.",
+    .text = "Any LID of a port finds the records of its node, its PortInfo and its tables. Each "
+            "record shows the base LID.",
     .iba_ids = "C15-0.1.11",
-    .basis = Basis::kQuoted,
-    .evidence = "OpenSM doc/opensm_release_notes_ibg2-2.0.1.txt states the second half. Its "
-                "handlers and opa-fm sa_NodeRecord.c accept each LID of the range.",
+    .sources = {Demands(kOpenSm, "doc/opensm_release_notes_ibg2-2.0.1.txt", 208,
+                        "gives C15-0.1.11: responses have base LIDs only"),
+                Demands(kOpenSm, "osmtest/osmtest.c", 5701,
+                        "tests that a port's second LID finds its PortInfoRecord"),
+                Does(kOpaFm, "Esm/ib/src/smi/sa/sa_NodeRecord.c", 641,
+                     "finds a NodeRecord by any LID of the port"),
+                Does(kOpaFm, "Esm/ib/src/smi/sa/sa_PartitionRecord.c", 174,
+                     "finds a port's table by any of its LIDs")},
+});
+
+inline Rule kLinksByAnyLid = Define({
+    .id = "sa.links-by-any-lid",
+    .role = Role::kSa,
+    .level = Level::kShould,
+    .text = "Any LID of a port finds its LinkRecords.",
+    .section = "15.2.5.13",
+    .sources = {Does(kOpenSm, "opensm/osm_sa_link_record.c", 177,
+                     "masks the LID of the query with the LMC")},
+    .evidence = "opa-fm compares the base LID only.",
 });
 
 inline Rule kLegacySpeeds = Define({
@@ -45,8 +70,8 @@ inline Rule kLegacySpeeds = Define({
     .text = "A port at an extended speed shows QDR in the old speed fields of its PortInfoRecord, "
             "unless the query's Options ask for PortInfo as it is.",
     .section = "15.2.5.3",
-    .basis = Basis::kInferred,
-    .evidence = "OpenSM osm_sa_portinfo_record.c.",
+    .sources = {Does(kOpenSm, "opensm/osm_sa_portinfo_record.c", 118,
+                     "adds QDR to the old fields unless Options asks otherwise")},
 });
 
 inline Rule kMKeyHidden = Define({
@@ -56,8 +81,10 @@ inline Rule kMKeyHidden = Define({
     .text = "PortInfoRecords show the M_Key to trusted requests, and 0 to others.",
     .section = "15.2.5.3",
     .iba_ids = "C15-0.1.23.1 C15-0.2.2",
-    .basis = Basis::kQuoted,
-    .evidence = "OpenSM osm_sa_portinfo_record.c; opa-fm sa_PortInfoRecord.c.",
+    .sources = {Quotes(kOpenSm, "doc/opensm_release_notes_ibg2-2.0.1.txt", 149,
+                       "gives C15-0.1.23.1, which says so"),
+                Quotes(kOpaFm, "Esm/ib/src/smi/sa/sa_PortInfoRecord.c", 171,
+                       "gives C15-0.2.2: the M_Key is zero for an untrusted request")},
 });
 
 inline Rule kSmKeyHidden = Define({
@@ -66,9 +93,9 @@ inline Rule kSmKeyHidden = Define({
     .level = Level::kShould,
     .text = "SMInfoRecords show SM_Key 0 to untrusted requests.",
     .section = "15.2.5.10",
-    .basis = Basis::kInferred,
-    .evidence = "OpenSM osm_sa_sminfo_record.c never shows it. The key would let a host command "
-                "the SM.",
+    .sources = {Does(kOpenSm, "opensm/osm_sa_sminfo_record.c", 106,
+                     "fills in each field of the SMInfo but the key")},
+    .evidence = "The key would let a host command the SM.",
 });
 
 inline Rule kPKeyTablesHidden = Define({
@@ -78,8 +105,10 @@ inline Rule kPKeyTablesHidden = Define({
     .text = "P_KeyTableRecords go to trusted requests only.",
     .section = "15.2.5.11",
     .iba_ids = "C15-0.1.23.2 C15-0.2.2",
-    .basis = Basis::kQuoted,
-    .evidence = "OpenSM osm_sa_pkey_record.c; opa-fm sa_PartitionRecord.c.",
+    .sources = {Quotes(kOpenSm, "doc/opensm_release_notes_ibg2-2.0.1.txt", 154,
+                       "gives C15-0.1.23.2, which says so"),
+                Quotes(kOpaFm, "Esm/ib/src/smi/sa/sa_PartitionRecord.c", 147,
+                       "gives C15-0.2.2, which says so")},
 });
 
 inline Rule kRecordsStayInPartition = Define({
@@ -89,8 +118,14 @@ inline Rule kRecordsStayInPartition = Define({
     .text = "An untrusted request sees the records of just those ports that it shares a partition "
             "with.",
     .iba_ids = "C15-0.1.21",
-    .basis = Basis::kQuoted,
-    .evidence = "opa-fm sa_PortInfoRecord.c cites it; each of OpenSM's handlers checks it.",
+    .sources =
+        {Demands(
+             kOpaFm, "Esm/ib/src/smi/sa/sa_PortInfoRecord.c", 481,
+             "cites C15-0.1.21 for the pairwise check of keys before it gives a PortInfoRecord"),
+         Does(kOpaFm, "Esm/ib/src/smi/sa/sa_NodeRecord.c", 631,
+              "makes that check for a NodeRecord"),
+         Does(kOpenSm, "opensm/osm_sa_node_record.c", 153, "makes it for a NodeRecord"),
+         Does(kOpenSm, "opensm/osm_sa_link_record.c", 146, "makes it for a LinkRecord")},
 });
 
 inline Rule kAliasGuids = Define({
@@ -102,9 +137,14 @@ inline Rule kAliasGuids = Define({
             "for a GUID that is taken. An alias names its port as the first GUID does.",
     .section = "15.2.5.18",
     .iba_ids = "C14-24.1.1.5 C14-62.1.1.22",
-    .basis = Basis::kTwoSources,
-    .evidence = "OpenSM osm_sa_guidinfo_record.c; Linux drivers/infiniband/hw/mlx4/alias_GUID.c is "
-                "a client that relies on it.",
+    .sources = {Demands(kLinux, "drivers/infiniband/hw/mlx4/alias_GUID.c", 354,
+                        "takes a GUID of 0 in the answer for one that the SA has declined"),
+                Demands(kLinux, "drivers/infiniband/hw/mlx4/alias_GUID.c", 535,
+                        "sets and deletes the entries that its mask names"),
+                Demands(kOpenSm, "doc/opensm_release_notes_ibg2-2.0.1.txt", 174,
+                        "gives the two statements by which an SM lets GUIDInfo be assigned"),
+                Does(kOpenSm, "opensm/osm_sa_guidinfo_record.c", 677,
+                     "answers 0 for a GUID that is taken")},
 });
 
 inline Rule kAliasRefusals = Define({
@@ -115,8 +155,12 @@ inline Rule kAliasRefusals = Define({
             "block, touches the port's own GUID, or deletes an alias that is in a multicast group. "
             "A port outside the partition changes nothing.",
     .section = "15.2.5.18",
-    .basis = Basis::kInferred,
-    .evidence = "OpenSM osm_sa_guidinfo_record.c, and its commits 6c6e4cce and e6ec61fd.",
+    .sources = {Demands(kOpenSm.At("6c6e4cced86f"), "opensm/osm_sa_guidinfo_record.c", 399,
+                        "this commit refuses the block after the last"),
+                Does(kOpenSm, "opensm/osm_sa_guidinfo_record.c", 420,
+                     "refuses to delete the port's own GUID"),
+                Does(kOpenSm, "opensm/osm_sa_guidinfo_record.c", 434,
+                     "refuses to delete an alias that is in a group")},
 });
 
 inline Rule kAliasEndsWithPort = Define({
@@ -125,8 +169,7 @@ inline Rule kAliasEndsWithPort = Define({
     .level = Level::kPractice,
     .text = "The aliases of a port that has left the subnet are free for others, also once it"
             " is back.",
-    .basis = Basis::kInferred,
-    .evidence = "OpenSM opensm/osm_drop_mgr.c.",
+    .sources = {Does(kOpenSm, "opensm/osm_drop_mgr.c", 240, "forgets the aliases of a lost port")},
 });
 
 inline Rule kAliasesAreListed = Define({
@@ -134,8 +177,8 @@ inline Rule kAliasesAreListed = Define({
     .role = Role::kSa,
     .level = Level::kShould,
     .text = "A query for the paths to all destinations gives those to aliases too.",
-    .basis = Basis::kInferred,
-    .evidence = "OpenSM opensm/osm_sa_path_record.c, osm_pr_process_half.",
+    .sources = {Does(kOpenSm, "opensm/osm_sa_path_record.c", 1507,
+                     "walks all aliases for an open end")},
 });
 
 }  // namespace ibconform::req

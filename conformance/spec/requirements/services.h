@@ -13,8 +13,12 @@ inline Rule kServicesKept = Define({
         "ServiceID, ServiceGID and ServiceP_Key identify a service. Set creates or replaces it, "
         "and Delete removes it.",
     .section = "15.2.5.14",
-    .basis = Basis::kTwoSources,
-    .evidence = "OpenSM osm_sa_service_record.c; opa-fm sa_ServiceRecord.c.",
+    .sources = {Demands(kOpenSm, "osmtest/osmt_service.c", 1475,
+                        "tests that a Set with the same identity replaces a service"),
+                Demands(kOpenSolaris, "usr/src/uts/common/io/ib/mgt/ibcm/ibcm_ti.c", 2902,
+                        "withdraws its service with a Delete"),
+                Does(kOpaFm, "Esm/ib/src/smi/sa/sa_ServiceRecord.c", 109,
+                     "tells services apart by these three fields")},
 });
 
 inline Rule kServiceDefaults = Define({
@@ -24,8 +28,10 @@ inline Rule kServiceDefaults = Define({
     .text = "A service needs a ServiceID and a ServiceGID. With no lease it stays for ever, and "
             "with no P_Key it is in the default partition.",
     .section = "15.2.5.14",
-    .basis = Basis::kInferred,
-    .evidence = "OpenSM osm_sa_service_record.c.",
+    .sources = {Does(kOpenSm, "opensm/osm_sa_service_record.c", 541,
+                     "makes a missing lease endless"),
+                Does(kOpenSm, "opensm/osm_sa_service_record.c", 594,
+                     "puts a service without a P_Key into the default partition")},
 });
 
 inline Rule kServiceLease = Define({
@@ -35,8 +41,12 @@ inline Rule kServiceLease = Define({
     .text = "A service is removed when ServiceLease seconds have passed since its last Set, and no "
             "sooner. All ones means never.",
     .section = "15.2.5.14",
-    .basis = Basis::kTwoSources,
-    .evidence = "OpenSM osm_sa_service_record.c; opa-fm sa_ServiceRecord.c.",
+    .sources = {Demands(kOpenSm, "osmtest/osmt_service.c", 1582,
+                        "tests that a service is gone when its lease has run out"),
+                Demands(kOpenSolaris, "usr/src/uts/common/io/ib/mgt/ibcm/ibcm_ti.c", 3219,
+                        "registers with all ones for a lease without end"),
+                Does(kOpaFm, "Esm/ib/src/smi/sa/sa_ServiceRecord.c", 745,
+                     "counts the lease in seconds from the Set")},
 });
 
 inline Rule kServiceKeyHidden = Define({
@@ -46,8 +56,10 @@ inline Rule kServiceKeyHidden = Define({
     .text = "Queries show the ServiceKey to trusted requests, and 0 to others.",
     .section = "15.2.5.14",
     .iba_ids = "C15-0.2.2",
-    .basis = Basis::kQuoted,
-    .evidence = "opa-fm sa_ServiceRecord.c cites it; OpenSM osm_sa_service_record.c agrees.",
+    .sources = {Quotes(kOpaFm, "Esm/ib/src/smi/sa/sa_ServiceRecord.c", 496,
+                       "gives C15-0.2.2: an untrusted request does not get the real key"),
+                Quotes(kOpenSm, "opensm/osm_sa_service_record.c", 200,
+                       "gives the rule with the specification's page")},
 });
 
 inline Rule kServicesStayInPartition = Define({
@@ -58,8 +70,12 @@ inline Rule kServicesStayInPartition = Define({
             "service's port hold that key, and shown only to ports that hold it.",
     .section = "15.2.5.14",
     .iba_ids = "C15-0.1.13 C15-0.2-1.3 C15-0.2-1.4",
-    .basis = Basis::kQuoted,
-    .evidence = "OpenSM doc/opensm_release_notes-3.3.txt and opa-fm sa_ServiceRecord.c state them.",
+    .sources = {Quotes(kOpenSm, "doc/opensm_release_notes-3.3.txt", 576,
+                       "gives C15-0.1.13, on creating, changing and deleting"),
+                Quotes(kOpaFm, "Esm/ib/src/smi/sa/sa_ServiceRecord.c", 478,
+                       "gives C15-0.2-1.3, on showing it to an untrusted request"),
+                Does(kOpaFm, "Esm/ib/src/smi/sa/sa_ServiceRecord.c", 704,
+                     "cites C15-0.2-1.4 where it refuses a requester without the key")},
 });
 
 inline Rule kServiceAssociations = Define({
@@ -68,8 +84,8 @@ inline Rule kServiceAssociations = Define({
     .level = Level::kMust,
     .text = "The SA offers a way to tie a service name to a ServiceKey.",
     .iba_ids = "C15-0.1.14",
-    .basis = Basis::kQuoted,
-    .evidence = "OpenSM doc/opensm_release_notes-3.3.txt states it, and that OpenSM lacks it.",
+    .sources = {Quotes(kOpenSm, "doc/opensm_release_notes-3.3.txt", 581,
+                       "gives C15-0.1.14, and lists it as unsupported")},
     .untested = "The way is each vendor's own, and no MAD sets one up.",
 });
 

@@ -11,9 +11,11 @@ inline Rule kSmaAnswersGet = Define({
     .level = Level::kMust,
     .text =
         "An SMA answers a Get of each attribute that its node has, by directed route and by LID.",
-    .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/hw/qib/qib_mad.c, process_subn; OpenSM reads each of "
-                "them in a sweep.",
+    .sources =
+        {Demands(kRdmaCore, "libibnetdisc/ibnetdisc.c", 606,
+                 "discovers a subnet with Gets of NodeInfo, and likewise of the other attributes"),
+         Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 1860,
+              "answers a Get of each attribute of a host")},
 });
 
 inline Rule kSmaResponseHeader = Define({
@@ -24,9 +26,14 @@ inline Rule kSmaResponseHeader = Define({
             "request, with the D bit set if it is directed.",
     .section = "14.2.1.2",
     .iba_ids = "C14-10 C14-10.1.1",
-    .basis = Basis::kTwoSources,
-    .evidence = "opa-fm IbAccess/Common/Ibt/Sma/smacallb.c; OpenSM commit e000a2e0; Linux "
-                "drivers/infiniband/hw/qib/qib_mad.c.",
+    .sources = {Demands(kIbAccess, "IbAccess/Common/Ibt/Sma/smacallb.c", 357,
+                        "cites C14-10 for a GetResp with the D bit and the route copied"),
+                Demands(kOpenSm.At("b7b1505ddfae"), "libvendor/osm_vendor_ibumad.c", 422,
+                        "this commit discards a response with another attribute, modifier or TID"),
+                Demands(kOpenSm.At("e000a2e06d65"), "opensm/osm_resp.c", 86,
+                        "the message of this commit gives C14-10.1.1, on DrSLID and DrDLID"),
+                Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 40,
+                     "turns the request into its response")},
 });
 
 inline Rule kSmaRefusesUnsupported = Define({
@@ -35,8 +42,10 @@ inline Rule kSmaRefusesUnsupported = Define({
     .level = Level::kMust,
     .text = "A class version, method, attribute or Set that the SMA does not support gets the "
             "status that says so.",
-    .basis = Basis::kInferred,
-    .evidence = "Linux drivers/infiniband/hw/qib/qib_mad.c, process_subn.",
+    .sources = {Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 1871,
+                     "gives an unknown class version its status"),
+                Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 1933,
+                     "gives an unknown attribute its status")},
 });
 
 inline Rule kSmaReservedBits = Define({
@@ -44,9 +53,8 @@ inline Rule kSmaReservedBits = Define({
     .role = Role::kSma,
     .level = Level::kMust,
     .text = "An SMA ignores reserved bits in a request, and they read as zero in an attribute.",
-    .basis = Basis::kInferred,
-    .evidence =
-        "Linux drivers/infiniband/hw/qib/qib_mad.c clears each attribute before it fills it in.",
+    .sources = {Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 490,
+                     "clears the attribute before it fills it in")},
 });
 
 inline Rule kSmaIdentity = Define({
@@ -55,9 +63,10 @@ inline Rule kSmaIdentity = Define({
     .level = Level::kMust,
     .text = "NodeInfo and PortInfo describe the node and the port that the request came in by.",
     .section = "14.2.5.3",
-    .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/hw/qib/qib_mad.c, subn_get_nodeinfo; rdma-core "
-                "libibnetdisc links ports by LocalPortNum.",
+    .sources = {Demands(kRdmaCore, "libibnetdisc/ibnetdisc.c", 535,
+                        "links ports by the LocalPortNum of NodeInfo"),
+                Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 305,
+                     "gives the port that the request came in by")},
 });
 
 inline Rule kSmaReadOnly = Define({
@@ -65,20 +74,24 @@ inline Rule kSmaReadOnly = Define({
     .role = Role::kSma,
     .level = Level::kMust,
     .text = "A Set changes no capability of a port or a switch, and not the first GUID of a port.",
-    .basis = Basis::kInferred,
-    .evidence =
-        "Linux drivers/infiniband/hw/qib/qib_mad.c, subn_set_portinfo and subn_set_guidinfo.",
+    .sources = {Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 641,
+                     "keeps its first GUID whatever is set"),
+                Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 653,
+                     "takes only the writable fields from a Set(PortInfo)")},
 });
 
 inline Rule kSmaKeepsSettings = Define({
     .id = "sma.keeps-settings",
     .role = Role::kSma,
     .level = Level::kMust,
-    .text =
-        "What a Set writes into a writable field or a table is in its response, and in later Gets.",
-    .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/hw/qib/qib_mad.c answers each Set with a Get; OpenSM "
-                "takes the response as the new state.",
+    .text = "What a Set writes into a writable field or a table is in its response, and in later "
+            "Gets. A 0 in a field of states or enabled values changes nothing.",
+    .sources = {Demands(kOpenSm, "opensm/osm_port_info_rcv.c", 738,
+                        "takes the response to a Set for the port's new state"),
+                Demands(kRdmaCore, "infiniband-diags/ibportstate.c", 615,
+                        "writes 0 into the states that it wants unchanged"),
+                Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 882,
+                     "answers a Set with a Get")},
 });
 
 inline Rule kSmaChecksValues = Define({
@@ -88,8 +101,8 @@ inline Rule kSmaChecksValues = Define({
     .text = "A Set(PortInfo) with a value that is reserved, or beyond what the port supports, gets "
             "status 0x001C.",
     .section = "14.2.5.6",
-    .basis = Basis::kInferred,
-    .evidence = "Linux drivers/infiniband/hw/qib/qib_mad.c, subn_set_portinfo.",
+    .sources = {Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 697,
+                     "gives this status to a LID that is not unicast, and to other bad values")},
 });
 
 inline Rule kSmaChecksModifier = Define({
@@ -97,9 +110,8 @@ inline Rule kSmaChecksModifier = Define({
     .role = Role::kSma,
     .level = Level::kMust,
     .text = "A modifier that names a port or a block that the node lacks gets status 0x001C.",
-    .basis = Basis::kInferred,
-    .evidence = "Linux drivers/infiniband/hw/qib/qib_mad.c, subn_get_portinfo, subn_get_pkeytable "
-                "and subn_get_vl_arb.",
+    .sources = {Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 470,
+                     "gives this status for a port that the node lacks")},
 });
 
 inline Rule kSmaPortStates = Define({
@@ -109,9 +121,8 @@ inline Rule kSmaPortStates = Define({
     .text = "An SM can disable a port, bring it back to Init, and take it through Armed to Active. "
             "It cannot skip Armed, or go back to it.",
     .section = "14.2.5.6",
-    .iba_ids = "C14-24.2.1",
-    .basis = Basis::kInferred,
-    .evidence = "Linux drivers/infiniband/hw/hfi1/mad.c, logical_state_transitions.",
+    .sources = {Does(kLinux, "drivers/infiniband/hw/hfi1/mad.c", 1097,
+                     "has a table of the allowed steps between states")},
 });
 
 inline Rule kSmaEchoesReregister = Define({
@@ -121,8 +132,8 @@ inline Rule kSmaEchoesReregister = Define({
     .text = "A port that supports ClientReregister echoes the bit in its response to the Set.",
     .section = "14.2.5.6",
     .iba_ids = "o14-12.2.1",
-    .basis = Basis::kInferred,
-    .evidence = "Linux drivers/infiniband/hw/qib/qib_mad.c, subn_set_portinfo.",
+    .sources = {Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 874,
+                     "cites o14-12.2.1 where it puts the bit back")},
 });
 
 inline Rule kSmaStateChange = Define({
@@ -132,8 +143,10 @@ inline Rule kSmaStateChange = Define({
     .text =
         "A switch sets PortStateChange when a link goes down or comes up. Writing a one clears it.",
     .section = "14.2.5.4",
-    .basis = Basis::kTwoSources,
-    .evidence = "OpenSM opensm/osm_state_mgr.c; opa-fm Esm/ib/src/smi/sm/sm_discovery.c.",
+    .sources = {Demands(kOpenSm, "opensm/osm_sw_info_rcv.c", 316,
+                        "learns from the bit that a switch's ports have changed"),
+                Demands(kOpaFm, "Esm/ib/src/smi/sm/sm_switch_info.c", 213,
+                        "writes the bit back to clear it")},
 });
 
 inline Rule kSmaMKey = Define({
@@ -143,9 +156,11 @@ inline Rule kSmaMKey = Define({
     .text = "With a wrong M_Key a Set is dropped. A Get is answered at protection level 0, "
             "answered without the key at level 1, and dropped at levels 2 and 3.",
     .iba_ids = "C14-16",
-    .basis = Basis::kTwoSources,
-    .evidence = "opa-fm Esm/ib/src/smi/sm/sm_mkey.c; Linux drivers/infiniband/hw/qib/qib_mad.c, "
-                "check_mkey.",
+    .sources = {Demands(kOpenSm, "man/opensm.8.in", 850,
+                        "says what a Get and a Set without the key do at each level"),
+                Does(kOpaFm, "Esm/ib/src/smi/sm/sm_mkey.c", 98,
+                     "cites C14-16 where it treats the levels so"),
+                Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 430, "treats them so too")},
 });
 
 inline Rule kSmaMKeyLease = Define({
@@ -154,8 +169,11 @@ inline Rule kSmaMKeyLease = Define({
     .level = Level::kMust,
     .text = "A violation starts the lease period, and the right key ends it. If it runs out, the "
             "protection level becomes 0. A period of 0 never runs out.",
-    .basis = Basis::kInferred,
-    .evidence = "Linux drivers/infiniband/hw/qib/qib_mad.c, check_mkey.",
+    .sources = {Demands(kOpenSm, "man/opensm.8.in", 863,
+                        "says how a violation starts the lease, the key stops it, and its end "
+                        "clears the level"),
+                Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 411,
+                     "ends the protection when the lease has run out")},
 });
 
 inline Rule kSmaCountsViolations = Define({
@@ -164,20 +182,37 @@ inline Rule kSmaCountsViolations = Define({
     .level = Level::kMust,
     .text = "A packet that is dropped for its M_Key, P_Key or Q_Key is counted in PortInfo.",
     .section = "14.2.5.6",
-    .basis = Basis::kInferred,
-    .evidence = "Linux drivers/infiniband/hw/qib/qib_mad.c, check_mkey and qib_bad_pkey.",
+    .sources = {Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 439, "counts a bad M_Key"),
+                Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 145, "counts a bad P_Key")},
 });
 
 inline Rule kSmaTrapContent = Define({
     .id = "sma.trap-content",
     .role = Role::kSma,
     .level = Level::kMust,
-    .text = "A port that advertises a trap sends it to its master SM, with its own LID as the "
-            "issuer and the details of the event.",
+    .text = "A port that advertises traps tells its master SM of a changed link, of changed "
+            "capabilities and of a bad M_Key, with its own LID as the issuer and the details of "
+            "the event.",
     .section = "14.2.5.1",
-    .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/hw/qib/qib_mad.c; OpenSM opensm/osm_trap_rcv.c reads the "
-                "same fields.",
+    .sources = {Demands(kOpenSm, "man/opensm.8.in", 863,
+                        "says that a port warns the SM of a bad M_Key with trap 256"),
+                Demands(kOpenSm, "opensm/osm_trap_rcv.c", 614,
+                        "learns of changes from traps 128 and 144, and sweeps"),
+                Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 175,
+                     "sends trap 256 with the request's details"),
+                Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 216,
+                     "sends trap 144 with the new capabilities")},
+});
+
+inline Rule kSmaKeyTraps = Define({
+    .id = "sma.key-traps",
+    .role = Role::kSma,
+    .level = Level::kMust,
+    .text = "A port that advertises traps also tells of a packet that it drops for its P_Key or "
+            "Q_Key, with that key and the packet's addresses.",
+    .section = "14.2.5.1",
+    .sources = {Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 151,
+                     "sends trap 257 with these details")},
 });
 
 inline Rule kSmaTrapMKey = Define({
@@ -186,8 +221,10 @@ inline Rule kSmaTrapMKey = Define({
     .level = Level::kMust,
     .text = "A trap has an M_Key of zero.",
     .iba_ids = "o14-1",
-    .basis = Basis::kQuoted,
-    .evidence = "Linux drivers/infiniband/hw/qib/qib_mad.c, qib_send_trap; OpenSM commit 2490de58.",
+    .sources = {Quotes(kOpenSm.At("2490de587450"), "opensm/osm_req.c", 260,
+                       "the message of this commit gives o14-1, which says so"),
+                Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 100,
+                     "cites o14-1 for a trap's M_Key of zero")},
 });
 
 inline Rule kSmaTrapRepeats = Define({
@@ -197,8 +234,10 @@ inline Rule kSmaTrapRepeats = Define({
     .text = "A trap that is repeated keeps its TID, comes no faster than SubnetTimeOut allows, and "
             "stops once it is repressed.",
     .iba_ids = "o13-5 o14-2",
-    .basis = Basis::kInferred,
-    .evidence = "Linux drivers/infiniband/hw/hfi1/mad.c.",
+    .sources = {Does(kLinux, "drivers/infiniband/hw/hfi1/mad.c", 316,
+                     "cites o13-5 where it keeps the TID"),
+                Does(kLinux, "drivers/infiniband/hw/hfi1/mad.c", 168,
+                     "cites o14-2 where it waits before a repeat")},
 });
 
 inline Rule kSmaRepressUnanswered = Define({
@@ -207,8 +246,8 @@ inline Rule kSmaRepressUnanswered = Define({
     .level = Level::kMust,
     .text = "An SMA does not answer a valid TrapRepress.",
     .iba_ids = "o14-3.a4",
-    .basis = Basis::kQuoted,
-    .evidence = "Linux drivers/infiniband/hw/qib/qib_mad.c, subn_trap_repress.",
+    .sources = {Quotes(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 1145,
+                       "gives o14-3.a4, which says so")},
 });
 
 inline Rule kSmaTrapsWhenActive = Define({
@@ -217,8 +256,8 @@ inline Rule kSmaTrapsWhenActive = Define({
     .level = Level::kMust,
     .text = "An SMA sends no trap while its port is not Active.",
     .iba_ids = "o14-3.2.1",
-    .basis = Basis::kInferred,
-    .evidence = "Linux drivers/infiniband/hw/qib/qib_mad.c and hfi1/mad.c, which share their code.",
+    .sources = {Does(kLinux, "drivers/infiniband/hw/qib/qib_mad.c", 77,
+                     "cites o14-3.2.1 where it sends no trap before Active")},
 });
 
 inline Rule kSmaTrapsByLid = Define({
@@ -227,8 +266,8 @@ inline Rule kSmaTrapsByLid = Define({
     .level = Level::kMust,
     .text = "Only an SM originates directed routes, so a trap is LID-routed.",
     .iba_ids = "C14-5",
-    .basis = Basis::kQuoted,
-    .evidence = "WinOFED core/al/kernel/al_smi.c.",
+    .sources = {Quotes(kWinOfed, "core/al/kernel/al_smi.c", 3167,
+                       "gives C14-5, and drops a trap that is not LID-routed")},
 });
 
 }  // namespace ibconform::req

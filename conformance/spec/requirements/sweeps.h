@@ -11,9 +11,10 @@ inline Rule kOnlyDifferencesAreSet = Define({
     .level = Level::kPractice,
     .text = "A sweep does not set again what a node already has, so that a small change costs"
             " a large subnet little.",
-    .basis = Basis::kInferred,
-    .evidence = "OpenSM opensm/osm_link_mgr.c, osm_pkey_mgr.c, osm_qos.c and osm_ucast_mgr.c "
-                "compare before they send.",
+    .sources = {Does(kOpenSm, "opensm/osm_ucast_mgr.c", 1004,
+                     "skips a block of routes that has not changed"),
+                Does(kOpenSm, "opensm/osm_pkey_mgr.c", 579,
+                     "skips a block of P_Keys that has not changed")},
 });
 
 inline Rule kSweepIntervalIsKept = Define({
@@ -22,8 +23,8 @@ inline Rule kSweepIntervalIsKept = Define({
     .level = Level::kPractice,
     .text = "An SM sweeps an idle subnet at its configured interval, and not at all if that "
             "is 0.",
-    .basis = Basis::kQuoted,
-    .evidence = "OpenSM's manual, on the option --sweep.",
+    .sources = {Demands(kOpenSm, "man/opensm.8.in", 277,
+                        "promises sweeps at the interval, and none with 0")},
 });
 
 inline Rule kSweepsPause = Define({
@@ -31,9 +32,8 @@ inline Rule kSweepsPause = Define({
     .role = Role::kSm,
     .level = Level::kPractice,
     .text = "A node that stays silent does not keep the SM sweeping without a pause.",
-    .basis = Basis::kInferred,
-    .evidence = "OpenSM opensm/osm_state_mgr.c looks for such a node again in its periodic "
-                "sweeps.",
+    .sources = {Does(kOpenSm, "opensm/osm_state_mgr.c", 837,
+                     "looks for a silent neighbour again in its periodic sweeps")},
 });
 
 }  // namespace ibconform::req

@@ -12,9 +12,10 @@ inline Rule kWindowIsKept = Define({
     .text =
         "An SM has no more SMPs awaiting an answer than it was configured to, also just after it "
         "has sent one that expects none.",
-    .basis = Basis::kTwoSources,
-    .evidence = "OpenSM's max_wire_smps (opensm/osm_vl15intf.c); opa-fm's MaxParallelReqs "
-                "(Esm/ib/src/smi/sm/sm_dispatch.c).",
+    .sources = {Demands(kOpenSm, "man/opensm.8.in", 296,
+                        "promises a limit on the SMPs that are outstanding"),
+                Does(kOpaFm, "Esm/ib/src/smi/sm/sm_dispatch.c", 406,
+                     "sends no more while so many are outstanding")},
 });
 
 inline Rule kAnswersBypassWindow = Define({
@@ -24,10 +25,11 @@ inline Rule kAnswersBypassWindow = Define({
     .text =
         "An SMP that expects no answer, such as a TrapRepress or a GetResp(SMInfo), leaves at once "
         "whatever is outstanding.",
-    .basis = Basis::kInferred,
-    .evidence =
-        "OpenSM keeps a queue with priority for them (opensm/osm_vl15intf.c). A trap's sender "
-        "repeats itself until it is repressed, and a standby that gets no answer takes over.",
+    .sources = {Does(
+        kOpenSm, "opensm/osm_vl15intf.c", 151,
+        "gives the SMPs that expect no answer priority, since somebody waits for them")},
+    .evidence = "A trap's sender repeats itself until it is repressed, and a standby that gets no "
+                "answer takes over.",
 });
 
 inline Rule kWindowSlotsReturn = Define({
@@ -37,10 +39,10 @@ inline Rule kWindowSlotsReturn = Define({
     .text =
         "An SM goes on managing its subnet however many of its SMPs were lost, refused, answered "
         "twice, or expected no answer.",
-    .basis = Basis::kTwoSources,
-    .evidence =
-        "OpenSM commit d706cbf2ead6 mends a leak of window slots; opa-fm retries and then goes "
-        "on (Esm/ib/src/smi/sm/sm_dispatch.c).",
+    .sources = {Demands(kOpenSm.At("d706cbf2ead6"), "opensm/osm_sm_mad_ctrl.c", 537,
+                        "this commit mends a leak of slots that stopped the SM"),
+                Does(kOpaFm, "Esm/ib/src/smi/sm/sm_dispatch.c", 155,
+                     "frees a request's slot however it has ended")},
 });
 
 }  // namespace ibconform::req
