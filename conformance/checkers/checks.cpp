@@ -10,6 +10,11 @@
 #include "conformance/spec/requirements/mad_services.h"
 #include "conformance/spec/requirements/rmpp.h"
 #include "conformance/spec/requirements/sa_queries.h"
+#include "conformance/spec/requirements/sa_records.h"
+#include "conformance/spec/requirements/services.h"
+#include "conformance/spec/requirements/sma.h"
+#include "conformance/spec/requirements/subnet_keys.h"
+#include "conformance/spec/requirements/subscriptions.h"
 #include "conformance/spec/requirements/traffic.h"
 #include "conformance/spec/requirements/transport.h"
 
@@ -71,6 +76,29 @@ const auto kList = [] { return std::array<Check, kCheckCount>{{
    "segments are sent in order, within the window", kCompleteRecords},
   {CheckId::kRmppAck, "rmpp.traffic.acks", req::kRmppAcks,
    "an ACK names a segment that was sent", kCompleteRecords},
+  {CheckId::kSaKey, "sa.traffic.sa_key", req::kSaKeyChecked,
+   "the answer to an untrusted request has SM_Key 0"},
+  {CheckId::kRecordMKey, "sa.traffic.m_key", req::kMKeyHidden,
+   "an untrusted request is shown no M_Key"},
+  {CheckId::kRecordSmKey, "sa.traffic.sm_key", req::kSmKeyHidden,
+   "an untrusted request is shown no SM's key"},
+  {CheckId::kServiceKey, "sa.traffic.service_key", req::kServiceKeyHidden,
+   "an untrusted request is shown no ServiceKey but its own"},
+  {CheckId::kPKeyTables, "sa.traffic.p_key_tables", req::kPKeyTablesHidden,
+   "an untrusted request is shown no P_Key table"},
+  {CheckId::kGroupKeys, "sa.traffic.group_keys", req::kGroupKeysHidden,
+   "an untrusted request is shown no group of another partition", kTestsOnly},
+  {CheckId::kStrayKeys, "sa.traffic.stray_keys", req::kKeysStaySecret,
+   "no key stands in a refusal, or between and after records"},
+  {CheckId::kSecurityNotices, "events.traffic.security_notices", req::kWildcardsHideSecurityTraps,
+   "an untrusted subscriber gets no security notice", kCompleteRecords},
+  {CheckId::kReportKeys, "events.traffic.keys", req::kKeysStaySecret,
+   "a Report to an untrusted subscriber has no key around its notice", kCompleteRecords},
+  {CheckId::kSmaMKey, "sma.traffic.m_key", req::kSmaMKey,
+   "a protected M_Key is shown only to a Get that has it"},
+  {CheckId::kTrapMKey, "sma.traffic.trap_m_key", req::kSmaTrapMKey, "a trap has no M_Key"},
+  {CheckId::kSmInfoKey, "sm.traffic.sm_key", req::kSmKeyNeedsMKey,
+   "a protected SM shows its key only to a Get with the M_Key", kTestsOnly},
   {CheckId::kCmMethod, "cm.traffic.method", req::kCmMessages, "a CM message is a Send"},
   {CheckId::kCmTids, "cm.traffic.tids", req::kCmTids,
    "a REP, RTU or DREP has the TID of its exchange"},

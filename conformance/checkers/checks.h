@@ -34,6 +34,18 @@ enum class CheckId : uint8_t {
   kRmppMethod,
   kRmppWindow,
   kRmppAck,
+  kSaKey,
+  kRecordMKey,
+  kRecordSmKey,
+  kServiceKey,
+  kPKeyTables,
+  kGroupKeys,
+  kStrayKeys,
+  kSecurityNotices,
+  kReportKeys,
+  kSmaMKey,
+  kTrapMKey,
+  kSmInfoKey,
   kCmMethod,
   kCmTids,
   kCmIds,
@@ -55,6 +67,8 @@ enum class Scope : uint8_t {
   kCompleteRecords,
   // Tests of its own judge it. In the others, one deviation would hide every other.
   kCapturesOnly,
+  // It needs the true state of ports, which no capture has.
+  kTestsOnly,
 };
 
 struct Check {

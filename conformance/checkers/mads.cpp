@@ -17,14 +17,8 @@ constexpr MadClass kBootInformation{0x12};
 constexpr size_t kRequestsPerTid = 4;
 // After a pause, a requester may have given up, and is then free to use the TID again.
 constexpr Duration kSurelyOutstanding = 10ms;
-// Later than this, a response is more likely for a request that the capture lacks.
-constexpr Duration kLatestResponse = 1s;
 // Within this time, a request that comes again is a copy.
 constexpr Duration kLagOfTaps = 1ms;
-
-bool IsSmp(MadClass mad_class) {
-  return mad_class == MadClass::kSubnLidRouted || mad_class == MadClass::kSubnDirected;
-}
 
 void CheckQueue(const Inspection& inspection) {
   const uint64_t vl = Read(inspection.observation.bytes, spec::lrh::kVl);
@@ -32,7 +26,7 @@ void CheckQueue(const Inspection& inspection) {
   inspection.Expect(CheckId::kMadQueue, for_smi == (vl == kManagementVl),
                     "it is for QP {:#x} on VL {}", inspection.qp.value(), vl);
   if (!inspection.is_mad) return;
-  inspection.Expect(CheckId::kMadQueue, for_smi == IsSmp(inspection.mad_class()),
+  inspection.Expect(CheckId::kMadQueue, for_smi == IsSmp(inspection),
                     "class {:#04x} is sent to QP {:#x}", inspection.Get(spec::mad::kClass),
                     inspection.qp.value());
   if (inspection.qp == kGsiQp)
@@ -74,13 +68,6 @@ uint64_t RouteOf(const Inspection& inspection) {
   return digest;
 }
 
-// Switches rewrite the LIDs of a directed route.
-Key TransactionOf(const Inspection& inspection, Lid requester) {
-  const bool anyone = inspection.mad_class() == MadClass::kSubnDirected;
-  return {Who(anyone ? kPermissiveLid : requester, 0, inspection.Get(spec::mad::kClass)),
-          inspection.tid()};
-}
-
 Method AnswerTo(Method request) {
   if (request == Method::kSet) return Method::kGetResp;
   if (request == Method::kTrap) return Method::kTrapRepress;
@@ -89,6 +76,18 @@ Method AnswerTo(Method request) {
 }
 
 }  // namespace
+
+// Switches rewrite the LIDs of a directed route.
+Key TransactionOf(const Inspection& inspection, Lid requester) {
+  const bool anyone = inspection.mad_class() == MadClass::kSubnDirected;
+  return {Who(anyone ? kPermissiveLid : requester, 0, inspection.Get(spec::mad::kClass)),
+          inspection.tid()};
+}
+
+bool IsSmp(const Inspection& inspection) {
+  return inspection.mad_class() == MadClass::kSubnLidRouted ||
+         inspection.mad_class() == MadClass::kSubnDirected;
+}
 
 bool IsRmpp(const Inspection& inspection) {
   const MadClass mad_class = inspection.mad_class();

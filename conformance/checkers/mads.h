@@ -8,9 +8,16 @@
 
 namespace ibconform::checkers {
 
+// Later than this, a response is more likely for a request that the capture lacks.
+inline constexpr Duration kLatestResponse = 1s;
+
 // Sets `is_mad`.
 void CheckMadHeaders(Inspection& inspection);
 
+// What a request and its response have in common.
+Key TransactionOf(const Inspection& inspection, Lid requester);
+
+bool IsSmp(const Inspection& inspection);
 // Whether it has an RMPP header that counts.
 bool IsRmpp(const Inspection& inspection);
 

@@ -19,11 +19,28 @@ struct Line {
   Packet packet;
 };
 
+// LID 1 is in the default partition alone, and each SM's port protects its keys.
+class ConversationPorts : public checkers::TruePorts {
+ public:
+  static constexpr uint64_t kMKey = 0x1122'3344'5566'7788;
+
+  bool IsOutside(Lid /*lid*/, PKey partition) const override {
+    return Full(partition) != kDefaultPKey;
+  }
+  bool HidesKeysFrom(Guid /*port*/, uint64_t m_key) const override { return m_key != kMKey; }
+};
+inline const ConversationPorts kConversationPorts;
+
 class Conversation {
  public:
+  static constexpr uint64_t kSaKey = 0x0102'0304'0506'0708;
+  static constexpr Gid kServiceKey{0x2122'2324'2526'2728, Guid(0x3132'3334'3536'3738)};
+
   Conversation() {
     Management();
     Table();
+    KeysOfAgents();
+    KeysOfSa();
     Datagrams();
     Connection();
   }
@@ -36,7 +53,7 @@ class Conversation {
   }
 
   checkers::Results Judged() const {
-    checkers::Traffic traffic;
+    checkers::Traffic traffic({}, &kConversationPorts);
     uint64_t number = 0;
     for (const auto& [name, packet] : lines) {
       ++number;
@@ -101,7 +118,8 @@ class Conversation {
           .With(rmpp::kFirst, data && segment == 1)
           .With(rmpp::kLast, data && segment == 3)
           .With(rmpp::kSegment, segment)
-          .With(rmpp::kLengthOrWindow, length_or_window);
+          .With(rmpp::kLengthOrWindow, length_or_window)
+          .With(sa::kAttributeOffset, 14);
     };
     Gmp("query", kThere, query);
     Gmp("segment 1", kBack, rmpp(RmppType::kData, 1, 500));
@@ -109,6 +127,54 @@ class Conversation {
     Gmp("segment 2", kBack, rmpp(RmppType::kData, 2, 0));
     Gmp("segment 3", kBack, rmpp(RmppType::kData, 3, 60));
     Gmp("ack 3", kThere, rmpp(RmppType::kAck, 3, 8));
+  }
+
+  void KeysOfAgents() {
+    const auto smp = [&](const std::string& name, Envelope envelope, const Record& mad) {
+      envelope.vl = kManagementVl;
+      Say(name, envelope, mad.bytes());
+    };
+    auto get = [&, tid = 10](const std::string& name, uint64_t m_key,
+                             const Record& answer) mutable {
+      const Record request = Mad(smp::kLayout, MadClass::kSubnLidRouted, Method::kGet,
+                                 answer.layout().attribute, ++tid);
+      smp("get " + name, kThere, request.With(smp::kMKey, m_key));
+      smp(name, kBack, request.With(mad::kMethod, Method::kGetResp).With(smp::kData, answer));
+    };
+    const Record port = Record(port_info::kLayout).Set(port_info::kMKeyProtectBits, 1);
+    get("own port", ConversationPorts::kMKey,
+        port.With(port_info::kMKey, ConversationPorts::kMKey));
+    get("foreign port", 0, port);
+    get("own sm", ConversationPorts::kMKey, Record(sm_info::kLayout).Set(sm_info::kSmKey, 1));
+    get("foreign sm", 0, Record(sm_info::kLayout));
+    smp("trap", kBack,
+        Mad(smp::kLayout, MadClass::kSubnLidRouted, Method::kTrap, notice::kLayout.attribute, 19));
+  }
+
+  void KeysOfSa() {
+    auto ask = [&, tid = 20](const std::string& name, Method method, const Record& asked,
+                             const Record& answer, uint64_t key = 0) mutable {
+      const Record request =
+          Mad(sa::kLayout, MadClass::kSubnAdm, method, asked.layout().attribute, ++tid);
+      Gmp("ask " + name, kThere, request.With(sa::kSmKey, key).With(sa::kData, asked));
+      Gmp(name, kBack, request.With(mad::kMethod, Method::kGetResp).With(sa::kData, answer));
+    };
+    const Record port(port_record::kLayout);
+    ask("trusted port", Method::kGet, port,
+        port.With(Inside(port_record::kInfo, port_info::kMKey), ConversationPorts::kMKey), kSaKey);
+    const Record service = Record(service_record::kLayout).Set(service_record::kKey, kServiceKey);
+    ask("own service", Method::kSet, service, service);
+    for (const Layout* layout : {&port_record::kLayout, &sm_record::kLayout,
+                                 &service_record::kLayout, &pkey_record::kLayout}) {
+      ask(std::string(layout->name), Method::kGet, Record(*layout), Record(*layout));
+    }
+    const Record group(mc_member::kLayout);
+    ask("group", Method::kGet, group, group.With(mc_member::kPKey, kDefaultPKey));
+    ask("subscription", Method::kSet, Record(inform_info::kLayout), Record(inform_info::kLayout));
+    Gmp("report", kBack,
+        Mad(sa::kLayout, MadClass::kSubnAdm, Method::kReport, notice::kLayout.attribute, 39)
+            .Set(Inside(sa::kData, notice::kIsGeneric), 1)
+            .Set(Inside(sa::kData, notice::kTrapNumber), Trap::kPortInService));
   }
 
   // The IPoIB header and an IPv4 packet for 224.0.0.9, cut or padded to `size`.

@@ -3,17 +3,21 @@
 #include "conformance/checkers/handshakes.h"
 #include "conformance/checkers/headers.h"
 #include "conformance/checkers/mads.h"
+#include "conformance/checkers/sa_keys.h"
+#include "conformance/checkers/smp_keys.h"
 #include "conformance/checkers/transfers.h"
 
 namespace ibconform::checkers {
 
 struct Traffic::Parts {
-  explicit Parts(Capacity capacity)
+  Parts(Capacity capacity, const TruePorts* ports)
       : psns(capacity.qps),
         ipoib(capacity.qps),
         handshakes(capacity.qps, psns, ipoib),
         transactions(capacity.transactions),
-        transfers(capacity.transactions) {}
+        transfers(capacity.transactions),
+        smp_keys(capacity.transactions, secrets, ports),
+        sa_keys(capacity.transactions, secrets, ports) {}
 
   Results results;
   PsnChecker psns;
@@ -21,9 +25,13 @@ struct Traffic::Parts {
   CmChecker handshakes;
   TransactionChecker transactions;
   RmppChecker transfers;
+  Secrets secrets;
+  SmpKeyChecker smp_keys;
+  SaKeyChecker sa_keys;
 };
 
-Traffic::Traffic(Capacity capacity) : parts_(std::make_unique<Parts>(capacity)) {}
+Traffic::Traffic(Capacity capacity, const TruePorts* ports)
+    : parts_(std::make_unique<Parts>(capacity, ports)) {}
 Traffic::~Traffic() = default;
 
 const Results& Traffic::results() const { return parts_->results; }
@@ -38,6 +46,8 @@ void Traffic::Inspect(const Observation& observation) {
   if (inspection.is_mad) {
     parts_->transactions.Inspect(inspection);
     if (IsRmpp(inspection)) parts_->transfers.Inspect(inspection);
+    if (IsSmp(inspection)) parts_->smp_keys.Inspect(inspection);
+    if (inspection.mad_class() == spec::MadClass::kSubnAdm) parts_->sa_keys.Inspect(inspection);
     if (inspection.mad_class() == spec::MadClass::kCommunication)
       parts_->handshakes.Inspect(inspection);
   } else if (inspection.qp > kGsiQp) {

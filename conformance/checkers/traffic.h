@@ -51,9 +51,21 @@ struct Capacity {
   size_t qps = 262'144;          // And as many ends of connections.
 };
 
+// What a test knows of the ports, and the wire does not tell. Each answer is false if in doubt.
+class TruePorts {
+ public:
+  virtual ~TruePorts() = default;
+
+  // Whether the port with this LID is not in the partition, and has never been.
+  virtual bool IsOutside(Lid lid, PKey partition) const = 0;
+  // Whether this port's protection level hides its keys from an SMP with this M_Key.
+  virtual bool HidesKeysFrom(Guid port, uint64_t m_key) const = 0;
+};
+
 class Traffic {
  public:
-  explicit Traffic(Capacity capacity = {});
+  // Without `ports`, the checks of Scope::kTestsOnly judge nothing.
+  explicit Traffic(Capacity capacity = {}, const TruePorts* ports = nullptr);
   ~Traffic();
 
   void Inspect(const Observation& observation);

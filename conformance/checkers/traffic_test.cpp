@@ -166,6 +166,40 @@ Faults FaultsOfMadsAndIpoib() {
   };
 }
 
+Faults FaultsOfKeys() {
+  using enum CheckId;
+  constexpr uint64_t kMKey = ConversationPorts::kMKey;
+  const auto in_record = [](const char* line, const Field& field, uint64_t value) {
+    return InPayload(line, Inside(sa::kData, field), value);
+  };
+  const Field padding{"", 8 * 190, 64};
+  return {
+      {kSaKey, InPayload("PortInfoRecord", sa::kSmKey, Conversation::kSaKey)},
+      {kSaKey, InPayload("segment 3", sa::kSmKey, 1)},
+      {kRecordMKey, in_record("PortInfoRecord", Inside(port_record::kInfo, port_info::kMKey), 1)},
+      {kRecordSmKey, in_record("SMInfoRecord", Inside(sm_record::kInfo, sm_info::kSmKey), 1)},
+      {kServiceKey, in_record("ServiceRecord", {"", service_record::kKey.bit + 64, 64}, 1)},
+      {kPKeyTables, in_record("P_KeyTableRecord", {"", pkey_record::kTable.bit, 16}, 0x8001)},
+      {kGroupKeys, in_record("group", mc_member::kPKey, 0x8001)},
+      {kStrayKeys, in_record("group", padding, kMKey)},
+      {kStrayKeys, in_record("group", padding, Conversation::kSaKey)},
+      {kStrayKeys, in_record("ServiceRecord", padding, Conversation::kServiceKey.guid)},
+      {kSecurityNotices, in_record("report", notice::kTrapNumber, 256)},
+      {kReportKeys, InPayload("report", sa::kSmKey, 1)},
+      {kReportKeys, in_record("report", padding, kMKey)},
+      {kSmaMKey, InPayload("foreign port", Inside(smp::kData, port_info::kMKey), kMKey)},
+      {kTrapMKey, InPayload("trap", smp::kMKey, kMKey)},
+      {kSmInfoKey, InPayload("foreign sm", Inside(smp::kData, sm_info::kSmKey), 1)},
+  };
+}
+
+Faults AllFaults() {
+  Faults faults = FaultsOfPackets();
+  std::ranges::copy(FaultsOfMadsAndIpoib(), std::back_inserter(faults));
+  std::ranges::copy(FaultsOfKeys(), std::back_inserter(faults));
+  return faults;
+}
+
 TEST(Checks, EachAppliesToCorrectTrafficAndHolds) {
   const checkers::Results results = Conversation().Judged();
   EXPECT_THAT(Broken(results, true), IsEmpty());
@@ -177,9 +211,7 @@ TEST(Checks, EachAppliesToCorrectTrafficAndHolds) {
 
 TEST(Checks, EachFiresAloneOnItsFault) {
   std::set<CheckId> fired;
-  Faults faults = FaultsOfPackets();
-  std::ranges::copy(FaultsOfMadsAndIpoib(), std::back_inserter(faults));
-  for (size_t number = 0; const auto& [id, spoil] : faults) {
+  for (size_t number = 0; const auto& [id, spoil] : AllFaults()) {
     Conversation conversation;
     spoil(conversation);
     EXPECT_THAT(Broken(conversation.Judged(), true),
@@ -306,7 +338,7 @@ TEST(Recent, KeepsWhatIsInUseAndForgetsTheRest) {
 // is a line before it, that one then comes again, as a retry does.
 checkers::Results JudgedAcrossGap(const Conversation& conversation, size_t gap, size_t repeated) {
   static const Conversation kOthers;
-  checkers::Traffic traffic({.transactions = 4, .qps = 4});
+  checkers::Traffic traffic({.transactions = 4, .qps = 4}, &kConversationPorts);
   const auto inspect = [&](const Packet& packet, bool judged) {
     traffic.Inspect({.bytes = packet.bytes(), .wire_size = packet.size(), .judged = judged});
   };
@@ -336,9 +368,7 @@ TEST(Forgetting, AccusesNobody) {
 }
 
 TEST(Forgetting, LetsNoFaultPassInSilence) {
-  Faults faults = FaultsOfPackets();
-  std::ranges::copy(FaultsOfMadsAndIpoib(), std::back_inserter(faults));
-  for (const auto& [id, spoil] : faults) {
+  for (const auto& [id, spoil] : AllFaults()) {
     Conversation conversation;
     spoil(conversation);
     for (size_t gap = 0; gap < conversation.lines.size(); ++gap) {

@@ -69,6 +69,7 @@ std::string TargetOf(const CheckOptions& options) { return "capture:" + options.
 report::Report ReportOf(const checkers::Results& results, const CheckOptions& options) {
   report::Report report{.target = TargetOf(options)};
   for (const checkers::Check& check : checkers::AllChecks()) {
+    if (check.scope == checkers::Scope::kTestsOnly) continue;
     report.tests.push_back({.id = std::string(check.name),
                             .requirements = {std::string(check.rule.id)},
                             .outcome = OutcomeOf(check, results[check.id], options)});

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "conformance/checkers/traffic.h"
 #include "conformance/fabric/hardware.h"
@@ -19,10 +20,41 @@ bool RunsImplementation(const fabric::Port& port) {
   return dynamic_cast<const fabric::ImplementationPort*>(port.hardware().receiver);
 }
 
+// An SA knows a port's partitions as its SM last read or set them, which a test may have changed
+// since. So a port counts as a member of each that it has ever shown.
+class SimulatedPorts : public checkers::TruePorts {
+ public:
+  explicit SimulatedPorts(const fabric::Fabric& truth) : truth_(truth) {}
+
+  void NotePartitionsOf(const fabric::Port& port) {
+    for (unsigned index = 0; index < port.pkey_capacity(); ++index)
+      memberships_.emplace(port.guid(), Full(port.pkey(index)));
+  }
+
+  bool IsOutside(Lid lid, PKey partition) const override {
+    const fabric::Port* port = truth_.PortWithLid(lid);
+    return port && !port->Admits(Full(partition)) &&
+           !memberships_.contains({port->guid(), Full(partition)});
+  }
+
+  // Until its port is Active, an SM may not have seen the answer to its own Set of the key.
+  bool HidesKeysFrom(Guid guid, uint64_t m_key) const override {
+    return std::ranges::any_of(truth_.EndPorts(), [&](const fabric::Port* port) {
+      const uint64_t own = port->Get(spec::port_info::kMKey);
+      return port->guid() == guid && port->state() == spec::PortState::kActive && own != 0 &&
+             own != m_key && port->Get(spec::port_info::kMKeyProtectBits) > 0;
+    });
+  }
+
+ private:
+  const fabric::Fabric& truth_;
+  std::set<std::pair<Guid, PKey>> memberships_;
+};
+
 class TrafficWatch : private fabric::Observer {
  public:
   TrafficWatch(Subnet& subnet, const TestCase& test, const Target& target)
-      : subnet_(subnet), test_(test), target_(target) {
+      : subnet_(subnet), test_(test), target_(target), ports_(subnet.truth()) {
     // Interceptors run in order, so the first sees a packet as it was made.
     subnet.control().Intercept(fabric::Stage::kLeavingSource,
                                [this](const fabric::Port& source, const spec::Packet& packet) {
@@ -62,7 +94,12 @@ class TrafficWatch : private fabric::Observer {
     return target_.Tests(role) && !(is_above && Needs(Role::kMadLayer));
   }
 
-  void OnSent(const fabric::Port& /*source*/, const spec::Packet& /*packet*/) override {}
+  void OnSent(const fabric::Port& source, const spec::Packet& packet) override {
+    if (packet.HasHeaders() && packet.is_smp() &&
+        Read(packet.payload(), spec::mad::kAttribute) == spec::pkey_table::kLayout.attribute) {
+      ports_.NotePartitionsOf(source);
+    }
+  }
   void OnArrived(const fabric::Port& destination, const spec::Packet& packet) override {
     if (RunsImplementation(destination)) Inspect(packet, /*judged=*/false);
   }
@@ -79,7 +116,8 @@ class TrafficWatch : private fabric::Observer {
   Subnet& subnet_;
   const TestCase& test_;
   const Target& target_;
-  checkers::Traffic traffic_;
+  SimulatedPorts ports_;
+  checkers::Traffic traffic_{{}, &ports_};
 };
 
 }  // namespace
