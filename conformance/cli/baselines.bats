@@ -94,3 +94,47 @@ annotated_baseline() {
   ibconform merge out --out out --write-baseline link.json
   [[ -L link.json && -s b.json && $(stat -c %a b.json) == 640 ]]
 }
+
+@test "a baseline holds where only the grade differs" {
+  annotated_baseline
+  edit b.json 'del(.grading) | .known[].verdict = "warn"'
+  ibconform merge out --out joined --baseline b.json
+  jq -e '.tests[0] | .verdict == "fail" and .change == "none"' joined/report.json
+  is_green joined
+
+  edit b.json '.known[] += {verdict: "inconclusive", checks: ["this did not hold: " +
+    "STANDBY to a master gets the invalid-field status (0x0700 (request denied))"]}'
+  ibconform merge out --out joined --baseline b.json
+  sed -i 's/0x0700/0x0600/' b.json
+  run ibconform merge out --out joined --baseline b.json
+  expect 1 "changed"
+}
+
+@test "a withdrawn check is no unexpected pass, until the baseline is of this grading" {
+  annotated_baseline
+  edit b.json '.known["sa.features.versions"] =
+    {verdict: "fail", checks: ["its response time can be met and waited for"]}'
+  run ibconform run --sm "$OPENSM" --filter sa.features.versions --baseline b.json
+  expect 1 "unexpected pass"
+
+  edit b.json 'del(.grading)'
+  ibconform merge out --out joined --baseline b.json --write-baseline b.json
+  ibconform run --sm "$OPENSM" --filter sa.features.versions --filter "$BROKEN_BY_OPENSM" \
+    --baseline b.json --write-baseline b.json
+  jq -e '.grading == 2 and .passing == ["sa.features.versions"]' b.json
+}
+
+@test "known results are grouped by their cause, which a new baseline keeps" {
+  annotated_baseline
+  edit b.json '.known[].cause = "A <b>status</b> is not shifted"'
+  run ibconform merge out --out joined --baseline b.json --write-baseline b.json
+  jq -e '.known[].cause' b.json
+  jq -e '.tests[0].cause == "A <b>status</b> is not shifted"' joined/report.json
+  grep -F '| A &#60;b&#62;status&#60;&#47;b&#62; is not shifted | 1 fail |' joined/summary.md
+  run ibconform run --sm "$OPENSM" --filter "$BROKEN_BY_OPENSM" --baseline b.json
+  expect 0 $'Known, by cause:\n  A <b>status</b> is not shifted (1 fail)'
+
+  sed -i 's/0x0700/0x0600/' b.json
+  run ibconform merge out --out joined --baseline b.json
+  jq -e '.tests[0] | has("cause") | not' joined/report.json
+}

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "conformance/report/json.h"
 
 namespace ibconform::report {
@@ -9,16 +11,6 @@ namespace {
 
 constexpr int kBaselineSchema = 1;
 constexpr const char* kSetAside = "formerly_known";
-
-// Holds no time, LID or TID, so it is the same for every seed and machine.
-std::set<std::string> FailedChecks(const harness::Outcome& outcome) {
-  std::set<std::string> checks;
-  for (const harness::Finding& finding : outcome.findings) {
-    checks.insert(finding.how.empty() ? finding.check : finding.check + ": " + finding.how);
-  }
-  if (outcome.verdict == Verdict::kInconclusive) checks.insert(outcome.message);
-  return checks;
-}
 
 void RequireUsableSetAside(const Json& baseline) {
   const Json set_aside = baseline.value(kSetAside, Json::object());
@@ -59,6 +51,9 @@ Baseline Baseline::Read(const std::filesystem::path& file) {
   Baseline baseline;
   ReadJsonFile(file, "baseline", kBaselineSchema, [&](const Json& json) {
     baseline.target_ = json.value("target", "");
+    // The first release wrote no such key.
+    const Json grading = json.value("grading", Json());
+    baseline.grading_ = grading.is_number_integer() ? grading.get<int>() : 1;
     if (!json.at("known").is_object()) throw std::runtime_error("\"known\" must be an object");
     for (const auto& item : json.at("known").items()) {
       const Json& known = item.value();
@@ -66,10 +61,12 @@ Baseline Baseline::Read(const std::filesystem::path& file) {
         baseline.entries_[item.key()] = {VerdictIn(known.at("verdict")), known.at("checks")};
         if (!known.value("reason", Json("")).is_string())
           throw std::runtime_error("\"reason\" must be a text");
+        if (const Json cause = known.value("cause", Json()); cause.is_string() && cause != "")
+          baseline.causes_[item.key()] = cause;
       });
     }
     for (const std::string& id : json.at("passing").get<std::set<std::string>>()) {
-      if (!baseline.entries_.emplace(id, Entry{}).second)
+      if (!baseline.entries_.emplace(id, Pin{}).second)
         throw std::runtime_error(Json(id).dump() + " is both known and passing");
     }
     RequireUsableSetAside(json);
@@ -106,6 +103,7 @@ std::string Baseline::ToJson() const {
 
   json.update(
       {{"schema", kBaselineSchema}, {"target", target_}, {"known", known}, {"passing", passing}});
+  if (grading_ > 1) json["grading"] = grading_;
   json[kSetAside] = written;
   if (written.empty()) json.erase(kSetAside);
   return Dump(json);
@@ -123,10 +121,8 @@ std::optional<Change> Baseline::Difference(const TestResult& test) const {
     if (found == entries_.end()) return std::nullopt;
     return Change{test.id, "no longer runs"};
   }
-  const Entry before = found == entries_.end() ? Entry{} : found->second;
-  if (now == before.verdict && now != Verdict::kError &&
-      FailedChecks(test.outcome) == before.checks)
-    return std::nullopt;
+  const Pin before = found == entries_.end() ? Pin{} : found->second;
+  if (Holds(before, test, grading_)) return std::nullopt;
   if (now == Verdict::kPass) return Change{test.id, "unexpected pass", Change::Kind::kFixed};
   if (before.verdict == Verdict::kPass)
     return Change{test.id, fmt::format("new {}", NameOf(now)), Change::Kind::kNew};
@@ -147,6 +143,16 @@ std::vector<Change> Baseline::Changes(const Report& report,
   return changes;
 }
 
+Facts Baseline::Causes(const Report& report) const {
+  Facts causes;
+  for (const TestResult& test : report.tests) {
+    const auto cause = causes_.find(test.id);
+    if (cause != causes_.end() && NeedsAttention(test.outcome.verdict) && !Difference(test))
+      causes.insert(*cause);
+  }
+  return causes;
+}
+
 void Baseline::Update(const Report& report, const std::set<std::string>& existing) {
   target_ = report.target;
   // A test is gone if its area lives on without it. A whole area is a library that is not loaded.
@@ -156,15 +162,20 @@ void Baseline::Update(const Report& report, const std::set<std::string>& existin
     return !existing.contains(entry.first) && areas.contains(AreaOf(entry.first));
   });
 
+  std::map<std::string, Pin> untouched = entries_;
   for (const TestResult& test : report.tests) {
     const Verdict verdict = test.outcome.verdict;
     const bool says_nothing_of_the_target = verdict == Verdict::kError ||
                                             WantedFromProfile(report, test) ||
                                             IsAbsentTraffic(report, test);
     if (says_nothing_of_the_target) continue;
-    entries_[test.id] = {verdict, FailedChecks(test.outcome)};
+    untouched.erase(test.id);
+    entries_[test.id] = PinOf(test.outcome);
     if (verdict == Verdict::kNotApplicable) entries_.erase(test.id);
   }
+  // The file is of its old grading for as long as one known failure is.
+  const auto passes = [](const auto& entry) { return entry.second.verdict == Verdict::kPass; };
+  if (std::ranges::all_of(untouched, passes)) grading_ = kGrading;
 }
 
 }  // namespace ibconform::report

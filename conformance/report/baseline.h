@@ -5,7 +5,7 @@
 #include <optional>
 #include <set>
 
-#include "conformance/report/report.h"
+#include "conformance/report/pin.h"
 
 namespace ibconform::report {
 
@@ -27,18 +27,17 @@ class Baseline {
   std::optional<Change> Difference(const TestResult& test) const;
   // `existing` has the ids of all tests, also those that this run left out.
   std::vector<Change> Changes(const Report& report, const std::set<std::string>& existing) const;
+  // Of the results that it knows and gives a cause, by their ids.
+  Facts Causes(const Report& report) const;
 
   // Takes over the results of a run. The entries of tests that it says nothing of stay.
   void Update(const Report& report, const std::set<std::string>& existing);
 
  private:
-  struct Entry {
-    Verdict verdict = Verdict::kPass;
-    std::set<std::string> checks{};
-  };
-
   std::string target_;
-  std::map<std::string, Entry> entries_;
+  int grading_ = kGrading;
+  std::map<std::string, Pin> entries_;
+  Facts causes_;
   std::string as_read_ = "{}";  // JSON, with the reasons and any keys that we do not know.
 };
 

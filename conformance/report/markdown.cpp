@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <ranges>
 
 #include "conformance/report/text.h"
 
@@ -75,6 +76,19 @@ std::string ResultsTable(const Report& report, const std::vector<Change>& rows) 
   return text + "\n";
 }
 
+std::string CausesTable(const Report& report) {
+  const std::vector<Cause> causes = ByCause(report);
+  if (causes.empty()) return "";
+  std::string text =
+      "<details><summary>Known, by cause</summary>\n\n| Cause | Results | Such as "
+      "|\n|---|---|---|\n";
+  for (const Cause& cause : causes | std::views::take(kMostRows)) {
+    text += fmt::format("| {} | {} | {} |\n", Cell(cause.name), Verdicts(cause),
+                        CodeCell(cause.tests.front()->id));
+  }
+  return text + "\n</details>\n\n";
+}
+
 std::string FactsTable(const Facts& facts) {
   if (facts.empty()) return "";
   std::string text = "<details><summary>What ran</summary>\n\n| Part | Build |\n|---|---|\n";
@@ -96,7 +110,7 @@ std::string ToMarkdown(const Report& report) {
   if (report.changes && !rows.empty())
     text += fmt::format("**Differences from the baseline: {}**\n\n", rows.size());
   if (report.changes && report.Succeeds()) text += "Nothing differs from the baseline.\n\n";
-  return text + ResultsTable(report, rows) + FactsTable(report.facts);
+  return text + ResultsTable(report, rows) + CausesTable(report) + FactsTable(report.facts);
 }
 
 }  // namespace ibconform::report

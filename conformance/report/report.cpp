@@ -40,6 +40,24 @@ bool Report::Succeeds() const {
   return std::ranges::none_of(tests, std::bind_front(&Report::IsHeldAgainstIt, this));
 }
 
+std::vector<Cause> ByCause(const Report& report) {
+  std::vector<Cause> causes;
+  for (const TestResult& test : report.tests) {
+    const auto known = report.causes.find(test.id);
+    if (known == report.causes.end()) continue;
+    const auto found = std::ranges::find(causes, known->second, &Cause::name);
+    (found == causes.end() ? causes.emplace_back(Cause{known->second}) : *found)
+        .tests.push_back(&test);
+  }
+  std::ranges::stable_sort(causes, std::greater{}, [](const Cause& cause) {
+    const auto fails = [](const TestResult* test) {
+      return test->outcome.verdict == Verdict::kFail;
+    };
+    return std::pair(std::ranges::any_of(cause.tests, fails), cause.tests.size());
+  });
+  return causes;
+}
+
 std::set<std::string> PartsUnderTest(std::string_view target) {
   static const std::set<std::string_view> kKinds{"reference", "linux", "sm", "ipoib-plugin",
                                                  "device"};

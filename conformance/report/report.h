@@ -57,6 +57,7 @@ struct Report {
   std::string stopped{};  // Why the run did not come to a good end, if it did not.
   std::vector<TestResult> tests{};
   std::optional<std::vector<Change>> changes{};  // Nothing without a baseline.
+  Facts causes{};  // What the baseline says of the known results, by their ids.
 
   size_t Count(Verdict verdict) const;
   // Null if there is none.
@@ -71,6 +72,15 @@ struct Report {
   bool Succeeds() const;
 };
 
+// The known results that have one cause.
+struct Cause {
+  std::string name;
+  std::vector<const TestResult*> tests{};
+};
+
+// Those with a failure come first, and otherwise those with the most tests.
+std::vector<Cause> ByCause(const Report& report);
+
 // What a target's name says is under test: "linux" and "sm" for "linux+sm:opensm".
 std::set<std::string> PartsUnderTest(std::string_view target);
 
@@ -78,7 +88,7 @@ std::set<std::string> PartsUnderTest(std::string_view target);
 std::optional<std::string> WantedFromProfile(const Report& report, const TestResult& test);
 
 std::string ToJson(const Report& report);
-// Leaves out the changes. Throws std::runtime_error, naming the file and the cause.
+// Leaves out the changes and the causes. Throws std::runtime_error, naming the file and the cause.
 Report ReadReport(const std::filesystem::path& file);
 
 std::string ToJunit(const Report& report);

@@ -108,6 +108,7 @@ std::string ToJson(const Report& report) {
   for (const TestResult& test : report.tests) {
     tests.push_back(JsonOf(test));
     if (report.changes) tests.back()["change"] = KindOf(report.ChangeOf(test));
+    if (report.causes.contains(test.id)) tests.back()["cause"] = report.causes.at(test.id);
   }
   return Dump(json);
 }

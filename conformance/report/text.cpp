@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <functional>
 #include <locale>
 
 namespace ibconform::report {
@@ -56,6 +58,23 @@ std::string FactsText(const Facts& facts) {
   }
   if (counts.empty()) return text;
   return fmt::format("{}The reports of --out also name each {}.\n", text, fmt::join(counts, ", "));
+}
+
+std::string CountsText(const std::function<size_t(Verdict)>& count_of) {
+  std::vector<std::string> parts;
+  for (const Verdict verdict : harness::kAllVerdicts) {
+    if (const size_t count = count_of(verdict))
+      parts.push_back(fmt::format("{} {}", count, NameOf(verdict)));
+  }
+  return fmt::format("{}", fmt::join(parts, ", "));
+}
+
+std::string CausesText(const Report& report) {
+  const std::vector<Cause> causes = ByCause(report);
+  if (causes.empty()) return "";
+  std::string text = "Known, by cause:\n";
+  for (const Cause& cause : causes) text += fmt::format("  {} ({})\n", cause.name, Verdicts(cause));
+  return text;
 }
 
 std::string ChangesText(const Report& report) {
@@ -125,13 +144,16 @@ std::string Explain(const TestResult& test, const std::filesystem::path& folder)
 }
 
 std::string Totals(const Report& report) {
-  std::vector<std::string> parts;
-  for (const Verdict verdict : harness::kAllVerdicts) {
-    if (const size_t count = report.Count(verdict))
-      parts.push_back(fmt::format("{} {}", count, NameOf(verdict)));
-  }
+  const std::string counts = CountsText(std::bind_front(&Report::Count, &report));
   return fmt::format("{} test{}{}{}", report.tests.size(), report.tests.size() == 1 ? "" : "s",
-                     parts.empty() ? "" : ": ", fmt::join(parts, ", "));
+                     counts.empty() ? "" : ": ", counts);
+}
+
+std::string Verdicts(const Cause& cause) {
+  return CountsText([&](Verdict verdict) {
+    return std::ranges::count(cause.tests, verdict,
+                              [](const TestResult* test) { return test->outcome.verdict; });
+  });
 }
 
 std::string ProfileAdvice(const Report& report) {
@@ -152,8 +174,8 @@ std::string ProfileAdvice(const Report& report) {
 
 std::string Summary(const Report& report, const std::string& headline) {
   const std::string advice = ProfileAdvice(report);
-  return Printable(fmt::format("{}{}{}{}\n{}", FactsText(report.facts), advice,
-                               advice.empty() ? "" : "\n", headline, ChangesText(report)));
+  return Printable(fmt::format("{}{}{}{}{}\n{}", CausesText(report), FactsText(report.facts),
+                               advice, advice.empty() ? "" : "\n", headline, ChangesText(report)));
 }
 
 }  // namespace ibconform::report

@@ -19,11 +19,14 @@ std::string Explain(const TestResult& test, const std::filesystem::path& folder)
 
 // Such as "12 tests: 11 pass, 1 warn".
 std::string Totals(const Report& report);
+// Such as "2 fail, 1 warn".
+std::string Verdicts(const Cause& cause);
 
 // How many tests an SM has lost for want of a profile, and how to get them. Empty if none.
 std::string ProfileAdvice(const Report& report);
 
-// Whole lines: what ran, ProfileAdvice, the headline, and the changes if there is a baseline.
+// Whole lines: the causes of known results, what ran, ProfileAdvice, the headline, and the changes
+// if there is a baseline.
 std::string Summary(const Report& report, const std::string& headline);
 
 }  // namespace ibconform::report

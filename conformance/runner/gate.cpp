@@ -40,7 +40,9 @@ bool Gate::Knows(const report::TestResult& test) const {
 }
 
 void Gate::Compare(report::Report& report) const {
-  if (baseline_) report.changes = baseline_->Changes(report, IdsWith(report));
+  if (!baseline_) return;
+  report.changes = baseline_->Changes(report, IdsWith(report));
+  report.causes = baseline_->Causes(report);
 }
 
 // The file is read anew, since a person or another run may have written to it meanwhile.

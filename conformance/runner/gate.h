@@ -17,7 +17,7 @@ class Gate {
   void RequireFits(const std::string& target) const;
   // Whether the baseline has just this result.
   bool Knows(const report::TestResult& test) const;
-  // Gives the report its changes, if there is a baseline.
+  // Gives the report its changes and causes, if there is a baseline.
   void Compare(report::Report& report) const;
   // Writes the baseline, if that was asked for and there is no objection to the run.
   void UpdateBaseline(const report::Report& report) const;
