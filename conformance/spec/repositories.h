@@ -21,5 +21,19 @@ inline constexpr Repository kOpenSolaris{"Sun", "andreiw/polaris", "deb47cb865d3
 
 inline constexpr Repository kRdmaCore{"rdma-core", "linux-rdma/rdma-core", "691953d8d502"};
 inline constexpr Repository kLinux{"Linux", "debian/linux-source-6.1", "6.1.195-1"};
+// Linux's two transports in software were written apart from its core, and from each other.
+inline constexpr Repository kRxe{"Soft-RoCE", kLinux.name, kLinux.commit};
+inline constexpr Repository kQib{"QLogic", kLinux.name, kLinux.commit};  // With hfi1 and rdmavt.
+// Each commit of this archive is one mail, in the file "m".
+inline constexpr Repository kRdmaList{
+    "linux-rdma list", "linux-mailinglist-archives/linux-rdma.vger.kernel.org.0", "d5bb0b1f3c8a"};
+inline constexpr Repository kRxePatches{kRxe.origin, kRdmaList.name, kRdmaList.commit};
+
+inline constexpr Repository kIllumos{kOpenSolaris.origin, "gdamore/illumos-core", "34fefcff1ad3"};
+inline constexpr Repository kRdmaUnitTest{"Google", "google/rdma-unit-test", "1f368ab3324e"};
+inline constexpr Repository kIpxe{"iPXE", "ipxe/ipxe", "0ab2277c40f1"};
+inline constexpr Repository kSystemd{"systemd", "systemd/systemd", "027b2aa3fb22"};
+// This project, whose header is the specification of an IPoIB plug-in.
+inline constexpr Repository kPluginInterface{"ibconform", "ibconform", "0fd53bb"};
 
 }  // namespace ibconform::req

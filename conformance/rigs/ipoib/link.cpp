@@ -63,7 +63,8 @@ Link::Link(Scenario& test, LinkPlan plan)
     ethernet_ =
         std::make_unique<EthernetHost>(subnet.control().scheduler(), *driver, plan_.interface);
   if (plan_.needs_ethernet && !ethernet_) NotApplicable("the interface takes no Ethernet frames");
-  if (plan_.comes_up) Given("the interface has a carrier", AwaitCarrier());
+  if (plan_.comes_up)
+    Given({req::kIpoibJoinsBroadcast, "the interface has a carrier"}, AwaitCarrier());
   if (connected && interface_->mode() != IpoibMode::kConnected)
     NotApplicable("the interface has no connected mode");
 }
@@ -110,7 +111,8 @@ void Link::ReplaceSm(const SmSettings& settings) {
 void Link::AwaitRejoined() {
   subnet.AwaitUp();
   for (Peer& each : peers_) each.JoinLink();
-  Given("the interface is back on its link", AwaitMember(BroadcastAddress()) && AwaitCarrier());
+  Given({req::kIpoibRejoins, "the interface is back on its link"},
+        AwaitMember(BroadcastAddress()) && AwaitCarrier());
 }
 
 bool Link::AwaitCarrier(Duration timeout) {
@@ -223,13 +225,13 @@ const Message* Link::Ask(Peer& peer, Family family) {
 }
 
 Record Link::Address() {
-  if (!address_) Given("the interface answers ARP", Ask(peer(), Family::kIpv4));
+  if (!address_) Given({req::kIpoibArp, "the interface answers ARP"}, Ask(peer(), Family::kIpv4));
   return *address_;
 }
 
 void Link::Introduce(Peer& peer, Family family) {
   Address();
-  Given("packets reach the peer", Reach(peer, family));
+  Given({req::kIpoibDatagrams, "packets reach the peer"}, Reach(peer, family));
   if (plan_.interface.mode == IpoibMode::kConnected && (peer.flags & kRcFlag))
     AwaitConnection(peer, family);
 }
@@ -237,7 +239,7 @@ void Link::Introduce(Peer& peer, Family family) {
 Connection& Link::AwaitConnection(Peer& peer, Family family) {
   for (const Instant start = subnet.now(); subnet.now() - start < kTimeout;) {
     const Message* message = Reach(peer, family);
-    Given("packets reach the peer", message);
+    Given({req::kIpoibDatagrams, "packets reach the peer"}, message);
     for (Connection& connection : peer.connector.connections) {
       if (connection.open && connection.own_qp == message->envelope.destination_qp)
         return connection;
@@ -254,9 +256,13 @@ void Link::StayUnconnected() {
 }
 
 bool Link::AwaitAnswer(Peer& peer, const Connection& connection) {
-  subnet.WaitFor([&] {
+  const auto is_answered = [&] {
     return connection.open || !peer.connector.Heard(cm_rej::kLayout, &connection).empty();
-  });
+  };
+  if (subnet.WaitFor(is_answered)) return connection.open;
+  const std::vector<Record> delays = peer.connector.Heard(cm_mra::kLayout, &connection);
+  if (!delays.empty())
+    subnet.WaitFor(is_answered, TimeoutOf(delays.back().Get<unsigned>(cm_mra::kServiceTimeout)));
   return connection.open;
 }
 
@@ -279,11 +285,12 @@ const Message& Link::ExpectCarried(const Check& check, Peer& peer, ByteView pack
   return *message;
 }
 
-void Link::ExpectOnLink() {
-  Expect("the interface is a full member of the broadcast group", AwaitMember(BroadcastAddress()));
-  if (!Expect("it has a carrier", AwaitCarrier())) StopAfterFailure();
-  Expect("its packets reach the peer", Reach(peer(), Family::kIpv4, kRecoveryTime));
-  Expect("it answers ARP", Ask(peer(), Family::kIpv4));
+void Link::ExpectOnLink(req::Rule rule) {
+  Expect({rule, "the interface is a full member of the broadcast group"},
+         AwaitMember(BroadcastAddress()));
+  if (!Expect({rule, "it has a carrier"}, AwaitCarrier())) StopAfterFailure();
+  Expect({rule, "its packets reach the peer"}, Reach(peer(), Family::kIpv4, kRecoveryTime));
+  Expect({rule, "it answers ARP"}, Ask(peer(), Family::kIpv4));
 }
 
 void Link::ExpectAllReleased(const Check& check) {

@@ -7,6 +7,10 @@
 #include "conformance/harness/host_stack.h"
 #include "conformance/rigs/ipoib/ethernet_host.h"
 #include "conformance/rigs/ipoib/peer.h"
+#include "conformance/spec/requirements/ipoib.h"
+#include "conformance/spec/requirements/ipoib_connected.h"
+#include "conformance/spec/requirements/ipoib_driver.h"
+#include "conformance/spec/requirements/ipoib_multicast.h"
 
 namespace ibconform::suites::ipoib {
 
@@ -115,7 +119,7 @@ class Link {
   const Message& ExpectCarried(const Check& check, Peer& peer, ByteView packet);
   // It is in the broadcast group, and talks with the first peer. Ends the test if it has no
   // carrier.
-  void ExpectOnLink();
+  void ExpectOnLink(req::Rule rule = req::kIpoibJoinsBroadcast);
   void ExpectAllReleased(const Check& check);
 
   Subnet& subnet;

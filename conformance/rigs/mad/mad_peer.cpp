@@ -1,6 +1,7 @@
 #include "conformance/rigs/mad/mad_peer.h"
 
 #include "conformance/spec/classes.h"
+#include "conformance/spec/requirements/mad_services.h"
 
 namespace ibconform::suites {
 namespace {
@@ -61,7 +62,9 @@ MadPeer::~MadPeer() { subnet_.control().Detach(own_); }
 
 std::unique_ptr<MadAgent> MadPeer::Agent(const AgentPlan& plan) const {
   std::unique_ptr<MadAgent> agent = subnet_.stack(tested_).OpenAgent(tested_, plan);
-  Given("an agent can register", agent != nullptr);
+  // A layer need not offer RMPP in each class.
+  const char* const name = "an agent can register";
+  Given(plan.rmpp ? Check(name) : Check(req::kRequestsFindTheirAgent, name), agent != nullptr);
   return agent;
 }
 

@@ -12,6 +12,11 @@ namespace {
 using verbs::QpState;
 using verbs::QpType;
 
+constexpr uint8_t kAckTimeoutCode = 14;
+constexpr uint8_t kRetryCount = 6;
+// Each try may wait for four timeouts.
+constexpr Duration kLongestRequest = (kRetryCount + 1) * 4 * TimeoutOf(kAckTimeoutCode) + kTimeout;
+
 template <class Thing>
 Thing Made(const Check& precondition, const std::optional<Thing>& thing) {
   Given(precondition, thing.has_value());
@@ -20,7 +25,7 @@ Thing Made(const Check& precondition, const std::optional<Thing>& thing) {
 
 verbs::Device& OpenAndStartSm(Subnet& subnet, const Port& port) {
   verbs::Device& device = subnet.stack(port).OpenVerbs();
-  subnet.StartSm(subnet.sm_port());
+  if (port.state() != PortState::kActive) subnet.StartSm(subnet.sm_port());
   subnet.AwaitUp();
   while (device.TakeEvent()) continue;
   return device;
@@ -28,7 +33,8 @@ verbs::Device& OpenAndStartSm(Subnet& subnet, const Port& port) {
 
 // RoCE has no LIDs. Of its GIDs, one that stands for an IPv4 address is the surest to work.
 verbs::AddressVector AddressOf(verbs::Device& device, uint8_t port) {
-  const verbs::PortStatus status = Made("the port can be queried", device.QueryPort(port));
+  const verbs::PortStatus status =
+      Made({req::kPortQuery, "the port can be queried"}, device.QueryPort(port));
   if (status.lid != 0) return {.port = port, .lid = status.lid};
   uint8_t index = 0;
   for (size_t i = 0; i < status.gids.size(); ++i) {
@@ -40,12 +46,20 @@ verbs::AddressVector AddressOf(verbs::Device& device, uint8_t port) {
 }
 
 uint16_t IndexOfFullKey(verbs::Device& device, uint8_t port) {
-  const std::vector<PKey> keys = Made("the port can be queried", device.QueryPort(port)).pkeys;
+  const std::vector<PKey> keys =
+      Made({req::kPortQuery, "the port can be queried"}, device.QueryPort(port)).pkeys;
   auto found = std::ranges::find(keys, kDefaultPKey);
   if (found == keys.end())
     found = std::ranges::find_if(keys, [](PKey key) { return IsValid(key) && IsFull(key); });
   if (found == keys.end()) NotApplicable("the port is a full member of no partition");
   return static_cast<uint16_t>(found - keys.begin());
+}
+
+bool MayBeRefused(const verbs::QpPlan& plan, const verbs::Limits& limits) {
+  const verbs::QpCapacity& wanted = plan.capacity;
+  return plan.type == QpType::kUc || wanted.inline_bytes > 0 ||
+         std::max(wanted.sends, wanted.receives) > limits.queue_depth ||
+         std::max(wanted.send_sges, wanted.receive_sges) > limits.sges;
 }
 
 // On the usual way from Reset.
@@ -74,7 +88,7 @@ VerbsRig::VerbsRig(Subnet& its_subnet, size_t adapter)
       address(AddressOf(device, port.number())),
       pkey_index(IndexOfFullKey(device, port.number())),
       pd(NewPd()),
-      cq(NewCq(2047)),
+      cq(NewCq(std::min(2047U, device.Query().cq_entries))),
       memory(NewRegion(pd, verbs::access::kAll)),
       self(NewAh(pd, address)) {}
 
@@ -82,27 +96,51 @@ void VerbsRig::RequireInfiniband() const {
   if (address.global) NotApplicable("the port's link is not InfiniBand");
 }
 
+std::vector<QpType> VerbsRig::Services() const {
+  const std::optional<Qpn> probe = device.CreateQp(Plan(QpType::kUc));
+  if (!probe) return {QpType::kRc, QpType::kUd};
+  device.DestroyQp(*probe);
+  return {QpType::kRc, QpType::kUc, QpType::kUd};
+}
+
+verbs::QpPlan VerbsRig::Plan(QpType type) const {
+  verbs::QpPlan plan{type, pd, cq, cq};
+  plan.capacity.send_sges = plan.capacity.receive_sges =
+      std::min(plan.capacity.send_sges, device.Query().sges);
+  return plan;
+}
+
 Qpn VerbsRig::NewQp(const verbs::QpPlan& plan) const {
-  return Made("a QP can be made", device.CreateQp(plan));
+  const std::optional<Qpn> qp = device.CreateQp(plan);
+  if (!qp && MayBeRefused(plan, device.Query())) NotApplicable("the device has no such QP");
+  return Made({req::kModestRequests, "a QP can be made"}, qp);
 }
 
 verbs::Cq VerbsRig::NewCq(uint32_t entries) const {
-  return Made("a CQ can be made", device.CreateCq(entries));
+  if (entries > device.Query().cq_entries) NotApplicable("the device has no CQ so large");
+  return Made({req::kModestRequests, "a CQ can be made"}, device.CreateCq(entries));
 }
 
 verbs::Srq VerbsRig::NewSrq(uint32_t depth) const {
-  if (device.Query().srq_depth == 0) NotApplicable("the device has no SRQs");
-  return Made("an SRQ can be made", device.CreateSrq(pd, depth, 2));
+  const verbs::Limits limits = device.Query();
+  if (limits.srq_depth == 0) NotApplicable("the device has no SRQs");
+  if (depth > limits.srq_depth) NotApplicable("the device has no SRQ so deep");
+  return Made({req::kModestRequests, "an SRQ can be made"},
+              device.CreateSrq(pd, depth, std::min(2U, limits.srq_sges)));
 }
 
-verbs::Pd VerbsRig::NewPd() const { return Made("a PD can be made", device.AllocatePd()); }
+verbs::Pd VerbsRig::NewPd() const {
+  return Made({req::kModestRequests, "a PD can be made"}, device.AllocatePd());
+}
 
 verbs::Mr VerbsRig::NewRegion(verbs::Pd domain, unsigned access) const {
-  return Made("memory can be registered", device.Register(domain, device.Allocate(12288), access));
+  return Made({req::kModestRequests, "memory can be registered"},
+              device.Register(domain, device.Allocate(12288), access));
 }
 
 verbs::Ah VerbsRig::NewAh(verbs::Pd domain, const verbs::AddressVector& destination) const {
-  return Made("an address handle can be made", device.CreateAh(domain, destination));
+  return Made({req::kModestRequests, "an address handle can be made"},
+              device.CreateAh(domain, destination));
 }
 
 verbs::QpAttributes VerbsRig::Attributes(std::string_view names, QpState from, Qpn peer) const {
@@ -120,8 +158,8 @@ verbs::QpAttributes VerbsRig::Attributes(std::string_view names, QpState from, Q
   give("qkey", given.qkey, kQKey);
   give("path", given.path, path);
   give("path_mtu", given.path_mtu, verbs::Mtu::k1024);
-  give("timeout", given.timeout, 14);
-  give("retry_count", given.retry_count, 6);
+  give("timeout", given.timeout, kAckTimeoutCode);
+  give("retry_count", given.retry_count, kRetryCount);
   give("rnr_retry", given.rnr_retry, 7);
   give("receive_psn", given.receive_psn, Psn(0x123));
   give("initiator_depth", given.initiator_depth, 1);
@@ -164,22 +202,30 @@ verbs::QpAttributes VerbsRig::StepTo(QpState to, QpType type, Qpn peer) const {
 void VerbsRig::Bring(Qpn qp, QpType type, QpState state, std::optional<Qpn> peer) const {
   QpState reached = QpState::kReset;
   const auto step = [&](QpState to) {
-    Given("a QP takes a usual step", device.ModifyQp(qp, StepTo(to, type, peer.value_or(qp))));
+    const bool taken = device.ModifyQp(qp, StepTo(to, type, peer.value_or(qp)));
+    if (!taken && to == QpState::kSqd) NotApplicable("the device has no SQD state");
+    Given({req::kQpSteps, "a QP takes a usual step"}, taken);
     reached = to;
   };
   for (const QpState next : {QpState::kInit, QpState::kRtr, QpState::kRts}) {
     if (reached != state) step(next);
   }
   if (state == QpState::kSqe) {
-    verbs::SendRequest bad = SendTo(qp);
-    bad.gather[0].address += memory.buffer.size;
-    Post(qp, bad);
-    Given("a bad send fails", Outcome() != verbs::WcStatus::kSuccess);
+    if (FailASend(qp) != state) NotApplicable("the device has no SQE state");
   } else if (reached != state) {
     step(state);
   }
-  Given("a QP reaches its state",
+  Given({state == QpState::kSqd ? req::kSendQueueDrains : req::kQpSteps, "a QP reaches its state"},
         subnet.Poll([&] { return StateOf(qp) == state && !device.QueryQp(qp)->draining; }));
+}
+
+QpState VerbsRig::FailASend(Qpn qp) const {
+  verbs::SendRequest bad = SendTo(qp);
+  bad.gather[0].address += memory.buffer.size;
+  if (!device.PostSend(qp, bad)) NotApplicable("the device checks a send as it is posted");
+  Given({req::kRegionProtects, "a bad send fails"}, Outcome() != verbs::WcStatus::kSuccess);
+  subnet.Poll([&] { return StateOf(qp) != QpState::kRts; });
+  return StateOf(qp);
 }
 
 Qpn VerbsRig::Looped(const verbs::QpPlan& plan) const {
@@ -189,7 +235,7 @@ Qpn VerbsRig::Looped(const verbs::QpPlan& plan) const {
 }
 
 QpState VerbsRig::StateOf(Qpn qp) const {
-  return *Made("a QP can be queried", device.QueryQp(qp)).attributes.state;
+  return *Made({req::kQpQuery, "a QP can be queried"}, device.QueryQp(qp)).attributes.state;
 }
 
 verbs::SendRequest VerbsRig::SendTo(Qpn qp, uint64_t id) const {
@@ -202,11 +248,11 @@ verbs::ReceiveRequest VerbsRig::Receive(uint64_t id) const {
 }
 
 void VerbsRig::Post(Qpn qp, const verbs::SendRequest& request) const {
-  Given("a send can be posted", device.PostSend(qp, request));
+  Given({req::kModestRequests, "a send can be posted"}, device.PostSend(qp, request));
 }
 
 void VerbsRig::Post(Qpn qp, const verbs::ReceiveRequest& request) const {
-  Given("a receive can be posted", device.PostReceive(qp, request));
+  Given({req::kModestRequests, "a receive can be posted"}, device.PostReceive(qp, request));
 }
 
 std::vector<verbs::Completion> VerbsRig::Completions(verbs::Cq queue, size_t expected) const {
@@ -220,15 +266,15 @@ std::vector<verbs::Completion> VerbsRig::Completions(verbs::Cq queue, size_t exp
     }
     return all.size() >= expected;
   };
-  subnet.Poll(gather);
+  subnet.Poll(gather, kLongestRequest);
   subnet.Watch(kQuietTime);
   gather();
   return all;
 }
 
-verbs::WcStatus VerbsRig::Outcome() const {
+verbs::WcStatus VerbsRig::Outcome(req::Rule rule) const {
   const std::vector<verbs::Completion> all = Completions(cq, 1);
-  if (!ExpectEqual("the request completes once", all.size(), 1)) StopAfterFailure();
+  if (!ExpectEqual({rule, "the request completes once"}, all.size(), 1)) StopAfterFailure();
   return all[0].status;
 }
 

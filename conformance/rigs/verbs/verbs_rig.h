@@ -1,10 +1,13 @@
 // A channel adapter under test, on a subnet that is up. Its QPs talk to each other, so one
-// adapter is enough. Whatever a helper here cannot do ends the test as inconclusive.
+// adapter is enough. Whatever a helper here cannot do ends the test: as a failure if the device has
+// to grant it, and as not applicable if that is a feature which it may lack.
 #pragma once
 
 #include "conformance/harness/conformance.h"
 #include "conformance/harness/host_stack.h"
 #include "conformance/harness/verbs.h"
+#include "conformance/spec/requirements/verbs.h"
+#include "conformance/spec/requirements/verbs_qp.h"
 
 namespace ibconform::suites {
 
@@ -27,8 +30,10 @@ class VerbsRig {
   // For a test that needs LIDs or InfiniBand's groups, which RoCE lacks.
   void RequireInfiniband() const;
 
+  // RC and UD, and UC if the device has it.
+  std::vector<verbs::QpType> Services() const;
   // With the rig's PD and CQ.
-  verbs::QpPlan Plan(verbs::QpType type) const { return {type, pd, cq, cq}; }
+  verbs::QpPlan Plan(verbs::QpType type) const;
   Qpn NewQp(const verbs::QpPlan& plan) const;
   verbs::Cq NewCq(uint32_t entries) const;
   verbs::Srq NewSrq(uint32_t depth) const;
@@ -39,6 +44,8 @@ class VerbsRig {
   // Takes a QP from Reset to a state. A connected QP's peer is itself, unless one is given.
   // The peer is at `peer_address`.
   void Bring(Qpn qp, verbs::QpType type, verbs::QpState state, std::optional<Qpn> peer = {}) const;
+  // Has a send of a QP in RTS fail, and returns the state that this leads to.
+  verbs::QpState FailASend(Qpn qp) const;
   // A new QP in RTS that sends to itself.
   Qpn Looped(const verbs::QpPlan& plan) const;
   // A valid value for each of these attributes, whose names are those of spec/qp_states.h.
@@ -61,7 +68,7 @@ class VerbsRig {
   // Waits for this many completions, and then for the quiet time. Returns all that came.
   std::vector<verbs::Completion> Completions(verbs::Cq queue, size_t expected) const;
   // The status of the one completion on the rig's CQ.
-  verbs::WcStatus Outcome() const;
+  verbs::WcStatus Outcome(req::Rule rule = req::kPostLists) const;
   // The status of an operation on 8 bytes of a region, between two new QPs.
   verbs::WcStatus Reach(verbs::Opcode opcode, const verbs::Mr& remote, uint64_t offset = 0) const;
   // Waits for this many of an event, and then for the quiet time. Returns how often it has come

@@ -13,8 +13,9 @@ inline Rule kIpoibMapping = Define({
             "signature 0x401B or 0x601B, the P_Key, and the low 28 bits of an IPv4 group or the "
             "low 80 of an IPv6 one.",
     .section = "RFC 4391 4",
-    .basis = Basis::kRfc,
-    .evidence = "RFC 4391.",
+    .sources = {Rfc(
+        4391, "4",
+        "gives the mapping, and says what the flag, the signature and the scope MUST be")},
 });
 
 inline Rule kIpoibOneScope = Define({
@@ -24,8 +25,7 @@ inline Rule kIpoibOneScope = Define({
     .text = "All MGIDs of a link have the scope of its broadcast group, also if that is not "
             "link-local.",
     .section = "RFC 4391 4",
-    .basis = Basis::kRfc,
-    .evidence = "RFC 4391.",
+    .sources = {Rfc(4391, "4", "says that all MGIDs MUST have that scope")},
 });
 
 inline Rule kIpoibBroadcasts = Define({
@@ -34,8 +34,8 @@ inline Rule kIpoibBroadcasts = Define({
     .level = Level::kMust,
     .text = "IPv4 broadcasts go to the broadcast group.",
     .section = "RFC 4391 4",
-    .basis = Basis::kRfc,
-    .evidence = "RFC 4391. Section 5 adds directed broadcasts.",
+    .sources = {Rfc(4391, "4", "says that the limited broadcast SHALL map to that group")},
+    .evidence = "Section 5 adds directed broadcasts.",
 });
 
 inline Rule kIpoibGroupRoute = Define({
@@ -45,8 +45,11 @@ inline Rule kIpoibGroupRoute = Define({
     .text = "A multicast packet has a GRH with the group's MGID, the group's MLID, and the "
             "broadcast group's SL.",
     .section = "RFC 4391 6",
-    .basis = Basis::kRfc,
-    .evidence = "RFC 4391. See also sections 4.1 and 10.",
+    .sources = {Demands(kQib, "drivers/infiniband/hw/qib/qib_verbs.c", 325,
+                        "takes multicast only with a GRH, by its MGID and MLID"),
+                Does(kLinux, "drivers/infiniband/ulp/ipoib/ipoib_multicast.c", 280,
+                     "takes the SL and the rest from the group's record")},
+    .evidence = "RFC 4391 says all of it in sections 4.1, 6 and 10, without a keyword.",
 });
 
 inline Rule kIpoibListens = Define({
@@ -56,8 +59,19 @@ inline Rule kIpoibListens = Define({
     .text = "A host that joins an IP group joins its MGID as a full member, and creates that "
             "group if need be.",
     .section = "RFC 4391 10",
-    .basis = Basis::kRfc,
-    .evidence = "RFC 4391.",
+    .sources = {Rfc(
+        4391, "10",
+        "says that the node must join as a full member, and that the group must be created first")},
+});
+
+inline Rule kIpoibFreesGroups = Define({
+    .id = "ipoib.left-groups-freed",
+    .role = Role::kIpoib,
+    .level = Level::kShould,
+    .text = "Groups that the host has left do not use up an interface's room for new ones.",
+    .sources = {Does(kLinux, "drivers/infiniband/ulp/ipoib/ipoib_multicast.c", 695,
+                     "detaches its QP from a group that it leaves")},
+    .evidence = "RFC 4391 section 12 allows for joins that fail for lack of room.",
 });
 
 inline Rule kIpoibInherits = Define({
@@ -67,8 +81,7 @@ inline Rule kIpoibInherits = Define({
     .text = "A group that an interface creates has the broadcast group's P_Key, Q_Key, SL, MTU "
             "and HopLimit.",
     .section = "RFC 4391 10",
-    .basis = Basis::kRfc,
-    .evidence = "RFC 4391.",
+    .sources = {Rfc(4391, "10", "says that these five MUST be the same")},
 });
 
 inline Rule kIpoibInheritsRest = Define({
@@ -77,8 +90,7 @@ inline Rule kIpoibInheritsRest = Define({
     .level = Level::kShould,
     .text = "Its other attributes follow the broadcast group's too.",
     .section = "RFC 4391 10",
-    .basis = Basis::kRfc,
-    .evidence = "RFC 4391.",
+    .sources = {Rfc(4391, "10", "says that the rest SHOULD follow")},
 });
 
 inline Rule kIpoibLeaves = Define({
@@ -87,8 +99,7 @@ inline Rule kIpoibLeaves = Define({
     .level = Level::kShould,
     .text = "A host that leaves an IP group leaves its MGID.",
     .section = "RFC 4391 10",
-    .basis = Basis::kRfc,
-    .evidence = "RFC 4391.",
+    .sources = {Rfc(4391, "10", "says that it SHOULD leave")},
 });
 
 inline Rule kIpoibSenderJoins = Define({
@@ -98,8 +109,9 @@ inline Rule kIpoibSenderJoins = Define({
     .text = "A sender joins a group before it sends to it, and its packets reach the group's "
             "listeners, also when the group was created later.",
     .section = "RFC 4391 10",
-    .basis = Basis::kRfc,
-    .evidence = "RFC 4391.",
+    .sources = {Rfc(
+        4391, "10",
+        "says that a sender must join, and that packets must go to a group that is created later")},
 });
 
 inline Rule kIpoibSubscribes = Define({
@@ -108,8 +120,9 @@ inline Rule kIpoibSubscribes = Define({
     .level = Level::kMust,
     .text = "A sender subscribes to the traps that tell of groups being created and deleted.",
     .section = "RFC 4391 10",
-    .basis = Basis::kRfc,
-    .evidence = "RFC 4391.",
+    .sources = {Rfc(4391, "10", "says that senders MUST subscribe"),
+                Does(kIllumos, "usr/src/uts/common/io/ib/clients/ibd/ibd.c", 4377,
+                     "acts on both traps")},
 });
 
 inline Rule kIpoibSubscribesAgain = Define({
@@ -117,7 +130,8 @@ inline Rule kIpoibSubscribesAgain = Define({
     .role = Role::kIpoib,
     .level = Level::kShould,
     .text = "A subscription that the SA has not answered is tried again later.",
-    .basis = Basis::kInferred,
+    .sources = {Does(kOpenSolaris, "usr/src/uts/common/io/ib/mgt/ibmf/ibmf_saa_events.c", 87,
+                     "subscribes for all clients of a port")},
     .evidence = "Reasoned from ipoib.group-traps. RFC 4391 does not say for how long to try.",
 });
 
@@ -128,9 +142,9 @@ inline Rule kIpoibRouters = Define({
     .text = "A packet for a group that does not exist, and whose scope goes beyond the link, "
             "reaches the routers: through the all-routers group or the broadcast group.",
     .section = "RFC 4391 10",
-    .basis = Basis::kRfc,
-    .evidence = "RFC 4391. An interface that creates the group lets routers join it, as section "
-                "11 has them do.",
+    .sources = {Rfc(4391, "10", "says that such a packet must be sent to the routers")},
+    .evidence =
+        "An interface that creates the group lets routers join it, as section 11 has them do.",
 });
 
 inline Rule kIpoibCachesGroups = Define({
@@ -139,8 +153,7 @@ inline Rule kIpoibCachesGroups = Define({
     .level = Level::kShould,
     .text = "An interface does not ask the SA for each multicast packet.",
     .section = "RFC 4391 10",
-    .basis = Basis::kRfc,
-    .evidence = "RFC 4391.",
+    .sources = {Rfc(4391, "10", "says that what the SA tells of a group should be cached")},
 });
 
 inline Rule kIpoibLogs = Define({
@@ -149,8 +162,7 @@ inline Rule kIpoibLogs = Define({
     .level = Level::kShould,
     .text = "A multicast operation that fails is logged.",
     .section = "RFC 4391 12",
-    .basis = Basis::kRfc,
-    .evidence = "RFC 4391.",
+    .sources = {Rfc(4391, "12", "says that failures SHOULD be logged")},
     .untested = "A log has no standard form, and does not show on the wire.",
 });
 

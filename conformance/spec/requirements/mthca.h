@@ -11,8 +11,9 @@ inline Rule kLocalMadSource = Define({
     .level = Level::kMust,
     .text = "MAD_IFC is told where a MAD came from: LID, QP, SL, path bits, P_Key index and GRH. "
             "With no source, it is told to skip the key checks.",
-    .basis = Basis::kInferred,
-    .evidence = "Linux hw/mthca/mthca_cmd.c, mthca_MAD_IFC. WinOFED's driver is a port of it.",
+    .sources = {Does(kLinux, "drivers/infiniband/hw/mthca/mthca_cmd.c", 1895,
+                     "skips the key checks without a source, and otherwise passes it on")},
+    .evidence = "WinOFED's driver is a port of Linux's.",
 });
 
 inline Rule kTrapForwarding = Define({
@@ -21,19 +22,28 @@ inline Rule kTrapForwarding = Define({
     .level = Level::kMust,
     .text = "A trap from the firmware goes to the MasterSMLID, on the MasterSMSL, that were last "
             "set with success. Its TrapRepress goes to the firmware, and gets no answer.",
-    .basis = Basis::kTwoSources,
-    .evidence = "Linux hw/mthca/mthca_mad.c. illumos tavor_agents.c agrees on the LID and the "
-                "TrapRepress, and Linux hw/qib/qib_mad.c on the SL.",
+    .sources = {Demands(kIllumos, "usr/src/uts/common/io/ib/adapters/tavor/tavor_agents.c", 289,
+                        "says that the driver has to send the firmware's trap to the MasterSMLID"),
+                Demands(kIllumos, "usr/src/uts/common/io/ib/adapters/tavor/tavor_agents.c", 328,
+                        "says that a TrapRepress gets no answer"),
+                Does(kLinux, "drivers/infiniband/hw/mthca/mthca_mad.c", 123,
+                     "keeps the LID and SL of each PortInfo that is set"),
+                Does(kLinux, "drivers/infiniband/hw/mthca/mthca_mad.c", 210, "forwards the trap")},
 });
 
 inline Rule kLocalMadEnds = Define({
     .id = "mthca.local-mad-ends",
     .role = Role::kMthca,
     .level = Level::kMust,
-    .text = "A MAD to the local agents ends once: with its answer, or with an error if no "
-            "answer can be made. One that expects no answer gets none.",
-    .basis = Basis::kTwoSources,
-    .evidence = "Linux core/mad.c, handle_outgoing_dr_smp; WinOFED core/al/kernel/al_smi.c.",
+    .text =
+        "A MAD to the local agents ends once, and without waiting for its timeout: with its "
+        "answer, or with an error if no answer can be made. One that expects no answer gets none.",
+    .sources = {Demands(kRdmaCore, "libibumad/man/umad_send.3", 33,
+                        "promises the answer or an error, unless none is expected"),
+                Does(kLinux, "drivers/infiniband/core/mad.c", 704,
+                     "ends a local MAD by what the driver makes of it"),
+                Does(kWinOfed, "core/al/kernel/al_smi.c", 1419,
+                     "ends it with an error if no answer can be made")},
 });
 
 inline Rule kReceiveDoorbells = Define({
@@ -41,8 +51,12 @@ inline Rule kReceiveDoorbells = Define({
     .role = Role::kMthca,
     .level = Level::kMust,
     .text = "A list of any length can be posted, though one doorbell counts at most 256 receives.",
-    .basis = Basis::kTwoSources,
-    .evidence = "Linux hw/mthca/mthca_qp.c and mthca_srq.c; illumos tavor_wr.c.",
+    .sources = {Demands(kRdmaCore, "libibverbs/man/ibv_post_recv.3", 20,
+                        "promises to take a list up to its first failure"),
+                Does(kLinux, "drivers/infiniband/hw/mthca/mthca_qp.c", 1898,
+                     "rings the doorbell whenever it has counted the most"),
+                Does(kIllumos, "usr/src/uts/common/io/ib/adapters/tavor/tavor_wr.c", 406,
+                     "has the same bound")},
 });
 
 inline Rule kFlushChains = Define({
@@ -51,9 +65,12 @@ inline Rule kFlushChains = Define({
     .level = Level::kMust,
     .text = "Each flushed request gets one completion, though the adapter writes one entry for "
             "many, and also on a QP with an SRQ.",
-    .basis = Basis::kTwoSources,
-    .evidence =
-        "Linux hw/mthca/mthca_cq.c, handle_error_cqe; illumos tavor_cq.c, tavor_cq_errcqe_consume.",
+    .sources = {Demands(kIllumos, "usr/src/uts/common/io/ib/adapters/tavor/tavor_cq.c", 1584,
+                        "says that one entry stands for many completions"),
+                Demands(kRdmaUnitTest, "unit/qp_test.cc", 894,
+                        "tests that each of many requests is flushed"),
+                Does(kLinux, "drivers/infiniband/hw/mthca/mthca_cq.c", 468,
+                     "keeps the entry until its count is used up")},
 });
 
 inline Rule kCompletionsFindTheirQp = Define({
@@ -62,8 +79,10 @@ inline Rule kCompletionsFindTheirQp = Define({
     .level = Level::kMust,
     .text = "A completion is matched with its QP, also if that is QP0 or QP1, or has a number that "
             "was used before.",
-    .basis = Basis::kInferred,
-    .evidence = "Linux hw/mthca/mthca_cq.c. rdma-core's provider shares its origin.",
+    .sources = {Does(kLinux, "drivers/infiniband/hw/mthca/mthca_cq.c", 520,
+                     "finds the QP by its number"),
+                Does(kLinux, "drivers/infiniband/hw/mthca/mthca_qp.c", 1480,
+                     "clears the CQ of a QP that is destroyed")},
 });
 
 inline Rule kSmRepressesHcaTrap = Define({
@@ -71,9 +90,10 @@ inline Rule kSmRepressesHcaTrap = Define({
     .role = Role::kSm,
     .level = Level::kMust,
     .text = "The SM represses an adapter's trap 256, whichever MasterSMSL it has given the port.",
-    .basis = Basis::kTwoSources,
-    .evidence =
-        "OpenSM opensm/osm_trap_rcv.c and osm_resp.c; opa-fm Esm/ib/src/smi/sm/sm_utility.c.",
+    .sources = {Demands(kQib, "drivers/infiniband/hw/hfi1/mad.c", 202,
+                        "repeats a trap until a TrapRepress has its TID"),
+                Does(kOpenSm, "opensm/osm_resp.c", 77, "answers a trap with a TrapRepress"),
+                Does(kOpaFm, "Esm/ib/src/smi/sm/sm_utility.c", 4567, "does so too")},
 });
 
 inline Rule kTablesFitTheMemory = Define({
@@ -82,8 +102,10 @@ inline Rule kTablesFitTheMemory = Define({
     .level = Level::kMust,
     .text = "INIT_HCA places each table in the attached memory, below the firmware, aligned "
             "to its size and apart from the others.",
-    .basis = Basis::kInferred,
-    .evidence = "Linux hw/mthca/mthca_profile.c, and mthca_cmd.c, mthca_INIT_HCA.",
+    .sources = {Does(kLinux, "drivers/infiniband/hw/mthca/mthca_profile.c", 129,
+                     "packs the tables, each aligned to its size"),
+                Does(kLinux, "drivers/infiniband/hw/mthca/mthca_profile.c", 145,
+                     "keeps them within the memory")},
 });
 
 inline Rule kMailboxesAreComplete = Define({
@@ -92,9 +114,12 @@ inline Rule kMailboxesAreComplete = Define({
     .level = Level::kMust,
     .text = "INIT_IB gives a port an MTU, widths, VLs and tables within what the adapter "
             "offers. An EQ's context names the interrupt pin, and a CQ's its own number.",
-    .basis = Basis::kInferred,
-    .evidence = "Linux hw/mthca/mthca_qp.c, mthca_eq.c and mthca_cq.c; mthca_cmd.c, "
-                "mthca_INIT_IB.",
+    .sources = {Does(kLinux, "drivers/infiniband/hw/mthca/mthca_cmd.c", 1472,
+                     "gives INIT_IB the MTU, beside the widths and VLs"),
+                Does(kLinux, "drivers/infiniband/hw/mthca/mthca_eq.c", 542,
+                     "gives an EQ its interrupt"),
+                Does(kLinux, "drivers/infiniband/hw/mthca/mthca_cq.c", 837,
+                     "gives a CQ its number")},
 });
 
 inline Rule kEntriesAreTakenBack = Define({
@@ -104,9 +129,12 @@ inline Rule kEntriesAreTakenBack = Define({
     .text = "A full table refuses further entries. What is destroyed is taken back from the "
             "adapter, and its entry can be used again, as can that of an event that has been "
             "read.",
-    .basis = Basis::kInferred,
-    .evidence = "Linux hw/mthca/mthca_allocator.c, mthca_mr.c, mthca_cq.c, mthca_srq.c and "
-                "mthca_eq.c.",
+    .sources = {Does(kLinux, "drivers/infiniband/hw/mthca/mthca_allocator.c", 57,
+                     "fails when a table is full"),
+                Does(kLinux, "drivers/infiniband/hw/mthca/mthca_cq.c", 912,
+                     "takes a CQ back from the adapter"),
+                Does(kLinux, "drivers/infiniband/hw/mthca/mthca_eq.c", 379,
+                     "hands back the events that it has read")},
 });
 
 }  // namespace ibconform::req

@@ -11,9 +11,11 @@ inline Rule kCrcsAreRight = Define({
     .level = Level::kMust,
     .text = "A packet ends with the ICRC of its invariant fields, and then the VCRC of all before"
             " that.",
-    .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/sw/rxe/rxe_icrc.c has the ICRC. Both verify on each "
-                "frame of a capture of real adapters.",
+    .sources = {Demands(kRxe, "drivers/infiniband/sw/rxe/rxe_icrc.c", 133,
+                        "refuses a packet with a wrong ICRC"),
+                Demands(kQib, "drivers/infiniband/hw/qib/qib_driver.c", 298,
+                        "takes a packet with a wrong ICRC or VCRC for an error")},
+    .evidence = "Both verify on each frame of a capture of real adapters.",
     .untested = "No test of its own: the traffic checkers judge it in every test.",
 });
 
@@ -24,9 +26,14 @@ inline Rule kLengthsAreRight = Define({
     .text = "PktLen and the GRH's PayLen are the true lengths. A packet has the headers that its "
             "opcode calls for, and at most 4096 bytes of payload.",
     .section = "7.7",
-    .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/core/ud_header.c and hw/qib/qib_rc.c; a capture of real"
-                " adapters.",
+    .sources = {Demands(kIpxe, "src/net/infiniband/ib_packet.c", 220,
+                        "takes the payload's length from PktLen"),
+                Demands(kQib, "drivers/infiniband/hw/qib/qib_ud.c", 455,
+                        "drops a packet that is shorter than its headers"),
+                Does(kLinux, "drivers/infiniband/core/ud_header.c", 342,
+                     "fills in PktLen and PayLen"),
+                Does(kPythonRdma, "codegen/iba_transport.xml", 5,
+                     "lays out the LRH, under section 7.7")},
     .untested = "No test of its own: the traffic checkers judge it in every test.",
 });
 
@@ -35,9 +42,10 @@ inline Rule kHeaderVersions = Define({
     .role = Role::kTransport,
     .level = Level::kMust,
     .text = "LVer and TVer are 0. A GRH has IPVer 6 and NxtHdr 0x1B.",
-    .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/core/ud_header.c and hw/qib/qib_verbs.c; a capture of "
-                "real adapters.",
+    .sources = {Demands(kLinux, "drivers/infiniband/core/ud_header.c", 481, "refuses another LVer"),
+                Demands(kRxe, "drivers/infiniband/sw/rxe/rxe_recv.c", 136, "drops another TVer"),
+                Demands(kQib, "drivers/infiniband/hw/qib/qib_verbs.c", 305,
+                        "drops a GRH with another NxtHdr or IPVer")},
     .untested = "No test of its own: the traffic checkers judge it in every test.",
 });
 
@@ -47,8 +55,8 @@ inline Rule kOtherReservedBits = Define({
     .level = Level::kMust,
     .text = "Senders zero the reserved bits of the LRH and the DETH, and use no reserved syndrome"
             " in an AETH.",
-    .basis = Basis::kInferred,
-    .evidence = "Linux drivers/infiniband/core/ud_header.c and sw/rxe/rxe_hdr.h.",
+    .sources = {Does(kLinux, "drivers/infiniband/core/ud_header.c", 328,
+                     "starts the headers as zeros")},
     .untested = "No test of its own: the traffic checkers judge it in every test.",
 });
 
@@ -58,8 +66,13 @@ inline Rule kMulticastHeaders = Define({
     .level = Level::kMust,
     .text = "A packet for a multicast LID is a datagram for QP 0xFFFFFF, with a GRH that names an"
             " MGID. No packet comes from a multicast LID.",
-    .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/hw/qib/qib_verbs.c; RFC 4391 6.",
+    .sources = {Demands(kQib, "drivers/infiniband/hw/qib/qib_verbs.c", 321,
+                        "takes multicast only for that QP, with a GRH, by its MGID"),
+                Demands(kLinux, "drivers/infiniband/core/verbs.c", 2378,
+                        "attaches only a UD QP, and only to an MGID"),
+                Does(kOpenSm, "include/iba/ib_types.h", 179,
+                     "keeps the LIDs of ports below those of multicast")},
+    .evidence = "RFC 4391 section 6 says that the specification requires the GRH.",
     .untested = "No test of its own: the traffic checkers judge it in every test.",
 });
 
@@ -69,8 +82,10 @@ inline Rule kMadReservedZero = Define({
     .level = Level::kMust,
     .text = "The reserved fields in the headers of a request are zero. A response may echo them.",
     .section = "13.4.3",
-    .basis = Basis::kInferred,
-    .evidence = "Reasoned from the rule for the BTH. The requests of OpenSM have them zero.",
+    .sources = {Does(kOpenSm, "include/iba/ib_types.h", 3904, "zeroes the field in each new MAD"),
+                Does(kPythonRdma, "codegen/iba_13_4.xml", 8,
+                     "lays out the header, under section 13.4.3")},
+    .evidence = "Reasoned from the rule for the BTH.",
     .untested = "No test of its own: the traffic checkers judge it in every test.",
 });
 
@@ -80,8 +95,12 @@ inline Rule kResponseFitsRequest = Define({
     .level = Level::kMust,
     .text = "A response has the TID, class and attribute of a request that its destination has "
             "sent, and the method that answers it.",
-    .basis = Basis::kTwoSources,
-    .evidence = "Linux drivers/infiniband/core/mad.c; python-rdma rdma/madtransactor.py.",
+    .sources =
+        {Demands(kLinux, "drivers/infiniband/core/mad.c", 1741,
+                 "drops a response with another TID or class"),
+         Demands(kPythonRdma, "rdma/madtransactor.py", 116, "matches a response by class and TID"),
+         Does(kPythonRdma, "rdma/madtransactor.py", 446, "answers with the request's attribute"),
+         Demands(kOpenSm, "opensm/osm_sm_mad_ctrl.c", 222, "handles a response by its attribute")},
     .untested = "No test of its own: the traffic checkers judge it in every test.",
 });
 

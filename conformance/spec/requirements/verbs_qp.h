@@ -11,18 +11,20 @@ inline Rule kQpStartsInReset = Define({
     .level = Level::kMust,
     .text = "A new QP is in Reset.",
     .iba_ids = "C10-20",
-    .basis = Basis::kQuoted,
-    .evidence = "The linux-rdma list, archive commit 91cbd8b9da6a.",
+    .sources = {Quotes(kRdmaList.At("91cbd8b9da6a"), "m", 134, "quotes C10-20")},
 });
 
 inline Rule kQpSteps = Define({
     .id = "verbs.qp-steps",
     .role = Role::kVerbs,
     .level = Level::kMust,
-    .text = "Modify QP takes each step of the state diagram when it is given the attributes that "
-            "the step requires, and refuses it if one is missing.",
-    .basis = Basis::kTwoSources,
-    .evidence = "Linux core/verbs.c, qp_state_table; rdma-core ibv_modify_qp(3).",
+    .text = "Modify QP takes each step between Reset, Init, RTR, RTS and Error when it is given "
+            "the attributes that the step requires, and refuses it if one is missing.",
+    .sources = {Demands(kRdmaCore, "libibverbs/man/ibv_modify_qp.3", 127,
+                        "lists what each step requires"),
+                Demands(kRdmaUnitTest, "unit/qp_test.cc", 340,
+                        "tests that a step without one of them is refused"),
+                Does(kLinux, "drivers/infiniband/core/verbs.c", 1386, "has the table of steps")},
 });
 
 inline Rule kQpStepLimits = Define({
@@ -31,8 +33,11 @@ inline Rule kQpStepLimits = Define({
     .level = Level::kMust,
     .text = "Modify QP takes the optional attributes of a step. It refuses any other attribute, "
             "any other step, and a value out of range, and then changes nothing.",
-    .basis = Basis::kInferred,
-    .evidence = "Linux core/verbs.c, qp_state_table, and hw/mthca/mthca_qp.c.",
+    .sources = {Does(kLinux, "drivers/infiniband/core/verbs.c", 1703,
+                     "refuses a step or an attribute that its table lacks"),
+                Does(kLinux, "drivers/infiniband/hw/mthca/mthca_qp.c", 892,
+                     "refuses a P_Key index out of range")},
+    .evidence = "Only Linux has the table of optional attributes.",
 });
 
 inline Rule kQpNumbersFit = Define({
@@ -41,9 +46,12 @@ inline Rule kQpNumbersFit = Define({
     .level = Level::kShould,
     .text = "Modify QP takes the highest timer, retry count and QPN that their fields can "
             "hold, and refuses a higher one and an MTU that is not defined.",
-    .basis = Basis::kInferred,
-    .evidence = "Linux sw/rdmavt/qp.c, rvt_modify_qp; for the timeout, sw/rxe/rxe_qp.c; for the "
-                "MTU, hw/mthca/mthca_qp.c.",
+    .sources = {Does(kQib, "drivers/infiniband/sw/rdmavt/qp.c", 1471,
+                     "refuses an RNR timer that is too high"),
+                Does(kQib, "drivers/infiniband/sw/rdmavt/qp.c", 1482, "refuses such a QPN"),
+                Does(kRxe, "drivers/infiniband/sw/rxe/rxe_qp.c", 465, "refuses such a timeout"),
+                Does(kLinux, "drivers/infiniband/hw/mthca/mthca_qp.c", 606,
+                     "refuses an MTU that it lacks")},
 });
 
 inline Rule kQpQuery = Define({
@@ -51,8 +59,9 @@ inline Rule kQpQuery = Define({
     .role = Role::kVerbs,
     .level = Level::kMust,
     .text = "Query QP gives the attributes that were set.",
-    .basis = Basis::kTwoSources,
-    .evidence = "rdma-core ibv_query_qp(3); Linux sw/rdmavt/qp.c, rvt_query_qp.",
+    .sources = {Demands(kRdmaCore, "libibverbs/man/ibv_query_qp.3", 77,
+                        "promises the values that were set"),
+                Does(kQib, "drivers/infiniband/sw/rdmavt/qp.c", 1718, "gives them")},
 });
 
 inline Rule kQpRights = Define({
@@ -60,8 +69,10 @@ inline Rule kQpRights = Define({
     .role = Role::kVerbs,
     .level = Level::kMust,
     .text = "A QP refuses the RDMA operations that its access flags do not allow.",
-    .basis = Basis::kTwoSources,
-    .evidence = "Linux sw/rxe/rxe_resp.c, check_op_valid; hw/qib/qib_rc.c, qib_rc_rcv.",
+    .sources = {Demands(kRdmaCore, "libibverbs/man/ibv_query_qp.3", 40,
+                        "defines the flags as the remote operations that are enabled"),
+                Does(kRxe, "drivers/infiniband/sw/rxe/rxe_resp.c", 264, "refuses the others"),
+                Does(kQib, "drivers/infiniband/hw/qib/qib_rc.c", 1897, "does so too")},
 });
 
 inline Rule kQpNeedsResources = Define({
@@ -69,9 +80,11 @@ inline Rule kQpNeedsResources = Define({
     .role = Role::kVerbs,
     .level = Level::kShould,
     .text = "A QP without responder resources refuses reads and atomics, and still takes writes.",
-    .basis = Basis::kInferred,
-    .evidence = "Linux sw/rxe/rxe_resp.c, check_resource, and hw/mthca/mthca_qp.c, "
-                "to_mthca_access_flags. hw/qib/qib_rc.c serves them all the same.",
+    .sources = {Does(kRxe, "drivers/infiniband/sw/rxe/rxe_resp.c", 402,
+                     "refuses reads and atomics then"),
+                Does(kLinux, "drivers/infiniband/hw/mthca/mthca_qp.c", 345,
+                     "leaves only the right to write then")},
+    .evidence = "Linux's qib serves them all the same.",
 });
 
 inline Rule kPostSendStates = Define({
@@ -81,8 +94,14 @@ inline Rule kPostSendStates = Define({
     .text = "A send is refused at once in Reset, Init and RTR. In SQE and Error it is taken, and "
             "completes in error.",
     .iba_ids = "C10-22 C10-25 C10-29 C10-96",
-    .basis = Basis::kQuoted,
-    .evidence = "rdma-core commit 988f90bc1; Linux sw/rdmavt/qp.c.",
+    .sources = {Quotes(kRdmaCore.At("988f90bc1672"), "(commit message)", 6,
+                       "quotes C10-22, and then C10-25 and C10-29"),
+                Quotes(kQib, "drivers/infiniband/sw/rdmavt/qp.c", 64,
+                       "states C10-96 for SQE and Error"),
+                Does(kIllumos, "usr/src/uts/common/io/ib/adapters/tavor/tavor_wr.c", 132,
+                     "refuses a send in the three states")},
+    .evidence =
+        "rdma-unit-test states the rule too, and notes that most drivers skip the check for speed.",
 });
 
 inline Rule kPostReceiveStates = Define({
@@ -91,9 +110,13 @@ inline Rule kPostReceiveStates = Define({
     .level = Level::kMust,
     .text = "A receive is refused at once in Reset, and only there. In Error it is flushed.",
     .iba_ids = "C10-22 C10-97.2.1",
-    .basis = Basis::kQuoted,
-    .evidence = "rdma-core commit 988f90bc1 and providers/rxe/rxe.c. For the flush, Linux "
-                "sw/rdmavt/qp.c, rvt_post_recv, and core/verbs.c, ib_drain_rq.",
+    .sources = {Demands(kRdmaCore.At("988f90bc1672"), "(commit message)", 6,
+                        "mends a receive that was taken in Reset, and quotes C10-22"),
+                Does(kRdmaCore, "providers/rxe/rxe.c", 1705, "refuses it, and cites C10-97.2.1"),
+                Demands(kRdmaUnitTest, "unit/qp_test.cc", 1006,
+                        "tests that a receive in Error is flushed"),
+                Demands(kLinux, "drivers/infiniband/core/verbs.c", 2805,
+                        "relies on that to drain a queue")},
 });
 
 inline Rule kPostLists = Define({
@@ -101,10 +124,51 @@ inline Rule kPostLists = Define({
     .role = Role::kVerbs,
     .level = Level::kMust,
     .text = "A list of requests is taken up to the first that does not fit the queue, and each one "
-            "that is taken completes once, in order. Inline data is copied at once.",
-    .basis = Basis::kTwoSources,
-    .evidence = "rdma-core ibv_post_send(3) and ibv_post_recv(3); Linux sw/rxe/rxe_verbs.c; "
-                "illumos tavor_wr.c.",
+            "that is taken completes once, in order.",
+    .sources = {Demands(kRdmaCore, "libibverbs/man/ibv_post_send.3", 20,
+                        "promises to stop at the first failure"),
+                Demands(kRdmaUnitTest, "unit/qp_test.cc", 1130,
+                        "tests a list that is one too long"),
+                Demands(kRdmaUnitTest, "unit/rc_test.cc", 2545,
+                        "tests the completions of a full queue")},
+});
+
+inline Rule kSignalling = Define({
+    .id = "verbs.signalling",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "A send that succeeds has a completion if it asks for one or its QP signals all, and "
+            "otherwise none. A completion frees the places of the sends before it.",
+    .sources = {Demands(kRdmaCore, "libibverbs/man/ibv_create_qp.3", 33,
+                        "promises a completion for each send of such a QP"),
+                Demands(kRdmaUnitTest, "unit/rc_test.cc", 228, "tests a send without one"),
+                Demands(kRdmaUnitTest, "unit/rc_test.cc", 1034, "tests a QP that signals all")},
+});
+
+inline Rule kScatterGather = Define({
+    .id = "verbs.scatter-gather",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "A message is gathered from the pieces of its send, and scattered to those of its "
+            "receive, in their order.",
+    .sources = {Demands(kRdmaCore, "libibverbs/man/ibv_post_send.3", 34,
+                        "gives a request a list of pieces"),
+                Demands(kRdmaCore, "libibverbs/man/ibv_post_recv.3", 66,
+                        "counts the bytes of a message through the pieces of its receive"),
+                Demands(kLinux, "drivers/infiniband/ulp/ipoib/ipoib_cm.c", 328,
+                        "relies on it, with a piece for each page")},
+});
+
+inline Rule kInlineData = Define({
+    .id = "verbs.inline-data",
+    .role = Role::kVerbs,
+    .level = Level::kMust,
+    .text = "Inline data is copied at once and arrives whole. More than the QP has room for is "
+            "refused.",
+    .sources = {Demands(kRdmaCore, "libibverbs/man/ibv_post_send.3", 167,
+                        "promises that the buffer is free at once"),
+                Demands(kRdmaUnitTest, "unit/rc_test.cc", 287, "tests that it arrives"),
+                Demands(kRdmaUnitTest, "unit/rc_test.cc", 338, "tests that too much is refused")},
 });
 
 inline Rule kResetDiscards = Define({
@@ -113,18 +177,34 @@ inline Rule kResetDiscards = Define({
     .level = Level::kMust,
     .text = "When a QP is reset or destroyed its work is discarded, and its completions are not "
             "taken for those of later work. Other QPs' completions stay.",
-    .basis = Basis::kInferred,
-    .evidence = "Linux hw/mthca/mthca_cq.c, mthca_cq_clean.",
+    .sources = {Does(kLinux, "drivers/infiniband/hw/mthca/mthca_qp.c", 835,
+                     "clears the CQs of a QP that is reset"),
+                Does(kLinux, "drivers/infiniband/hw/mthca/mthca_cq.c", 273,
+                     "leaves the entries of other QPs")},
 });
 
 inline Rule kSendQueueDrains = Define({
     .id = "verbs.send-queue-drains",
     .role = Role::kVerbs,
     .level = Level::kMust,
-    .text = "A QP in SQD tells when it has drained, if asked, and holds new sends until it is back "
-            "in RTS.",
-    .basis = Basis::kInferred,
-    .evidence = "rdma-core ibv_get_async_event(3); Linux hw/mthca/mthca_qp.c.",
+    .text = "A QP can be taken to SQD and back. There it tells when it has drained, if asked, and "
+            "holds new sends until it is back in RTS.",
+    .sources = {Does(kRdmaCore, "libibverbs/man/ibv_get_async_event.3", 55, "names the event"),
+                Does(kLinux, "drivers/infiniband/hw/mthca/mthca_qp.c", 789,
+                     "asks the adapter for it"),
+                Does(kIllumos, "usr/src/uts/common/io/ib/adapters/tavor/tavor_event.c", 1750,
+                     "passes it on")},
+});
+
+inline Rule kSendErrorState = Define({
+    .id = "verbs.send-error-state",
+    .role = Role::kVerbs,
+    .level = Level::kShould,
+    .text = "A failed send puts a UC or UD QP in SQE, from where it can go back to RTS.",
+    .sources = {Demands(kLinux, "drivers/infiniband/ulp/ipoib/ipoib_ib.c", 365,
+                        "relies on that to recover its UD QP"),
+                Does(kQib, "drivers/infiniband/sw/rdmavt/qp.c", 77, "goes on receiving in SQE")},
+    .evidence = "Soft-RoCE puts the QP in Error.",
 });
 
 }  // namespace ibconform::req

@@ -84,7 +84,7 @@ void Dialogue::Connect() { connection = user->Begin(FromUser(cm_req::kLayout), p
 void Dialogue::UserSends(const Layout& layout) const {
   if (&layout == &cm_mra::kLayout && !traits.user_sends_mra)
     NotApplicable("this CM's user cannot send an MRA");
-  Given(fmt::format("the user may send a {}", layout.name),
+  Given({req::kCmStates, fmt::format("the user may send a {}", layout.name)},
         user->Continue(connection, FromUser(layout)));
 }
 
@@ -95,8 +95,8 @@ void Dialogue::PeerSends(const Record& message, uint64_t with_tid) {
                 .Set(gmp::kData, message));
 }
 
-Record Dialogue::Await(const Layout& layout, Duration timeout) {
-  const Check check = fmt::format("a {} is sent", layout.name);
+Record Dialogue::Await(req::Rule rule, const Layout& layout, Duration timeout) {
+  const Check check(rule, fmt::format("a {} is sent", layout.name));
   // A CM may send an MRA of its own accord while its user thinks.
   do {
     last = peer.Await(check, timeout);
@@ -115,10 +115,13 @@ Record Dialogue::Await(const Layout& layout, Duration timeout) {
   return message;
 }
 
-CmEvent Dialogue::Await(CmNews news, Duration timeout) {
-  const bool came =
-      peer.subnet().WaitFor([&] { return user->events().size() > events_seen_; }, timeout);
-  if (!Expect("the user is told", came && user->events()[events_seen_].news == news))
+bool Dialogue::HasNews(Duration timeout) {
+  return peer.subnet().WaitFor([&] { return user->events().size() > events_seen_; }, timeout);
+}
+
+CmEvent Dialogue::Await(req::Rule rule, CmNews news, Duration timeout) {
+  if (!Expect({rule, "the user is told"},
+              HasNews(timeout) && user->events()[events_seen_].news == news))
     StopAfterFailure();
   connection = user->events()[events_seen_].connection;
   return user->events()[events_seen_++];

@@ -4,6 +4,7 @@
 #include "conformance/harness/cm_traits.h"
 #include "conformance/rigs/mad/mad_peer.h"
 #include "conformance/spec/classes.h"
+#include "conformance/spec/requirements/connections.h"
 
 namespace ibconform::suites {
 
@@ -31,9 +32,17 @@ class Dialogue {
   void PeerSends(const Record& message, uint64_t with_tid = 0);
 
   // The next message must be of this kind. It shows the CM's id and the exchange's TID.
-  Record Await(const Layout& layout, Duration timeout = kTimeout);
+  Record Await(req::Rule rule, const Layout& layout, Duration timeout = kTimeout);
+  Record Await(const Layout& layout, Duration timeout = kTimeout) {
+    return Await(req::kCmStates, layout, timeout);
+  }
   // The next event must be this one.
-  CmEvent Await(CmNews news, Duration timeout = 2 * kTimeout);
+  CmEvent Await(req::Rule rule, CmNews news, Duration timeout = 2 * kTimeout);
+  CmEvent Await(CmNews news, Duration timeout = 2 * kTimeout) {
+    return Await(req::kCmStates, news, timeout);
+  }
+  // Whether there is an event that has not been awaited, or one comes in time.
+  bool HasNews(Duration timeout = kTimeout);
   // Those that have not been awaited, once all is quiet.
   std::vector<CmNews> OtherNews();
   void Reach(CmState state);

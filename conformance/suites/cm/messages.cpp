@@ -24,33 +24,37 @@ std::vector<Field> LeftToTheCm(const Layout& message) {
 }
 
 // The CM sends what its user gave, with the ids of both sides.
-void ExpectAsGiven(Dialogue& dialogue, const Record& given) {
+void ExpectAsGiven(Dialogue& dialogue, const Record& given,
+                   req::Rule calls_for_it = req::kCmMessages) {
   const Layout& layout = given.layout();
   std::vector<Field> except = LeftToTheCm(layout);
   std::ranges::copy(dialogue.traits.own_choices[&layout], std::back_inserter(except));
   const uint64_t known_id = dialogue.tested_id;
-  const Record sent = dialogue.Await(layout);
+  const Record sent = dialogue.Await(calls_for_it, layout);
   Record expected = given.With(cm_rtu::kLocalId, known_id ? known_id : sent.Get(cm_rtu::kLocalId));
   if (&layout != &cm_req::kLayout) expected.Set(cm_rtu::kRemoteId, dialogue.peers_id);
-  ExpectRecord("the message is as the user gave it", sent, expected, except);
+  ExpectRecord({req::kCmMessages, "the message is as the user gave it"}, sent, expected, except);
 
   const Record header = dialogue.last->packet.mad();
   ExpectFields(
-      "it is a Send of version 2", header,
+      {req::kCmMessages, "it is a Send of version 2"}, header,
       header.With(mad::kMethod, Method::kSend).With(mad::kClassVersion, 2).With(mad::kStatus, 0),
       {mad::kMethod, mad::kClassVersion, mad::kStatus});
+  // A REQ or a DREQ opens its exchange, with any TID.
+  if (&layout == &cm_req::kLayout || &layout == &cm_dreq::kLayout) return;
   ExpectField({req::kCmTids, "it has the TID of its exchange"}, header, mad::kTid, dialogue.tid);
 }
 
 void ExpectPassedOn(Dialogue& dialogue, const Record& message, CmNews news) {
   dialogue.PeerSends(message.WithReservedBitsSet());
-  const CmEvent event = dialogue.Await(news);
+  const CmEvent event = dialogue.Await(req::kCmMessages, news);
   const auto told = dialogue.traits.told.find(&message.layout());
   const bool whole = told == dialogue.traits.told.end();
   if (!whole && told->second.empty()) return;
-  if (!Expect("the user gets the message", event.message.has_value())) return;
-  whole ? ExpectRecord("it is as the peer sent it", *event.message, message)
-        : ExpectFields("it is as the peer sent it", *event.message, message, told->second);
+  if (!Expect({req::kCmMessages, "the user gets the message"}, event.message.has_value())) return;
+  whole ? ExpectRecord({req::kCmMessages, "it is as the peer sent it"}, *event.message, message)
+        : ExpectFields({req::kCmMessages, "it is as the peer sent it"}, *event.message, message,
+                       told->second);
 }
 
 CONFORMANCE_TEST(cm_connect, as_the_active_side, Contents(), CmNeeds()) {
@@ -94,18 +98,19 @@ CONFORMANCE_TEST(cm_reject, of_a_reply, Contents(), CmNeeds()) {
   ExpectAsGiven(dialogue, dialogue.FromUser(cm_rej::kLayout).With(cm_rej::kSubject, 1));
 }
 
-CONFORMANCE_TEST(cm_reject, by_the_peer, Contents(), CmNeeds()) {
+CONFORMANCE_TEST(cm_reject, by_the_peer, Verifies(req::kCmMessages, req::kCmStates), CmNeeds()) {
   Dialogue dialogue(test);
   dialogue.Reach(CmState::kReqSent);
   ExpectPassedOn(dialogue, dialogue.FromPeer(cm_rej::kLayout), CmNews::kRejected);
-  Expect("the REQ is not repeated", !dialogue.peer.Next(3 * dialogue.response_timeout));
+  Expect({req::kCmStates, "the REQ is not repeated"},
+         !dialogue.peer.Next(3 * dialogue.response_timeout));
 }
 
-void ExpectRequestRejected(Dialogue& dialogue, const Field& field, uint64_t value,
+void ExpectRequestRejected(Dialogue& dialogue, req::Rule rule, const Field& field, uint64_t value,
                            unsigned reason) {
   dialogue.Listen();
   dialogue.PeerSends(dialogue.FromPeer(cm_req::kLayout).With(field, value));
-  ExpectFields("the REJ names the request and the reason", dialogue.Await(cm_rej::kLayout),
+  ExpectFields("the REJ names the request and the reason", dialogue.Await(rule, cm_rej::kLayout),
                Record(cm_rej::kLayout)
                    .With(cm_rej::kRemoteId, dialogue.peers_id)
                    .With(cm_rej::kReason, reason),
@@ -115,34 +120,37 @@ void ExpectRequestRejected(Dialogue& dialogue, const Field& field, uint64_t valu
 
 CONFORMANCE_TEST(cm_reject, unknown_service, Verifies(req::kCmRefuses), CmNeeds()) {
   Dialogue dialogue(test);
-  ExpectRequestRejected(dialogue, cm_req::kServiceId, dialogue.traits.service ^ Mask(63), 8);
+  ExpectRequestRejected(dialogue, req::kCmRefuses, cm_req::kServiceId,
+                        dialogue.traits.service ^ Mask(63), 8);
 }
 
 CONFORMANCE_TEST(cm_reject, undefined_mtu, Verifies(req::kCmChecksRequests), CmNeeds()) {
   Dialogue dialogue(test);
-  ExpectRequestRejected(dialogue, cm_req::kMtu, 0, 26);
+  ExpectRequestRejected(dialogue, req::kCmChecksRequests, cm_req::kMtu, 0, 26);
 }
 
 CONFORMANCE_TEST(cm_reject, undefined_transport, Verifies(req::kCmChecksRequests), CmNeeds()) {
   Dialogue dialogue(test);
-  ExpectRequestRejected(dialogue, cm_req::kTransport, 3, 9);
+  ExpectRequestRejected(dialogue, req::kCmChecksRequests, cm_req::kTransport, 3, 9);
 }
 
-CONFORMANCE_TEST(cm_disconnect, of_an_unknown_connection, Contents(), CmNeeds()) {
+CONFORMANCE_TEST(cm_disconnect, of_an_unknown_connection,
+                 Verifies(req::kCmUnknownDreq, req::kCmMessages, req::kCmTids), CmNeeds()) {
   Dialogue dialogue(test);
   dialogue.tested_id = 0x1234;
   dialogue.PeerSends(dialogue.FromPeer(cm_dreq::kLayout));
-  ExpectAsGiven(dialogue, Record(cm_drep::kLayout));
+  ExpectAsGiven(dialogue, Record(cm_drep::kLayout), req::kCmUnknownDreq);
 }
 
 CONFORMANCE_TEST(cm_sidr, is_answered, Verifies(req::kSidrWorks), CmNeeds()) {
   Dialogue dialogue(test);
   dialogue.Listen();
   for (int i = 0; i < 2; ++i) dialogue.PeerSends(dialogue.FromPeer(sidr_req::kLayout));
-  dialogue.Await(CmNews::kAsked);
+  dialogue.Await(req::kSidrWorks, CmNews::kAsked);
   ExpectEqual("a repeat is no second question", dialogue.OtherNews().size(), 0);
   dialogue.UserSends(sidr_rep::kLayout);
-  ExpectRecord("the answer is as the user gave it", dialogue.Await(sidr_rep::kLayout),
+  ExpectRecord("the answer is as the user gave it",
+               dialogue.Await(req::kSidrWorks, sidr_rep::kLayout),
                dialogue.FromUser(sidr_rep::kLayout).With(sidr_rep::kRequestId, dialogue.peers_id));
 }
 
@@ -150,7 +158,7 @@ CONFORMANCE_TEST(cm_sidr, unknown_service, Verifies(req::kSidrWorks), CmNeeds())
   Dialogue dialogue(test);
   dialogue.PeerSends(dialogue.FromPeer(sidr_req::kLayout));
   ExpectFields("the answer says that the service is not supported",
-               dialogue.Await(sidr_rep::kLayout),
+               dialogue.Await(req::kSidrWorks, sidr_rep::kLayout),
                Record(sidr_rep::kLayout)
                    .With(sidr_rep::kRequestId, dialogue.peers_id)
                    .With(sidr_rep::kStatus, 1),
@@ -160,11 +168,11 @@ CONFORMANCE_TEST(cm_sidr, unknown_service, Verifies(req::kSidrWorks), CmNeeds())
 CONFORMANCE_TEST(cm_sidr, is_repeated_until_answered, Verifies(req::kSidrWorks), CmNeeds()) {
   Dialogue dialogue(test);
   dialogue.user->Begin(dialogue.FromUser(sidr_req::kLayout), dialogue.peer.address());
-  const Record first = dialogue.Await(sidr_req::kLayout);
+  const Record first = dialogue.Await(req::kSidrWorks, sidr_req::kLayout);
   ExpectRecord("the question is as the user gave it", first, dialogue.FromUser(sidr_req::kLayout),
                {sidr_req::kRequestId});
-  ExpectRecord("it is repeated unchanged", dialogue.Await(sidr_req::kLayout, kLongestLookup),
-               first);
+  ExpectRecord("it is repeated unchanged",
+               dialogue.Await(req::kSidrWorks, sidr_req::kLayout, kLongestLookup), first);
   dialogue.peers_id = first.Get(sidr_req::kRequestId);
   ExpectPassedOn(dialogue, dialogue.FromPeer(sidr_rep::kLayout), CmNews::kAnswered);
 }
@@ -173,9 +181,9 @@ CONFORMANCE_TEST(cm_sidr, ends_with_its_answer, Verifies(req::kSidrWorks),
                  Needs(Role::kCm, Ability::kFabricControl, Ability::kVirtualTime)) {
   Dialogue dialogue(test);
   dialogue.user->Begin(dialogue.FromUser(sidr_req::kLayout), dialogue.peer.address());
-  dialogue.peers_id = dialogue.Await(sidr_req::kLayout).Get(sidr_req::kRequestId);
+  dialogue.peers_id = dialogue.Await(req::kSidrWorks, sidr_req::kLayout).Get(sidr_req::kRequestId);
   for (int i = 0; i < 2; ++i) dialogue.PeerSends(dialogue.FromPeer(sidr_rep::kLayout));
-  dialogue.Await(CmNews::kAnswered);
+  dialogue.Await(req::kSidrWorks, CmNews::kAnswered);
   Expect("the question is not repeated", !dialogue.peer.Next(kLongestLookup));
   ExpectEqual("the user is told nothing more", dialogue.OtherNews().size(), 0);
 }
@@ -183,7 +191,7 @@ CONFORMANCE_TEST(cm_sidr, ends_with_its_answer, Verifies(req::kSidrWorks),
 CONFORMANCE_TEST(cm_sidr, gives_up, Verifies(req::kSidrWorks), CmNeeds()) {
   Dialogue dialogue(test);
   dialogue.user->Begin(dialogue.FromUser(sidr_req::kLayout), dialogue.peer.address());
-  dialogue.Await(CmNews::kUnreachable, kLongestLookup);
+  dialogue.Await(req::kSidrWorks, CmNews::kUnreachable, kLongestLookup);
 }
 
 }  // namespace

@@ -5,6 +5,11 @@
 namespace ibconform::suites {
 namespace {
 
+// No message says how long the time-wait of the other side's QP is.
+constexpr Duration kLongestTimeWait = 30s;
+
+Verifies Retries() { return Verifies(req::kCmRetries, req::kCmAllRetries); }
+
 void ExpectRetries(Dialogue& dialogue, CmState state, const Layout& message, CmNews in_the_end) {
   dialogue.Reach(state);
   const Record first = dialogue.last->packet.mad();
@@ -12,37 +17,37 @@ void ExpectRetries(Dialogue& dialogue, CmState state, const Layout& message, CmN
   const Duration timeout = 2 * dialogue.response_timeout + kTimeout;
   for (unsigned i = 0; i < dialogue.retries; ++i) {
     const Instant before = dialogue.last->at;
-    dialogue.Await(message, timeout);
-    ExpectRecord("it is repeated unchanged", dialogue.last->packet.mad(), first);
-    Expect("it waits for the response timeout",
+    dialogue.Await(i == 0 ? req::kCmRetries : req::kCmAllRetries, message, timeout);
+    ExpectRecord({req::kCmRetries, "it is repeated unchanged"}, dialogue.last->packet.mad(), first);
+    Expect({req::kCmRetries, "it waits for the response timeout"},
            dialogue.last->at - before >= dialogue.response_timeout * 9 / 10);
   }
-  dialogue.Await(in_the_end, timeout);
+  dialogue.Await(req::kCmRetries, in_the_end, timeout);
 }
 
 void ExpectOnlyRetries(Scenario& test, CmState state, const Layout& message, CmNews in_the_end) {
   Dialogue dialogue(test);
   ExpectRetries(dialogue, state, message, in_the_end);
-  for (const Frame& frame : dialogue.peer.Rest())
-    Expect("it is repeated no more", AttributeIn(frame) != message.attribute);
+  ExpectEqual({req::kCmRetries, "it is repeated no more"},
+              std::ranges::count(dialogue.peer.Rest(), message.attribute, AttributeIn), 0);
 }
 
-CONFORMANCE_TEST(cm_retry, req, Verifies(req::kCmRetries), CmNeeds()) {
+CONFORMANCE_TEST(cm_retry, req, Retries(), CmNeeds()) {
   ExpectOnlyRetries(test, CmState::kReqSent, cm_req::kLayout, CmNews::kUnreachable);
 }
 
-CONFORMANCE_TEST(cm_retry, rep, Verifies(req::kCmRetries), CmNeeds()) {
+CONFORMANCE_TEST(cm_retry, rep, Retries(), CmNeeds()) {
   ExpectOnlyRetries(test, CmState::kRepSent, cm_rep::kLayout, CmNews::kUnreachable);
 }
 
-CONFORMANCE_TEST(cm_retry, dreq, Verifies(req::kCmRetries), CmNeeds()) {
+CONFORMANCE_TEST(cm_retry, dreq, Retries(), CmNeeds()) {
   ExpectOnlyRetries(test, CmState::kDreqSent, cm_dreq::kLayout, CmNews::kDisconnected);
 }
 
 CONFORMANCE_TEST(cm_retry, ends_with_a_rej, Verifies(req::kCmTimeoutReject), CmNeeds()) {
   Dialogue dialogue(test);
   ExpectRetries(dialogue, CmState::kReqSent, cm_req::kLayout, CmNews::kUnreachable);
-  const Record reject = dialogue.Await(cm_rej::kLayout);
+  const Record reject = dialogue.Await(req::kCmTimeoutReject, cm_rej::kLayout);
   ExpectField("its reason is the timeout", reject, cm_rej::kReason, 4);
   ExpectField("it names the CA", reject, {"CAGUID", cm_rej::kInfo.bit, 64},
               dialogue.peer.tested().node().guid());
@@ -76,7 +81,7 @@ void ExpectMraExtends(Scenario& test, CmState state, unsigned subject, const Lay
   Expect("nothing is repeated within the service timeout",
          !dialogue.peer.Next(3 * dialogue.response_timeout));
   dialogue.PeerSends(dialogue.FromPeer(answer));
-  dialogue.Await(news);
+  dialogue.Await(req::kCmRetries, news);
 }
 
 CONFORMANCE_TEST(cm_retry, mra_extends_a_req, Verifies(req::kCmRetries), CmNeeds()) {
@@ -87,19 +92,50 @@ CONFORMANCE_TEST(cm_retry, mra_extends_a_rep, Verifies(req::kCmRetries), CmNeeds
   ExpectMraExtends(test, CmState::kRepSent, 1, cm_rtu::kLayout, CmNews::kEstablished);
 }
 
-// The REJ and the DREQ may come in either order.
-void ExpectStale(Dialogue& dialogue, uint64_t old_id, bool with_dreq) {
-  const std::vector<Frame> frames = dialogue.peer.Rest();
-  const auto sent = [&](const Layout& layout, const Field& field, uint64_t value) {
-    return std::ranges::any_of(frames, [&](const Frame& frame) {
+// The CM's messages from now on, in whatever order they come.
+class Inbox {
+ public:
+  explicit Inbox(MadPeer& peer) : peer_(peer) {}
+
+  bool Gets(const Layout& layout, const Field& field, uint64_t value) {
+    const auto fits = [&](const Frame& frame) {
       return AttributeIn(frame) == layout.attribute &&
              frame.packet.mad().Part(gmp::kData, layout).Get(field) == value;
-    });
-  };
-  Expect("the new connection is rejected as stale", sent(cm_rej::kLayout, cm_rej::kReason, 10));
-  if (with_dreq)
-    Expect({req::kCmStaleIsEnded, "the old connection gets a DREQ"},
-           sent(cm_dreq::kLayout, cm_dreq::kRemoteId, old_id));
+    };
+    const Instant end = peer_.subnet().now() + kTimeout;
+    while (std::ranges::none_of(frames_, fits)) {
+      std::optional<Frame> next = peer_.Next();
+      if (!next || next->at > end) return false;
+      frames_.push_back(std::move(*next));
+    }
+    return true;
+  }
+  bool GetsStaleRej() { return Gets(cm_rej::kLayout, cm_rej::kReason, 10); }
+
+ private:
+  MadPeer& peer_;
+  std::vector<Frame> frames_;
+};
+
+void ExpectStale(Dialogue& dialogue, uint64_t old_id) {
+  Inbox inbox(dialogue.peer);
+  Expect({req::kCmStale, "the new connection is rejected as stale"}, inbox.GetsStaleRej());
+  Expect({req::kCmStaleIsEnded, "the old connection gets a DREQ"},
+         inbox.Gets(cm_dreq::kLayout, cm_dreq::kRemoteId, old_id));
+}
+
+// Whether the peer's REQ is news to the user, as soon as any time-wait is over.
+bool IsNewInTheEnd(Dialogue& dialogue, const std::function<void()>& before_each_try) {
+  Subnet& subnet = dialogue.peer.subnet();
+  for (const Instant start = subnet.now(); subnet.now() - start < kLongestTimeWait;) {
+    subnet.Watch(2 * dialogue.response_timeout);
+    dialogue.OtherNews();
+    before_each_try();
+    dialogue.PeerSends(dialogue.FromPeer(cm_req::kLayout));
+    if (dialogue.HasNews(dialogue.response_timeout))
+      return dialogue.OtherNews() == std::vector{CmNews::kRequested};
+  }
+  return false;
 }
 
 // The peer has rebooted and reuses its QPN. Without the DREQ it would be refused for minutes.
@@ -110,15 +146,11 @@ CONFORMANCE_TEST(cm_stale, req_for_a_connected_qp, Verifies(req::kCmStale, req::
   const Record farewell = dialogue.FromPeer(cm_drep::kLayout);
   const uint64_t old_id = dialogue.peers_id++;
   dialogue.PeerSends(dialogue.FromPeer(cm_req::kLayout));
-  ExpectStale(dialogue, old_id, true);
+  ExpectStale(dialogue, old_id);
 
   dialogue.PeerSends(farewell);
-  dialogue.peer.subnet().Watch(2s);
-  dialogue.OtherNews();
-  ++dialogue.peers_id;
-  dialogue.PeerSends(dialogue.FromPeer(cm_req::kLayout));
   Expect({req::kCmStaleIsEnded, "a try after the time-wait gets through"},
-         dialogue.OtherNews() == std::vector{CmNews::kRequested});
+         IsNewInTheEnd(dialogue, [&] { ++dialogue.peers_id; }));
 }
 
 CONFORMANCE_TEST(cm_stale, rep_for_a_connected_qp, Verifies(req::kCmStale, req::kCmStaleIsEnded),
@@ -130,7 +162,7 @@ CONFORMANCE_TEST(cm_stale, rep_for_a_connected_qp, Verifies(req::kCmStale, req::
                        dialogue.peer.address());
   dialogue.Await(cm_req::kLayout);
   dialogue.PeerSends(dialogue.FromPeer(cm_rep::kLayout));
-  ExpectStale(dialogue, old_id, true);
+  ExpectStale(dialogue, old_id);
 }
 
 CONFORMANCE_TEST(cm_stale, old_connection_ends_as_a_disconnection, Verifies(req::kCmStaleIsEnded),
@@ -139,8 +171,10 @@ CONFORMANCE_TEST(cm_stale, old_connection_ends_as_a_disconnection, Verifies(req:
   dialogue.Reach(CmState::kEstablishedPassive);
   ++dialogue.peers_id;
   dialogue.PeerSends(dialogue.FromPeer(cm_req::kLayout));
+  Inbox(dialogue.peer).Gets(cm_dreq::kLayout, cm_dreq::kRemoteId, dialogue.peers_id - 1);
   dialogue.peer.Rest();
-  dialogue.Await(cm_dreq::kLayout, 2 * dialogue.response_timeout + kTimeout);  // Its repeat.
+  // Its repeat.
+  dialogue.Await(req::kCmStaleIsEnded, cm_dreq::kLayout, 2 * dialogue.response_timeout + kTimeout);
 }
 
 // Nothing may be left of a connection that has ended, whichever way.
@@ -152,11 +186,8 @@ DERIVED_TESTS(cm_reuse) {
                  Dialogue dialogue(test);
                  dialogue.Reach(rejected ? CmState::kReqReceived : CmState::kTimeWait);
                  if (rejected) dialogue.UserSends(cm_rej::kLayout);
-                 dialogue.peer.subnet().Watch(3s);
-                 dialogue.OtherNews();
-                 dialogue.PeerSends(dialogue.FromPeer(cm_req::kLayout), dialogue.tid + 1);
                  Expect("a REQ with the same id and QPN is a new connection",
-                        dialogue.OtherNews() == std::vector{CmNews::kRequested});
+                        IsNewInTheEnd(dialogue, [&] { ++dialogue.tid; }));
                });
   }
 }
@@ -164,16 +195,16 @@ DERIVED_TESTS(cm_reuse) {
 CONFORMANCE_TEST(cm_stale, req_for_a_qp_in_time_wait, Verifies(req::kCmTimeWait), CmNeeds()) {
   Dialogue dialogue(test);
   dialogue.Reach(CmState::kTimeWait);
-  const uint64_t old_id = dialogue.peers_id++;
+  ++dialogue.peers_id;
   dialogue.PeerSends(dialogue.FromPeer(cm_req::kLayout));
-  ExpectStale(dialogue, old_id, false);
+  Expect("the new connection is rejected as stale", Inbox(dialogue.peer).GetsStaleRej());
 }
 
 CONFORMANCE_TEST(cm_stale, same_numbers_on_another_ca_are_new, Verifies(req::kCmStale), CmNeeds()) {
   Dialogue dialogue(test);
   dialogue.Reach(CmState::kEstablishedPassive);
   dialogue.PeerSends(dialogue.FromPeer(cm_req::kLayout).WithBitFlipped(cm_req::kCaGuid, 40));
-  dialogue.Await(CmNews::kRequested);
+  dialogue.Await(req::kCmStale, CmNews::kRequested);
   ExpectEqual("the old connection is left alone", dialogue.peer.Rest().size(), 0);
 }
 
@@ -190,17 +221,17 @@ void CrossRequests(Dialogue& dialogue, int peers_guid_offset) {
 CONFORMANCE_TEST(cm_crossing, lower_guid_turns_passive, Verifies(req::kCmCrossing), CmNeeds()) {
   Dialogue dialogue(test);
   CrossRequests(dialogue, 1);
-  dialogue.Await(CmNews::kRequested);
+  dialogue.Await(req::kCmCrossing, CmNews::kRequested);
   if (dialogue.traits.user_sends_mra) {
     dialogue.UserSends(cm_mra::kLayout);
-    ExpectField("its MRA is of the peer's REQ", dialogue.Await(cm_mra::kLayout), cm_mra::kSubject,
-                0);
+    ExpectField("its MRA is of the peer's REQ", dialogue.Await(req::kCmCrossing, cm_mra::kLayout),
+                cm_mra::kSubject, 0);
   }
   dialogue.UserSends(cm_rep::kLayout);
-  ExpectField("its REP answers the peer's REQ", dialogue.Await(cm_rep::kLayout), cm_rep::kRemoteId,
-              dialogue.peers_id);
+  ExpectField("its REP answers the peer's REQ", dialogue.Await(req::kCmCrossing, cm_rep::kLayout),
+              cm_rep::kRemoteId, dialogue.peers_id);
   dialogue.PeerSends(dialogue.FromPeer(cm_rtu::kLayout), 0x77);
-  dialogue.Await(CmNews::kEstablished);
+  dialogue.Await(req::kCmCrossing, CmNews::kEstablished);
 }
 
 CONFORMANCE_TEST(cm_crossing, higher_guid_stays_active, Verifies(req::kCmCrossing), CmNeeds()) {
@@ -208,7 +239,7 @@ CONFORMANCE_TEST(cm_crossing, higher_guid_stays_active, Verifies(req::kCmCrossin
   CrossRequests(dialogue, -1);
   ExpectEqual("the peer's REQ is no news", dialogue.OtherNews().size(), 0);
   dialogue.PeerSends(dialogue.FromPeer(cm_rep::kLayout));
-  dialogue.Await(CmNews::kReplied);
+  dialogue.Await(req::kCmCrossing, CmNews::kReplied);
 }
 
 }  // namespace

@@ -13,9 +13,27 @@ CmStep StepFor(CmState state, const Layout* message) {
   return row == kCmSteps.end() ? CmStep{state, message} : *row;
 }
 
-const spec::Requirement& RuleFor(const CmStep& step) {
-  const bool late_request = step.state == CmState::kTimeWait && step.message == &cm_req::kLayout;
-  return late_request ? req::kCmTimeWait : req::kCmStates;
+req::Rule RuleFor(const CmStep& step) {
+  using enum CmState;
+  constexpr std::array kStacksDifferOnRej{kRepReceived, kRepDelayed, kReqDelayed,
+                                          kEstablishedPassive};
+  if (step.message == &cm_rej::kLayout && std::ranges::count(kStacksDifferOnRej, step.state))
+    return req::kCmEarlyEnd;
+  if (step.message == &cm_dreq::kLayout && step.state == kRepSent) return req::kCmEarlyEnd;
+  if (step.message == &cm_req::kLayout && step.state == kTimeWait) return req::kCmTimeWait;
+  return req::kCmStates;
+}
+
+// The one DREQ in time-wait whose sender waits for an answer is a repeat: the DREP was lost.
+void ReachStateOf(Dialogue& dialogue, const CmStep& step) {
+  if (step.state != CmState::kTimeWait || step.message != &cm_dreq::kLayout) {
+    dialogue.Reach(step.state);
+    return;
+  }
+  dialogue.Reach(CmState::kEstablishedPassive);
+  dialogue.PeerSends(dialogue.FromPeer(cm_dreq::kLayout), ++dialogue.tid);
+  dialogue.Await(CmNews::kDisconnected);
+  dialogue.Await(cm_drep::kLayout);
 }
 
 // A CM may send an MRA of its own accord while its user thinks, and one that is up may repeat the
@@ -46,9 +64,10 @@ void TryStep(Scenario& test, const CmStep& step) {
   Dialogue dialogue(test);
   if (step.state == CmState::kReqReceived && step.news && !dialogue.traits.tells_before_answer)
     NotApplicable("this CM tells its user nothing more until it has answered the REQ");
-  dialogue.Reach(step.state);
+  ReachStateOf(dialogue, step);
   dialogue.PeerSends(StimulusFor(dialogue, step));
-  if (step.answer && !step.is_optional) dialogue.Await(*step.answer);
+  if (step.answer && !step.is_optional) dialogue.Await(RuleFor(step), *step.answer);
+  if (step.news && !step.is_optional) dialogue.HasNews();
 
   // The end of a connection that was up may be told as a rejection or as a disconnection.
   std::vector<CmNews> news = dialogue.OtherNews();
@@ -99,7 +118,7 @@ DERIVED_TESTS(wrong_names) {
   }
 }
 
-CONFORMANCE_TEST(cm_state, user_cannot_skip_a_step, Verifies(req::kCmStates), CmNeeds()) {
+CONFORMANCE_TEST(cm_state, user_cannot_skip_a_step, Verifies(req::kCmUserKeepsOrder), CmNeeds()) {
   Dialogue dialogue(test);
   if (!dialogue.traits.tells_of_refusals) NotApplicable("this CM does not say when it refuses");
   dialogue.Reach(CmState::kReqSent);

@@ -15,8 +15,9 @@ void ExpectArp(Link& link, const Message& message, uint16_t operation) {
                               .ArpRequest(link.peer().ip(Family::kIpv4))
                               .Set(ipoib_arp::kOperation, operation)
                               .SetBytes(ipoib_arp::kSenderIp, link.ip(Family::kIpv4));
-  ExpectThat("the packet is whole", message.body().size(), Ge(ipoib_arp::kLayout.bytes));
-  ExpectRecord("the ARP packet is right", ArpIn(message), expected,
+  ExpectThat({req::kIpoibArp, "the packet is whole"}, message.body().size(),
+             Ge(ipoib_arp::kLayout.bytes));
+  ExpectRecord({req::kIpoibArp, "the ARP packet is right"}, ArpIn(message), expected,
                {ipoib_arp::kSender, ipoib_arp::kTarget});
 }
 
@@ -38,9 +39,9 @@ CONFORMANCE_TEST(ipoib_arp, request, Verifies(req::kIpoibArp), IpoibNeeds()) {
 CONFORMANCE_TEST(ipoib_arp, reply, Verifies(req::kIpoibArp, req::kIpoibQpn), IpoibNeeds()) {
   Link link(test);
   const Message* reply = link.Ask(link.peer(), Family::kIpv4);
-  if (!Expect("an ARP reply is sent", reply)) return;
+  if (!Expect({req::kIpoibArp, "an ARP reply is sent"}, reply)) return;
   ExpectArp(link, *reply, ipoib_arp::kReply);
-  ExpectRecord("its target is the asker", ArpIn(*reply).Part(ipoib_arp::kTarget),
+  ExpectRecord({req::kIpoibArp, "its target is the asker"}, ArpIn(*reply).Part(ipoib_arp::kTarget),
                link.peer().address());
   ExpectEqual({req::kIpoibQpn, "it goes to the asker's QP"}, reply->envelope.destination_qp,
               link.peer().qp);
@@ -80,51 +81,53 @@ CONFORMANCE_TEST(ipoib_address, flags_in_connected_mode,
                  Verifies(req::kIpoibModeFlags, req::kIpoibAddressFlags), IpoibNeeds()) {
   Link link(test, Connected());
   const Record address = link.Address();
-  Expect("a connected mode is announced",
+  Expect({req::kIpoibModeFlags, "a connected mode is announced"},
          address.Get(ipoib_address::kRc) || address.Get(ipoib_address::kUc));
   ExpectField({req::kIpoibAddressFlags, "the other flags are zero"}, address,
               ipoib_address::kReserved1, 0);
 }
 
-void ExpectDatagramsOnly(Link& link) {
+void ExpectDatagramsOnly(Link& link, req::Rule rule) {
   for (const Family family : kFamilies) {
     for (int i = 0; i < 3; ++i) {
       const Message* message = link.Reach(link.peer(), family);
-      if (!Expect("packets reach the peer", message)) return;
-      Expect("they are datagrams for its QP",
+      if (!Expect({rule, "packets reach the peer"}, message)) return;
+      Expect({rule, "they are datagrams for its QP"},
              message->is_datagram() && message->envelope.destination_qp == link.peer().qp);
     }
   }
   link.subnet.Watch(kQuietTime);
-  ExpectEqual("no REQ is sent", link.peer().connector.Heard(cm_req::kLayout).size(), 0);
+  ExpectEqual({req::kIpoibNoNeedlessReq, "no REQ is sent"},
+              link.peer().connector.Heard(cm_req::kLayout).size(), 0);
 }
 
 CONFORMANCE_TEST(ipoib_address, all_flags_ignored_in_datagram_mode,
-                 Verifies(req::kIpoibAddressFlags), IpoibNeeds()) {
+                 Verifies(req::kIpoibAddressFlags, req::kIpoibNoNeedlessReq), IpoibNeeds()) {
   Link link(test);
   link.peer().flags = 0xFF;
-  ExpectDatagramsOnly(link);
+  ExpectDatagramsOnly(link, req::kIpoibAddressFlags);
 }
 
 CONFORMANCE_TEST(ipoib_address, reserved_flags_ignored_in_connected_mode,
-                 Verifies(req::kIpoibAddressFlags), IpoibNeeds()) {
+                 Verifies(req::kIpoibAddressFlags, req::kIpoibNoNeedlessReq), IpoibNeeds()) {
   Link link(test, Connected());
   link.peer().flags = 0x3F;
-  ExpectDatagramsOnly(link);
+  ExpectDatagramsOnly(link, req::kIpoibAddressFlags);
 }
 
-CONFORMANCE_TEST(ipoib_address, peer_without_connected_mode, Verifies(req::kIpoibModeFlags),
-                 IpoibNeeds()) {
+CONFORMANCE_TEST(ipoib_address, peer_without_connected_mode,
+                 Verifies(req::kIpoibModeFlags, req::kIpoibNoNeedlessReq), IpoibNeeds()) {
   Link link(test, Connected());
   link.peer().flags = 0;
-  ExpectDatagramsOnly(link);
+  ExpectDatagramsOnly(link, req::kIpoibModeFlags);
 }
 
-CONFORMANCE_TEST(ipoib_address, peer_with_uc_only, Verifies(req::kIpoibModeFlags), IpoibNeeds()) {
+CONFORMANCE_TEST(ipoib_address, peer_with_uc_only,
+                 Verifies(req::kIpoibModeFlags, req::kIpoibNoNeedlessReq), IpoibNeeds()) {
   Link link(test, Connected());
   link.peer().flags = kUcFlag;
   if (link.Address().Get(ipoib_address::kUc)) NotApplicable("the interface has UC too");
-  ExpectDatagramsOnly(link);
+  ExpectDatagramsOnly(link, req::kIpoibModeFlags);
 }
 
 void ExpectApart(Link& link, Peer& first, Peer& second) {
@@ -174,7 +177,7 @@ DERIVED_TESTS(ipoib_new_qps) {
 void ExpectOwnOption(Link& link, const NdMessage& message, uint8_t type) {
   const std::string how =
       Mismatch(message.Option(type), AddressOption(type, link.Address().bytes()));
-  Expect("the option has two zeros and the interface's address", how.empty(), how);
+  Expect({req::kIpoibNd, "the option has two zeros and the interface's address"}, how.empty(), how);
 }
 
 CONFORMANCE_TEST(ipoib_nd, solicitation, Verifies(req::kIpoibNd), IpoibNeeds()) {
@@ -191,7 +194,7 @@ CONFORMANCE_TEST(ipoib_nd, solicitation, Verifies(req::kIpoibNd), IpoibNeeds()) 
 CONFORMANCE_TEST(ipoib_nd, advertisement, Verifies(req::kIpoibNd, req::kIpoibQpn), IpoibNeeds()) {
   Link link(test);
   const Message* heard = link.Ask(link.peer(), Family::kIpv6);
-  if (!Expect("a valid advertisement is sent", heard)) return;
+  if (!Expect({req::kIpoibNd, "a valid advertisement is sent"}, heard)) return;
   ExpectOwnOption(link, NdMessage::Parse(heard->body()).value(), ipoib_option::kTarget);
   ExpectEqual({req::kIpoibQpn, "it goes to the asker's QP"}, heard->envelope.destination_qp,
               link.peer().qp);
@@ -206,7 +209,8 @@ void MakesLinkLocalAddress(Scenario& test, Guid guid) {
   Given("the host has a link-local address",
         link.subnet.WaitFor([&] { return link.stack().LinkLocalAddress().has_value(); }));
   const uint64_t identifier = BigAt(*link.stack().LinkLocalAddress(), 8, 8);
-  if (!ExpectEqual("the identifier is made from the GUID", identifier | kUBit, guid | kUBit))
+  if (!ExpectEqual({req::kIpoibLinkLocal, "the identifier is made from the GUID"},
+                   identifier | kUBit, guid | kUBit))
     return;
   Expect({req::kIpoibUBit, "its u bit is set"}, identifier & kUBit);
 }

@@ -160,7 +160,8 @@ CONFORMANCE_TEST(ipoib_connect, one_connection_serves_many_packets,
   Link link(test, Connected());
   link.Introduce(link.peer());
   const size_t connections = link.peer().connector.connections.size();
-  for (int i = 0; i < 20; ++i) Given("packets reach the peer", link.Reach(link.peer()));
+  for (int i = 0; i < 20; ++i)
+    Given({req::kIpoibDatagrams, "packets reach the peer"}, link.Reach(link.peer()));
   ExpectEqual("no further connection is opened", link.peer().connector.connections.size(),
               connections);
 }
@@ -198,7 +199,7 @@ LinkPlan PlanFor(const Order& order) {
 
 // Sends the peer's REQ while the interface's is unanswered, and waits for the answer to it.
 Connection& Cross(Link& link, const Order& order) {
-  Given("the interface answers ARP", link.Ask(link.peer(1), Family::kIpv4));
+  Given({req::kIpoibArp, "the interface answers ARP"}, link.Ask(link.peer(1), Family::kIpv4));
   Peer& peer = link.peer();
   peer.qp = Qpn(link.Qp() + order.peers_qpn_above);
   peer.flags = order.peers_flags;

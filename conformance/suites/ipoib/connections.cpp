@@ -35,8 +35,8 @@ void SendsOverConnection(Scenario& test, Family family) {
   link.AwaitConnection(link.peer(), family);
   ExpectThat({req::kIpoibMinimumMtu, "the MTU suits IPv6"}, link.interface().mtu(), Ge(1280U));
   for (const size_t size : SizesUpTo(link.interface().mtu())) {
-    link.ExpectCarried("the message is the header and the packet", link.peer(),
-                       link.PacketTo(link.peer().ip(family), size));
+    link.ExpectCarried({req::kIpoibConnectedHeader, "the message is the header and the packet"},
+                       link.peer(), link.PacketTo(link.peer().ip(family), size));
   }
 }
 
@@ -45,7 +45,7 @@ void ReceivesOverConnection(Scenario& test, Family family) {
   Connection& connection = OpenedBy(link, link.peer());
   const size_t largest = std::clamp<size_t>(connection.their_receive_mtu, 1284, 65524) - 4;
   for (const size_t size : SizesUpTo(largest)) {
-    Expect("each packet up to the Receive MTU comes up",
+    Expect({req::kIpoibReceiveMtu, "each packet up to the Receive MTU comes up"},
            ComesUp(link, connection, link.PacketFrom(link.peer(), family, size)),
            fmt::format("one of {} bytes did not", size));
   }
@@ -55,7 +55,8 @@ void ResolvesByDatagram(Scenario& test, Family family) {
   Link link(test, Connected());
   link.AwaitConnection(link.peer(), family);
   const Message* answer = link.Ask(link.peer(), family);
-  Given("the interface answers", answer);
+  Given({family == Family::kIpv4 ? req::kIpoibArp : req::kIpoibNd, "the interface answers"},
+        answer);
   Expect("the answer is a datagram", answer->is_datagram());
 }
 
@@ -98,7 +99,7 @@ CONFORMANCE_TEST(ipoib_connected, reserved_bits_ignored,
   Bytes message = Encapsulated(packet);
   Write(message, ipoib_header::kReserved1, 0xFFFF);
   OpenedBy(link, link.peer()).Send(message);
-  Expect("the packet comes up", link.AwaitUp(packet));
+  Expect({req::kIpoibIgnoresReserved, "the packet comes up"}, link.AwaitUp(packet));
 }
 
 // Together they send more than a receive queue holds, and their packets are interleaved.
@@ -128,7 +129,8 @@ CONFORMANCE_TEST(ipoib_connected, many_connections_in_turn,
   for (int i = 0; i < 150; ++i) {
     Connection& connection =
         OpenedBy(link, link.peer(), i == 0 ? req::kIpoibAcceptsAll : req::kIpoibFreesConnections);
-    if (!Expect("a packet comes up", ComesUp(link, connection, link.PacketFrom(link.peer()))))
+    if (!Expect({req::kIpoibAcceptsAll, "a packet comes up"},
+                ComesUp(link, connection, link.PacketFrom(link.peer()))))
       return;
     Envelope first_of_several = connection.route;
     first_of_several.opcode = 0;
@@ -150,17 +152,18 @@ CONFORMANCE_TEST(ipoib_teardown, when_the_interface_goes_down,
   plan.peers = 2;
   Link link(test, plan);
   Connection& accepted = OpenedBy(link, link.peer(0));
-  Given("a packet comes up", ComesUp(link, accepted, link.PacketFrom(link.peer(0))));
+  Given({req::kIpoibAcceptsAll, "a packet comes up"},
+        ComesUp(link, accepted, link.PacketFrom(link.peer(0))));
   const Connection& opened = link.AwaitConnection(link.peer(1));
   link.interface().SetUp(false);
-  Expect("the connection that it opened gets a DREQ",
+  Expect({req::kIpoibTearsDown, "the connection that it opened gets a DREQ"},
          link.subnet.WaitFor([&] { return !opened.open; }, kRecoveryTime));
-  Expect("the connection that it accepted gets a DREQ",
+  Expect({req::kIpoibTearsDown, "the connection that it accepted gets a DREQ"},
          link.subnet.WaitFor([&] { return !accepted.open; }, kRecoveryTime));
 }
 
 CONFORMANCE_TEST(ipoib_teardown, by_the_peer,
-                 Verifies(req::kIpoibReconnects, req::kIpoibKeepsRecord), IpoibNeeds()) {
+                 Verifies(req::kIpoibOutlivesTeardown, req::kIpoibKeepsRecord), IpoibNeeds()) {
   LinkPlan plan = Connected();
   plan.peers = 2;
   Link link(test, plan);
@@ -170,7 +173,7 @@ CONFORMANCE_TEST(ipoib_teardown, by_the_peer,
   connector.Disconnect(ended);
   Expect({req::kIpoibKeepsRecord, "a DREP is sent"},
          link.subnet.Poll([&] { return !connector.Heard(cm_drep::kLayout, &ended).empty(); }));
-  Expect("packets reach the peer again", Recovers(link));
+  Expect({req::kIpoibOutlivesTeardown, "packets reach the peer again"}, Recovers(link));
   Expect({req::kIpoibKeepsRecord, "another peer's connection stands"},
          link.Reach(link.peer(1)) && other.open);
 }
@@ -212,17 +215,19 @@ CONFORMANCE_TEST(ipoib_teardown, peer_reboots_and_reuses_its_qpn,
   Connector& connector = link.peer().connector;
   link.StayUnconnected();
   Connection& old = OpenedBy(link, link.peer());
-  Given("a packet comes up", ComesUp(link, old, link.PacketFrom(link.peer())));
+  Given({req::kIpoibAcceptsAll, "a packet comes up"},
+        ComesUp(link, old, link.PacketFrom(link.peer())));
   old.open = false;
-  for (const Instant start = link.subnet.now(); link.subnet.now() - start < 2 * kRecoveryTime;) {
+  Connection* accepted = nullptr;
+  for (const Instant start = link.subnet.now();
+       !accepted && link.subnet.now() - start < 2 * kRecoveryTime;) {
     Connection& call = connector.Call(link.Qp(), old.block, old.own_qp);
-    if (link.AwaitAnswer(link.peer(), call)) {
-      Expect("packets come up again", ComesUp(link, call, link.PacketFrom(link.peer())));
-      return;
-    }
+    if (link.AwaitAnswer(link.peer(), call)) accepted = &call;
     link.subnet.Watch(1s);
   }
-  Expect("a REQ for the same QP is soon accepted", false);
+  if (!Expect({req::kIpoibReconnects, "a REQ for the same QP is soon accepted"}, accepted)) return;
+  Expect({req::kIpoibAcceptsAll, "packets come up again"},
+         ComesUp(link, *accepted, link.PacketFrom(link.peer())));
 }
 
 }  // namespace

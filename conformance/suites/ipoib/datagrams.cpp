@@ -14,8 +14,8 @@ void SendsEachSize(Scenario& test, Family family) {
   Link link(test);
   Expect({req::kIpoibDatagrams, "packets reach the peer"}, link.Reach(link.peer(), family));
   for (const size_t size : kDatagramSizes) {
-    link.ExpectCarried("the datagram is the header and the packet", link.peer(),
-                       link.PacketTo(link.peer().ip(family), size));
+    link.ExpectCarried({req::kIpoibHeader, "the datagram is the header and the packet"},
+                       link.peer(), link.PacketTo(link.peer().ip(family), size));
   }
 }
 
@@ -31,11 +31,10 @@ void ReceivesEachSize(Scenario& test, Family family) {
 DERIVED_TESTS(ipoib_datagrams) {
   for (const Family family : kFamilies) {
     DeriveTest("ipoib_datagram", "sends_" + NameOf(family),
-               Verifies(req::kIpoibHeader, req::kIpoibDatagrams, req::kIpoibMtu), IpoibNeeds(),
+               Verifies(req::kIpoibHeader, req::kIpoibDatagrams), IpoibNeeds(),
                [=](Scenario& test) { SendsEachSize(test, family); });
-    DeriveTest("ipoib_datagram", "receives_" + NameOf(family),
-               Verifies(req::kIpoibDatagrams, req::kIpoibGrh, req::kIpoibMtu), IpoibNeeds(),
-               [=](Scenario& test) { ReceivesEachSize(test, family); });
+    DeriveTest("ipoib_datagram", "receives_" + NameOf(family), Verifies(req::kIpoibDatagrams),
+               IpoibNeeds(), [=](Scenario& test) { ReceivesEachSize(test, family); });
   }
 }
 
@@ -73,8 +72,8 @@ CONFORMANCE_TEST(ipoib_datagram, with_a_grh, Verifies(req::kIpoibGrh), IpoibNeed
 }
 
 // A receive buffer still holds the GRH of its last packet, which does not count for the next.
-CONFORMANCE_TEST(ipoib_datagram, many_with_and_without_a_grh,
-                 Verifies(req::kIpoibGrh, req::kIpoibDatagrams), IpoibNeeds()) {
+CONFORMANCE_TEST(ipoib_datagram, many_with_and_without_a_grh, Verifies(req::kIpoibGrh),
+                 IpoibNeeds()) {
   Link link(test);
   for (unsigned i = 0; i < 700; ++i) {
     const bool broadcast = i % 3 == 0;
@@ -144,17 +143,19 @@ std::vector<Bytes> MalformedDatagrams(Link& link) {
   return all;
 }
 
-CONFORMANCE_TEST(ipoib_datagram, malformed_ones_do_no_harm, Verifies(req::kIpoibSurvives),
-                 IpoibNeeds()) {
+CONFORMANCE_TEST(ipoib_datagram, malformed_ones_do_no_harm,
+                 Verifies(req::kIpoibSurvives, req::kIpoibDatagrams), IpoibNeeds()) {
   Link link(test);
   const Envelope envelope = link.peer().To(link.Qp());
   for (const Bytes& datagram : MalformedDatagrams(link)) {
     link.peer().Send(envelope, datagram);
     link.subnet.Watch(1ms);
   }
+  Expect({req::kIpoibSurvives, "the interface keeps its carrier"}, link.interface().carrier());
   for (const Family family : kFamilies) {
-    Expect("packets still come up", link.IsReached(link.peer(), link.ip(family)));
-    Expect("packets still reach the peer", link.Reach(link.peer(), family));
+    Expect({req::kIpoibDatagrams, "packets still come up"},
+           link.IsReached(link.peer(), link.ip(family)));
+    Expect({req::kIpoibDatagrams, "packets still reach the peer"}, link.Reach(link.peer(), family));
   }
 }
 

@@ -61,9 +61,10 @@ Bytes HeardOnTheLink(Link& link, ByteView packet, uint16_t port = kServerPort) {
   const Message* heard = link.Await(
       link.peer(), [&](const Message& message) { return DhcpIn(message.body(), port).has_value(); },
       first);
-  if (!Expect(port == kServerPort ? "a valid request is broadcast" : "a valid reply is broadcast",
-              heard))
-    StopAfterFailure();
+  const Check check = port == kServerPort
+                          ? Check(req::kIpoibDhcp, "a valid request is broadcast")
+                          : Check(req::kIpoibDhcpTranslated, "a valid reply is broadcast");
+  if (!Expect(check, heard)) StopAfterFailure();
   return *DhcpIn(heard->body(), port);
 }
 
@@ -92,7 +93,8 @@ Bytes PacketOfServer(const IpAddress& server, Bytes request) {
 Bytes OfferFor(Link& link, const Bytes& request) {
   const std::optional<Bytes> reply =
       HeardByTheHost(link, PacketOfServer(link.peer().ip(Family::kIpv4), request), kClientPort);
-  if (!Expect("a valid reply comes up", reply.has_value())) StopAfterFailure();
+  if (!Expect({req::kIpoibDhcpTranslated, "a valid reply comes up"}, reply.has_value()))
+    StopAfterFailure();
   return *reply;
 }
 
@@ -169,11 +171,13 @@ CONFORMANCE_TEST(ipoib_dhcp, the_rest_is_kept,
               ipoib_arp::kInfiniBand);
   for (const Bytes& message : {request, OfferFor(link, request)}) {
     for (const Field& field : {kDhcpTransaction, kDhcpAddresses, kDhcpNames})
-      Expect("the other fields are as they were", PartOf(message, field) == PartOf(given, field),
-             std::string(field.name));
+      Expect({req::kIpoibDhcpKeepsTheRest, "the other fields are as they were"},
+             PartOf(message, field) == PartOf(given, field), std::string(field.name));
     for (const Bytes& option : options)
-      ExpectThat("each option is as it was", OptionIn(message, option[0]), Eq(option));
-    ExpectThat("the message is no shorter", message.size(), Ge(given.size()));
+      ExpectThat({req::kIpoibDhcpKeepsTheRest, "each option is as it was"},
+                 OptionIn(message, option[0]), Eq(option));
+    ExpectThat({req::kIpoibDhcpKeepsTheRest, "the message is no shorter"}, message.size(),
+               Ge(given.size()));
   }
 }
 

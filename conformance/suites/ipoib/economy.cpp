@@ -9,10 +9,11 @@ namespace {
 
 void ExpectPathIsKept(Link& link) {
   constexpr size_t kPackets = 20;
-  Given("packets reach the peer", link.Reach(link.peer(), Family::kIpv4, kRecoveryTime));
+  Given({req::kIpoibDatagrams, "packets reach the peer"},
+        link.Reach(link.peer(), Family::kIpv4, kRecoveryTime));
   const Instant start = link.subnet.now();
   for (size_t i = 0; i < kPackets; ++i) {
-    Given("packets reach the peer", link.Reach(link.peer()));
+    Given({req::kIpoibDatagrams, "packets reach the peer"}, link.Reach(link.peer()));
     link.subnet.Watch(2ms);
   }
   const auto asks_for_path = [](const Frame& frame) {
@@ -53,19 +54,23 @@ CONFORMANCE_TEST(ipoib_multicast, reports_are_answered, Verifies(req::kIpoibAnsw
   }
 }
 
-// More groups in all than an adapter can hold at once.
-CONFORMANCE_TEST(ipoib_multicast, many_groups_in_turn, Verifies(req::kIpoibListens),
+// More groups in all than an adapter can hold at once, and at any time so few that each can.
+CONFORMANCE_TEST(ipoib_multicast, many_groups_in_turn,
+                 Verifies(req::kIpoibFreesGroups, req::kIpoibListens),
                  IpoibNeeds(Ability::kVirtualTime)) {
   Link link(test);
   const auto group = [](uint64_t number) { return Big(0xEF01'0000 + number, 4); };
-  constexpr uint64_t kAtOnce = 25;
+  constexpr uint64_t kAtOnce = 3;
   for (uint64_t first = 0; first < 300; first += kAtOnce) {
+    req::Rule rule = first == 0 ? req::kIpoibListens : req::kIpoibFreesGroups;
     for (uint64_t i = first; i < first + kAtOnce; ++i) link.stack().Join(group(i));
-    if (!Expect("the interface is a full member of the MGID",
+    if (!Expect({rule, "the interface is a full member of the MGID"},
                 link.AwaitMember(group(first + kAtOnce - 1))))
       return;
     link.peer().Join(group(first));
-    if (!Expect("the group's packets come up", link.IsReached(link.peer(), group(first)))) return;
+    if (!Expect({rule, "the group's packets come up"}, link.IsReached(link.peer(), group(first))))
+      return;
+    link.peer().Leave(group(first));
     for (uint64_t i = first; i < first + kAtOnce; ++i) link.stack().Leave(group(i));
   }
 }

@@ -70,8 +70,8 @@ void CarriesEachCut(Scenario& test, const LinkPlan& plan, SendMethod method) {
           HeardOf(link, CutUp(link.ethernet().FrameOf(packet).value(), cuts, offset));
       const std::string how = heard.size() == 1 ? Mismatch(heard[0].bytes, Encapsulated(packet))
                                                 : fmt::format("{} messages came", heard.size());
-      if (!Expect("the IPoIB header and the IP packet are sent", how.empty(),
-                  Detail(how, cuts, offset))) {
+      if (!Expect({req::kIpoibAnyFragments, "the IPoIB header and the IP packet are sent"},
+                  how.empty(), Detail(how, cuts, offset))) {
         return;
       }
     }
@@ -84,12 +84,13 @@ bool ExpectSegmented(Link& link, const LargeSend& send, const Cuts& cuts, size_t
   std::vector<Bytes> segments;
   for (const Message& message :
        HeardOf(link, CutUp(link.ethernet().FrameOf(packet).value(), cuts, offset, send.mss))) {
-    Expect("each segment has the IPoIB header",
+    Expect({req::kIpoibSegments, "each segment has the IPoIB header"},
            message.bytes == Encapsulated(message.body(), EtherTypeOf(packet)));
     segments.push_back(Copy(message.body()));
   }
   const std::string how = send.Mismatch(segments);
-  return Expect("the segments make up the frame", how.empty(), Detail(how, cuts, offset));
+  return Expect({req::kIpoibSegments, "the segments make up the frame"}, how.empty(),
+                Detail(how, cuts, offset));
 }
 
 LargeSend LargeSendTo(Link& link, Family family, unsigned options, size_t payload) {
@@ -142,11 +143,11 @@ void RefusesShortFrames(Scenario& test, const LinkPlan& plan, SendMethod method)
     for (size_t size = 0; size < needed; ++size) {
       const Cuts cuts = method == SendMethod::kGather ? Cuts{} : Cuts{3, 6, 9, 12, 20, 30, 40, 50};
       const OutgoingFrame cut = CutUp(ByteView(frame).first(size), cuts, OffsetFor(size), mss);
-      Expect("nothing is sent", HeardOf(link, cut).empty(),
+      Expect({req::kIpoibShortFrames, "nothing is sent"}, HeardOf(link, cut).empty(),
              fmt::format("a frame of {} bytes with an MSS of {} went out", size, mss));
     }
   }
-  Expect("whole frames still go out", link.Reach(link.peer()));
+  Expect({req::kIpoibDatagrams, "whole frames still go out"}, link.Reach(link.peer()));
   link.ExpectAllReleased({req::kIpoibReleases, "each frame is released once"});
 }
 

@@ -31,7 +31,8 @@ CONFORMANCE_TEST(ipoib_join, broadcast_group, Verifies(req::kIpoibJoinsBroadcast
 CONFORMANCE_TEST(ipoib_join, link_local_scope_first, Verifies(req::kIpoibLocalScope),
                  IpoibNeeds()) {
   Link link(test, {.comes_up = false});
-  Given("the interface joins a group", link.subnet.Poll([&] { return !JoinsOf(link).empty(); }));
+  Given({req::kIpoibJoinsBroadcast, "the interface joins a group"},
+        link.subnet.Poll([&] { return !JoinsOf(link).empty(); }));
   const Record join = JoinsOf(link)[0].packet.mad().Part(sa::kData, mc_member::kLayout);
   ExpectEqual("the scope is link-local", join.GetGid(mc_member::kMgid).prefix >> 48 & 0xF, 2);
 }
@@ -45,18 +46,21 @@ CONFORMANCE_TEST(ipoib_join, group_created_later, Verifies(req::kIpoibRejoins, r
          !carrier || link.JoinStateIn(BroadcastAddress()) != 0);
   if (carrier) return;
   link.peer().JoinLink();
-  link.ExpectOnLink();
+  link.ExpectOnLink(req::kIpoibRejoins);
 }
 
 CONFORMANCE_TEST(ipoib_join, lost_join_is_repeated, Verifies(req::kIpoibRejoins), IpoibNeeds()) {
-  const auto lose_joins = [](Subnet& subnet) {
-    subnet.control().Intercept(fabric::Stage::kLeavingSource,
-                               [left = 2](const Port&, Packet& packet) mutable {
-                                 return fabric::Disposition{.drop = IsJoin(packet) && left-- > 0};
-                               });
+  const auto lost = std::make_shared<unsigned>();
+  const auto lose_joins = [lost](Subnet& subnet) {
+    subnet.control().Intercept(fabric::Stage::kLeavingSource, [lost](const Port&, Packet& packet) {
+      const bool drop = IsJoin(packet) && *lost < 2;
+      *lost += drop;
+      return fabric::Disposition{.drop = drop};
+    });
   };
   Link link(test, {.comes_up = false, .before_start = lose_joins});
-  link.ExpectOnLink();
+  link.ExpectOnLink(req::kIpoibRejoins);
+  Given("two joins are lost", *lost == 2);
 }
 
 // The SA stays out of reach for longer than one request is repeated.
@@ -68,6 +72,7 @@ CONFORMANCE_TEST(ipoib_join, other_group_after_an_outage, Verifies(req::kIpoibRe
       [](const Port&, Packet& packet) { return fabric::Disposition{.drop = IsJoin(packet)}; });
   link.stack().Join(Ip("239.1.2.3"));
   link.subnet.Watch(40s);
+  Given("no join gets through", link.JoinStateIn(Ip("239.1.2.3")) == 0);
   link.subnet.control().StopIntercepting(outage);
   Expect("it joins once the SA answers", link.AwaitMember(Ip("239.1.2.3"), 3 * kRecoveryTime));
 }
@@ -139,7 +144,7 @@ CONFORMANCE_TEST(ipoib_partition, limited_member, Verifies(req::kIpoibFullKey), 
   plan.interface.pkey = Limited(kRed);
   plan.comes_up = false;
   Link link(test, plan);
-  link.ExpectOnLink();
+  link.ExpectOnLink(req::kIpoibFullKey);
 }
 
 CONFORMANCE_TEST(ipoib_partition, no_member, Verifies(req::kIpoibPartition), IpoibNeeds()) {
@@ -158,7 +163,8 @@ CONFORMANCE_TEST(ipoib_partition, other_partition_is_not_heard, Verifies(req::kI
     envelope.pkey = key;
     link.peer().Send(envelope, Encapsulated(stranger));
   }
-  Given("a later packet comes up", link.IsReached(link.peer(), link.ip(Family::kIpv4)));
+  Given({req::kIpoibDatagrams, "a later packet comes up"},
+        link.IsReached(link.peer(), link.ip(Family::kIpv4)));
   ExpectEqual("no packet of another partition comes up", link.TimesUp(stranger), 0);
 }
 

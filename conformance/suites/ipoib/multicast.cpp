@@ -19,19 +19,21 @@ constexpr std::array<std::pair<const char*, const char*>, 4> kGroups{{
 void ExpectForGroup(Link& link, const Message& message, const IpAddress& group) {
   const Envelope expected = link.peer().ToGroup(group);
   const Envelope& actual = message.envelope;
-  const Requirement& rule = req::kIpoibGroupRoute;
+  req::Rule rule = req::kIpoibGroupRoute;
   Expect({rule, "the GRH names the MGID"},
          actual.global && actual.global->destination == link.Mgid(group));
   ExpectEqual({rule, "the DLID is the MLID"}, actual.destination, expected.destination);
   ExpectEqual({rule, "the QP is that of multicast"}, actual.destination_qp, kMulticastQp);
   ExpectEqual({rule, "the SL is the broadcast group's"}, actual.sl, expected.sl);
-  ExpectEqual({rule, "the Q_Key is the link's"}, actual.qkey, expected.qkey);
+  ExpectEqual({req::kIpoibQKey, "the Q_Key is the link's"}, actual.qkey, expected.qkey);
 }
 
 void Listens(Scenario& test, const IpAddress& group) {
   Link link(test);
   link.stack().Join(group);
-  if (!Expect("the interface is a full member of the MGID", link.AwaitMember(group))) return;
+  if (!Expect({req::kIpoibMapping, "the interface is a full member of the MGID"},
+              link.AwaitMember(group)))
+    return;
   link.peer().Join(group);
   Expect({req::kIpoibListens, "the group's packets come up"}, link.IsReached(link.peer(), group));
 }
@@ -40,7 +42,7 @@ void SendsToGroup(Scenario& test, const IpAddress& group) {
   Link link(test);
   link.peer().Join(group);
   const Message* message = link.Reach(link.peer(), group);
-  if (!Expect("the packet reaches the members of the MGID", message)) return;
+  if (!Expect({req::kIpoibMapping, "the packet reaches the members of the MGID"}, message)) return;
   ExpectForGroup(link, *message, group);
   Expect({req::kIpoibSenderJoins, "the sender has joined"}, link.JoinStateIn(group) != 0);
 }
@@ -48,7 +50,7 @@ void SendsToGroup(Scenario& test, const IpAddress& group) {
 void Broadcasts(Scenario& test, const IpAddress& address) {
   Link link(test);
   const Message* message = link.Reach(link.peer(), address);
-  if (Expect("the packet reaches the broadcast group", message))
+  if (Expect({req::kIpoibBroadcasts, "the packet reaches the broadcast group"}, message))
     ExpectForGroup(link, *message, BroadcastAddress());
 }
 
@@ -58,7 +60,8 @@ DERIVED_TESTS(ipoib_groups) {
                Verifies(req::kIpoibMapping, req::kIpoibListens), IpoibNeeds(),
                [group = Ip(text)](Scenario& test) { Listens(test, group); });
     DeriveTest("ipoib_multicast", std::string("sends_to_") + name,
-               Verifies(req::kIpoibMapping, req::kIpoibGroupRoute, req::kIpoibSenderJoins),
+               Verifies(req::kIpoibMapping, req::kIpoibGroupRoute, req::kIpoibQKey,
+                        req::kIpoibSenderJoins),
                IpoibNeeds(), [group = Ip(text)](Scenario& test) { SendsToGroup(test, group); });
   }
 }
@@ -70,7 +73,7 @@ CONFORMANCE_TEST(ipoib_multicast, link_of_a_wider_scope, Verifies(req::kIpoibOne
   Link link(test, {.interface = {.scope = kOrganisationLocal}, .comes_up = false});
   if (!link.AwaitMember(BroadcastAddress()))
     NotApplicable("the interface does not join a broadcast group of a wider scope");
-  Given("the interface has a carrier", link.AwaitCarrier());
+  Given({req::kIpoibJoinsBroadcast, "the interface has a carrier"}, link.AwaitCarrier());
   for (const char* text : {"224.0.0.251", "ff05::1:3"}) {
     link.stack().Join(Ip(text));
     Expect("it listens to an MGID of that scope", link.AwaitMember(Ip(text)), text);
@@ -82,12 +85,14 @@ CONFORMANCE_TEST(ipoib_multicast, link_of_a_wider_scope, Verifies(req::kIpoibOne
 }
 
 CONFORMANCE_TEST(ipoib_multicast, limited_broadcast,
-                 Verifies(req::kIpoibBroadcasts, req::kIpoibGroupRoute), IpoibNeeds()) {
+                 Verifies(req::kIpoibBroadcasts, req::kIpoibGroupRoute, req::kIpoibQKey),
+                 IpoibNeeds()) {
   Broadcasts(test, BroadcastAddress());
 }
 
 CONFORMANCE_TEST(ipoib_multicast, directed_broadcast,
-                 Verifies(req::kIpoibBroadcasts, req::kIpoibGroupRoute), IpoibNeeds()) {
+                 Verifies(req::kIpoibBroadcasts, req::kIpoibGroupRoute, req::kIpoibQKey),
+                 IpoibNeeds()) {
   Broadcasts(test, Ip("192.0.2.255"));
 }
 
@@ -108,11 +113,11 @@ CONFORMANCE_TEST(ipoib_multicast, new_group_is_like_the_broadcast_group,
                  Verifies(req::kIpoibInherits, req::kIpoibInheritsRest), IpoibNeeds()) {
   Link link(test);
   link.stack().Join(SomeGroup());
-  Given("the interface creates the group", link.AwaitMember(SomeGroup()));
+  Given({req::kIpoibListens, "the interface creates the group"}, link.AwaitMember(SomeGroup()));
   const Record created = link.peer().Join(SomeGroup());
   const Record broadcast = link.peer().Join(BroadcastAddress());
   ExpectFields(
-      "its keys, SL, MTU and HopLimit are the same", created, broadcast,
+      {req::kIpoibInherits, "its keys, SL, MTU and HopLimit are the same"}, created, broadcast,
       {mc_member::kPKey, mc_member::kQKey, mc_member::kSl, mc_member::kMtu, mc_member::kHopLimit});
   ExpectFields({req::kIpoibInheritsRest, "its class, label and rate are the same"}, created,
                broadcast, {mc_member::kTrafficClass, mc_member::kFlowLabel, mc_member::kRate});
@@ -123,7 +128,7 @@ CONFORMANCE_TEST(ipoib_multicast, leaves, Verifies(req::kIpoibLeaves), IpoibNeed
   const IpAddress kept = Ip("239.1.1.1");
   for (const IpAddress& group : {SomeGroup(), kept}) {
     link.stack().Join(group);
-    Given("the interface joins", link.AwaitMember(group));
+    Given({req::kIpoibListens, "the interface joins"}, link.AwaitMember(group));
   }
   link.stack().Leave(SomeGroup());
   Expect("it is a full member no more",
@@ -135,12 +140,12 @@ CONFORMANCE_TEST(ipoib_multicast, own_packets_do_not_come_back, Verifies(req::kI
                  IpoibNeeds()) {
   Link link(test);
   link.stack().Join(SomeGroup());
-  Given("the interface joins", link.AwaitMember(SomeGroup()));
+  Given({req::kIpoibListens, "the interface joins"}, link.AwaitMember(SomeGroup()));
   link.peer().Join(SomeGroup());
   for (const IpAddress& group : {SomeGroup(), BroadcastAddress()}) {
     const Message* sent = link.Reach(link.peer(), group);
-    Given("packets reach the group", sent);
-    Given("a later packet comes up", link.IsReached(link.peer(), group));
+    Given({req::kIpoibSenderJoins, "packets reach the group"}, sent);
+    Given({req::kIpoibDatagrams, "a later packet comes up"}, link.IsReached(link.peer(), group));
     ExpectEqual("the host's own packet does not come up", link.TimesUp(sent->body()), 0);
   }
 }

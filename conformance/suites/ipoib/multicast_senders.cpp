@@ -24,7 +24,7 @@ CONFORMANCE_TEST(ipoib_multicast, sender_becomes_a_listener, Verifies(req::kIpoi
                  IpoibNeeds()) {
   Link link(test);
   link.peer().Join(SomeGroup());
-  Given("packets reach the group", link.Reach(link.peer(), SomeGroup()));
+  Given({req::kIpoibSenderJoins, "packets reach the group"}, link.Reach(link.peer(), SomeGroup()));
   link.stack().Join(SomeGroup());
   Expect("the group's packets come up", link.IsReached(link.peer(), SomeGroup()));
 }
@@ -34,7 +34,7 @@ CONFORMANCE_TEST(ipoib_multicast, listener_becomes_a_sender, Verifies(req::kIpoi
   Link link(test);
   link.peer().Join(SomeGroup());
   link.stack().Join(SomeGroup());
-  Given("the interface joins", link.AwaitMember(SomeGroup()));
+  Given({req::kIpoibListens, "the interface joins"}, link.AwaitMember(SomeGroup()));
   link.stack().Leave(SomeGroup());
   link.subnet.Poll([&] { return link.JoinStateIn(SomeGroup()) == 0; });
   Expect("its packets reach the group", link.Reach(link.peer(), SomeGroup()));
@@ -60,7 +60,7 @@ CONFORMANCE_TEST(ipoib_multicast, group_is_made_anew, Verifies(req::kIpoibSender
                  IpoibNeeds()) {
   Link link(test);
   link.peer().Join(SomeGroup());
-  Given("packets reach the group", link.Reach(link.peer(), SomeGroup()));
+  Given({req::kIpoibSenderJoins, "packets reach the group"}, link.Reach(link.peer(), SomeGroup()));
   link.peer().Leave(SomeGroup());
   link.subnet.AwaitQuiet();
   link.peer().Join(Ip("239.9.9.9"));  // It may take the old MLID.
@@ -72,7 +72,7 @@ CONFORMANCE_TEST(ipoib_multicast, sender_subscribes_to_traps, Verifies(req::kIpo
                  IpoibNeeds()) {
   Link link(test);
   link.peer().Join(SomeGroup());
-  Given("packets reach the group", link.Reach(link.peer(), SomeGroup()));
+  Given({req::kIpoibSenderJoins, "packets reach the group"}, link.Reach(link.peer(), SomeGroup()));
   const auto subscribed = [&](Trap trap) {
     return std::ranges::any_of(link.SaRequests(), [&](const Frame& frame) {
       const Record info = frame.packet.mad().Part(sa::kData, inform_info::kLayout);
@@ -84,7 +84,7 @@ CONFORMANCE_TEST(ipoib_multicast, sender_subscribes_to_traps, Verifies(req::kIpo
   const auto to_both = [&] {
     return subscribed(Trap::kGroupCreated) && subscribed(Trap::kGroupDeleted);
   };
-  Expect("it subscribes to traps 66 and 67", link.subnet.Poll(to_both, 2s));
+  Expect("it subscribes to traps 66 and 67", link.subnet.Poll(to_both, kRecoveryTime));
 }
 
 CONFORMANCE_TEST(ipoib_multicast, subscribes_after_an_outage,
@@ -101,10 +101,10 @@ CONFORMANCE_TEST(ipoib_multicast, subscribes_after_an_outage,
   };
   Link link(test, {.before_start = lose_subscriptions});
   link.peer().Join(SomeGroup());
-  Given("packets reach the group", link.Reach(link.peer(), SomeGroup()));
+  Given({req::kIpoibSenderJoins, "packets reach the group"}, link.Reach(link.peer(), SomeGroup()));
   if (!link.subnet.Poll([&] { return *has_asked; }))
     NotApplicable("the interface does not subscribe");
-  Expect("it subscribes once the SA answers",
+  Expect({req::kIpoibSubscribesAgain, "it subscribes once the SA answers"},
          link.subnet.Poll([&] { return link.IsSubscribed(); }, 120s));
   link.interface().SetUp(false);
   Expect({req::kIpoibLeavesWhenDown, "it cancels its subscriptions"},
@@ -114,7 +114,7 @@ CONFORMANCE_TEST(ipoib_multicast, subscribes_after_an_outage,
 void ReachesRouters(Scenario& test, const IpAddress& routers, const IpAddress& group) {
   Link link(test);
   link.peer().Join(routers);
-  const bool heard = link.Reach(link.peer(), group, 2s);
+  const bool heard = link.Reach(link.peer(), group);
   Expect("the routers hear the packet, or the group is created",
          heard || link.JoinStateIn(group) != 0);
 }
@@ -134,10 +134,11 @@ CONFORMANCE_TEST(ipoib_multicast, sa_is_not_asked_each_time, Verifies(req::kIpoi
   constexpr size_t kPackets = 40;
   Link link(test);
   link.peer().Join(SomeGroup());
-  Given("packets reach the group", link.Reach(link.peer(), SomeGroup()));
+  Given({req::kIpoibSenderJoins, "packets reach the group"}, link.Reach(link.peer(), SomeGroup()));
   const Instant start = link.subnet.now();
   for (size_t i = 0; i < kPackets; ++i)
-    Given("packets reach the group", link.Reach(link.peer(), SomeGroup()));
+    Given({req::kIpoibSenderJoins, "packets reach the group"},
+          link.Reach(link.peer(), SomeGroup()));
   ExpectThat("the SA gets few requests", link.SaRequests(start).size(), Lt(kPackets / 2));
 }
 

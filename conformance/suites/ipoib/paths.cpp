@@ -78,7 +78,7 @@ void GoesOn(Scenario& test, const PathAnswers::Meddler& meddler) {
     answers.AwaitOne();
     Expect({req::kIpoibPathsApart, "another peer is reached meanwhile"}, link.Reach(link.peer(1)));
   }
-  Expect("the peer is reached once the SA answers",
+  Expect({req::kIpoibAsksAgain, "the peer is reached once the SA answers"},
          link.Reach(link.peer(0), Family::kIpv4, kRecoveryTime));
 }
 
@@ -121,12 +121,12 @@ CONFORMANCE_TEST(ipoib_path, through_a_router, Verifies(req::kIpoibPaths), Ipoib
          route && route->destination == link.peer().host.gid() && route->traffic_class == 0xA4);
 }
 
-CONFORMANCE_TEST(ipoib_path, answers_are_lost, Verifies(req::kIpoibPaths, req::kIpoibPathsApart),
-                 IpoibNeeds()) {
+CONFORMANCE_TEST(ipoib_path, answers_are_lost,
+                 Verifies(req::kIpoibAsksAgain, req::kIpoibPathsApart), IpoibNeeds()) {
   GoesOn(test, Lose);
 }
 
-CONFORMANCE_TEST(ipoib_path, sa_refuses, Verifies(req::kIpoibPaths, req::kIpoibPathsApart),
+CONFORMANCE_TEST(ipoib_path, sa_refuses, Verifies(req::kIpoibAsksAgain, req::kIpoibPathsApart),
                  IpoibNeeds()) {
   GoesOn(test, Refuse);
 }
@@ -142,8 +142,8 @@ CONFORMANCE_TEST(ipoib_path, queue_is_bounded,
     answers.AwaitOne();
     for (size_t i = 0; i < kFlood; ++i) link.stack().Send(packet);
     link.subnet.Watch(10ms);
-    ExpectThat("the driver does not keep all that it is offered", link.ethernet().held(),
-               Lt(kFlood / 2));
+    ExpectThat({req::kIpoibQueuesForPath, "the driver does not keep all that it is offered"},
+               link.ethernet().held(), Lt(kFlood / 2));
   }
   link.ExpectAllReleased({req::kIpoibReleases, "each frame is released once"});
 }

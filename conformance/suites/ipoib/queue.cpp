@@ -44,7 +44,8 @@ void ReleasesAfter(Scenario& test, IpoibMode mode, void (*accident)(Link&)) {
   for (Connection& connection : link.peer().connector.connections)
     connection.HoldAcknowledgements(true);
   SendBurst(link, link.peer().ip(Family::kIpv4), 40);
-  link.subnet.WaitFor([&] { return link.ethernet().held() > 0; }, 10ms);
+  if (!link.subnet.WaitFor([&] { return link.ethernet().held() > 0; }, 10ms))
+    NotApplicable("the driver holds no frames");
   accident(link);
   link.ExpectAllReleased("each frame is released once");
 }
@@ -85,7 +86,7 @@ CONFORMANCE_TEST(ipoib_queue, stops_while_the_peer_is_slow,
   connection.HoldAcknowledgements(true);
   const std::vector<Bytes> packets = SendBurst(link, link.peer().ip(Family::kIpv4), 600);
   link.subnet.Watch(1ms);
-  ExpectThat("the host is held back", link.ethernet().waiting(), Gt(0U));
+  ExpectThat({req::kIpoibFlowControl, "the host is held back"}, link.ethernet().waiting(), Gt(0U));
   connection.HoldAcknowledgements(false);
   ExpectInOrder(link, link.peer(), packets);
   link.ExpectAllReleased({req::kIpoibReleases, "each frame is released once"});
@@ -112,7 +113,7 @@ CONFORMANCE_TEST(ipoib_release, completions_of_several_qps_interleave,
     link.subnet.Watch(500us);
   }
   for (size_t i = 0; i < packets.size(); ++i) ExpectInOrder(link, link.peer(i), packets[i]);
-  link.ExpectAllReleased("each frame is released once");
+  link.ExpectAllReleased({req::kIpoibReleases, "each frame is released once"});
 }
 
 // The SA is silent, so some frames wait for a path and some for a join. A host that takes its
@@ -127,6 +128,7 @@ void ReleasesWaitingFrames(Scenario& test, void (*accident)(Link&)) {
   for (const IpAddress& destination : {link.peer().ip(Family::kIpv4), Ip("239.1.2.3")})
     SendBurst(link, destination, 2);
   link.subnet.Watch(10ms);
+  if (link.ethernet().held() == 0) NotApplicable("the driver lets no frames wait");
   accident(link);
   Expect("the frames that wait are released at once",
          link.subnet.WaitFor([&] { return link.ethernet().held() == 0; }, kQuietTime));

@@ -15,17 +15,18 @@ void ExpectBack(Link& link, const IpAddress& group) {
   link.subnet.AwaitUp();
   link.peer().JoinLink();
   link.peer().Join(Ip("239.9.9.9"));
-  link.ExpectOnLink();
-  Expect("it joins its other groups again", link.AwaitMember(group));
+  link.ExpectOnLink(req::kIpoibRejoins);
+  Expect({req::kIpoibRejoins, "it joins its other groups again"}, link.AwaitMember(group));
   link.peer().Join(group);
-  Expect("their packets come up", link.IsReached(link.peer(), group));
-  Expect("IPv6 packets reach the peer", link.Reach(link.peer(), Family::kIpv6, kRecoveryTime));
+  Expect({req::kIpoibRejoins, "their packets come up"}, link.IsReached(link.peer(), group));
+  Expect({req::kIpoibRejoins, "IPv6 packets reach the peer"},
+         link.Reach(link.peer(), Family::kIpv6, kRecoveryTime));
 }
 
 IpAddress SettleIn(Link& link) {
   IpAddress group = Ip("239.1.2.3");
   link.stack().Join(group);
-  Given("the interface joins a group", link.AwaitMember(group));
+  Given({req::kIpoibListens, "the interface joins a group"}, link.AwaitMember(group));
   link.Introduce(link.peer());
   return group;
 }

@@ -48,22 +48,30 @@ void ExpectHandled(Link& link, const IpHeader& header, size_t size, size_t mtu) 
   link.subnet.Poll([&] { return ToldMtu(link, packet) || Reassemble(FragmentsHeard(peer, first)); },
                    sees_reply ? kTimeout : 500ms);
 
-  for (size_t i = first; i < peer.heard.size(); ++i) {
-    ExpectThat({req::kIpoibReceiveMtu, "no message is too large for the peer"},
-               peer.heard[i].body().size(), Le(mtu));
-  }
+  size_t largest = 0;
+  for (size_t i = first; i < peer.heard.size(); ++i)
+    largest = std::max(largest, peer.heard[i].body().size());
+  ExpectThat({req::kIpoibPeersMtu, "no message is too large for the peer"}, largest, Le(mtu));
   const std::vector<Bytes> fragments = FragmentsHeard(peer, first);
   if (const std::optional<uint64_t> told = ToldMtu(link, packet)) {
-    ExpectThat("the MTU that the sender is told fits", *told, AllOf(Ge(1280U), Le(mtu)));
+    ExpectThat({req::kIpoibTooBig, "the MTU that the sender is told fits"}, *told,
+               AllOf(Ge(1280U), Le(mtu)));
   } else if (sees_reply || !fragments.empty()) {
-    Expect("a packet with DF is not fragmented", !header.dont_fragment || fragments.empty());
+    Expect({req::kIpoibTooBig, "a packet with DF is not fragmented"},
+           !header.dont_fragment || fragments.empty());
     const std::optional<Bytes> whole = Reassemble(fragments);
     const std::string how = whole ? Mismatch(*whole, ParseIp(packet)->payload)
                                   : fmt::format("{} fragments came", fragments.size());
-    Expect("the fragments make up the packet, or the sender is told", how.empty(), how);
+    Expect({req::kIpoibTooBig, "the fragments make up the packet, or the sender is told"},
+           how.empty(), how);
   }
-  Expect("smaller packets still get there", link.Reach(peer, header.destination));
-  if (sees_reply) link.ExpectAllReleased("its frame is released once");
+  Expect({req::kIpoibTooBig, "smaller packets still get there"},
+         link.Reach(peer, header.destination));
+  if (sees_reply) link.ExpectAllReleased({req::kIpoibReleases, "its frame is released once"});
+}
+
+Verifies TooBigRules() {
+  return Verifies(req::kIpoibTooBig, req::kIpoibPeersMtu, req::kIpoibReleases);
 }
 
 LinkPlan WithDatagramPeer() {
@@ -94,46 +102,42 @@ void HonoursReceiveMtu(Scenario& test, uint32_t receive_mtu) {
   link.Introduce(link.peer());
   const IpHeader header{link.ip(Family::kIpv4), link.peer().ip(Family::kIpv4)};
   const size_t mtu = receive_mtu - ipoib_header::kLayout.bytes;
-  link.ExpectCarried({req::kIpoibReceiveMtu, "a packet of the agreed MTU is carried"}, link.peer(),
+  link.ExpectCarried({req::kIpoibPeersMtu, "a packet of the agreed MTU is carried"}, link.peer(),
                      link.NewPacket(header, std::min<size_t>(mtu, link.interface().mtu())));
   if (mtu < link.interface().mtu()) ExpectHandled(link, header, mtu + 1, mtu);
 }
 
 DERIVED_TESTS(ipoib_too_big) {
-  const Verifies rules(req::kIpoibTooBig, req::kIpoibReceiveMtu);
   for (const size_t size : {2045, 4068, 30000, 32769, 65520}) {
-    DeriveTest("ipoib_fallback", fmt::format("ipv4_of_{}_bytes", size), rules, IpoibNeeds(),
+    DeriveTest("ipoib_fallback", fmt::format("ipv4_of_{}_bytes", size), TooBigRules(), IpoibNeeds(),
                [=](Scenario& test) { FallsBack(test, WithDatagramPeer(), Family::kIpv4, size); });
   }
   for (const size_t size : {2045, 65520}) {
-    DeriveTest("ipoib_fallback", fmt::format("ipv6_of_{}_bytes", size), rules, IpoibNeeds(),
+    DeriveTest("ipoib_fallback", fmt::format("ipv6_of_{}_bytes", size), TooBigRules(), IpoibNeeds(),
                [=](Scenario& test) { FallsBack(test, WithDatagramPeer(), Family::kIpv6, size); });
   }
   for (const uint32_t mtu : {2048, 4096, 9001, 65523}) {
-    DeriveTest("ipoib_connected", fmt::format("receive_mtu_of_{}", mtu), rules, IpoibNeeds(),
-               [=](Scenario& test) { HonoursReceiveMtu(test, mtu); });
+    DeriveTest("ipoib_connected", fmt::format("receive_mtu_of_{}", mtu), TooBigRules(),
+               IpoibNeeds(), [=](Scenario& test) { HonoursReceiveMtu(test, mtu); });
   }
 }
 
-CONFORMANCE_TEST(ipoib_fallback, dont_fragment, Verifies(req::kIpoibTooBig, req::kIpoibReceiveMtu),
-                 IpoibNeeds()) {
+CONFORMANCE_TEST(ipoib_fallback, dont_fragment, TooBigRules(), IpoibNeeds()) {
   FallsBack(test, WithDatagramPeer(), Family::kIpv4, 9000, /*dont_fragment=*/true);
 }
 
-CONFORMANCE_TEST(ipoib_fallback, few_descriptors,
-                 Verifies(req::kIpoibTooBig, req::kIpoibReceiveMtu), IpoibNeeds()) {
+CONFORMANCE_TEST(ipoib_fallback, few_descriptors, TooBigRules(), IpoibNeeds()) {
   LinkPlan plan = WithEthernet(WithDatagramPeer());
   plan.interface.gather_limit = 2;
   plan.interface.send_queue = 4;
   FallsBack(test, plan, Family::kIpv4, 65520);
 }
 
-CONFORMANCE_TEST(ipoib_fallback, multicast, Verifies(req::kIpoibTooBig, req::kIpoibReceiveMtu),
-                 IpoibNeeds()) {
+CONFORMANCE_TEST(ipoib_fallback, multicast, TooBigRules(), IpoibNeeds()) {
   Link link(test, Connected());
   const IpAddress group = Ip("239.1.2.3");
   link.peer().Join(group);
-  Given("packets reach the group", link.Reach(link.peer(), group));
+  Given({req::kIpoibSenderJoins, "packets reach the group"}, link.Reach(link.peer(), group));
   ExpectHandled(link, {link.ip(Family::kIpv4), group}, 40000, kDatagramMtu);
 }
 
@@ -200,12 +204,12 @@ CONFORMANCE_TEST(ipoib_fallback, fragment_of_a_fragment, Verifies(req::kIpoibFra
 }
 
 CONFORMANCE_TEST(ipoib_fallback, ipv6_multicast,
-                 Verifies(req::kIpoibTooBig, req::kIpoibReceiveMtu, req::kIpoibEthernet),
+                 Verifies(req::kIpoibTooBig, req::kIpoibPeersMtu, req::kIpoibEthernet),
                  IpoibNeeds()) {
   Link link(test, WithEthernet(Connected()));
   const IpAddress group = Ip("ff05::1:3");
   link.peer().Join(group);
-  Given("packets reach the group", link.Reach(link.peer(), group));
+  Given({req::kIpoibSenderJoins, "packets reach the group"}, link.Reach(link.peer(), group));
   ExpectHandled(link, {link.ip(Family::kIpv6), group}, 9000, kDatagramMtu);
   for (const Bytes& frame : link.ethernet().frames())
     Expect({req::kIpoibEthernet, "no frame comes from a group"}, (frame.at(6) & 1) == 0);

@@ -24,7 +24,7 @@ void HasEthernetHeaders(Scenario& test, IpoibMode mode) {
   std::vector<Bytes> sources;
   for (const size_t index : {0, 1}) {
     Peer& peer = link.peer(index);
-    Given("the interface answers ARP", link.Ask(peer, Family::kIpv4));
+    Given({req::kIpoibArp, "the interface answers ARP"}, link.Ask(peer, Family::kIpv4));
     sources.push_back(link.ethernet().MacOf(peer.ip(Family::kIpv4)).value());
     Expect("a peer's address is a unicast one", (sources.back()[0] & 1) == 0);
     Connection* connection = mode == IpoibMode::kConnected ? link.Call(peer) : nullptr;
@@ -47,7 +47,7 @@ CONFORMANCE_TEST(ipoib_ethernet, header_of_a_group_packet, Verifies(req::kIpoibE
   for (const IpAddress& group : {BroadcastAddress(), SomeGroup(), Ip("ff05::a:b:c")}) {
     if (IsGroup(group)) link.stack().Join(group);
     link.peer().Join(group);
-    Given("the group's packets come up", link.IsReached(link.peer(), group));
+    Given({req::kIpoibListens, "the group's packets come up"}, link.IsReached(link.peer(), group));
     const Bytes packet = link.NewPacket({link.peer().ip(FamilyOf(group)), group});
     link.peer().Send(link.peer().ToGroup(group), Encapsulated(packet));
     const Bytes frame = FrameWith(link, packet);
@@ -93,10 +93,10 @@ void TranslatesBothWays(Scenario& test, const NdKind& kind) {
   const std::string how =
       sent ? Mismatch(sent->body(), NdPacket(kind, own, other, link.Address().bytes()))
            : "nothing was sent";
-  Expect("the message goes out with an address of 20 bytes", how.empty(), how);
+  Expect({req::kIpoibNd, "the message goes out with an address of 20 bytes"}, how.empty(), how);
 
   peer.Send(peer.To(link.Qp()), Encapsulated(NdPacket(kind, other, own, peer.address().bytes())));
-  Expect("the peer's comes up with an address of 6",
+  Expect({req::kIpoibEthernet, "the peer's comes up with an address of 6"},
          link.AwaitUp(NdPacket(kind, other, own, link.ethernet().MacOf(other).value())));
 }
 
@@ -107,7 +107,7 @@ DERIVED_TESTS(ipoib_translations) {
                [=](Scenario& test) { HasEthernetHeaders(test, mode); });
   }
   for (const NdKind& kind : kNdKinds) {
-    DeriveTest("ipoib_nd", kind.name, Verifies(req::kIpoibNd), IpoibNeeds(),
+    DeriveTest("ipoib_nd", kind.name, Verifies(req::kIpoibNd, req::kIpoibEthernet), IpoibNeeds(),
                [&kind](Scenario& test) { TranslatesBothWays(test, kind); });
   }
 }
@@ -125,7 +125,7 @@ Bytes LastArpFrame(Link& link, uint16_t operation) {
 
 CONFORMANCE_TEST(ipoib_ethernet, arp_reply, Verifies(req::kIpoibEthernet), IpoibNeeds()) {
   Link link(test, {.needs_ethernet = true});
-  Given("packets reach the peer", link.Reach(link.peer()));
+  Given({req::kIpoibDatagrams, "packets reach the peer"}, link.Reach(link.peer()));
   const IpAddress& other = link.peer().ip(Family::kIpv4);
   const Bytes theirs = link.ethernet().MacOf(other).value();
   const Bytes& ours = link.ethernet().mac();
@@ -143,7 +143,8 @@ CONFORMANCE_TEST(ipoib_nd, damage_is_not_mended, Verifies(req::kIpoibKeepsDamage
       NdPacket(kNdKinds[1], peer.ip(Family::kIpv6), link.ip(Family::kIpv6), peer.address().bytes());
   damaged.back() ^= 1;
   peer.Send(peer.To(link.Qp()), Encapsulated(damaged));
-  Given("a later packet comes up", link.IsReached(peer, link.ip(Family::kIpv6)));
+  Given({req::kIpoibDatagrams, "a later packet comes up"},
+        link.IsReached(peer, link.ip(Family::kIpv6)));
   const auto is_sound = [](const Bytes& packet) { return NdMessage::Parse(packet).has_value(); };
   Expect("a damaged message does not come up as a sound one",
          std::ranges::none_of(link.stack().received(), is_sound));

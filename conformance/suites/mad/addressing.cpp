@@ -14,14 +14,16 @@ GlobalRoute RouteBetween(const Port& from, const Port& to) {
 }
 
 void ExpectEnvelope(const Envelope& actual, const Envelope& expected) {
-  ExpectEqual("the DLID is right", actual.destination, expected.destination);
-  ExpectEqual("the SLID is right", actual.source, expected.source);
-  ExpectEqual("the SL is right", actual.sl, expected.sl);
-  ExpectEqual("the destination QP is right", actual.destination_qp, expected.destination_qp);
-  ExpectEqual("the source QP is right", actual.source_qp, expected.source_qp);
-  ExpectEqual("the Q_Key is right", actual.qkey, expected.qkey);
-  ExpectEqual("the P_Key is right", actual.pkey, expected.pkey);
-  Expect("the GRH is right", actual.global == expected.global);
+  ExpectEqual({req::kMadAddressing, "the DLID is right"}, actual.destination, expected.destination);
+  ExpectEqual({req::kMadAddressing, "the SLID is right"}, actual.source, expected.source);
+  ExpectEqual({req::kMadAddressing, "the SL is right"}, actual.sl, expected.sl);
+  ExpectEqual({req::kMadAddressing, "the destination QP is right"}, actual.destination_qp,
+              expected.destination_qp);
+  ExpectEqual({req::kMadAddressing, "the source QP is right"}, actual.source_qp,
+              expected.source_qp);
+  ExpectEqual({req::kMadAddressing, "the Q_Key is right"}, actual.qkey, expected.qkey);
+  ExpectEqual({req::kMadAddressing, "the P_Key is right"}, actual.pkey, expected.pkey);
+  Expect({req::kMadAddressing, "the GRH is right"}, actual.global == expected.global);
 }
 
 CONFORMANCE_TEST(mad_address, of_a_sent_gmp, Verifies(req::kMadAddressing), MadLayerNeeds()) {
@@ -53,12 +55,12 @@ CONFORMANCE_TEST(mad_address, of_a_sent_smp, Verifies(req::kMadAddressing), MadL
   const Envelope sent = peer.Await("the SMP is sent").packet.envelope();
   ExpectEqual("it is on VL15", sent.vl, kManagementVl);
   Expect("it goes from QP0 to QP0", sent.source_qp == kSmiQp && sent.destination_qp == kSmiQp);
-  ExpectEqual("the SLID is right", sent.source, peer.tested().lid());
+  ExpectEqual({req::kMadAddressing, "the SLID is right"}, sent.source, peer.tested().lid());
 }
 
 // The address that an agent is given is good for the answer, whatever was unusual in it.
 CONFORMANCE_TEST(mad_address, answer_retraces_the_request,
-                 Verifies(req::kMadAddressing, req::kMadIsWhole), MadLayerNeeds()) {
+                 Verifies(req::kMadAddressing, req::kMadIsUnchanged), MadLayerNeeds()) {
   MadPeer peer(test);
   const auto agent = peer.Agent({.mad_class = kPlainClass, .methods = {Method::kGet}});
   const Envelope envelope{.source = Lid(peer.own().lid() + 1),
@@ -71,15 +73,16 @@ CONFORMANCE_TEST(mad_address, answer_retraces_the_request,
                           .qkey = kGsiQKey};
   const Record request = peer.Request(kPlainClass);
   peer.Send(envelope, request.bytes());
-  Given("the agent gets the request", peer.Events(*agent, 1).size() == 1);
+  Given({req::kRequestsFindTheirAgent, "the agent gets the request"},
+        peer.Events(*agent, 1).size() == 1);
   agent->Send(ReturnAddress(agent->events()[0].peer), AnswerTo(request).bytes());
 
-  const Frame answer = peer.Await("the answer is sent");
+  const Frame answer = peer.Await({req::kMadAddressing, "the answer is sent"});
   Envelope expected = Reversed(envelope);
   if (answer.packet.is_global())
     expected.global->hop_limit = answer.packet.envelope().global->hop_limit;
   ExpectEnvelope(answer.packet.envelope(), expected);
-  ExpectRecord({req::kMadIsWhole, "a response keeps its whole TID and its data"},
+  ExpectRecord({req::kMadIsUnchanged, "a response keeps its whole TID and its data"},
                answer.packet.mad(), AnswerTo(request));
 }
 
@@ -96,17 +99,19 @@ CONFORMANCE_TEST(mad_address, own_lid_loops_back, Verifies(req::kMadAddressing),
   ExpectEqual("nothing goes over the cable", peer.Rest().size(), 0);
 }
 
-CONFORMANCE_TEST(mad_size, short_one_is_padded, Verifies(req::kMadIsWhole), MadLayerNeeds()) {
+CONFORMANCE_TEST(mad_size, short_one_is_padded, Verifies(req::kMadIsWhole, req::kMadOddSizes),
+                 MadLayerNeeds()) {
   MadPeer peer(test);
   const Record full = peer.Request(kPlainClass, Method::kSend);
   const ByteView given = full.bytes().first(100);
-  Given("the layer takes a short MAD",
-        peer.Agent({.mad_class = kPlainClass})->Send(peer.address(), given));
-  ExpectRecord("the rest of the 256 bytes is zero", peer.Await("a whole MAD is sent").packet.mad(),
+  if (!peer.Agent({.mad_class = kPlainClass})->Send(peer.address(), given))
+    NotApplicable("the layer takes no short MAD");
+  ExpectRecord({req::kMadOddSizes, "the rest of the 256 bytes is zero"},
+               peer.Await({req::kMadIsWhole, "a whole MAD is sent"}).packet.mad(),
                Record(gmp::kLayout, given), {mad::kTid});
 }
 
-CONFORMANCE_TEST(mad_size, long_one_is_refused, Verifies(req::kMadIsWhole), MadLayerNeeds()) {
+CONFORMANCE_TEST(mad_size, long_one_is_refused, Verifies(req::kMadOddSizes), MadLayerNeeds()) {
   MadPeer peer(test);
   const Record request = peer.Request(kPlainClass, Method::kSend);
   Bytes message(request.bytes().begin(), request.bytes().end());

@@ -3,6 +3,7 @@
 
 #include "conformance/rigs/mad/mad_peer.h"
 #include "conformance/spec/requirements/mad_services.h"
+#include "conformance/spec/requirements/transport.h"
 
 namespace ibconform::suites {
 namespace {
@@ -154,19 +155,20 @@ CONFORMANCE_TEST(mad_malformed, smp_on_qp1, Verifies(req::kMalformedIsDropped), 
   });
 }
 
-CONFORMANCE_TEST(mad_malformed, wrong_qkey, Verifies(req::kMadAddressing), MadLayerNeeds()) {
+CONFORMANCE_TEST(mad_malformed, wrong_qkey, Verifies(req::kMalformedIsDropped), MadLayerNeeds()) {
   ExpectDropped(test, kPlainClass, [](Envelope& envelope, Bytes&) { envelope.qkey ^= 1; });
 }
 
-CONFORMANCE_TEST(mad_malformed, foreign_pkey, Verifies(req::kMadAddressing), MadLayerNeeds()) {
+CONFORMANCE_TEST(mad_malformed, foreign_pkey, Verifies(req::kMalformedIsDropped), MadLayerNeeds()) {
   ExpectDropped(test, kPlainClass,
                 [](Envelope& envelope, Bytes&) { envelope.pkey = PKey(0x8777); });
 }
 
 DERIVED_TESTS(reserved_header_bits) {
   for (const Layout* layout : {&mad::kLayout, &bth::kLayout, &lrh::kLayout}) {
-    DeriveTest("mad_reserved", layout->name, Verifies(req::kMadReservedIgnored), MadLayerNeeds(),
-               [layout](Scenario& test) {
+    DeriveTest("mad_reserved", layout->name,
+               Verifies(layout == &bth::kLayout ? req::kBthReserved : req::kMadReservedIgnored),
+               MadLayerNeeds(), [layout](Scenario& test) {
                  MadPeer peer(test);
                  const auto agent =
                      peer.Agent({.mad_class = kPlainClass, .methods = {Method::kGet}});

@@ -18,20 +18,20 @@ struct Asked {
         sent(Ask(retries)) {}
 
   Frame Ask(unsigned retries) {
-    Given("the layer takes a request",
+    Given({req::kMadIsUnchanged, "the layer takes a request"},
           agent->Send(peer.address(), given.bytes(), kRequestTimeout, retries));
-    return peer.Await("the request is sent");
+    return peer.Await({req::kMadIsUnchanged, "the request is sent"});
   }
   Record answer() const { return AnswerTo(sent.packet.mad()); }
 
   // Waits past the timeout too.
-  void ExpectOneEvent(bool timed_out) const {
+  void ExpectOneEvent(bool timed_out, req::Rule rule = req::kResponsesAreMatched) const {
     peer.Events(*agent, 1);
     peer.subnet().Watch(2 * kRequestTimeout);
-    if (!ExpectEqual("the request ends once", agent->events().size(), 1)) return;
-    Expect(timed_out ? "it ends with a timeout" : "it ends with the response",
+    if (!ExpectEqual({rule, "the request ends once"}, agent->events().size(), 1)) return;
+    Expect({rule, timed_out ? "it ends with a timeout" : "it ends with the response"},
            agent->events()[0].timed_out == timed_out);
-    ExpectEqual("the agent can tell it by its TID",
+    ExpectEqual({rule, "the agent can tell it by its TID"},
                 static_cast<uint32_t>(Read(agent->events()[0].bytes, mad::kTid)),
                 static_cast<uint32_t>(given.Get(mad::kTid)));
   }
@@ -43,13 +43,14 @@ struct Asked {
 };
 
 CONFORMANCE_TEST(mad_response, reaches_its_agent,
-                 Verifies(req::kResponsesAreMatched, req::kMadIsWhole), MadLayerNeeds()) {
+                 Verifies(req::kResponsesAreMatched, req::kMadIsUnchanged), MadLayerNeeds()) {
   Asked asked(test, 2);
-  ExpectRecord({req::kMadIsWhole, "the request is as it was given"}, asked.sent.packet.mad(),
+  ExpectRecord({req::kMadIsUnchanged, "the request is as it was given"}, asked.sent.packet.mad(),
                asked.given, {mad::kTid});
   asked.peer.Reply(asked.sent, asked.answer().With(mad::kStatus, Status::kInvalidField));
   asked.ExpectOneEvent(false);
-  ExpectEqual("an answered request is not repeated", asked.peer.Rest().size(), 0);
+  ExpectEqual({req::kResponsesAreMatched, "an answered request is not repeated"},
+              asked.peer.Rest().size(), 0);
 }
 
 CONFORMANCE_TEST(mad_response, duplicate_is_dropped, Verifies(req::kResponsesAreMatched),
@@ -105,8 +106,8 @@ CONFORMANCE_TEST(mad_tid, agents_may_choose_the_same,
   MadPeer& peer = first.peer;
   const auto second = peer.Agent({.mad_class = kPlainClass});
   second->Send(peer.address(), first.given.bytes(), kRequestTimeout);
-  const Frame sent = peer.Await("the second request is sent");
-  Expect("their TIDs differ on the wire",
+  const Frame sent = peer.Await({req::kTidsAreUnique, "the second request is sent"});
+  Expect({req::kTidsAreUnique, "their TIDs differ on the wire"},
          !sent.packet.mad().SameIn(first.sent.packet.mad(), mad::kTid));
   peer.Reply(sent, AnswerTo(sent.packet.mad()));
   Expect({req::kResponsesAreMatched, "the second agent gets its response"},
@@ -125,15 +126,16 @@ CONFORMANCE_TEST(mad_tid, one_in_use_is_not_sent_again, Verifies(req::kTidsAreUn
   Expect("no second request has that TID", std::ranges::none_of(asked.peer.Rest(), has_same_tid));
 }
 
-CONFORMANCE_TEST(mad_tid, successor_gets_no_stale_response, Verifies(req::kResponsesAreMatched),
-                 MadLayerNeeds()) {
+CONFORMANCE_TEST(mad_tid, successor_gets_no_stale_response,
+                 Verifies(req::kResponsesAreMatched, req::kRequestsDieWithAgent), MadLayerNeeds()) {
   Asked asked(test, 3);
   asked.agent.reset();
   const auto successor = asked.peer.Agent({.mad_class = kPlainClass});
   asked.peer.Reply(asked.sent, asked.answer());
-  Expect("the request of an agent that is gone is not repeated",
+  Expect({req::kRequestsDieWithAgent, "the request of an agent that is gone is not repeated"},
          !asked.peer.Next(2 * kRequestTimeout));
-  ExpectEqual("the new agent gets nothing", successor->events().size(), 0);
+  ExpectEqual({req::kResponsesAreMatched, "the new agent gets nothing"}, successor->events().size(),
+              0);
 }
 
 DERIVED_TESTS(retries) {
@@ -148,7 +150,7 @@ DERIVED_TESTS(retries) {
                    Expect("it waits for the timeout",
                           again.at - std::exchange(last, again.at) >= kRequestTimeout * 9 / 10);
                  }
-                 asked.ExpectOneEvent(true);
+                 asked.ExpectOneEvent(true, req::kRequestsAreRetried);
                  ExpectEqual("it is repeated no more than that", asked.peer.Rest().size(), 0);
                  Expect("the last try gets its time too",
                         asked.agent->events().at(0).at - last >= kRequestTimeout * 9 / 10);
@@ -160,7 +162,7 @@ CONFORMANCE_TEST(mad_retry, answer_to_a_repeat_counts, Verifies(req::kRequestsAr
                  MadLayerNeeds()) {
   Asked asked(test, 3);
   asked.peer.Reply(asked.peer.Await("the request is repeated"), asked.answer());
-  asked.ExpectOneEvent(false);
+  asked.ExpectOneEvent(false, req::kRequestsAreRetried);
   ExpectEqual("it is repeated no more", asked.peer.Rest().size(), 0);
 }
 

@@ -5,6 +5,7 @@
 #include "conformance/harness/host_stack.h"
 #include "conformance/harness/infinihost.h"
 #include "conformance/spec/requirements/mthca.h"
+#include "conformance/spec/requirements/verbs.h"
 
 namespace ibconform::suites {
 namespace {
@@ -58,7 +59,7 @@ struct LocalScene {
         subnet.stack(port).OpenAgent(port, {.mad_class = MadClass::kSubnDirected});
     const Layout& attribute = method == Method::kGet ? node_info::kLayout : notice::kLayout;
     const Record request = tester.smp(DirectedRoute()).Request(method, Record(attribute));
-    Given("the MAD is taken",
+    Given({req::kLocalMadEnds, "the MAD is taken"},
           agent && agent->Send({.lid = kPermissiveLid, .qp = kSmiQp}, request.bytes(), timeout));
     subnet.Watch(kQuietTime);
     return agent->events();
@@ -78,7 +79,7 @@ CONFORMANCE_TEST(mthca_source, of_smp, Verifies(req::kLocalMadSource), LocalMadN
   const LocalScene scene(test);
   const SmpClient sma = scene.tester.smp(scene.port.lid());
   const Record request = sma.Request(Method::kGet, Record(node_info::kLayout));
-  Given("the SMA answers", sma.Call(request, node_info::kLayout));
+  Given({req::kLocalMadEnds, "the SMA answers"}, sma.Call(request, node_info::kLayout));
   const FirmwareCommand command = scene.CommandFor(request);
   ExpectEqual("the source is present, and keys are checked", command.op_modifier, 0x4);
   ExpectEqual("the modifier has the source LID and the port", command.input_modifier,
@@ -115,7 +116,8 @@ CONFORMANCE_TEST(mthca_source, of_gmp, Verifies(req::kLocalMadSource), LocalMadN
 
 CONFORMANCE_TEST(mthca_source, none, Verifies(req::kLocalMadSource), LocalMadNeeds()) {
   const LocalScene scene(test);
-  Given("the port can be queried", scene.adapter.verbs().QueryPort(1).has_value());
+  Given({req::kPortQuery, "the port can be queried"},
+        scene.adapter.verbs().QueryPort(1).has_value());
   Given("the firmware is asked", !scene.adapter.commands().empty());
   for (const FirmwareCommand& command : scene.adapter.commands()) {
     ExpectEqual("the driver's own question skips both key checks", command.op_modifier, 0x3);
@@ -148,6 +150,7 @@ CONFORMANCE_TEST(mthca_local, firmware_fails, Verifies(req::kLocalMadEnds), Loca
   const LocalScene scene(test);
   scene.adapter.FailNext(mad_ifc::kOpcode);
   const std::deque<AgentEvent> failed = scene.AskLocally(Method::kGet, 10s);
+  Given("the firmware fails", !scene.adapter.commands().empty());
   Expect("the request ends once, with an error", failed.size() == 1 && failed[0].timed_out);
   const std::deque<AgentEvent> next = scene.AskLocally(Method::kGet, 10ms);
   Expect("the next is answered", next.size() == 1 && !next[0].timed_out);

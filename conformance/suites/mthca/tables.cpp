@@ -3,6 +3,7 @@
 
 #include "conformance/rigs/verbs/verbs_rig.h"
 #include "conformance/spec/requirements/mthca.h"
+#include "conformance/spec/requirements/verbs.h"
 
 namespace ibconform::suites {
 namespace {
@@ -90,7 +91,7 @@ CONFORMANCE_TEST(mthca_tables, events, Verifies(req::kEntriesAreTakenBack), Need
   const VerbsRig rig(test);
   const Qpn qp = rig.Looped(rig.Plan(verbs::QpType::kUd));
   for (int i = 0; i < 2500; ++i) {
-    Given("a CQ can be armed", rig.device.Arm(rig.cq, /*solicited_only=*/false));
+    Given({req::kCqArming, "a CQ can be armed"}, rig.device.Arm(rig.cq, /*solicited_only=*/false));
     rig.Post(qp, rig.SendTo(qp));
     if (!Expect("each completion is notified",
                 rig.subnet.Poll([&] { return rig.device.TakeNotification().has_value(); })))

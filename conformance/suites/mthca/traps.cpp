@@ -36,7 +36,8 @@ struct TrapScene {
   Frame Offend() const {
     const SmpClient sma = Sma(0xBAD);
     stranger.Send(sma.address(), sma.Request(Method::kSet, Settings()));
-    if (!Expect("the trap is sent", subnet.Poll([&] { return !Traps().empty(); })))
+    if (!Expect({req::kTrapForwarding, "the trap is sent"},
+                subnet.Poll([&] { return !Traps().empty(); })))
       StopAfterFailure();
     return Traps().front();
   }
@@ -53,24 +54,30 @@ void CheckWholePath(Scenario& test, std::string_view node, uint8_t sl) {
   const Frame trap = scene.Offend();
   const Envelope envelope = trap.packet.envelope();
   const Record content = trap.packet.mad().Part(smp::kData, notice::kLayout);
-  ExpectField("the trap names the offender", content.Part(notice::kDetails, trap256::kLayout),
-              trap256::kLid, scene.stranger.lid());
-  ExpectEqual("it comes from the port's LID", envelope.source, scene.port.lid());
-  ExpectEqual("it goes to MasterSMLID", envelope.destination, scene.subnet.sm_port().lid());
-  ExpectEqual("it goes on MasterSMSL", envelope.sl, sl);
-  Expect("it goes on VL15, with no GRH", envelope.vl == kManagementVl && !envelope.global);
+  ExpectField({req::kTrapForwarding, "the trap names the offender"},
+              content.Part(notice::kDetails, trap256::kLayout), trap256::kLid,
+              scene.stranger.lid());
+  ExpectEqual({req::kTrapForwarding, "it comes from the port's LID"}, envelope.source,
+              scene.port.lid());
+  ExpectEqual({req::kTrapForwarding, "it goes to MasterSMLID"}, envelope.destination,
+              scene.subnet.sm_port().lid());
+  ExpectEqual({req::kTrapForwarding, "it goes on MasterSMSL"}, envelope.sl, sl);
+  Expect({req::kTrapForwarding, "it goes on VL15, with no GRH"},
+         envelope.vl == kManagementVl && !envelope.global);
 
-  Expect("the repress reaches the firmware", scene.subnet.WaitFor([&] {
-    return !scene.subnet.truth().HasUnrepressedTraps(scene.port);
-  }));
+  const auto is_repressed = [&] { return !scene.subnet.truth().HasUnrepressedTraps(scene.port); };
+  if (!Expect({req::kSmRepressesHcaTrap, "the repress reaches the firmware"},
+              scene.subnet.WaitFor(is_repressed)))
+    return;
   scene.subnet.Watch(kQuietTime);
   const size_t sent = scene.Traps().size();
   scene.subnet.Watch(3 * TimeoutOf(14));
-  ExpectEqual("the trap is not repeated", scene.Traps().size(), sent);
+  ExpectEqual({req::kTrapForwarding, "the trap is not repeated"}, scene.Traps().size(), sent);
   const auto answers_trap = [&](const Frame& frame) {
     return frame.port == &scene.port && frame.Is(Method::kGetResp, notice::kLayout);
   };
-  Expect("the repress gets no answer", scene.subnet.wire().Sent(answers_trap).empty());
+  Expect({req::kTrapForwarding, "the repress gets no answer"},
+         scene.subnet.wire().Sent(answers_trap).empty());
 }
 
 // Here the adapter and its driver are equipment, so that any SM can be at the path's end.
@@ -78,7 +85,7 @@ DERIVED_TESTS(mthca_trap) {
   for (const uint8_t sl : {0, 15}) {
     for (const bool local : {false, true}) {
       DeriveTest("mthca_trap", fmt::format("{}_sm_on_sl_{}", local ? "local" : "remote", sl),
-                 Verifies(req::kSmRepressesHcaTrap),
+                 Verifies(req::kSmRepressesHcaTrap, req::kTrapForwarding),
                  Needs(Role::kSm, Ability::kFabricControl, Ability::kSmLifeCycle),
                  [=](Scenario& test) { CheckWholePath(test, local ? "sm" : "host0", sl); });
     }

@@ -4,6 +4,7 @@
 #include "conformance/harness/infinihost.h"
 #include "conformance/rigs/verbs/verbs_rig.h"
 #include "conformance/spec/requirements/mthca.h"
+#include "conformance/spec/requirements/verbs_qp.h"
 
 namespace ibconform::suites {
 namespace {
@@ -63,12 +64,13 @@ void CheckFlush(Scenario& test, bool shared) {
     std::vector<verbs::SendRequest> list(count);
     for (verbs::SendRequest& request : list) request = rig.SendTo(qp, posted++);
     list.front().signaled = false;
-    Given("sends can be posted", rig.device.PostSends(qp, list) == count);
+    Given({req::kPostLists, "sends can be posted"}, rig.device.PostSends(qp, list) == count);
   };
   for (const size_t count : {3, 1, 2}) post(count);
   const size_t receives = shared ? 0 : 3;
   for (const uint64_t id : Sequence(0, receives)) rig.Post(qp, rig.Receive(id));
-  Given("the QP goes to Error", rig.device.ModifyQp(qp, {.state = QpState::kError}));
+  Given({req::kQpSteps, "the QP goes to Error"},
+        rig.device.ModifyQp(qp, {.state = QpState::kError}));
   rig.subnet.Watch(kQuietTime);
   post(2);  // Before the others are polled.
 

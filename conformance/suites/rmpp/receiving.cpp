@@ -44,12 +44,12 @@ struct Receiving {
     ExpectEqual({req::kRmppAcks, "the last segment is acknowledged"}, acked, transfer.segments());
   }
 
-  void ExpectDeliveredOnce() const {
-    if (ExpectEqual("the agent gets one message", peer.Events(*agent, 1).size(), 1))
-      transfer.ExpectDelivered(agent->events()[0].bytes);
+  void ExpectDeliveredOnce(req::Rule rule = req::kRmppRecovers) const {
+    if (ExpectEqual({rule, "the agent gets one message"}, peer.Events(*agent, 1).size(), 1))
+      transfer.ExpectDelivered(agent->events()[0].bytes, rule);
   }
-  void ExpectNothingDelivered() const {
-    ExpectEqual("the agent gets nothing", peer.Events(*agent, 0).size(), 0);
+  void ExpectNothingDelivered(req::Rule rule) const {
+    ExpectEqual({rule, "the agent gets nothing"}, peer.Events(*agent, 0).size(), 0);
   }
   void SendFirst(const Record& segment) {
     peer.Send(segment);
@@ -91,7 +91,9 @@ CONFORMANCE_TEST(rmpp_receive, every_segment_twice, Reassembles(), MadLayerNeeds
 
 CONFORMANCE_TEST(rmpp_receive, over_a_bad_cable, Reassembles(), MadLayerNeeds()) {
   Receiving receiving(test, 4000);
+  bool has_lost_one = false;
   receiving.SendAll([&](unsigned number, unsigned window_last) -> std::vector<unsigned> {
+    if (number == 2 && !std::exchange(has_lost_one, true)) return {};  // Whatever the seed.
     switch (test.Random(0, 7)) {
       case 0:
         return {};
@@ -106,13 +108,13 @@ CONFORMANCE_TEST(rmpp_receive, over_a_bad_cable, Reassembles(), MadLayerNeeds())
   receiving.ExpectDeliveredOnce();
 }
 
-CONFORMANCE_TEST(rmpp_receive, gap_is_not_acknowledged, Verifies(req::kRmppAcks), MadLayerNeeds()) {
+CONFORMANCE_TEST(rmpp_receive, gap_is_not_acknowledged, Reassembles(), MadLayerNeeds()) {
   Receiving receiving(test, 800);
   receiving.SendFirst(receiving.transfer.Segment(1));
   for (const unsigned number : {2, 4}) receiving.peer.Send(receiving.transfer.Segment(number));
   for (const Frame& frame : receiving.peer.Rest()) receiving.TakeAck(frame);
-  ExpectThat("no ACK passes the gap", receiving.acked, Le(2U));
-  receiving.ExpectNothingDelivered();
+  ExpectThat({req::kRmppAcks, "no ACK passes the gap"}, receiving.acked, Le(2U));
+  receiving.ExpectNothingDelivered(req::kRmppRecovers);
 }
 
 CONFORMANCE_TEST(rmpp_receive, last_ack_was_lost, Reassembles(), MadLayerNeeds()) {
@@ -140,10 +142,10 @@ CONFORMANCE_TEST(rmpp_receive, two_senders_with_one_tid, Reassembles(), MadLayer
   for (const unsigned number : {1, 2}) {
     receiving.peer.Send(receiving.transfer.Segment(number));
     receiving.peer.Send(from_elsewhere, other.Segment(number).bytes());
-    receiving.peer.Rest();
+    for (int i = 0; i < 2; ++i) receiving.peer.Await({req::kRmppAcks, "each sender gets its ACK"});
   }
   const auto& events = receiving.peer.Events(*receiving.agent, 2);
-  if (!ExpectEqual("the agent gets both messages", events.size(), 2)) return;
+  if (!ExpectEqual({req::kRmppRecovers, "the agent gets both messages"}, events.size(), 2)) return;
   receiving.transfer.ExpectDelivered(events[0].bytes);
   other.ExpectDelivered(events[1].bytes);
 }
@@ -155,12 +157,13 @@ CONFORMANCE_TEST(rmpp_receive, response_to_a_plain_request, Reassembles(), MadLa
   const auto agent = peer.Agent(response.Plan(false));
   agent->Send(peer.address(), peer.Request(MadClass::kSubnAdm, Method::kGetTable).bytes(), 250ms,
               3);
-  response.Set(mad::kTid, peer.Await("the request is sent").packet.mad().Get(mad::kTid));
+  response.Set(mad::kTid,
+               peer.Await({req::kRmppRecovers, "the request is sent"}).packet.mad().Get(mad::kTid));
   for (unsigned number = 1; number <= response.segments(); ++number) {
     peer.subnet().Watch(150ms);
     peer.Send(response.Segment(number));
   }
-  if (ExpectEqual("the request ends once", peer.Events(*agent, 1).size(), 1))
+  if (ExpectEqual({req::kRmppRecovers, "the request ends once"}, peer.Events(*agent, 1).size(), 1))
     response.ExpectDelivered(agent->events()[0].bytes);
 }
 
@@ -170,7 +173,7 @@ CONFORMANCE_TEST(rmpp_receive, inactive_header_is_ignored, Verifies(req::kRmppIn
   const Record mad =
       receiving.transfer.Segment(1).WithOnes({"RMPP", 192, 96}).With(rmpp::kActive, 0);
   receiving.peer.Send(mad);
-  receiving.ExpectDeliveredOnce();
+  receiving.ExpectDeliveredOnce(req::kRmppInactive);
   ExpectEqual("nothing is sent in answer", receiving.peer.Rest().size(), 0);
 }
 
@@ -179,8 +182,8 @@ CONFORMANCE_TEST(rmpp_receive, stalled_transfer_is_aborted,
   Receiving receiving(test, 500);
   receiving.SendFirst(receiving.transfer.Segment(1));
   receiving.peer.subnet().Watch(120s);
-  ExpectAbort(receiving.peer, RmppStatus::kTimeTooLong);
-  receiving.ExpectNothingDelivered();
+  ExpectAbort(receiving.peer, RmppStatus::kTimeTooLong, req::kRmppGivesUp);
+  receiving.ExpectNothingDelivered(req::kRmppGivesUp);
 }
 
 CONFORMANCE_TEST(rmpp_receive, abort_by_the_sender,
@@ -191,16 +194,17 @@ CONFORMANCE_TEST(rmpp_receive, abort_by_the_sender,
       ControlPacket(receiving.transfer.Segment(1), RmppType::kAbort, RmppStatus::kTooManyRetries)
           .WithBitFlipped(mad::kMethod, 7));
   receiving.peer.Send(receiving.transfer.Segment(2));
-  receiving.ExpectNothingDelivered();
+  receiving.ExpectNothingDelivered(req::kRmppAbortEndsReceiving);
 }
 
 CONFORMANCE_TEST(rmpp_receive, tid_is_used_again_much_later, Reassembles(), MinutesToSpare()) {
   Receiving receiving(test, 100);
   for (int i = 0; i < 2; ++i) {
     receiving.SendFirst(receiving.transfer.Segment(1));
-    Expect("a finished transfer is not aborted", !receiving.peer.Next(120s));
+    Expect({req::kRmppRecovers, "a finished transfer is not aborted"}, !receiving.peer.Next(120s));
   }
-  ExpectEqual("the agent gets both messages", receiving.agent->events().size(), 2);
+  ExpectEqual({req::kRmppRecovers, "the agent gets both messages"},
+              receiving.agent->events().size(), 2);
 }
 
 // Those that finish and those that stall must both give back what they have held.
@@ -239,7 +243,7 @@ DERIVED_TESTS(bad_segments) {
           if (row.segment == 2) receiving.SendFirst(receiving.transfer.Segment(1));
           receiving.peer.Send(receiving.transfer.Segment(row.segment).With(row.field, row.value));
           ExpectAbort(receiving.peer, row.status);
-          receiving.ExpectNothingDelivered();
+          receiving.ExpectNothingDelivered(req::kRmppAborts);
         });
   }
 }
@@ -258,7 +262,7 @@ DERIVED_TESTS(false_lengths) {
                  receiving.peer.Send(receiving.transfer.Segment(2));
                  receiving.peer.Send(
                      receiving.transfer.Segment(3).With(rmpp::kLengthOrWindow, lengths.second));
-                 receiving.ExpectNothingDelivered();
+                 receiving.ExpectNothingDelivered(req::kRmppLengths);
                });
   }
 }

@@ -1,6 +1,7 @@
 // The layer under test sends, to a peer that loses, stalls, stops and lies.
 #include <fmt/format.h>
 
+#include "conformance/spec/requirements/mad_services.h"
 #include "conformance/spec/requirements/rmpp.h"
 #include "conformance/suites/rmpp/transfer.h"
 
@@ -8,6 +9,9 @@ namespace ibconform::suites {
 namespace {
 
 constexpr Duration kAckTimeout = 400ms;
+constexpr unsigned kSendRetries = 3;
+// A sender may wait for an ACK by the default response time, and not by its agent's timeout.
+constexpr Duration kLongestAckWait = TimeoutOf(20) + kTimeout;
 
 // A request whose first segment has reached the peer.
 struct Sending {
@@ -20,25 +24,41 @@ struct Sending {
   }
 
   Frame Start() {
-    Given("the layer takes the message",
-          agent->Send(peer.address(), transfer.message(), kAckTimeout, 3));
-    return peer.Await("the first segment is sent");
+    Given({req::kRmppSegments, "the layer takes the message"},
+          agent->Send(peer.address(), transfer.message(), kAckTimeout, kSendRetries));
+    return peer.Await({req::kRmppSegments, "the first segment is sent"});
   }
   void Acknowledge(uint64_t segment, uint64_t window_last) const {
     peer.Reply(first, Ack(first.packet.mad(), segment, window_last));
   }
   void ExpectSegment(const Frame& frame, unsigned number) const {
     const Record actual(gmp::kLayout, frame.packet.payload());
-    const Record expected = transfer.Segment(number).WithFieldOf(actual, rmpp::kRespTime);
+    Record expected = transfer.Segment(number).WithFieldOf(actual, rmpp::kRespTime);
+    // Only the last segment has to give a length, and only that of the first means anything else.
+    if (number < transfer.segments() && (number > 1 || actual.Get(rmpp::kLengthOrWindow) == 0))
+      expected = expected.WithFieldOf(actual, rmpp::kLengthOrWindow);
     ExpectRecord({req::kRmppSegments, "the segment's headers are right"},
                  Record(rmpp::kLayout, actual.bytes()), Record(rmpp::kLayout, expected.bytes()));
+    const auto used = static_cast<unsigned>(transfer.BytesUsedIn(number));
     ExpectFields({req::kRmppSegments, "the segment's data is right"}, actual, expected,
-                 {{"Data", 8 * rmpp::kLayout.bytes, 8 * (kMadSize - rmpp::kLayout.bytes)}});
+                 {{"Data", 8 * rmpp::kLayout.bytes, 8 * (used - rmpp::kLayout.bytes)}});
+    Expect({req::kMadOddSizes, "the rest of the segment is zero"},
+           std::ranges::equal(actual.bytes().subspan(used), Bytes(kMadSize - used)));
   }
-  void ExpectSegments(unsigned from, unsigned to) {
+
+  void ExpectSegments(req::Rule rule, unsigned from, unsigned to) {
     for (unsigned number = from; number <= to; ++number)
-      ExpectSegment(peer.Await("the next segment is sent"), number);
+      ExpectSegment(peer.Await({rule, "the next segment is sent"}, kLongestAckWait), number);
   }
+
+  // A sender may repeat segments inside the window.
+  size_t SegmentsPast(unsigned window_last) {
+    return std::ranges::count_if(peer.Rest(), [&](const Frame& frame) {
+      return TypeOf(frame) != RmppType::kData ||
+             frame.packet.mad().Get(rmpp::kSegment) > window_last;
+    });
+  }
+
   void ExpectToldOfFailure() const {
     Expect("the agent is told that its request has failed",
            peer.Events(*agent, 1).size() == 1 && agent->events()[0].timed_out);
@@ -59,11 +79,12 @@ DERIVED_TESTS(sent_sizes) {
     const size_t full = kMadSize - kind.headers;
     for (const size_t size : {size_t{0}, size_t{1}, full, full + 1, 3 * full, 100 * full - 7}) {
       DeriveTest("rmpp_send", fmt::format("{}_{}_bytes", kind.name, size),
-                 Verifies(req::kRmppSegments), MadLayerNeeds(), [kind, size](Scenario& test) {
+                 Verifies(req::kRmppSegments, req::kMadOddSizes), MadLayerNeeds(),
+                 [kind, size](Scenario& test) {
                    Sending sending(test, size, kind);
                    sending.ExpectSegment(sending.first, 1);
                    sending.Acknowledge(1, 1000);
-                   sending.ExpectSegments(2, sending.transfer.segments());
+                   sending.ExpectSegments(req::kRmppSegments, 2, sending.transfer.segments());
                  });
     }
   }
@@ -72,12 +93,14 @@ DERIVED_TESTS(sent_sizes) {
 CONFORMANCE_TEST(rmpp_send, keeps_to_the_window, Verifies(req::kRmppWindow, req::kRmppSegments),
                  MadLayerNeeds()) {
   Sending sending(test, 2000);
-  ExpectEqual("only the first segment comes before an ACK", sending.peer.Rest().size(), 0);
+  ExpectEqual({req::kRmppWindow, "only the first segment comes before an ACK"},
+              sending.SegmentsPast(1), 0);
   unsigned acked = 1;
   for (const unsigned window_last : {2, 6, 9}) {
     sending.Acknowledge(acked, window_last);
-    sending.ExpectSegments(acked + 1, window_last);
-    ExpectEqual("nothing comes past the window", sending.peer.Rest().size(), 0);
+    sending.ExpectSegments(req::kRmppWindow, acked + 1, window_last);
+    ExpectEqual({req::kRmppWindow, "nothing comes past the window"},
+                sending.SegmentsPast(window_last), 0);
     acked = window_last;
   }
 }
@@ -86,28 +109,30 @@ CONFORMANCE_TEST(rmpp_send, waits_for_a_closed_window,
                  Verifies(req::kRmppWindow, req::kRmppSegments), MadLayerNeeds()) {
   Sending sending(test, 600);
   sending.Acknowledge(1, 1);
-  ExpectEqual("nothing comes past the window", sending.peer.Rest().size(), 0);
+  ExpectEqual({req::kRmppWindow, "nothing comes past the window"}, sending.SegmentsPast(1), 0);
   sending.Acknowledge(1, 3);
-  sending.ExpectSegments(2, 3);
+  sending.ExpectSegments(req::kRmppWindow, 2, 3);
 }
 
 CONFORMANCE_TEST(rmpp_send, repeats_a_lost_first_segment,
                  Verifies(req::kRmppRecovers, req::kRmppSegments), MadLayerNeeds()) {
   Sending sending(test, 600);
-  sending.ExpectSegments(1, 1);
+  sending.ExpectSegments(req::kRmppRecovers, 1, 1);
   sending.Acknowledge(1, 3);
-  sending.ExpectSegments(2, 3);
+  sending.ExpectSegments(req::kRmppRecovers, 2, 3);
 }
 
-// More losses in all than it has retries, which count from each step forward.
+// More losses in all than it has retries.
 CONFORMANCE_TEST(rmpp_send, resumes_after_the_last_ack,
-                 Verifies(req::kRmppRecovers, req::kRmppSegments), MadLayerNeeds()) {
+                 Verifies(req::kRmppRecovers, req::kRmppRenewsRetries, req::kRmppSegments),
+                 MadLayerNeeds()) {
   Sending sending(test, 1600);
   sending.Acknowledge(1, 8);
-  sending.ExpectSegments(2, 8);
-  for (unsigned acked = 2; acked < 8; ++acked) {
-    sending.Acknowledge(acked, 8);
-    sending.ExpectSegments(acked + 1, 8);
+  sending.ExpectSegments(req::kRmppWindow, 2, 8);
+  for (unsigned losses = 1; losses < 7; ++losses) {
+    sending.Acknowledge(1 + losses, 8);
+    sending.ExpectSegments(losses <= kSendRetries ? req::kRmppRecovers : req::kRmppRenewsRetries,
+                           2 + losses, 8);
   }
 }
 
@@ -115,11 +140,11 @@ CONFORMANCE_TEST(rmpp_send, ignores_an_old_ack, Verifies(req::kRmppRecovers, req
                  MadLayerNeeds()) {
   Sending sending(test, 1200);
   sending.Acknowledge(1, 3);
-  sending.ExpectSegments(2, 3);
+  sending.ExpectSegments(req::kRmppRecovers, 2, 3);
   sending.Acknowledge(3, 6);
-  sending.ExpectSegments(4, 6);
+  sending.ExpectSegments(req::kRmppRecovers, 4, 6);
   sending.Acknowledge(1, 3);
-  sending.ExpectSegments(4, 6);
+  sending.ExpectSegments(req::kRmppRecovers, 4, 6);
 }
 
 CONFORMANCE_TEST(rmpp_send, gives_up_on_a_silent_peer, Verifies(req::kRmppEnds), MadLayerNeeds()) {
@@ -182,19 +207,21 @@ CONFORMANCE_TEST(rmpp_send, turns_round_for_the_response,
   Sending sending(test, 300);
   MadPeer& peer = sending.peer;
   sending.Acknowledge(1, 2);
-  sending.ExpectSegments(2, 2);
+  sending.ExpectSegments(req::kRmppWindow, 2, 2);
   sending.Acknowledge(2, 2);
-  const Record turn = peer.Await("the sender turns the transfer round").packet.mad();
-  ExpectFields("it does so with an ACK of segment 0", turn, Ack(turn, 0, 1),
+  const Record turn =
+      peer.Await({req::kRmppTurnsRound, "the sender turns the transfer round"}).packet.mad();
+  ExpectFields({req::kRmppTurnsRound, "it does so with an ACK of segment 0"}, turn, Ack(turn, 0, 1),
                {rmpp::kType, rmpp::kSegment});
 
   Transfer response(peer, kSaRmpp, Method::kGetMultiResp, 350);
   response.Set(mad::kTid, turn.Get(mad::kTid));
   peer.Send(response.Segment(1));
-  peer.Await("the response's first segment is acknowledged");
+  peer.Await({req::kRmppTurnsRound, "the response's first segment is acknowledged"});
   peer.Send(response.Segment(2));
-  if (ExpectEqual("the agent gets the response", peer.Events(*sending.agent, 1).size(), 1))
-    response.ExpectDelivered(sending.agent->events()[0].bytes);
+  if (ExpectEqual({req::kRmppTurnsRound, "the agent gets the response"},
+                  peer.Events(*sending.agent, 1).size(), 1))
+    response.ExpectDelivered(sending.agent->events()[0].bytes, req::kRmppTurnsRound);
 }
 
 // The request has arrived whole, so it is the response that is missing.

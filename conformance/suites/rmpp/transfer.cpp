@@ -45,12 +45,17 @@ Record Transfer::Segment(unsigned number) const {
       .Set(rmpp::kLengthOrWindow, length);
 }
 
-bool Transfer::ExpectDelivered(const Bytes& delivered) const {
+size_t Transfer::BytesUsedIn(unsigned number) const {
+  return std::min<size_t>(kMadSize, message_.size() - (number - 1) * DataPerSegment());
+}
+
+bool Transfer::ExpectDelivered(const Bytes& delivered, req::Rule rule) const {
   const auto after_rmpp_header = [](const Bytes& bytes) {
     return ToHex(ByteView(bytes).subspan(rmpp::kLayout.bytes));
   };
-  return ExpectEqual("the message has its exact length", delivered.size(), message_.size()) &&
-         Expect("the message is whole",
+  return ExpectEqual({rule, "the message has its exact length"}, delivered.size(),
+                     message_.size()) &&
+         Expect({rule, "the message is whole"},
                 after_rmpp_header(delivered) == after_rmpp_header(message_));
 }
 
@@ -64,9 +69,9 @@ Record ControlPacket(const Record& packet, RmppType type, RmppStatus status) {
       .With(rmpp::kLengthOrWindow, 0);
 }
 
-void ExpectAbort(MadPeer& peer, RmppStatus status) {
-  const Record answer = peer.Await("the fault is answered").packet.mad();
-  ExpectFields("the answer is an ABORT that names the fault", answer,
+void ExpectAbort(MadPeer& peer, RmppStatus status, req::Rule rule) {
+  const Record answer = peer.Await({rule, "the fault is answered"}).packet.mad();
+  ExpectFields({rule, "the answer is an ABORT that names the fault"}, answer,
                answer.With(rmpp::kActive, 1)
                    .With(rmpp::kVersion, 1)
                    .With(rmpp::kType, RmppType::kAbort)

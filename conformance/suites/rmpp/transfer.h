@@ -2,6 +2,7 @@
 #pragma once
 
 #include "conformance/rigs/mad/mad_peer.h"
+#include "conformance/spec/requirements/rmpp.h"
 
 namespace ibconform::suites {
 
@@ -27,8 +28,10 @@ class Transfer {
   void Set(const Field& field, uint64_t value) { Write(message_, field, value); }
   unsigned segments() const;
   Record Segment(unsigned number) const;
+  // How much of that segment its headers and data take. The rest is padding.
+  size_t BytesUsedIn(unsigned number) const;
   // Whether `delivered` is this message, whatever is in its RMPP header.
-  bool ExpectDelivered(const Bytes& delivered) const;
+  bool ExpectDelivered(const Bytes& delivered, req::Rule rule = req::kRmppRecovers) const;
 
  private:
   size_t DataPerSegment() const { return kMadSize - kind_.headers; }
@@ -46,6 +49,6 @@ inline Record Ack(const Record& packet, uint64_t segment, uint64_t window_last) 
 }
 
 inline RmppType TypeOf(const Frame& frame) { return frame.packet.mad().Get<RmppType>(rmpp::kType); }
-void ExpectAbort(MadPeer& peer, RmppStatus status);
+void ExpectAbort(MadPeer& peer, RmppStatus status, req::Rule rule = req::kRmppAborts);
 
 }  // namespace ibconform::suites

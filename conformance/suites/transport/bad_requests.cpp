@@ -23,7 +23,7 @@ std::vector<BadRequest> BadLengths() {
        {"InvalidNak 0"},
        [](Script& s) { s.Send(Op::kSendFirst, 0, Bytes(kMtu - 4)); }},
       {"long_only",
-       rule,
+       req::kLastPacketLength,
        {"InvalidNak 0"},
        [](Script& s) { s.Send(Op::kSendOnly, 0, Bytes(kMtu + 4)); }},
       {"short_middle",
@@ -34,7 +34,7 @@ std::vector<BadRequest> BadLengths() {
          s.Send(Op::kSendMiddle, 1, Bytes(kMtu - 4));
        }},
       {"empty_last",
-       rule,
+       req::kLastPacketLength,
        {"InvalidNak 1"},
        [](Script& s) {
          s.Send(Op::kSendFirst, 0, Bytes(kMtu));
@@ -111,17 +111,20 @@ void CheckRefusal(Scenario& test, const BadRequest& bad) {
   const Bytes upper_half = script.tested.Memory(kRegion / 2, kRegion / 2);
   script.PostReceive(1024);
   bad.send(script);
-  ExpectThat("the request gets its NAK", script.Hear(), ElementsAre(testing::AnyOfArray(bad.naks)));
-  Expect("memory that no good packet named is untouched",
+  const bool refused = ExpectThat({bad.rule, "the request gets its NAK"}, script.Hear(1),
+                                  ElementsAre(testing::AnyOfArray(bad.naks)));
+  Expect({bad.rule, "memory that no good packet named is untouched"},
          script.tested.Memory(kRegion / 2, kRegion / 2) == upper_half);
 
+  if (!refused) return;
+
+  Expect({req::kRequestFault, "the QP is in error"}, script.AwaitError());
   const std::vector<EventType> events = script.Events();
   const auto completion = script.tested.device.Poll(script.tested.cq);
   Expect({req::kRequestFault, "the receive ends in error"},
          completion && completion->status != WcStatus::kSuccess);
   Expect({req::kRequestFault, "the error is reported on the receive or as an event"},
          !events.empty() || (completion && completion->status != WcStatus::kFlushed));
-  Expect({req::kRequestFault, "the QP is in error"}, script.tested.State() == QpState::kError);
 }
 
 DERIVED_TESTS(transport_bad_requests) {
@@ -153,10 +156,11 @@ CONFORMANCE_TEST(transport_refusal, unusable_receive_flushes_both_queues,
   Script script(test);
   verbs::Sge buffer = script.tested.region.Part(0, 8);
   buffer.lkey = ~buffer.lkey;
-  script.tested.PostReceive(buffer);
+  if (!script.tested.device.PostReceive(script.tested.qp, {0, {buffer}}))
+    NotApplicable("the device checks a key as it is posted");
   script.PostReceive(8);
   script.Post(Opcode::kSend, 1);
-  script.Hear();
+  script.Hear(1);
   script.Send(Op::kSendOnly, 0, Bytes(8));
   script.ExpectHeard("the requester hears of an operational error", {"OperationalNak 0"});
   script.ExpectCompleted("the receive fails, and both queues are flushed",

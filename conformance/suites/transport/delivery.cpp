@@ -64,10 +64,12 @@ class Round {
   size_t Run() {
     while (transfers_.size() < kMessages) PostNext();
     std::vector<verbs::Completion> sent;
-    test_.subnet().Poll([&] {
-      std::ranges::copy(Drain(sender_), std::back_inserter(sent));
-      return !sent.empty() && sent.back().id == kMessages - 1;
-    });
+    test_.subnet().Poll(
+        [&] {
+          std::ranges::copy(Drain(sender_), std::back_inserter(sent));
+          return !sent.empty() && sent.back().id == kMessages - 1;
+        },
+        LongestWaitFor(sender_.setup.retries));
     test_.subnet().Watch(kQuietTime);
     std::ranges::copy(Drain(sender_), std::back_inserter(sent));
     const size_t succeeded = CheckSends(sent);
@@ -169,7 +171,12 @@ void CheckDelivery(Scenario& test, const Impairment& impairment) {
   Subnet& subnet = test.subnet();
   verbs::Device& from = OpenAdapter(subnet, subnet.port("host0"));
   verbs::Device& to = OpenAdapter(subnet, subnet.port("host1"));
-  const auto strikes = [&](unsigned percent) { return test.Random(0, 99) < percent; };
+  size_t faults = 0;
+  const auto strikes = [&](unsigned percent) {
+    const bool struck = test.Random(0, 99) < percent;
+    faults += struck;
+    return struck;
+  };
   subnet.control().Intercept(fabric::Stage::kLeavingSource, [&](const Port&, Packet& packet) {
     if (packet.is_datagram()) return fabric::Disposition{};
     return fabric::Disposition{strikes(impairment.lost),
@@ -190,6 +197,8 @@ void CheckDelivery(Scenario& test, const Impairment& impairment) {
   Note(std::to_string(succeeded) + " of " + std::to_string(kRounds * kMessages) +
        " messages succeeded");
   Expect("messages get through", succeeded > 0);
+  Given("faults strike",
+        faults > 0 || impairment.lost + impairment.repeated + impairment.delayed == 0);
   if (impairment.lost + impairment.delayed == 0) {
     ExpectEqual("all do if none is lost or late", succeeded, kRounds * kMessages);
   }

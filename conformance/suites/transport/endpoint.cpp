@@ -3,13 +3,22 @@
 #include <algorithm>
 #include <random>
 
+#include "conformance/spec/requirements/verbs.h"
+#include "conformance/spec/requirements/verbs_qp.h"
+
 namespace ibconform::suites::transport {
 namespace {
 
 template <class Resource>
 Resource Made(const std::optional<Resource>& resource) {
-  Given("the device makes a resource", resource.has_value());
+  Given({req::kModestRequests, "the device makes a resource"}, resource.has_value());
   return *resource;
+}
+
+Qpn NewQp(verbs::Device& device, const verbs::QpPlan& plan) {
+  const std::optional<Qpn> qp = device.CreateQp(plan);
+  if (!qp && plan.type == QpType::kUc) NotApplicable("the device has no UC");
+  return Made(qp);
 }
 
 }  // namespace
@@ -33,11 +42,12 @@ Endpoint::Endpoint(verbs::Device& adapter, const QpSetup& qp_setup)
       pd(Made(device.AllocatePd())),
       cq(Made(device.CreateCq(setup.cq_entries))),
       region(Made(device.Register(pd, device.Allocate(setup.memory), verbs::access::kAll))),
-      qp(Made(device.CreateQp({.type = setup.type,
-                               .pd = pd,
-                               .send_cq = cq,
-                               .receive_cq = cq,
-                               .capacity = {.sends = 64, .receives = 64}}))) {
+      qp(NewQp(device,
+               {.type = setup.type,
+                .pd = pd,
+                .send_cq = cq,
+                .receive_cq = cq,
+                .capacity = {.sends = 64, .receives = 64, .send_sges = 1, .receive_sges = 1}})) {
   Write(0, Pattern(setup.memory, 0));
   verbs::QpAttributes init{.state = QpState::kInit, .pkey_index = 0, .port = 1};
   if (setup.type == QpType::kUd) {
@@ -45,7 +55,7 @@ Endpoint::Endpoint(verbs::Device& adapter, const QpSetup& qp_setup)
   } else {
     init.access = setup.type == QpType::kRc ? verbs::access::kRemote : verbs::access::kRemoteWrite;
   }
-  Given("the QP enters Init", device.ModifyQp(qp, init));
+  Given({req::kQpSteps, "the QP enters Init"}, device.ModifyQp(qp, init));
 }
 
 void Endpoint::Connect(Lid lid, Qpn peer) {
@@ -58,22 +68,25 @@ void Endpoint::Connect(Lid lid, Qpn peer) {
     rtr.receive_psn = setup.receive_psn;
   }
   if (setup.type == QpType::kRc) {
-    rtr.responder_resources = rts.initiator_depth = setup.fetches;
+    const verbs::Limits limits = device.Query();
+    rtr.responder_resources = std::min<uint32_t>(setup.fetches, limits.responder_resources);
+    rts.initiator_depth = std::min<uint32_t>(setup.fetches, limits.initiator_depth);
     rtr.min_rnr_timer = setup.rnr_timer;
     rts.timeout = setup.timeout;
     rts.retry_count = setup.retries;
     rts.rnr_retry = setup.rnr_retries;
   }
-  Given("the QP enters RTS", device.ModifyQp(qp, rtr) && device.ModifyQp(qp, rts));
+  Given({req::kQpSteps, "the QP enters RTS"}, device.ModifyQp(qp, rtr) && device.ModifyQp(qp, rts));
 }
 
 void Endpoint::PostReceive(verbs::Sge buffer) {
-  Given("a receive is posted", device.PostReceive(qp, {posted++, {buffer}}));
+  Given({req::kModestRequests, "a receive is posted"},
+        device.PostReceive(qp, {posted++, {buffer}}));
 }
 
 void Endpoint::PostSend(verbs::SendRequest request) {
   request.id = posted++;
-  Given("a send is posted", device.PostSend(qp, request));
+  Given({req::kModestRequests, "a send is posted"}, device.PostSend(qp, request));
 }
 
 Bytes Endpoint::Memory(size_t offset, size_t size) const {

@@ -32,6 +32,10 @@ struct QpSetup {
   size_t memory = 16384;
 };
 
+// How long a request may take to fail. Each try waits for up to four timeouts, and a device may
+// round a small one up to about half a second.
+constexpr Duration LongestWaitFor(unsigned retries) { return (retries + 1) * 4 * TimeoutOf(17); }
+
 // Bytes that differ from place to place, and from one `seed` to another.
 Bytes Pattern(size_t size, uint64_t seed);
 

@@ -39,7 +39,7 @@ std::vector<Shape> Shapes() {
 void CheckShape(Scenario& test, QpType type, const Shape& shape) {
   Script script(test, {.type = type});
   script.Post(shape.opcode, shape.length, 4000);  // Across a page.
-  script.ExpectHeard("the message is cut by the MTU", shape.packets);
+  script.ExpectHeard({req::kSegmentation, "the message is cut by the MTU"}, shape.packets);
 
   Bytes data;
   for (const Frame& frame : script.heard) {
@@ -49,15 +49,16 @@ void CheckShape(Scenario& test, QpType type, const Shape& shape) {
         {req::kBthReserved, "reserved bits are zero"},
         Read(frame.packet.bth(), bth::kReserved1) | Read(frame.packet.bth(), bth::kReserved2), 0);
   }
-  Expect("the data is the buffer's", data == script.tested.Memory(4000, shape.length));
+  Expect({req::kSegmentation, "the data is the buffer's"},
+         data == script.tested.Memory(4000, shape.length));
   if (shape.opcode == Opcode::kRdmaWrite || shape.opcode == Opcode::kRdmaWriteWithImmediate) {
     const Bytes expected = Reth(0x1000, 0x77, shape.length);
-    Expect("the RETH is the request's",
+    Expect({req::kSegmentation, "the RETH is the request's"},
            std::ranges::equal(script.heard.front().packet.payload().first(16), expected));
   }
   if (shape.packets.back().find("Immediate") != std::string::npos) {
     const Packet& last = script.heard.back().packet;
-    Expect("the immediate data comes before the payload",
+    Expect({req::kSegmentation, "the immediate data comes before the payload"},
            std::ranges::equal(last.payload().last(DataOf(last).size() + 4).first(4),
                               Bytes{1, 2, 3, 4}));
   }
@@ -74,18 +75,22 @@ DERIVED_TESTS(transport_shapes) {
 }
 
 CONFORMANCE_TEST(transport_requester, completes_only_what_is_acknowledged,
-                 Verifies(req::kRcCompletion), OnTheWire()) {
+                 Verifies(req::kRcCompletion, req::kRcStrayAck), OnTheWire()) {
   Script script(test);
   for (const uint32_t length : {1U, 1U, kMtu + 1}) script.Post(Opcode::kSend, length);
-  script.ExpectCompleted("nothing completes before an ACK", {});
+  script.Hear(4);
+  script.ExpectCompleted({req::kRcCompletion, "nothing completes before an ACK"}, {});
   script.Acknowledge(2);
-  script.ExpectCompleted("an ACK covers the whole messages up to it",
+  script.ExpectCompleted({req::kRcCompletion, "an ACK covers the whole messages up to it"},
                          {WcStatus::kSuccess, WcStatus::kSuccess});
   script.Acknowledge(1);
+  const char* const no_effect = "an old ACK, or one for what was never sent, completes nothing";
+  script.ExpectCompleted({req::kRcCompletion, no_effect}, {});
   script.Acknowledge(9);
-  script.ExpectCompleted("an old ACK, or one for what was never sent, completes nothing", {});
+  if (!script.ExpectCompleted({req::kRcStrayAck, no_effect}, {})) return;
   script.Acknowledge(3);
-  script.ExpectCompleted("the last ACK completes the last message", {WcStatus::kSuccess});
+  script.ExpectCompleted({req::kRcCompletion, "the last ACK completes the last message"},
+                         {WcStatus::kSuccess});
 }
 
 CONFORMANCE_TEST(transport_requester, read_takes_the_psns_of_its_responses,
@@ -110,32 +115,41 @@ CONFORMANCE_TEST(transport_requester, ack_does_not_stand_for_a_read, Verifies(re
   Script script(test);
   script.Post(Opcode::kRdmaRead, 4);
   script.Post(Opcode::kSend, 1);
-  script.Hear();
+  script.Hear(2);
   script.Acknowledge(1);
   script.ExpectCompleted("neither request completes", {});
 }
 
-CONFORMANCE_TEST(transport_requester, atomics_carry_their_operands, Verifies(req::kRcCompletion),
-                 OnTheWire()) {
+void RequireTwoFetches(const Script& script) {
+  if (script.tested.device.Query().initiator_depth < 2)
+    NotApplicable("the device has only one read or atomic outstanding");
+}
+
+CONFORMANCE_TEST(transport_requester, atomics_carry_their_operands,
+                 Verifies(req::kRcCompletion, req::kSegmentation), OnTheWire()) {
   Script script(test);
   if (!script.tested.device.Query().atomics) NotApplicable("the device has no atomics");
+  RequireTwoFetches(script);
   script.Post(Opcode::kCompareSwap, 8);
   script.Post(Opcode::kFetchAdd, 8, 8);
-  script.ExpectHeard("each is one packet", {"CompareSwap 0", "FetchAdd 1"});
-  Expect("the AtomicETH has the swap and the compare value",
+  script.ExpectHeard({req::kSegmentation, "each is one packet"}, {"CompareSwap 0", "FetchAdd 1"});
+  Expect({req::kSegmentation, "the AtomicETH has the swap and the compare value"},
          std::ranges::equal(script.heard[0].packet.payload(), AtomicEth(0x1000, 0x77, 9, 5)));
-  ExpectEqual("the AtomicETH has the addend",
+  ExpectEqual({req::kSegmentation, "the AtomicETH has the addend"},
               Read(script.heard[1].packet.payload(), atomic_eth::kSwapOrAdd), 5);
 
   const Bytes original{1, 2, 3, 4, 4, 3, 2, 1};  // The same in either byte order.
   script.Respond(Op::kAtomicAcknowledge, 0, original);
-  script.ExpectCompleted("only the one that is answered completes", {WcStatus::kSuccess});
-  Expect("the buffer holds the original value", script.tested.Memory(0, 8) == original);
+  script.ExpectCompleted({req::kRcCompletion, "only the one that is answered completes"},
+                         {WcStatus::kSuccess});
+  Expect({req::kRcCompletion, "the buffer holds the original value"},
+         script.tested.Memory(0, 8) == original);
 }
 
 CONFORMANCE_TEST(transport_requester, keeps_to_its_depth, Verifies(req::kRcFetchOrder),
                  OnTheWire()) {
   Script script(test, {.fetches = 2});
+  RequireTwoFetches(script);
   for (int i = 0; i < 3; ++i) script.Post(Opcode::kRdmaRead, 4);
   script.ExpectHeard("two reads are outstanding", {"Read 0", "Read 1"});
   script.Respond(Op::kReadOnly, 0, Pattern(4, 1));
@@ -156,7 +170,7 @@ CONFORMANCE_TEST(transport_requester, fence_waits_for_reads, Verifies(req::kRcFe
 void CheckFatalNak(Scenario& test, uint8_t syndrome, WcStatus status) {
   Script script(test);
   for (int i = 0; i < 3; ++i) script.Post(Opcode::kRdmaWrite, 4);
-  script.Hear();
+  script.Hear(3);
   script.Acknowledge(1, syndrome);
   script.ExpectCompleted("the NAK fails its request, between a success and a flush",
                          {WcStatus::kSuccess, status, WcStatus::kFlushed});
@@ -180,11 +194,11 @@ CONFORMANCE_TEST(transport_requester, full_cq_fails_the_qp, Verifies(req::kCompl
   const uint32_t count = script.tested.device.CapacityOf(script.tested.cq) + 2;
   if (count > 64) NotApplicable("the smallest CQ is larger than the send queue");
   for (uint32_t i = 0; i < count; ++i) script.Post(Opcode::kSend, 1);
-  script.Hear();
+  script.Hear(count);
   script.Acknowledge(static_cast<int>(count) - 1);
+  Expect("the QP is in error", script.AwaitError());
   ExpectThat("the CQ and the QP report errors", script.Events(),
              AllOf(Contains(EventType::kCqError), Contains(EventType::kQpFatal)));
-  Expect("the QP is in error", script.tested.State() == QpState::kError);
 }
 
 }  // namespace

@@ -7,7 +7,8 @@ namespace {
 
 uint64_t MsnOf(const Frame& frame) { return Read(frame.packet.payload(), aeth::kMsn); }
 
-CONFORMANCE_TEST(transport_responder, assembles_a_send, Verifies(req::kRcAnswers), OnTheWire()) {
+CONFORMANCE_TEST(transport_responder, assembles_a_send, Verifies(req::kRcAnswers, req::kRcDelivery),
+                 OnTheWire()) {
   Script script(test);
   const Bytes data = Pattern(2 * kMtu + 3, 1);
   const Bytes beyond = script.tested.Memory(4000 + data.size(), 8);
@@ -15,24 +16,29 @@ CONFORMANCE_TEST(transport_responder, assembles_a_send, Verifies(req::kRcAnswers
   script.Send(Op::kSendFirst, 0, ByteView(data).first(kMtu));
   script.Send(Op::kSendMiddle, 1, ByteView(data).subspan(kMtu, kMtu));
   script.Send(Op::kSendLastImmediate, 2, ByteView(data).last(3), Bytes{1, 2, 3, 4});
-  script.ExpectHeard("the message is acknowledged", {"Ack 2"});
-  if (!script.ExpectCompleted("one receive completes", {WcStatus::kSuccess})) return;
-  ExpectEqual("with the length of the message", script.completions[0].length, data.size());
-  Expect("and its immediate data", script.completions[0].immediate == 0x01020304U);
-  Expect("the buffer holds the data", script.tested.Memory(4000, data.size()) == data);
-  Expect("the padding is not stored", script.tested.Memory(4000 + data.size(), 8) == beyond);
+  script.ExpectHeard({req::kRcAnswers, "the message is acknowledged"}, {"Ack 2"});
+  if (!script.ExpectCompleted({req::kRcDelivery, "one receive completes"}, {WcStatus::kSuccess}))
+    return;
+  ExpectEqual({req::kRcDelivery, "with the length of the message"}, script.completions[0].length,
+              data.size());
+  Expect({req::kRcDelivery, "and its immediate data"},
+         script.completions[0].immediate == 0x01020304U);
+  Expect({req::kRcDelivery, "the buffer holds the data"},
+         script.tested.Memory(4000, data.size()) == data);
+  Expect({req::kRcDelivery, "the padding is not stored"},
+         script.tested.Memory(4000 + data.size(), 8) == beyond);
 }
 
-CONFORMANCE_TEST(transport_responder, answers_in_order, Verifies(req::kRcAnswers, req::kRcMsn),
-                 OnTheWire()) {
+CONFORMANCE_TEST(transport_responder, answers_in_order,
+                 Verifies(req::kRcAnswers, req::kRcMsn, req::kRcDelivery), OnTheWire()) {
   Script script(test);
   const Bytes data = Pattern(8, 1);
   script.Send(Op::kWriteOnly, 0, data, script.RethFor(kMtu, 8));
   script.Send(Op::kRead, 1, {}, script.RethFor(0, 2 * kMtu + 1));
   script.Send(Op::kWriteOnly, 4, data, script.RethFor(4096, 8));
-  script.ExpectHeard("the responses come in order",
+  script.ExpectHeard({req::kRcAnswers, "the responses come in order"},
                      {"ReadFirst 1 +256", "ReadMiddle 2 +256", "ReadLast 3 +1", "Ack 4"});
-  Expect("the read sees the write before it",
+  Expect({req::kRcDelivery, "the read sees the write before it"},
          std::ranges::equal(ByteView(script.heard[1].packet.payload()).first(8), data));
   ExpectThat({req::kRcMsn, "the read's first MSN may count it"}, MsnOf(script.heard[0]),
              AnyOf(1U, 2U));
@@ -83,9 +89,9 @@ CONFORMANCE_TEST(transport_responder, duplicate_write, Verifies(req::kRcDuplicat
   Script script(test);
   script.Send(Op::kWriteOnly, 0, Pattern(8, 1), script.RethFor(0, 8));
   script.Send(Op::kWriteOnly, 1, Pattern(8, 2), script.RethFor(0, 8));
-  script.Hear();
+  script.Hear(1);
   script.Send(Op::kWriteOnly, 0, Pattern(8, 1), script.RethFor(0, 8));
-  ExpectThat("it is acknowledged again", script.Hear(), ElementsAre(AnyOf("Ack 0", "Ack 1")));
+  ExpectThat("it is acknowledged again", script.Hear(1), ElementsAre(AnyOf("Ack 0", "Ack 1")));
   Expect("it does not undo the later write", script.tested.Memory(0, 8) == Pattern(8, 2));
 }
 
@@ -93,7 +99,7 @@ CONFORMANCE_TEST(transport_responder, duplicate_read, Verifies(req::kRcDuplicate
                  OnTheWire()) {
   Script script(test);
   script.Send(Op::kRead, 0, {}, script.RethFor(0, 3 * kMtu));
-  script.Hear();
+  script.Hear(3);
   script.Send(Op::kRead, 1, {}, script.RethFor(kMtu, 2 * kMtu));
   script.ExpectHeard("the rest is sent again", {"ReadFirst 1 +256", "ReadLast 2 +256"});
   Expect("from the place that is asked for",
@@ -115,7 +121,9 @@ CONFORMANCE_TEST(transport_responder, duplicate_atomic, Verifies(req::kRcDuplica
   };
   ExpectEqual("the first finds zero", add_seven(0), 0);
   ExpectEqual("the second finds one addend", add_seven(1), 7);
-  ExpectEqual("a duplicate gets its first result", add_seven(0), 0);
+  // A responder keeps only as many results as it has resources.
+  const bool keeps_two = script.tested.device.Query().responder_resources > 1;
+  ExpectEqual("a duplicate gets its first result", add_seven(keeps_two ? 0 : 1), keeps_two ? 0 : 7);
   ExpectEqual("and adds nothing", add_seven(2), 14);
 }
 

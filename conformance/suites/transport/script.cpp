@@ -140,7 +140,8 @@ std::string Script::Describe(const TransportPacket& packet) const {
   return size == 0 ? fmt::format("{} {}", name, psn) : fmt::format("{} {} +{}", name, psn, size);
 }
 
-Lines Script::Hear() {
+Lines Script::Hear(size_t expected) {
+  AwaitPackets(expected);
   subnet.Watch(kQuietTime);
   heard.clear();
   Lines lines;
@@ -159,7 +160,7 @@ Lines Script::Hear() {
 }
 
 void Script::ExpectHeard(const Check& check, const Lines& expected) {
-  if (!ExpectThat(check, Hear(), Eq(expected))) StopAfterFailure();
+  if (!ExpectThat(check, Hear(expected.size()), Eq(expected))) StopAfterFailure();
 }
 
 bool Script::AwaitPackets(size_t count) {
@@ -182,14 +183,23 @@ void Script::PostReceive(uint32_t length, size_t offset) {
 }
 
 bool Script::ExpectCompleted(const Check& check, const Statuses& expected) {
-  subnet.Watch(kQuietTime);
   completions.clear();
   Statuses statuses;
-  while (const auto completion = tested.device.Poll(tested.cq)) {
-    completions.push_back(*completion);
-    statuses.push_back(completion->status);
-  }
+  const auto gather = [&] {
+    while (const auto completion = tested.device.Poll(tested.cq)) {
+      completions.push_back(*completion);
+      statuses.push_back(completion->status);
+    }
+    return statuses.size() >= expected.size();
+  };
+  subnet.Poll(gather);
+  subnet.Watch(kQuietTime);
+  gather();
   return ExpectThat(check, statuses, Eq(expected));
+}
+
+bool Script::AwaitError(Duration timeout) {
+  return subnet.Poll([&] { return tested.State() == QpState::kError; }, timeout);
 }
 
 std::vector<EventType> Script::Events() {

@@ -43,9 +43,9 @@ class Script {
   }
   Bytes RethFor(size_t offset, uint32_t length) const;
 
-  // Waits for quiet, and tells what has come since the last call. An ACK is left out if a later
-  // response follows, since a responder is free to coalesce those.
-  Lines Hear();
+  // Waits for this many packets and then for quiet, and tells what has come since the last call. An
+  // ACK is left out if a later response follows, since a responder is free to coalesce those.
+  Lines Hear(size_t expected = 0);
   void ExpectHeard(const Check& check, const Lines& expected);
   // Waits until this many packets have come that Hear has not told.
   bool AwaitPackets(size_t count);
@@ -54,8 +54,10 @@ class Script {
 
   void Post(Opcode opcode, uint32_t length, size_t offset = 0);
   void PostReceive(uint32_t length, size_t offset = 0);
-  // Waits for quiet, and checks the completions since the last call.
+  // Waits for as many and then for quiet, and checks the completions since the last call.
   bool ExpectCompleted(const Check& check, const Statuses& expected);
+  // Whether the QP goes to Error in this time.
+  bool AwaitError(Duration timeout = kTimeout);
   // The asynchronous events about QPs and CQs since the last call.
   std::vector<EventType> Events();
 

@@ -1,5 +1,6 @@
 // UC and UD, which answer nothing.
 #include "conformance/spec/requirements/transport.h"
+#include "conformance/spec/requirements/verbs.h"
 #include "conformance/suites/transport/script.h"
 
 namespace ibconform::suites::transport {
@@ -81,19 +82,22 @@ Packet GlobalDatagram(const Script& script, const Gid& destination) {
       GlobalRoute{.source = script.peer_port.gid(), .destination = destination});
 }
 
-CONFORMANCE_TEST(transport_ud, unicast_dgid_is_not_checked, Verifies(req::kUdDgid), OnTheWire()) {
+CONFORMANCE_TEST(transport_ud, unicast_dgid_is_not_checked,
+                 Verifies(req::kUdDgid, req::kDatagramSource), OnTheWire()) {
   Script script(test, {.type = QpType::kUd});
   script.PostReceive(1024);
   const Packet packet = GlobalDatagram(script, {script.tested_port.gid().prefix, Guid(0x77)});
   script.wire.Send(packet);
-  if (!script.ExpectCompleted("it is received", {WcStatus::kSuccess})) return;
-  Expect("with its GRH", std::ranges::equal(script.tested.Memory(0, kGrhRoom), packet.grh()));
+  if (!script.ExpectCompleted({req::kUdDgid, "it is received"}, {WcStatus::kSuccess})) return;
+  Expect({req::kDatagramSource, "with its GRH"},
+         std::ranges::equal(script.tested.Memory(0, kGrhRoom), packet.grh()));
 }
 
 CONFORMANCE_TEST(transport_ud, multicast_dgid_is_checked, Verifies(req::kUdDgid), OnTheWire()) {
   Script script(test, {.type = QpType::kUd});
   const Gid group{0xFF12000000000000, Guid(1)};
-  Given("the QP attaches",
+  if (script.tested.device.Query().qps_per_group == 0) NotApplicable("the device has no multicast");
+  Given({req::kMulticastAttach, "the QP attaches"},
         script.tested.device.Attach(script.tested.qp, group, kFirstMulticastLid));
   script.PostReceive(1024);
   const auto send_to = [&](const Gid& gid) {
@@ -134,14 +138,12 @@ CONFORMANCE_TEST(transport_ud, gsi_takes_any_key_of_the_port, Verifies(req::kGsi
   const PKey key(0x8123);
   for (Port* end : {&port, port.peer(), &asker.port(), asker.port().peer()}) end->SetPKey(5, key);
   OpenAdapter(subnet, port);
-  subnet.control().Intercept(fabric::Stage::kLeavingSource, [&](const Port& from, Packet& packet) {
-    if (&from == &asker.port() && !packet.is_smp()) packet.SetInBth(bth::kPKey, key);
-    return fabric::Disposition{};
-  });
+
   const Record request =
       asker.NewRequest(MadClass::kPerformance, Method::kGet, class_port_info::kLayout.attribute);
   Expect("a request with the key at another index is answered",
-         asker.Call({.lid = port.lid(), .qp = kGsiQp}, request.bytes(), kTimeout).has_value());
+         asker.Call({.lid = port.lid(), .qp = kGsiQp, .pkey = key}, request.bytes(), kTimeout)
+             .has_value());
 }
 
 }  // namespace

@@ -65,8 +65,9 @@ DERIVED_TESTS(verbs_limit) {
                  if (most == 0) NotApplicable("the device has none");
                  Expect({req::kModestRequests, "one is granted"}, limit.grants(rig, 1));
                  if (most <= kAffordable)
-                   Expect("the stated limit is granted", limit.grants(rig, most));
-                 Expect("one more is refused", !limit.grants(rig, most + 1));
+                   Expect({req::kLimitsAreTrue, "the stated limit is granted"},
+                          limit.grants(rig, most));
+                 Expect({req::kLimitsAreTrue, "one more is refused"}, !limit.grants(rig, most + 1));
                });
   }
 }

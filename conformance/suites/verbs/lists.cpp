@@ -23,13 +23,13 @@ void CheckLongLists(Scenario& test, QpType type, bool shared) {
   const VerbsRig rig(test);
   if (shared && rig.device.Query().srq_depth == 0) NotApplicable("the device has no SRQs");
   const uint32_t skipped = type == QpType::kUd ? VerbsRig::kGrhSize : 0;
-  for (uint32_t count = 1; count <= std::min(9U, rig.device.Query().sges - 1); ++count) {
+  for (uint32_t count = 1; count <= std::clamp(rig.device.Query().sges - 1, 1U, 9U); ++count) {
     verbs::QpPlan plan = rig.Plan(type);
     plan.capacity = {
         .sends = kRequests, .receives = kRequests, .send_sges = count, .receive_sges = count};
     if (shared && count > rig.device.Query().srq_sges) break;
     if (shared) plan.srq = rig.device.CreateSrq(rig.pd, kRequests, count);
-    Given("an SRQ can be made", !shared || plan.srq.has_value());
+    Given({req::kModestRequests, "an SRQ can be made"}, !shared || plan.srq.has_value());
     const Qpn qp = rig.Looped(plan);
     rig.device.Write(rig.memory.buffer, RandomBytes(test, kInbox));
 
@@ -45,8 +45,9 @@ void CheckLongLists(Scenario& test, QpType type, bool shared) {
                        : rig.device.PostReceives(qp, receives),
                 kRequests);
     ExpectEqual("the sends are taken", rig.device.PostSends(qp, sends), kRequests);
+    const std::vector<verbs::Completion> done = rig.Completions(rig.cq, 2 * kRequests);
     Expect("all succeed",
-           AllEndWith(rig.Completions(rig.cq, 2 * kRequests), verbs::WcStatus::kSuccess));
+           done.size() == 2 * kRequests && AllEndWith(done, verbs::WcStatus::kSuccess));
     const Bytes memory = rig.device.Read(rig.memory.buffer);
     for (const verbs::SendRequest& send : sends) {
       for (const verbs::Sge& piece : send.gather) {
@@ -58,15 +59,15 @@ void CheckLongLists(Scenario& test, QpType type, bool shared) {
   }
 }
 
-CONFORMANCE_TEST(verbs_lists, on_rc, Verifies(req::kPostLists), Needs(Role::kVerbs)) {
+CONFORMANCE_TEST(verbs_lists, on_rc, Verifies(req::kScatterGather), Needs(Role::kVerbs)) {
   CheckLongLists(test, QpType::kRc, /*shared=*/false);
 }
 
-CONFORMANCE_TEST(verbs_lists, on_ud, Verifies(req::kPostLists), Needs(Role::kVerbs)) {
+CONFORMANCE_TEST(verbs_lists, on_ud, Verifies(req::kScatterGather), Needs(Role::kVerbs)) {
   CheckLongLists(test, QpType::kUd, /*shared=*/false);
 }
 
-CONFORMANCE_TEST(verbs_lists, on_srq, Verifies(req::kPostLists), Needs(Role::kVerbs)) {
+CONFORMANCE_TEST(verbs_lists, on_srq, Verifies(req::kScatterGather), Needs(Role::kVerbs)) {
   CheckLongLists(test, QpType::kRc, /*shared=*/true);
 }
 

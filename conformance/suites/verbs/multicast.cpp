@@ -11,45 +11,63 @@ constexpr Lid kUnusedMlid{0xFFFE};
 Gid GroupNumber(uint64_t number) { return {0xFF12'1BC0'FFFF'0000, Guid(number)}; }
 
 // An adapter gives its own QPs a copy of what it sends to a group, so no switch need know of it.
-size_t CopiesOf(const VerbsRig& rig, const Gid& group, verbs::Cq receive_cq, Qpn sender) {
+void ExpectCopies(const char* check, const VerbsRig& rig, const Gid& group, verbs::Cq receive_cq,
+                  Qpn sender, size_t expected) {
   verbs::SendRequest request = rig.SendTo(kMulticastQp);
   request.ah = rig.NewAh(
       rig.pd, {.port = rig.port.number(), .lid = kUnusedMlid, .global = {{.destination = group}}});
   rig.Post(sender, request);
   rig.Completions(rig.cq, 1);
-  const std::vector<verbs::Completion> copies = rig.Completions(receive_cq, 0);
+  const std::vector<verbs::Completion> copies = rig.Completions(receive_cq, expected);
   for (const verbs::Completion& copy : copies) rig.Post(copy.qp, rig.Receive());
-  return copies.size();
+  ExpectEqual({req::kMulticastAttach, check}, copies.size(), expected);
 }
 
 Qpn NewMember(const VerbsRig& rig, verbs::Cq receive_cq) {
   rig.RequireInfiniband();
   if (rig.device.Query().qps_per_group == 0) NotApplicable("the device has no multicast");
-  const Qpn qp = rig.Looped({verbs::QpType::kUd, rig.pd, rig.cq, receive_cq});
+  verbs::QpPlan plan = rig.Plan(verbs::QpType::kUd);
+  plan.receive_cq = receive_cq;
+  const Qpn qp = rig.Looped(plan);
   rig.Post(qp, rig.Receive());
   rig.Post(qp, rig.Receive());
   return qp;
 }
 
 CONFORMANCE_TEST(verbs_multicast, attach_and_detach,
-                 Verifies(req::kMulticastAttach, req::kAttachedQpStays), Needs(Role::kVerbs)) {
+                 Verifies(req::kMulticastAttach, req::kAttachedQpStays, req::kAttachIsChecked),
+                 Needs(Role::kVerbs)) {
   const VerbsRig rig(test);
   const verbs::Cq cq = rig.NewCq(15);
   const Qpn first = NewMember(rig, cq);
   const Qpn second = NewMember(rig, cq);
+  if (rig.device.Query().qps_per_group < 2) NotApplicable("a group has room for one QP");
   const Gid group = GroupNumber(1);
   for (const Qpn qp : {first, second, first})
-    Expect("a QP can attach, even twice", rig.device.Attach(qp, group, kUnusedMlid));
-  ExpectEqual("each QP gets one copy", CopiesOf(rig, group, cq, first), 2);
-  ExpectEqual("and none of another group", CopiesOf(rig, GroupNumber(2), cq, first), 0);
-  Expect("an RC QP cannot attach",
+    Expect({req::kMulticastAttach, "a QP can attach, even twice"},
+           rig.device.Attach(qp, group, kUnusedMlid));
+  ExpectCopies("each QP gets one copy", rig, group, cq, first, 2);
+  ExpectCopies("and none of another group", rig, GroupNumber(2), cq, first, 0);
+  Expect({req::kMulticastAttach, "an RC QP cannot attach"},
          !rig.device.Attach(rig.NewQp(rig.Plan(verbs::QpType::kRc)), group, kUnusedMlid));
   if (!Expect({req::kAttachedQpStays, "an attached QP stays"}, !rig.device.DestroyQp(second)))
     return;
-  Expect("a QP can detach", rig.device.Detach(second, group, kUnusedMlid));
-  Expect("but only once", !rig.device.Detach(second, group, kUnusedMlid));
-  ExpectEqual("the other still gets its copy", CopiesOf(rig, group, cq, first), 1);
+  Expect({req::kMulticastAttach, "a QP can detach"}, rig.device.Detach(second, group, kUnusedMlid));
+  Expect({req::kAttachIsChecked, "but only once"}, !rig.device.Detach(second, group, kUnusedMlid));
+  ExpectCopies("the other still gets its copy", rig, group, cq, first, 1);
   Expect({req::kAttachedQpStays, "a detached QP goes"}, rig.device.DestroyQp(second));
+}
+
+// Attaches the QP to this many groups, or to as many as the device has room for.
+std::vector<Gid> AttachToGroups(Scenario& test, const VerbsRig& rig, Qpn qp, size_t most) {
+  std::vector<Gid> groups;
+  while (groups.size() < most) {
+    const Gid group = GroupNumber(test.Random(1, ~uint64_t{0}));
+    if (!rig.device.Attach(qp, group, kUnusedMlid)) break;
+    groups.push_back(group);
+  }
+  Given({req::kMulticastAttach, "the QP can attach"}, !groups.empty());
+  return groups;
 }
 
 // So many that some share a place in any hash table of the usual size.
@@ -58,16 +76,11 @@ CONFORMANCE_TEST(verbs_multicast, many_groups, Verifies(req::kMulticastAttach),
   const VerbsRig rig(test);
   const verbs::Cq cq = rig.NewCq(15);
   const Qpn qp = NewMember(rig, cq);
-  std::vector<Gid> groups(100);
-  for (Gid& group : groups) {
-    group = GroupNumber(test.Random(1, ~uint64_t{0}));
-    Given("the QP can attach", rig.device.Attach(qp, group, kUnusedMlid));
-  }
+  const std::vector<Gid> groups = AttachToGroups(test, rig, qp, 100);
   for (size_t i = 0; i < groups.size(); i += 2)
     Expect("the QP can detach", rig.device.Detach(qp, groups[i], kUnusedMlid));
   for (size_t i = 0; i < groups.size(); ++i)
-    ExpectEqual("only the groups that it is still in reach it", CopiesOf(rig, groups[i], cq, qp),
-                i % 2);
+    ExpectCopies("only the groups that it is still in reach it", rig, groups[i], cq, qp, i % 2);
 }
 
 // Entries leave the head, the middle and the end of their chains, and their places are used again.
@@ -76,20 +89,20 @@ CONFORMANCE_TEST(verbs_multicast, groups_come_and_go, Verifies(req::kMulticastAt
   const VerbsRig rig(test);
   const verbs::Cq cq = rig.NewCq(15);
   const Qpn qp = NewMember(rig, cq);
-  constexpr size_t kAtOnce = 60;
-  std::vector<Gid> groups;
+  std::vector<Gid> groups = AttachToGroups(test, rig, qp, 60);
   for (size_t i = 0; i < 1500; ++i) {
-    groups.push_back(GroupNumber(test.Random(1, ~uint64_t{0})));
-    const bool attached = rig.device.Attach(qp, groups.back(), kUnusedMlid);
-    if (i <= kAtOnce) Given("the device has room for the groups", attached);
-    if (!Expect("the QP can attach", attached)) return;
-    if (groups.size() <= kAtOnce) continue;
-    std::swap(groups[test.Random(0, groups.size() - 1)], groups.back());
-    if (!Expect("the QP can detach", rig.device.Detach(qp, groups.back(), kUnusedMlid))) return;
-    groups.pop_back();
+    Gid& group = groups[test.Random(0, groups.size() - 1)];
+    if (!Expect("the QP can detach", rig.device.Detach(qp, group, kUnusedMlid))) return;
+    // In a table that is nearly full, the new group may find its own place taken.
+    const Gid other = GroupNumber(test.Random(1, ~uint64_t{0}));
+    if (rig.device.Attach(qp, other, kUnusedMlid)) {
+      group = other;
+    } else if (!Expect("the QP can attach", rig.device.Attach(qp, group, kUnusedMlid))) {
+      return;
+    }
   }
   for (const Gid& group : groups)
-    ExpectEqual("each group that it is still in reaches it", CopiesOf(rig, group, cq, qp), 1);
+    ExpectCopies("each group that it is still in reaches it", rig, group, cq, qp, 1);
 }
 
 CONFORMANCE_TEST(verbs_multicast, only_to_groups, Verifies(req::kAttachIsChecked),

@@ -1,4 +1,6 @@
 // Traffic between two adapters. In loopback a device could keep all of it off its link.
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "conformance/rigs/verbs/verbs_rig.h"
@@ -9,8 +11,9 @@ namespace ibconform::suites {
 namespace {
 
 struct Pair {
-  Pair(Scenario& test, verbs::QpType type)
-      : near(WithPeerOpen(test), 0),
+  Pair(Scenario& test, verbs::QpType type) : Pair(test, WithPeerOpen(test), type) {}
+  Pair(Scenario& test, Subnet& subnet, verbs::QpType type)
+      : near(subnet, 0),
         far(near.subnet, 1),
         from(near.NewQp(near.Plan(type))),
         to(far.NewQp(far.Plan(type))) {
@@ -57,7 +60,8 @@ struct Pair {
     request.remote_address = far.memory.address + 4096;
     request.rkey = far.memory.rkey;
     near.Post(from, request);
-    Expect("the request succeeds", near.Outcome() == verbs::WcStatus::kSuccess);
+    Expect({req::kModestRequests, "the request succeeds"},
+           near.Outcome() == verbs::WcStatus::kSuccess);
   }
   bool Agree(size_t length, size_t skipped = 0) const {
     return near.Read(0, length) == far.Read(4096 + skipped, length);
@@ -69,8 +73,7 @@ struct Pair {
   Qpn to;
 };
 
-void CheckSendToPeer(Scenario& test, verbs::QpType type) {
-  const Pair pair(test, type);
+void CheckSendToPeer(const Pair& pair, verbs::QpType type) {
   const bool is_datagram = type == verbs::QpType::kUd;
   const uint32_t skipped = is_datagram ? VerbsRig::kGrhSize : 0;
   const uint32_t length = is_datagram ? 255 : 4001;
@@ -83,13 +86,15 @@ void CheckSendToPeer(Scenario& test, verbs::QpType type) {
   pair.Perform(request);
 
   const std::vector<verbs::Completion> received = pair.far.Completions(pair.far.cq, 1);
-  if (!ExpectEqual("it is received once", received.size(), 1)) return;
-  ExpectEqual("the length is right", received[0].length, skipped + length);
-  Expect("the immediate data arrives", received[0].immediate == request.immediate);
-  Expect("the data arrives", pair.Agree(length, skipped));
+  if (!ExpectEqual({req::kModestRequests, "it is received once"}, received.size(), 1)) return;
+  ExpectEqual({req::kModestRequests, "the length is right"}, received[0].length, skipped + length);
+  Expect({req::kModestRequests, "the immediate data arrives"},
+         received[0].immediate == request.immediate);
+  Expect({req::kModestRequests, "the data arrives"}, pair.Agree(length, skipped));
   if (!is_datagram) return;
-  ExpectEqual("the source QP is told", received[0].source_qp, pair.from);
-  ExpectEqual("the source LID is told", received[0].source_lid, pair.near.address.lid);
+  ExpectEqual({req::kDatagramSource, "the source QP is told"}, received[0].source_qp, pair.from);
+  ExpectEqual({req::kDatagramSource, "the source LID is told"}, received[0].source_lid,
+              pair.near.address.lid);
 }
 
 DERIVED_TESTS(verbs_peer) {
@@ -97,10 +102,30 @@ DERIVED_TESTS(verbs_peer) {
   for (const auto& [type, name] :
        {Service{verbs::QpType::kRc, "rc_send"}, Service{verbs::QpType::kUc, "uc_send"},
         Service{verbs::QpType::kUd, "ud_send"}}) {
-    DeriveTest("verbs_peer", name, Verifies(req::kPostLists),
+    DeriveTest("verbs_peer", name, Verifies(req::kModestRequests, req::kDatagramSource),
                Needs(Role::kVerbs, Hosts(3), Stacks(2)),
-               [kind = type](Scenario& test) { CheckSendToPeer(test, kind); });
+               [kind = type](Scenario& test) { CheckSendToPeer(Pair(test, kind), kind); });
   }
+}
+
+// As on many a real subnet, only the SM is a full member of the default partition. The first key
+// that each port could talk to itself with is one that the other lacks.
+CONFORMANCE_TEST(verbs_peer, without_the_default_key,
+                 Verifies(req::kModestRequests, req::kDatagramSource),
+                 Needs(Role::kVerbs, Hosts(3), Stacks(2), Ability::kFabricControl,
+                       Ability::kSmLifeCycle)) {
+  Subnet& subnet = Pair::WithPeerOpen(test);
+  subnet.stack(subnet.adapter_port(0)).OpenVerbs();
+  const auto guid = [&](size_t adapter) { return subnet.adapter_port(adapter).guid().value(); };
+  subnet.StartSm(
+      subnet.sm_port(),
+      SmSettings().With(setting::kPartitions,
+                        fmt::format("Default=0x7fff: ALL=limited, SELF=full; a=0x11: {:#x}=full; "
+                                    "b=0x22: {:#x}=full; both=0x33: ALL=full;",
+                                    guid(0), guid(1))));
+  subnet.AwaitUp();
+  for (const verbs::QpType type : {verbs::QpType::kRc, verbs::QpType::kUd})
+    CheckSendToPeer(Pair(test, subnet, type), type);
 }
 
 CONFORMANCE_TEST(verbs_peer, rdma, Verifies(req::kRegionProtects),

@@ -35,17 +35,24 @@ CONFORMANCE_TEST(verbs_port, query, Verifies(req::kPortQuery),
          rig.subnet.Poll([&] { return query().state == rig.port.Get(port_info::kPortState); }));
 }
 
-CONFORMANCE_TEST(verbs_port, link_events, Verifies(req::kPortEvents),
+void ExpectTold(const char* check, VerbsRig& rig, verbs::EventType type) {
+  const size_t times = rig.CountEvents(type, rig.port.number());
+  if (Expect({req::kPortEvents, check}, times > 0))
+    ExpectEqual({req::kPortEventsOnce, "it is told once"}, times, 1);
+}
+
+CONFORMANCE_TEST(verbs_port, link_events, Verifies(req::kPortEvents, req::kPortEventsOnce),
                  Needs(Role::kVerbs, Ability::kFabricControl)) {
   VerbsRig rig(test);
   rig.subnet.control().LinkDown(rig.port);
-  ExpectEqual("the port's failure is told", rig.CountEvents(verbs::EventType::kPortError, 1), 1);
+  ExpectTold("the port's failure is told", rig, verbs::EventType::kPortError);
   rig.subnet.control().LinkUp(rig.port);
   rig.subnet.AwaitUp();
-  ExpectEqual("its return is told", rig.CountEvents(verbs::EventType::kPortActive, 1), 1);
+  ExpectTold("its return is told", rig, verbs::EventType::kPortActive);
 }
 
-CONFORMANCE_TEST(verbs_port, sm_events, Verifies(req::kPortEvents),
+CONFORMANCE_TEST(verbs_port, sm_events,
+                 Verifies(req::kPortEvents, req::kPortEventsOnce, req::kPortQuery),
                  Needs(Role::kVerbs, Ability::kSmLifeCycle, Ability::kDeviceChanges)) {
   using enum verbs::EventType;
   VerbsRig rig(test);
@@ -57,15 +64,18 @@ CONFORMANCE_TEST(verbs_port, sm_events, Verifies(req::kPortEvents),
                           .With(port_info::kPhysicalState, 0)
                           .With(port_info::kClientReregister, 0);
   Given("the port takes a Set", sma.Set(info.With(port_info::kClientReregister, 1)));
-  ExpectEqual("ClientReregister is told", rig.CountEvents(kClientReregister, 1), 1);
-  ExpectEqual("the same LID is no news", rig.CountEvents(kLidChange, 1, 0), 0);
+  if (rig.port.Get(port_info::kCapabilityMask) & capability::kClientReregister)
+    ExpectTold("ClientReregister is told", rig, kClientReregister);
+  ExpectEqual({req::kPortEventsOnce, "the same LID is no news"}, rig.CountEvents(kLidChange, 1, 0),
+              0);
   Given("the port takes a Set", sma.Set(info.With(port_info::kLid, 0x777)));
-  ExpectEqual("a new LID is told", rig.CountEvents(kLidChange, 1), 1);
+  ExpectTold("a new LID is told", rig, kLidChange);
   Given("the port takes a Set",
         sma.Set(Record(pkey_table::kLayout).With(pkey_table::kKeys[3], 0x8123)));
-  ExpectEqual("new P_Keys are told", rig.CountEvents(kPKeyChange, 1), 1);
+  ExpectTold("new P_Keys are told", rig, kPKeyChange);
   const verbs::PortStatus status = rig.device.QueryPort(1).value();
-  Expect("Query Port has the news", status.lid == 0x777 && status.pkeys.at(3) == 0x8123);
+  Expect({req::kPortQuery, "Query Port has the news"},
+         status.lid == 0x777 && status.pkeys.at(3) == 0x8123);
 }
 
 }  // namespace

@@ -15,17 +15,26 @@ using verbs::WcStatus;
 
 void CheckPostingIn(Scenario& test, QpState state) {
   const VerbsRig rig(test);
-  for (const QpType type : {QpType::kRc, QpType::kUc, QpType::kUd}) {
+  if (state == QpState::kSqe &&
+      !Expect({req::kSendErrorState, "a failed send leads to SQE"},
+              rig.FailASend(rig.Looped(rig.Plan(QpType::kUd))) == state)) {
+    return;
+  }
+  for (const QpType type : rig.Services()) {
     if (type == QpType::kRc && state == QpState::kSqe) continue;
     const Qpn qp = rig.NewQp(rig.Plan(type));
     rig.Bring(qp, type, state);
     const bool sends = state == QpState::kSqe || state == QpState::kError;
-    ExpectEqual("a send is taken only from RTS on", rig.device.PostSend(qp, rig.SendTo(qp)), sends);
-    if (sends) Expect("the send is flushed", rig.Outcome() == WcStatus::kFlushed);
+    ExpectEqual({req::kPostSendStates, "a send is taken only from RTS on"},
+                rig.device.PostSend(qp, rig.SendTo(qp)), sends);
+    if (sends)
+      Expect({req::kPostSendStates, "the send is flushed"},
+             rig.Outcome(req::kPostSendStates) == WcStatus::kFlushed);
     ExpectEqual({req::kPostReceiveStates, "a receive is taken except in Reset"},
                 rig.device.PostReceive(qp, rig.Receive()), state != QpState::kReset);
+    const size_t flushed = state == QpState::kError ? 1 : 0;
     ExpectEqual({req::kPostReceiveStates, "a receive is flushed only in Error"},
-                rig.Completions(rig.cq, 0).size(), state == QpState::kError);
+                rig.Completions(rig.cq, flushed).size(), flushed);
   }
 }
 
@@ -33,8 +42,10 @@ DERIVED_TESTS(verbs_post) {
   using enum QpState;
   for (const QpState state : {kReset, kInit, kRtr, kSqe, kError}) {
     DeriveTest("verbs_post", "in_" + std::string(NameOfQpState(state)),
-               Verifies(req::kPostSendStates, req::kPostReceiveStates), Needs(Role::kVerbs),
-               [state](Scenario& test) { CheckPostingIn(test, state); });
+               state == kSqe
+                   ? Verifies(req::kPostSendStates, req::kPostReceiveStates, req::kSendErrorState)
+                   : Verifies(req::kPostSendStates, req::kPostReceiveStates),
+               Needs(Role::kVerbs), [state](Scenario& test) { CheckPostingIn(test, state); });
   }
 }
 
@@ -43,7 +54,7 @@ CONFORMANCE_TEST(verbs_post, full_queues, Verifies(req::kPostLists), Needs(Role:
   const VerbsRig rig(test);
   verbs::QpPlan plan = rig.Plan(QpType::kRc);
   plan.receive_cq = rig.NewCq(255);
-  plan.capacity = {.sends = 5, .receives = 5};
+  plan.capacity.sends = plan.capacity.receives = 5;
   const Qpn qp = rig.Looped(plan);
   const verbs::QpCapacity room = rig.device.QueryQp(qp).value().capacity;
   const size_t depth = std::min(room.sends, room.receives);
@@ -69,7 +80,7 @@ CONFORMANCE_TEST(verbs_post, overflow, Verifies(req::kPostLists), Needs(Role::kV
   constexpr size_t kEndless = 1000;
   const VerbsRig rig(test);
   verbs::QpPlan plan = rig.Plan(QpType::kRc);
-  plan.capacity = {.sends = 5, .receives = 5};
+  plan.capacity.sends = plan.capacity.receives = 5;
   const Qpn sender = rig.Looped(plan);
   const Qpn receiver = rig.Looped(plan);
   const verbs::QpCapacity room = rig.device.QueryQp(sender).value().capacity;
@@ -94,7 +105,7 @@ CONFORMANCE_TEST(verbs_post, list_with_bad_request, Verifies(req::kPostLists),
   Expect("only what was taken completes", IdsOf(rig.Completions(rig.cq, 2)) == Sequence(1, 2));
 }
 
-CONFORMANCE_TEST(verbs_post, unsignaled, Verifies(req::kPostLists), Needs(Role::kVerbs)) {
+CONFORMANCE_TEST(verbs_post, unsignaled, Verifies(req::kSignalling), Needs(Role::kVerbs)) {
   const VerbsRig rig(test);
   verbs::QpPlan plan = rig.Plan(QpType::kUd);
   plan.capacity.sends = 4;
@@ -108,7 +119,7 @@ CONFORMANCE_TEST(verbs_post, unsignaled, Verifies(req::kPostLists), Needs(Role::
   }
 }
 
-CONFORMANCE_TEST(verbs_post, inline_data, Verifies(req::kPostLists), Needs(Role::kVerbs)) {
+CONFORMANCE_TEST(verbs_post, inline_data, Verifies(req::kInlineData), Needs(Role::kVerbs)) {
   const VerbsRig rig(test);
   verbs::QpPlan plan = rig.Plan(QpType::kRc);
   plan.capacity.inline_bytes = 60;
@@ -118,10 +129,10 @@ CONFORMANCE_TEST(verbs_post, inline_data, Verifies(req::kPostLists), Needs(Role:
     for (uint8_t& byte : data) byte = static_cast<uint8_t>(test.Random(1, 255));
     rig.Post(qp, rig.Receive());
     rig.Post(qp, verbs::SendRequest{.inline_data = data});
-    for (const verbs::Completion& done : rig.Completions(rig.cq, 2)) {
-      if (done.opcode == verbs::WcOpcode::kReceive)
-        ExpectEqual("the length is right", done.length, size);
-    }
+    const std::vector<verbs::Completion> done = rig.Completions(rig.cq, 2);
+    const auto receive =
+        std::ranges::find(done, verbs::WcOpcode::kReceive, &verbs::Completion::opcode);
+    Expect("the length is right", receive != done.end() && receive->length == size);
     Expect("the data arrives", std::ranges::equal(rig.Read(4096, size), data));
   }
   const Bytes too_much(rig.device.QueryQp(qp).value().capacity.inline_bytes + 1);
@@ -140,7 +151,7 @@ CONFORMANCE_TEST(verbs_post, reset_discards, Verifies(req::kResetDiscards), Need
     rig.Post(other, rig.SendTo(nowhere, id));
     rig.subnet.Watch(kQuietTime);
   }
-  Given("the QP is reset", rig.device.ModifyQp(reset, {.state = QpState::kReset}));
+  Given({req::kQpSteps, "the QP is reset"}, rig.device.ModifyQp(reset, {.state = QpState::kReset}));
   rig.Bring(reset, QpType::kUd, QpState::kRts);
   rig.Post(reset, rig.SendTo(reset, 4));
   Expect("only the other QP's work and the new work complete",
@@ -152,7 +163,7 @@ CONFORMANCE_TEST(verbs_datagram, controlled_q_key, Verifies(req::kControlledQKey
   const VerbsRig rig(test);
   const Qpn qp = rig.Looped(rig.Plan(QpType::kUd));
   const Qpn other = rig.Looped(rig.Plan(QpType::kUd));
-  Given("a QP's Q_Key can be changed",
+  Given({req::kQpSteps, "a QP's Q_Key can be changed"},
         rig.device.ModifyQp(other, {.state = QpState::kRts, .qkey = 0xBAD}));
   const auto completions_of = [&](Qpn destination, uint32_t qkey) {
     verbs::SendRequest request = rig.SendTo(destination);
@@ -171,11 +182,12 @@ CONFORMANCE_TEST(verbs_datagram, address_in_other_pd, Verifies(req::kAhInSamePd)
   const Qpn qp = rig.Looped(rig.Plan(QpType::kUd));
   verbs::SendRequest request = rig.SendTo(qp);
   request.ah = rig.NewAh(rig.NewPd(), rig.address);
-  rig.Post(qp, request);
-  Expect("the send fails", rig.Outcome() == WcStatus::kLocalQpOperation);
+  // A device that sees the fault at once may refuse the request.
+  Expect("the send fails",
+         !rig.device.PostSend(qp, request) || rig.Outcome() == WcStatus::kLocalQpOperation);
 }
 
-// Implementations differ on the send's own status, so that is not judged.
+// Implementations differ on whether the send is taken and on its status, so those are not judged.
 CONFORMANCE_TEST(verbs_datagram, longer_than_mtu, Verifies(req::kOversizedDatagram),
                  Needs(Role::kVerbs)) {
   const VerbsRig rig(test);
@@ -188,7 +200,7 @@ CONFORMANCE_TEST(verbs_datagram, longer_than_mtu, Verifies(req::kOversizedDatagr
   for (const unsigned length : {mtu, mtu + 1}) {
     rig.Post(qp, rig.Receive());
     request.gather = {rig.memory.Part(0, length)};
-    rig.Post(qp, request);
+    rig.device.PostSend(qp, request);
   }
   const std::vector<verbs::Completion> received = rig.Completions(rig.cq, 1);
   if (!ExpectEqual("only the datagram that fits arrives", received.size(), 1)) return;

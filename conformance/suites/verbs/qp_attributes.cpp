@@ -19,27 +19,30 @@ CONFORMANCE_TEST(verbs_qp, query, Verifies(req::kQpQuery), Needs(Role::kVerbs)) 
                                   .lid = Lid(0x1234),
                                   .sl = 9,
                                   .global = {{{0xFEC0ULL << 48, Guid(7)}, 0, 0x5A, 0xABCDE, 3}}};
+  const verbs::Limits limits = rig.device.Query();
   const verbs::QpAttributes rtr{.state = QpState::kRtr,
                                 .path = path,
                                 .path_mtu = verbs::Mtu::k512,
                                 .receive_psn = Psn(0xABCDEF),
                                 .min_rnr_timer = 17,
-                                .responder_resources = 2,
+                                .responder_resources = std::min(2U, limits.responder_resources),
                                 .destination_qp = Qpn(0xFEDCBA)};
   const verbs::QpAttributes rts{.state = QpState::kRts,
                                 .timeout = 19,
                                 .retry_count = 3,
                                 .rnr_retry = 5,
-                                .initiator_depth = 4,
+                                .initiator_depth = std::min(4U, limits.initiator_depth),
                                 .send_psn = Psn(0x876543)};
-  Given("the QP connects", rig.device.ModifyQp(qp, rtr) && rig.device.ModifyQp(qp, rts));
+  Given({req::kQpSteps, "the QP connects"},
+        rig.device.ModifyQp(qp, rtr) && rig.device.ModifyQp(qp, rts));
   const verbs::QpAttributes got = rig.device.QueryQp(qp).value().attributes;
   Expect("the path is kept", got.path == path && got.path_mtu == rtr.path_mtu);
   Expect("the peer is kept", got.destination_qp == rtr.destination_qp);
   Expect("the PSNs are kept", got.receive_psn == rtr.receive_psn && got.send_psn == rts.send_psn);
   Expect("the timers are kept", got.min_rnr_timer == 17 && got.timeout == 19);
   Expect("the retry counts are kept", got.retry_count == 3 && got.rnr_retry == 5);
-  Expect("the depths are kept", got.responder_resources >= 2 && got.initiator_depth >= 4);
+  Expect("the depths are kept", got.responder_resources >= rtr.responder_resources &&
+                                    got.initiator_depth >= rts.initiator_depth);
   Expect("the rights are kept", got.access == verbs::access::kRemote);
 }
 
@@ -157,7 +160,7 @@ CONFORMANCE_TEST(verbs_qp, changes_while_drained, Verifies(req::kQpQuery, req::k
   change("alternate", &QpAttributes::alternate,
          verbs::AlternatePath{
              {.port = rig.port.number(), .lid = Lid(0x1357), .sl = 4}, rig.pkey_index, 31});
-  Expect("the QP is still in SQD", rig.StateOf(qp) == QpState::kSqd);
+  Expect({req::kQpStepLimits, "the QP is still in SQD"}, rig.StateOf(qp) == QpState::kSqd);
 }
 
 // What comes of an operation on a region that allows all, if the responder has these attributes.
@@ -169,7 +172,8 @@ bool Permits(const VerbsRig& rig, verbs::Opcode opcode, unsigned access, uint8_t
   QpAttributes rtr = rig.StepTo(QpState::kRtr, QpType::kRc, requester);
   init.access = access;
   rtr.responder_resources = resources;
-  Given("the responder connects",
+  // A device may refuse to be left without resources.
+  Given({resources > 0 ? req::kQpSteps : req::kQpNeedsResources, "the responder connects"},
         rig.device.ModifyQp(responder, init) && rig.device.ModifyQp(responder, rtr) &&
             rig.device.ModifyQp(responder, rig.StepTo(QpState::kRts, QpType::kRc, requester)));
   rig.Post(requester, verbs::SendRequest{.opcode = opcode,
@@ -188,8 +192,9 @@ CONFORMANCE_TEST(verbs_qp, remote_rights, Verifies(req::kQpRights, req::kQpNeeds
                                       Right{kRdmaRead, verbs::access::kRemoteRead},
                                       Right{kFetchAdd, verbs::access::kRemoteAtomic}}) {
     if (opcode == kFetchAdd && !rig.device.Query().atomics) continue;
-    Expect("the one right is enough", Permits(rig, opcode, right, 1));
-    Expect("all other rights are not", !Permits(rig, opcode, verbs::access::kRemote & ~right, 1));
+    Expect({req::kQpRights, "the one right is enough"}, Permits(rig, opcode, right, 1));
+    Expect({req::kQpRights, "all other rights are not"},
+           !Permits(rig, opcode, verbs::access::kRemote & ~right, 1));
     ExpectEqual({req::kQpNeedsResources, "only a write needs no responder resources"},
                 Permits(rig, opcode, right, 0), opcode == kRdmaWrite);
   }
@@ -198,7 +203,7 @@ CONFORMANCE_TEST(verbs_qp, remote_rights, Verifies(req::kQpRights, req::kQpNeeds
 CONFORMANCE_TEST(verbs_qp, rights_can_be_changed, Verifies(req::kQpRights), Needs(Role::kVerbs)) {
   const VerbsRig rig(test);
   const Qpn qp = rig.Looped(rig.Plan(QpType::kRc));
-  Given("the QP takes new rights",
+  Given({req::kQpSteps, "the QP takes new rights"},
         rig.device.ModifyQp(qp, {.state = QpState::kRts, .access = verbs::access::kRemoteRead}));
   for (const verbs::Opcode opcode : {verbs::Opcode::kRdmaRead, verbs::Opcode::kRdmaWrite}) {
     rig.Post(qp, verbs::SendRequest{.opcode = opcode,
@@ -216,7 +221,7 @@ CONFORMANCE_TEST(verbs_qp, works_again_after_reset, Verifies(req::kResetDiscards
   const VerbsRig rig(test);
   verbs::QpPlan plan = rig.Plan(QpType::kRc);
   plan.receive_cq = rig.NewCq(15);
-  plan.capacity = {.sends = 3, .receives = 3};
+  plan.capacity.sends = plan.capacity.receives = 3;
   const Qpn qp = rig.NewQp(plan);
   for (uint64_t id = 1; id <= 6; ++id) {
     rig.Bring(qp, QpType::kRc, QpState::kRts);
@@ -229,7 +234,7 @@ CONFORMANCE_TEST(verbs_qp, works_again_after_reset, Verifies(req::kResetDiscards
            rig.device.PostReceives(qp, {rig.Receive(100), rig.Receive(101)}) == 2 &&
                rig.device.PostSend(qp, rig.SendTo(qp, 100)));
     rig.subnet.Watch(kQuietTime);
-    Given("the QP is reset", rig.device.ModifyQp(qp, {.state = QpState::kReset}));
+    Given({req::kQpSteps, "the QP is reset"}, rig.device.ModifyQp(qp, {.state = QpState::kReset}));
     // Whether these stay is for verbs.post.reset_discards to judge.
     rig.Completions(plan.send_cq, 0);
     rig.Completions(plan.receive_cq, 0);

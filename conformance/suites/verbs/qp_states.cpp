@@ -24,20 +24,38 @@ struct Move {
   QpState to;
 };
 
+// Devices differ in whether they have SQD and SQE.
+req::Rule RuleOfLegal(const Move& move) {
+  if (move.from == QpState::kSqe) return req::kSendErrorState;
+  if (move.from == QpState::kSqd || move.to == QpState::kSqd) return req::kSendQueueDrains;
+  return req::kQpSteps;
+}
+
 // Tries the move on a new QP. One that is refused must leave the QP where it was.
-bool Takes(const VerbsRig& rig, const Move& move, std::string_view names) {
+void ExpectAnswer(const Check& check, const VerbsRig& rig, const Move& move, std::string_view names,
+                  bool expected) {
   const Qpn qp = rig.NewQp(rig.Plan(move.type));
   rig.Bring(qp, move.type, move.from);
   verbs::QpAttributes attributes = rig.Attributes(names, move.from, qp);
   attributes.state = move.to;
   const bool taken = rig.device.ModifyQp(qp, attributes);
-  Expect("the QP is in the state that the answer implies",
+  Expect({*check.requirement, "the QP is in the state that the answer implies"},
          rig.StateOf(qp) == (taken ? move.to : move.from));
-  return taken;
+  Expect(check, taken == expected);
+}
+
+void ExpectTaken(const Check& check, const VerbsRig& rig, const Move& move,
+                 std::string_view names) {
+  ExpectAnswer(check, rig, move, names, /*expected=*/true);
+}
+
+void ExpectNotTaken(const Check& check, const VerbsRig& rig, const Move& move,
+                    std::string_view names) {
+  ExpectAnswer(check, rig, move, names, /*expected=*/false);
 }
 
 void CheckLegal(const VerbsRig& rig, const Move& move, const QpStep& step) {
-  Expect("the step is taken", Takes(rig, move, step.required));
+  ExpectTaken({RuleOfLegal(move), "the step is taken"}, rig, move, step.required);
   const std::string required = fmt::format(" {}", step.required);
   const std::string optional = fmt::format(" {}", step.optional);
   for (const std::string_view name : kQpAttributeNames) {
@@ -45,23 +63,24 @@ void CheckLegal(const VerbsRig& rig, const Move& move, const QpStep& step) {
     const bool needs_migration = name == "alternate" || name == "migration";
     if (const size_t at = required.find(word); at != std::string::npos) {
       const std::string others = std::string(required).erase(at, word.size() - 1);
-      Expect(fmt::format("{} is required", name), !Takes(rig, move, others));
+      ExpectNotTaken({RuleOfLegal(move), fmt::format("{} is required", name)}, rig, move, others);
     } else if (optional.find(word) == std::string::npos) {
-      Expect({req::kQpStepLimits, fmt::format("{} is forbidden", name)},
-             !Takes(rig, move, required + word));
+      ExpectNotTaken({req::kQpStepLimits, fmt::format("{} is forbidden", name)}, rig, move,
+                     required + word);
     } else if (!needs_migration || rig.device.Query().path_migration) {
-      Expect({req::kQpStepLimits, fmt::format("{} is allowed", name)},
-             Takes(rig, move, required + word));
+      ExpectTaken({req::kQpStepLimits, fmt::format("{} is allowed", name)}, rig, move,
+                  required + word);
     }
   }
 }
 
 // It is tried with the attributes of each legal step to the same state.
 void CheckIllegal(const VerbsRig& rig, const Move& move, const QpStep& names) {
-  Expect("the step is refused", !Takes(rig, move, ""));
+  const Check check(req::kQpStepLimits, "the step is refused");
+  ExpectNotTaken(check, rig, move, "");
   for (const QpStep& step : kQpSteps) {
     if (step.service == names.service && step.to == names.to)
-      Expect("the step is refused", !Takes(rig, move, step.required));
+      ExpectNotTaken(check, rig, move, step.required);
   }
 }
 
@@ -75,7 +94,7 @@ void DeriveMove(const Move& move, std::string_view service) {
     legal = true;
   }
   DeriveTest("verbs_step", fmt::format("{}_{}_to_{}", service, step.from, step.to),
-             legal ? Verifies(req::kQpSteps, req::kQpStepLimits) : Verifies(req::kQpStepLimits),
+             legal ? Verifies(RuleOfLegal(move), req::kQpStepLimits) : Verifies(req::kQpStepLimits),
              Needs(Role::kVerbs), [=](Scenario& test) {
                (legal ? CheckLegal : CheckIllegal)(VerbsRig(test), move, step);
              });
@@ -94,21 +113,23 @@ DERIVED_TESTS(verbs_step) {
 
 CONFORMANCE_TEST(verbs_qp, starts_in_reset, Verifies(req::kQpStartsInReset), Needs(Role::kVerbs)) {
   const VerbsRig rig(test);
-  for (const QpType type : {QpType::kRc, QpType::kUc, QpType::kUd})
+  for (const QpType type : rig.Services())
     Expect("a new QP is in Reset", rig.StateOf(rig.NewQp(rig.Plan(type))) == QpState::kReset);
 }
 
 CONFORMANCE_TEST(verbs_qp, drains, Verifies(req::kSendQueueDrains), Needs(Role::kVerbs)) {
   VerbsRig rig(test);
   const Qpn qp = rig.Looped(rig.Plan(QpType::kUd));
-  Given("the QP goes to SQD",
-        rig.device.ModifyQp(qp, {.state = QpState::kSqd, .notify_when_drained = true}));
+  if (!Expect("the QP goes to SQD",
+              rig.device.ModifyQp(qp, {.state = QpState::kSqd, .notify_when_drained = true})))
+    return;
   ExpectEqual("it tells once that it has drained",
               rig.CountEvents(verbs::EventType::kSendQueueDrained, qp), 1);
-  rig.Post(qp, rig.SendTo(qp));
-  Expect("a new send waits", rig.Completions(rig.cq, 0).empty());
-  Given("the QP goes back to RTS", rig.device.ModifyQp(qp, {.state = QpState::kRts}));
-  Expect("the send then goes", rig.Outcome() == verbs::WcStatus::kSuccess);
+  if (!Expect("a new send waits",
+              rig.device.PostSend(qp, rig.SendTo(qp)) && rig.Completions(rig.cq, 0).empty()))
+    return;
+  if (!Expect("the QP goes back to RTS", rig.device.ModifyQp(qp, {.state = QpState::kRts}))) return;
+  Expect("the send then goes", rig.Outcome(req::kSendQueueDrains) == verbs::WcStatus::kSuccess);
 }
 
 }  // namespace

@@ -1,4 +1,6 @@
 // Completion queues and shared receive queues.
+#include <set>
+
 #include "conformance/rigs/verbs/verbs_rig.h"
 #include "conformance/spec/requirements/verbs.h"
 #include "conformance/spec/requirements/verbs_qp.h"
@@ -25,14 +27,20 @@ struct Inbox {
     }
   }
   void Arm(bool solicited_only) const {
-    Given("a CQ can be armed", rig.device.Arm(cq, solicited_only));
+    Given({req::kCqArming, "a CQ can be armed"}, rig.device.Arm(cq, solicited_only));
   }
-  size_t NotificationsOf(size_t count, bool solicited = false) {
-    Deliver(count, solicited);
-    rig.Completions(cq, count);
+  void ExpectNotifications(const Check& check, size_t expected, size_t messages,
+                           bool solicited = false) {
+    Deliver(messages, solicited);
     size_t notifications = 0;
-    while (rig.device.TakeNotification() == cq) ++notifications;
-    return notifications;
+    const auto gather = [&] {
+      while (rig.device.TakeNotification() == cq) ++notifications;
+      return notifications >= expected;
+    };
+    rig.subnet.Poll(gather);
+    rig.Completions(cq, messages);
+    gather();
+    ExpectEqual(check, notifications, expected);
   }
 
   const VerbsRig& rig;
@@ -44,18 +52,19 @@ struct Inbox {
 CONFORMANCE_TEST(verbs_cq, arming, Verifies(req::kCqArming), Needs(Role::kVerbs)) {
   const VerbsRig rig(test);
   Inbox inbox(rig, 15);
-  ExpectEqual("a new CQ is not armed", inbox.NotificationsOf(1), 0);
+  inbox.ExpectNotifications("a new CQ is not armed", 0, /*messages=*/1);
   inbox.Arm(false);
-  ExpectEqual("an armed CQ notifies once", inbox.NotificationsOf(3), 1);
+  inbox.ExpectNotifications("an armed CQ notifies once", 1, /*messages=*/3);
   inbox.Arm(true);
-  ExpectEqual("armed for solicited ones, it lets others pass", inbox.NotificationsOf(2), 0);
-  ExpectEqual("and notifies of a solicited one", inbox.NotificationsOf(1, true), 1);
+  inbox.ExpectNotifications("armed for solicited ones, it lets others pass", 0, /*messages=*/2);
+  inbox.ExpectNotifications("and notifies of a solicited one", 1, /*messages=*/1,
+                            /*solicited=*/true);
   inbox.Arm(false);
   inbox.Arm(true);
-  ExpectEqual("an arming is not weakened", inbox.NotificationsOf(1), 1);
+  inbox.ExpectNotifications("an arming is not weakened", 1, /*messages=*/1);
   inbox.Arm(true);
   inbox.Arm(false);
-  ExpectEqual("an arming can be widened", inbox.NotificationsOf(1), 1);
+  inbox.ExpectNotifications("an arming can be widened", 1, /*messages=*/1);
 }
 
 CONFORMANCE_TEST(verbs_cq, overrun, Verifies(req::kCqOverrun), Needs(Role::kVerbs)) {
@@ -72,6 +81,7 @@ CONFORMANCE_TEST(verbs_cq, overrun, Verifies(req::kCqOverrun), Needs(Role::kVerb
 // From each place in the ring, so that the unread entries wrap in some.
 CONFORMANCE_TEST(verbs_cq, resize, Verifies(req::kCqResize), Needs(Role::kVerbs)) {
   const VerbsRig rig(test);
+  if (!rig.device.ResizeCq(rig.NewCq(7), 31)) NotApplicable("the device does not resize CQs");
   for (const uint32_t size : {3, 31}) {
     for (size_t read = 0; read < 8; ++read) {
       Inbox inbox(rig, 7);
@@ -108,9 +118,9 @@ struct SharedInbox {
       : rig(its_rig), srq(rig.NewSrq(depth)), cq(rig.NewCq(63)) {}
 
   Qpn NewQp() const { return rig.Looped({verbs::QpType::kUd, rig.pd, rig.cq, cq, srq}); }
-  void Fill(uint64_t first, size_t count) const {
+  void Fill(uint64_t first, size_t count, req::Rule rule = req::kModestRequests) const {
     for (const uint64_t id : Sequence(first, count))
-      Expect("the SRQ has room", rig.device.PostSrqReceives(srq, {rig.Receive(id)}) == 1);
+      Expect({rule, "the SRQ has room"}, rig.device.PostSrqReceives(srq, {rig.Receive(id)}) == 1);
   }
   void Deliver(Qpn qp) const {
     rig.Post(qp, rig.SendTo(qp));
@@ -122,18 +132,24 @@ struct SharedInbox {
   verbs::Cq cq;
 };
 
-CONFORMANCE_TEST(verbs_srq, shared, Verifies(req::kPostLists), Needs(Role::kVerbs)) {
+CONFORMANCE_TEST(verbs_srq, shared, Verifies(req::kSrqIsShared, req::kSrqKeepsOrder),
+                 Needs(Role::kVerbs)) {
   const VerbsRig rig(test);
   const SharedInbox inbox(rig, 3);
   const std::array qps{inbox.NewQp(), inbox.NewQp()};
 
   inbox.Fill(0, 2);
+  std::set<uint64_t> unused{0, 1};
   for (const uint64_t id : Sequence(0, 12)) {
     inbox.Fill(id + 2, 1);
+    unused.insert(id + 2);
     inbox.Deliver(qps[id % 2]);
     const std::vector<verbs::Completion> done = rig.Completions(inbox.cq, 1);
-    Expect("the oldest receive completes, on the QP that got the message",
-           done.size() == 1 && done[0].id == id && done[0].qp == qps[id % 2]);
+    const char* const check = "the oldest receive completes, on the QP that got the message";
+    if (!Expect({req::kSrqIsShared, check},
+                done.size() == 1 && done[0].qp == qps[id % 2] && unused.erase(done[0].id) == 1))
+      return;
+    ExpectEqual({req::kSrqKeepsOrder, check}, done[0].id, id);
   }
 }
 
@@ -151,9 +167,9 @@ CONFORMANCE_TEST(verbs_srq, destroyed_qp_frees_receives, Verifies(req::kResetDis
   const uint32_t depth = rig.device.QuerySrq(inbox.srq).value().depth;
   for (uint32_t round = 0; round < depth + 2; ++round) {
     const Qpn qp = inbox.NewQp();
-    inbox.Fill(round, 1);
+    inbox.Fill(round, 1, req::kResetDiscards);
     inbox.Deliver(qp);
-    Given("the QP can be destroyed", rig.device.DestroyQp(qp));
+    Given({req::kInUse, "the QP can be destroyed"}, rig.device.DestroyQp(qp));
     rig.Completions(inbox.cq, 0);
   }
 }
@@ -163,7 +179,7 @@ CONFORMANCE_TEST(verbs_srq, limit, Verifies(req::kSrqLimit), Needs(Role::kVerbs)
   const SharedInbox inbox(rig, 8);
   const Qpn qp = inbox.NewQp();
   inbox.Fill(0, 5);
-  Given("a limit can be set", rig.device.SetSrqLimit(inbox.srq, 3));
+  Given({req::kSrqLimit, "a limit can be set"}, rig.device.SetSrqLimit(inbox.srq, 3));
   ExpectEqual("the limit can be read", rig.device.QuerySrq(inbox.srq).value().limit, 3);
   for (int left = 4; left >= 0; --left) {
     inbox.Deliver(qp);
@@ -179,7 +195,8 @@ CONFORMANCE_TEST(verbs_srq, last_wqe, Verifies(req::kSrqLastWqe), Needs(Role::kV
   const SharedInbox inbox(rig, 4);
   const Qpn qp = inbox.NewQp();
   inbox.Fill(0, 2);
-  Given("the QP goes to Error", rig.device.ModifyQp(qp, {.state = verbs::QpState::kError}));
+  Given({req::kQpSteps, "the QP goes to Error"},
+        rig.device.ModifyQp(qp, {.state = verbs::QpState::kError}));
   ExpectEqual("the event comes once", rig.CountEvents(EventType::kLastWqeReached, qp), 1);
   Expect("the SRQ's receives are not flushed", rig.Completions(inbox.cq, 0).empty());
 }

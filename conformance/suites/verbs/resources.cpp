@@ -9,15 +9,16 @@ namespace {
 
 namespace rights = verbs::access;
 
-// Returns the status of an RDMA operation between two regions, on a new QP.
+// Returns the status of an RDMA operation between two regions, on a new QP. A device may check the
+// local key at once, and refuse the request.
 verbs::WcStatus Transfer(const VerbsRig& rig, verbs::Opcode opcode, const verbs::Sge& local,
                          const verbs::Mr& remote, uint64_t offset = 0) {
-  rig.Post(rig.Looped(rig.Plan(verbs::QpType::kRc)),
-           verbs::SendRequest{.opcode = opcode,
-                              .gather = {local},
-                              .remote_address = remote.address + offset,
-                              .rkey = remote.rkey});
-  return rig.Outcome();
+  const bool taken = rig.device.PostSend(rig.Looped(rig.Plan(verbs::QpType::kRc)),
+                                         {.opcode = opcode,
+                                          .gather = {local},
+                                          .remote_address = remote.address + offset,
+                                          .rkey = remote.rkey});
+  return taken ? rig.Outcome() : verbs::WcStatus::kLocalProtection;
 }
 
 CONFORMANCE_TEST(verbs_region, remote_access, Verifies(req::kRegionProtects), Needs(Role::kVerbs)) {
@@ -38,7 +39,7 @@ CONFORMANCE_TEST(verbs_region, remote_access, Verifies(req::kRegionProtects), Ne
            denied(opcode, rig.NewRegion(rig.pd, rights::kAll & ~right)));
     Expect("another PD is closed", denied(opcode, rig.NewRegion(rig.NewPd(), rights::kAll)));
     Expect("the bytes past the end are closed", denied(opcode, region, region.buffer.size));
-    Given("the region can be deregistered", rig.device.Deregister(region));
+    Given({req::kInUse, "the region can be deregistered"}, rig.device.Deregister(region));
     Expect("an old key opens nothing", denied(opcode, region));
   }
 }
@@ -49,12 +50,12 @@ CONFORMANCE_TEST(verbs_region, local_access, Verifies(req::kRegionProtects, req:
   const VerbsRig rig(test);
   const auto expect_closed = [&](const char* check, verbs::Opcode opcode, const verbs::Sge& local) {
     const verbs::WcStatus status = Transfer(rig, opcode, local, rig.memory);
-    if (!Expect(check, status != verbs::WcStatus::kSuccess)) return;
+    if (!Expect({req::kRegionProtects, check}, status != verbs::WcStatus::kSuccess)) return;
     Expect({req::kProtectionStatus, "the status is a local protection error"},
            status == verbs::WcStatus::kLocalProtection, check);
   };
   const verbs::Mr read_only = rig.NewRegion(rig.pd, 0);
-  Expect("any region can be read",
+  Expect({req::kRegionProtects, "any region can be read"},
          Transfer(rig, kRdmaWrite, read_only.Part(0, 8), rig.memory) == verbs::WcStatus::kSuccess);
   expect_closed("writing needs the right", kRdmaRead, read_only.Part(0, 8));
   expect_closed("another PD is closed", kRdmaWrite,
@@ -97,7 +98,7 @@ CONFORMANCE_TEST(verbs_destroy, pd_in_use, Verifies(req::kInUse), Needs(Role::kV
   const verbs::Mr region = rig.NewRegion(pd, 0);
   if (!Expect("a PD with a region stays", !rig.device.DeallocatePd(pd))) return;
   const Qpn qp = rig.NewQp({verbs::QpType::kRc, pd, rig.cq, rig.cq});
-  Given("the region can be deregistered", rig.device.Deregister(region));
+  Given({req::kInUse, "the region can be deregistered"}, rig.device.Deregister(region));
   if (!Expect("a PD with a QP stays", !rig.device.DeallocatePd(pd))) return;
   Expect("an empty PD goes", rig.device.DestroyQp(qp) && rig.device.DeallocatePd(pd));
 }

@@ -16,7 +16,7 @@ struct WindowScene : VerbsRig {
   verbs::Mw NewWindow(verbs::Pd domain) const {
     if (!device.Query().windows) NotApplicable("the device has no memory windows");
     const std::optional<verbs::Mw> made = device.AllocateWindow(domain);
-    Given("a window can be made", made.has_value());
+    Given({req::kLimitsAreTrue, "a window can be made"}, made.has_value());
     return *made;
   }
 
@@ -30,7 +30,8 @@ struct WindowScene : VerbsRig {
 
   verbs::Mr Bind(const verbs::Sge& part, unsigned access = verbs::access::kRemote) const {
     const std::optional<verbs::Mr> view = TryBind({1, window, part, access}, pd);
-    if (!Expect("a valid bind succeeds", view.has_value())) StopAfterFailure();
+    if (!Expect({req::kWindowProtects, "a valid bind succeeds"}, view.has_value()))
+      StopAfterFailure();
     return *view;
   }
 
@@ -80,11 +81,11 @@ CONFORMANCE_TEST(verbs_window, closed_to_other_pd, Verifies(req::kWindowProtects
   const verbs::Pd other = scene.NewPd();
   const verbs::Sge part = scene.NewRegion(other, WindowScene::kBindable).Part(0, 64);
   const auto view = scene.TryBind({1, scene.NewWindow(other), part, verbs::access::kRemote}, other);
-  Given("a window of another PD can be bound", view.has_value());
+  Given({req::kWindowProtects, "a window of another PD can be bound"}, view.has_value());
   Expect("a QP of this PD does not reach it", !scene.Opens(*view));
 }
 
-CONFORMANCE_TEST(verbs_window, bind_completes_in_order, Verifies(req::kBindRevokes),
+CONFORMANCE_TEST(verbs_window, bind_completes_in_order, Verifies(req::kBindKeepsOrder),
                  Needs(Role::kVerbs)) {
   const WindowScene scene(test);
   const Qpn qp = scene.Looped(scene.Plan(verbs::QpType::kRc));
@@ -95,7 +96,7 @@ CONFORMANCE_TEST(verbs_window, bind_completes_in_order, Verifies(req::kBindRevok
                                     .rkey = scene.memory.rkey});
   const auto key = scene.device.PostBind(
       qp, {2, scene.window, scene.region.Part(0, 64), verbs::access::kRemote});
-  Given("a bind can be posted", key.has_value());
+  Given({req::kBindKeepsOrder, "a bind can be posted"}, key.has_value());
   scene.Post(qp, verbs::SendRequest{.id = 3,
                                     .opcode = verbs::Opcode::kRdmaRead,
                                     .gather = {scene.memory.Part(0, 8)},
@@ -107,18 +108,21 @@ CONFORMANCE_TEST(verbs_window, bind_completes_in_order, Verifies(req::kBindRevok
   Expect("its completion says what it was", all[1].opcode == verbs::WcOpcode::kBind);
 }
 
-CONFORMANCE_TEST(verbs_window, rebinding_revokes, Verifies(req::kBindRevokes),
+CONFORMANCE_TEST(verbs_window, rebinding_revokes,
+                 Verifies(req::kBindRevokes, req::kWindowProtects, req::kWindowHoldsItsPlace),
                  Needs(Role::kVerbs)) {
   const WindowScene scene(test);
   const verbs::Mr first = scene.Bind(scene.region.Part(0, 64));
   const verbs::Mr second = scene.Bind(scene.region.Part(0, 64));
-  Expect("the old key is closed", !scene.Opens(first));
-  Expect("the new key is open", scene.Opens(second));
+  Expect({req::kBindRevokes, "the old key is closed"}, !scene.Opens(first));
+  Expect({req::kWindowProtects, "the new key is open"}, scene.Opens(second));
   const verbs::Mr none = scene.Bind(scene.region.Part(0, 0));
-  Expect("a bind with no length closes the window", !scene.Opens(second) && !scene.Opens(none));
+  Expect({req::kBindRevokes, "a bind with no length closes the window"},
+         !scene.Opens(second) && !scene.Opens(none));
   const verbs::Mr last = scene.Bind(scene.region.Part(0, 64));
-  Given("a bound window can be freed", scene.device.DeallocateWindow(scene.window));
-  Expect("a freed window is closed", !scene.Opens(last));
+  Given({req::kWindowHoldsItsPlace, "a bound window can be freed"},
+        scene.device.DeallocateWindow(scene.window));
+  Expect({req::kWindowHoldsItsPlace, "a freed window is closed"}, !scene.Opens(last));
 }
 
 CONFORMANCE_TEST(verbs_window, holds_region_and_pd, Verifies(req::kWindowHoldsItsPlace),
@@ -133,7 +137,8 @@ CONFORMANCE_TEST(verbs_window, holds_region_and_pd, Verifies(req::kWindowHoldsIt
   const verbs::Mr view = scene.Bind(scene.region.Part(0, 64));
   const bool stays = !scene.device.Deregister(scene.region);
   ExpectEqual("the window is open just as long as the region is there", scene.Opens(view), stays);
-  Given("a bound window can be freed", scene.device.DeallocateWindow(scene.window));
+  Given({req::kWindowHoldsItsPlace, "a bound window can be freed"},
+        scene.device.DeallocateWindow(scene.window));
   if (stays) Expect("then the region can go", scene.device.Deregister(scene.region));
 }
 
