@@ -44,8 +44,7 @@ class RecordBytes {
   RecordBytes(const Inspection& inspection, size_t stride)
       : data_(Slice(inspection.payload, sa::kData)),
         start_((SegmentOf(inspection) - 1) * kSaDataSize),
-        stride_(stride),
-        used_(kSaDataSize) {
+        stride_(stride) {
     if (inspection.Get(spec::mad::kStatus) != 0 || stride == 0) {
       used_ = 0;
     } else if (IsRmpp(inspection) && EndsResponse(inspection)) {
@@ -70,7 +69,7 @@ class RecordBytes {
   ByteView data_;
   size_t start_;
   size_t stride_;
-  size_t used_;
+  size_t used_ = kSaDataSize;
 };
 
 // `own` is the record of the request, whose fields an answer may echo.

@@ -61,7 +61,8 @@ Baseline Baseline::Read(const std::filesystem::path& file) {
         baseline.entries_[item.key()] = {VerdictIn(known.at("verdict")), known.at("checks")};
         if (!known.value("reason", Json("")).is_string())
           throw std::runtime_error("\"reason\" must be a text");
-        if (const Json cause = known.value("cause", Json()); cause.is_string() && cause != "")
+        const Json cause = known.value("cause", Json());
+        if (cause.is_string() && !cause.get<std::string>().empty())
           baseline.causes_[item.key()] = cause;
       });
     }

@@ -49,11 +49,12 @@ std::vector<Cause> ByCause(const Report& report) {
     (found == causes.end() ? causes.emplace_back(Cause{known->second}) : *found)
         .tests.push_back(&test);
   }
-  std::ranges::stable_sort(causes, std::greater{}, [](const Cause& cause) {
+  std::ranges::sort(causes, {}, [](const Cause& cause) {
     const auto fails = [](const TestResult* test) {
       return test->outcome.verdict == Verdict::kFail;
     };
-    return std::pair(std::ranges::any_of(cause.tests, fails), cause.tests.size());
+    return std::tuple(std::ranges::none_of(cause.tests, fails), -std::ssize(cause.tests),
+                      cause.name);
   });
   return causes;
 }
