@@ -119,7 +119,7 @@ std::optional<Change> Baseline::Difference(const TestResult& test) const {
   const Verdict now = test.outcome.verdict;
   const auto found = entries_.find(test.id);
   if (now == Verdict::kNotApplicable) {
-    if (found == entries_.end()) return std::nullopt;
+    if (found == entries_.end() || Holds(found->second, test, grading_)) return std::nullopt;
     return Change{test.id, "no longer runs"};
   }
   const Pin before = found == entries_.end() ? Pin{} : found->second;

@@ -14,7 +14,8 @@ struct CheckOfTest {
 };
 
 // Grading 1 asked more here than any source does. Such a check is gone, or easier to meet.
-constexpr std::array<CheckOfTest, 5> kRelaxed{{
+constexpr std::array<CheckOfTest, 6> kRelaxed{{
+    {"cm.state.time_wait_gets_dreq", "a REP, RTU or DREP has the TID of its exchange"},
     {"sa.features.versions", "its response time can be met and waited for"},
     {"sa.*path.number_of_paths", "all differ"},
     {"sm.info.act_count_rises", "ActCount has risen, by a believable amount"},
@@ -32,6 +33,22 @@ constexpr std::array<CheckOfTest, 7> kSeenTwice{{
     {"sa.trust.sm_key", "an untrusted request is shown no SM's key"},
     {"sma.traps.bad_m_key*", "a trap has no M_Key"},
 }};
+
+// Grading 1 held the lack of these against a host. Now each makes a test not applicable.
+constexpr std::array<std::string_view, 12> kExcuses{
+    "a group has room for one QP",
+    "the device checks a key as it is posted",
+    "the device checks a send as it is posted",
+    "the device does not resize CQs",
+    "the device has no CQ so large",
+    "the device has no SQD state",
+    "the device has no SQE state",
+    "the device has no SRQ so deep",
+    "the device has no UC",
+    "the device has no such QP",
+    "the device has only one read or atomic outstanding",
+    "the layer takes no short MAD",
+};
 
 bool IsIn(std::span<const CheckOfTest> table, const std::string& test, const std::string& check) {
   return std::ranges::any_of(table, [&](const CheckOfTest& row) {
@@ -67,6 +84,11 @@ bool AreAlike(const Pin& before, const Pin& now) {
 
 // Takes out of both pins what only one of the two gradings would have seen.
 void AllowForGrading1(Pin& before, Pin& now, const TestResult& test) {
+  // In this test the lack of SQE is no longer a precondition, but a check with a name of its own.
+  if (test.id.starts_with("verbs.post.in_sqe") &&
+      before.checks.erase("this did not hold: a QP reaches its state") > 0) {
+    before.checks.insert("a failed send leads to SQE");
+  }
   const auto is_new = [&, known = WithoutGrades(before)](const std::string& check) {
     return !known.contains(WithoutGrade(check));
   };
@@ -95,9 +117,12 @@ Pin PinOf(const harness::Outcome& outcome) {
 
 bool Holds(const Pin& pin, const TestResult& test, int grading) {
   if (test.outcome.verdict == Verdict::kError) return false;
+  const bool is_older_breach = grading == 1 && IsBreach(pin.verdict);
+  if (test.outcome.verdict == Verdict::kNotApplicable)
+    return is_older_breach && std::ranges::count(kExcuses, test.outcome.message) > 0;
   Pin before = pin;
   Pin now = PinOf(test.outcome);
-  if (grading == 1 && IsBreach(before.verdict)) AllowForGrading1(before, now, test);
+  if (is_older_breach) AllowForGrading1(before, now, test);
   return AreAlike(before, now);
 }
 

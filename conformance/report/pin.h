@@ -17,7 +17,7 @@ struct Pin {
 
 Pin PinOf(const harness::Outcome& outcome);
 
-// Rises with each release that withdraws a check, or finds a known fault by a further one.
+// Rises with each release that withdraws a check, or tells of a known fault in another way.
 inline constexpr int kGrading = 2;
 
 // `grading` is that of the release which made the pin.

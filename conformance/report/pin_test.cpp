@@ -59,6 +59,19 @@ TEST(Pin, OfAnOlderGradingDoesNotMissARelaxedCheck) {
   EXPECT_FALSE(Holds({}, ResultOf(kFail, {{.check = check}}, id), 1));
 }
 
+TEST(Pin, OfAnOlderGradingHoldsWhereAFeatureHasBecomeOptional) {
+  const Pin pin{kInconclusive, {"this did not hold: a QP reaches its state"}};
+  const TestResult excused = ResultOf(kNotApplicable, {}, "a.b.c", "the device has no SQE state");
+  EXPECT_TRUE(Holds(pin, excused, 1));
+  EXPECT_FALSE(Holds(pin, excused, kGrading));
+  EXPECT_FALSE(Holds({}, excused, 1));
+  EXPECT_FALSE(Holds(pin, ResultOf(kNotApplicable, {}, "a.b.c", "the device has no SRQs"), 1));
+
+  const std::string id = "verbs.post.in_sqe@rxe";
+  EXPECT_TRUE(Holds(pin, ResultOf(kWarn, {{.check = "a failed send leads to SQE"}}, id), 1));
+  EXPECT_FALSE(Holds(pin, ResultOf(kPass, {}, id), 1));
+}
+
 TEST(Pin, OfAnOlderGradingKnowsALeakThatACheckerNowSeesToo) {
   const harness::Finding seen{.check = "an untrusted request is shown no M_Key"};
   const TestResult leak = ResultOf(kFail, {{.check = "x"}, seen}, "sa.trust.m_key");
