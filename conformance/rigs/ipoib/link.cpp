@@ -30,6 +30,12 @@ Record BroadcastGroup(const LinkPlan& plan) {
       .Set(mc_member::kHopLimit, 7);
 }
 
+// An interface that lacks IPv6 is judged for that only by the tests of IPv6.
+Check ReachesPeer(Family family) {
+  const char* const name = "packets reach the peer";
+  return family == Family::kIpv4 ? Check(req::kIpoibDatagrams, name) : Check(name);
+}
+
 Subnet& StartSubnet(Scenario& test, const LinkPlan& plan) {
   return test.Start(
       {.topology = plan.topology.nodes.empty() ? TwoSwitches(plan.peers + 1) : plan.topology,
@@ -231,7 +237,7 @@ Record Link::Address() {
 
 void Link::Introduce(Peer& peer, Family family) {
   Address();
-  Given({req::kIpoibDatagrams, "packets reach the peer"}, Reach(peer, family));
+  Given(ReachesPeer(family), Reach(peer, family));
   if (plan_.interface.mode == IpoibMode::kConnected && (peer.flags & kRcFlag))
     AwaitConnection(peer, family);
 }
@@ -239,7 +245,7 @@ void Link::Introduce(Peer& peer, Family family) {
 Connection& Link::AwaitConnection(Peer& peer, Family family) {
   for (const Instant start = subnet.now(); subnet.now() - start < kTimeout;) {
     const Message* message = Reach(peer, family);
-    Given({req::kIpoibDatagrams, "packets reach the peer"}, message);
+    Given(ReachesPeer(family), message);
     for (Connection& connection : peer.connector.connections) {
       if (connection.open && connection.own_qp == message->envelope.destination_qp)
         return connection;

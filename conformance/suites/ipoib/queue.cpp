@@ -44,8 +44,7 @@ void ReleasesAfter(Scenario& test, IpoibMode mode, void (*accident)(Link&)) {
   for (Connection& connection : link.peer().connector.connections)
     connection.HoldAcknowledgements(true);
   SendBurst(link, link.peer().ip(Family::kIpv4), 40);
-  if (!link.subnet.WaitFor([&] { return link.ethernet().held() > 0; }, 10ms))
-    NotApplicable("the driver holds no frames");
+  link.subnet.WaitFor([&] { return link.ethernet().held() > 0; }, 10ms);
   accident(link);
   link.ExpectAllReleased("each frame is released once");
 }
@@ -128,7 +127,6 @@ void ReleasesWaitingFrames(Scenario& test, void (*accident)(Link&)) {
   for (const IpAddress& destination : {link.peer().ip(Family::kIpv4), Ip("239.1.2.3")})
     SendBurst(link, destination, 2);
   link.subnet.Watch(10ms);
-  if (link.ethernet().held() == 0) NotApplicable("the driver lets no frames wait");
   accident(link);
   Expect("the frames that wait are released at once",
          link.subnet.WaitFor([&] { return link.ethernet().held() == 0; }, kQuietTime));

@@ -115,7 +115,6 @@ void CheckRefusal(Scenario& test, const BadRequest& bad) {
                                   ElementsAre(testing::AnyOfArray(bad.naks)));
   Expect({bad.rule, "memory that no good packet named is untouched"},
          script.tested.Memory(kRegion / 2, kRegion / 2) == upper_half);
-
   if (!refused) return;
 
   Expect({req::kRequestFault, "the QP is in error"}, script.AwaitError());

@@ -12,7 +12,6 @@ CONFORMANCE_TEST(transport_retry, timer_follows_the_ack_timeout, Verifies(req::k
   // A device may round small timeouts up, so this one is about 0.27 s.
   Script script(test, {.timeout = 16, .retries = 1});
   script.Post(Opcode::kSend, 1);
-
   script.ExpectHeard("the packet is sent again", {"SendOnly 0 +1", "SendOnly 0 +1"});
   ExpectThat("the wait is one to four timeouts", (script.heard[1].at - script.heard[0].at).count(),
              AllOf(Ge(TimeoutOf(16).count()), Le(4 * TimeoutOf(16).count())));
@@ -73,7 +72,6 @@ CONFORMANCE_TEST(transport_retry, lost_read_response_is_asked_for, Verifies(req:
   script.ExpectHeard("the read is sent", {"Read 0"});
   script.Respond(Op::kReadFirst, 0, part(0));
   script.Respond(Op::kReadLast, 2, part(2));
-
   const Lines again = script.Hear(1);
   if (!ExpectThat("it asks again", again, ElementsAre(AnyOf("Read 0", "Read 1")))) return;
   const int from = again[0] == "Read 1" ? 1 : 0;
@@ -98,7 +96,6 @@ DERIVED_TESTS(transport_rnr_timers) {
                  script.Hear(1);
                  const Instant refused = script.subnet.now();
                  script.Acknowledge(0, kRnrNak | timer.first);
-
                  script.ExpectHeard("it is sent again", {"SendOnly 0 +1"});
                  ExpectThat("not before the time of the NAK",
                             (script.heard[0].at - refused).count(), Ge(timer.second.count()));
