@@ -47,6 +47,7 @@ struct RunOptions {
   SmOptions sm;
   std::string ipoib_plugin;
   std::string channel = "light";
+  std::string variant;
   std::string device;
   std::filesystem::path lab;
   bool allow_changes = false;

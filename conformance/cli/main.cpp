@@ -120,6 +120,9 @@ void AddTargets(CLI::App& run, RunOptions& options) {
   CLI::Option* kernel =
       AddLinux(run, options.guest, "Judge Debian's Linux kernel, or the one in DIR, in QEMU")
           ->excludes(channel, plugin, device);
+  Add(run, "--variant", options.variant, "NAME",
+      "Judge a correct stack that is unlike the reference, to see that tests are fair to it")
+      ->excludes(sm, channel, plugin, device, kernel);
   Add(run, "--exec", options.exec, "COMMAND", "Run this shell command in the guest, and no test")
       ->needs(kernel);
   run.add_flag("--shell", options.shell, "Open a shell in the guest, and run no test")

@@ -28,6 +28,7 @@ std::string ReplayCommand(const RunOptions& options, const std::string& test) {
   add("--linux", options.guest.kernel.value_or(""));
   for (const std::string& module : options.guest.modules) add("--module", module);
   add("--rdma-core", options.guest.rdma_core);
+  add("--variant", options.variant);
   add("--channel", options.channel, "light");
   for (const std::string& library : options.test_libraries) add("--tests", library);
   add("--time-limit", std::to_string(options.time_limit), "0");

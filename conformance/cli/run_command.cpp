@@ -41,9 +41,17 @@ unsigned JobsFor(const RunOptions& options, const harness::Target& target) {
 
 // The tables of a large subnet take long to read at a polite rate, and a guest has a watchdog of
 // its own.
+Duration UsualLimitFor(const RunOptions& options) {
+  return options.guest.kernel || !options.device.empty() ? 600s : 60s;
+}
+
 Duration TimeLimitFor(const RunOptions& options) {
   const bool is_slow = options.guest.kernel || !options.device.empty();
-  return options.time_limit == 0 && is_slow ? 600s : options.time_limit * 1s;
+  return options.time_limit == 0 && is_slow ? UsualLimitFor(options) : options.time_limit * 1s;
+}
+
+double SlowdownFor(const RunOptions& options) {
+  return std::max<double>(1, options.time_limit * 1.0s / UsualLimitFor(options));
 }
 
 bool LostTheSm(const TestResult& test) {
@@ -68,7 +76,7 @@ class TestRun {
         progress_(options, gate_, total_),
         report_(BlankReport(options, *target_, total_)) {
     gate_.RequireFits(report_.target);
-    supervisor_.GiveEachTest(TimeLimitFor(options));
+    supervisor_.GiveEachTest(TimeLimitFor(options), SlowdownFor(options));
   }
 
   int Perform() {

@@ -8,6 +8,7 @@
 #include "conformance/targets/hosts/reference/reference_hosts.h"
 #include "conformance/targets/sm/external/sm_identity.h"
 #include "conformance/targets/sm/reference/reference_sm.h"
+#include "conformance/targets/sm/variants/variants.h"
 #include "hwtests/hardware_target.h"
 
 namespace ibconform::cli {
@@ -18,6 +19,13 @@ std::unique_ptr<targets::HostProvider> NamedHosts(const RunOptions& options) {
   if (!options.ipoib_plugin.empty()) return targets::IpoibPluginHosts(options.ipoib_plugin);
   if (options.guest.kernel) return guest::LinuxHosts(SoftwareOf(options.guest));
   return options.channel == "bridge" ? targets::BridgedHosts() : nullptr;
+}
+
+std::unique_ptr<harness::Target> VariantTarget(const targets::Variant& variant) {
+  using targets::ChannelKind, targets::Use;
+  const Use hosts = variant.changes_hosts ? Use::kUnderTest : Use::kEquipment;
+  return Compose(ReferenceHosts(hosts, ChannelKind::kLight), VariantSms(variant),
+                 ChannelKind::kLight);
 }
 
 }  // namespace
@@ -39,6 +47,7 @@ std::unique_ptr<harness::Target> ChooseTarget(const RunOptions& options) {
   using targets::ChannelKind, targets::Use;
   if (!options.device.empty())
     return hardware::HardwareTarget(options.device, options.lab, options.allow_changes);
+  if (!options.variant.empty()) return VariantTarget(targets::VariantNamed(options.variant));
   const std::optional<targets::SmProgram> program = FindExternalSm(options.sm);
   if (program && options.channel == "bridge")
     throw std::runtime_error("--channel bridge judges the bridge itself, and excludes --sm");
@@ -47,8 +56,12 @@ std::unique_ptr<harness::Target> ChooseTarget(const RunOptions& options) {
   const Use reference = hosts || program ? Use::kEquipment : Use::kUnderTest;
   const ChannelKind channel =
       options.channel == "mthca" ? ChannelKind::kMthca : ChannelKind::kLight;
-  return Compose(hosts ? std::move(hosts) : ReferenceHosts(reference, channel),
-                 program ? ExternalSms(Identify(*program)) : ReferenceSms(reference), channel);
+  return Compose(
+      hosts ? std::move(hosts) : ReferenceHosts(reference, channel),
+      program ? ExternalSms(Identify(*program, std::max<Duration>(harness::kTimeToStart,
+                                                                  options.time_limit * 1s / 2)))
+              : ReferenceSms(reference),
+      channel);
 }
 
 std::string CannotStartText(const SmOptions& sm, const std::string& cause) {

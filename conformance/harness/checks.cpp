@@ -15,7 +15,15 @@ bool Covers(const spec::Field& outer, const spec::Field& inner) {
 }
 
 bool IsDuty(const Check& precondition) {
-  return precondition.requirement && precondition.requirement->mandatory();
+  const spec::Requirement* rule = precondition.requirement;
+  return rule && rule->mandatory() && Recorder::Current().AnswersForPreconditions(rule->role);
+}
+
+// Any agent may lack room, or have a policy against the request.
+bool IsDeclined(const Reply& reply) {
+  using enum spec::Status;
+  return reply.answered() &&
+         std::ranges::count(std::array{kBusy, kNoResources, kDenied}, reply.status()) > 0;
 }
 
 }  // namespace
@@ -93,7 +101,7 @@ void Given(const Check& precondition, bool holds) {
 }
 
 Reply Given(const Check& precondition, Reply reply) {
-  if (!reply.ok() && IsDuty(precondition)) ExpectOk(precondition, reply);
+  if (!reply.ok() && !IsDeclined(reply) && IsDuty(precondition)) ExpectOk(precondition, reply);
   Given({fmt::format("{} ({})", precondition.name, reply.Describe())}, reply.ok());
   return reply;
 }
@@ -101,6 +109,8 @@ Reply Given(const Check& precondition, Reply reply) {
 void NotApplicable(const std::string& reason) { throw EndOfTest{Verdict::kNotApplicable, reason}; }
 
 void StopAfterFailure() { throw EndOfTest{Verdict::kFail, ""}; }
+
+void CountAsChecked() { Recorder::Current().CountCheck(); }
 
 void Note(const std::string& text) { Recorder::Current().AddNote(text); }
 

@@ -84,6 +84,9 @@ Reply Given(const Check& precondition, Reply reply);
 // Ends the test after a failed check that leaves nothing more to look at.
 [[noreturn]] void StopAfterFailure();
 
+// For a search for flaws that has found none, and so has had no check to make.
+void CountAsChecked();
+
 // Adds a measurement to the test's result, whatever its verdict.
 void Note(const std::string& text);
 

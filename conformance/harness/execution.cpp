@@ -77,7 +77,7 @@ void ExcuseIfStale(Subnet& subnet, Outcome& outcome) {
 }
 
 Outcome RunOnce(const TestCase& test, const Environment& environment) {
-  Recorder recorder(test);
+  Recorder recorder(test, environment.target);
   Scenario scenario(test, environment);
   const auto packets_so_far = [&] {
     return scenario.started() ? scenario.started()->wire().sent().size() : 0;

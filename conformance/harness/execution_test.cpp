@@ -17,7 +17,7 @@ const spec::Requirement kGuessed = RuleOf(spec::Level::kMust, spec::Basis::kInfe
 class EmptyTarget : public Target {
  public:
   std::string Name() const override { return "empty"; }
-  bool Tests(spec::Role /*role*/) const override { return false; }
+  bool Tests(spec::Role role) const override { return role == spec::Role::kSm; }
   bool Has(Ability /*ability*/) const override { return false; }
   bool Takes(std::string_view /*setting*/) const override { return false; }
   std::optional<uint64_t> DefaultSaKey() const override { return std::nullopt; }
@@ -58,6 +58,16 @@ TEST(Verdicts, PreconditionThatIsAMandatoryRuleFails) {
   EXPECT_EQ(VerdictOf([] { Given({kMandatory, "holds"}, false); }), Verdict::kFail);
   EXPECT_EQ(VerdictOf([] { Given({kMandatory, "is answered"}, Reply()); }), Verdict::kFail);
   EXPECT_EQ(VerdictOf([] { Given({kGuessed, "holds"}, false); }), Verdict::kInconclusive);
+}
+
+TEST(Verdicts, PreconditionAccusesNoEquipment) {
+  spec::Requirement of_sa = kMandatory;
+  of_sa.role = spec::Role::kSa;
+  EXPECT_EQ(VerdictOf([&] { Given({of_sa, "holds"}, false); }), Verdict::kInconclusive);
+}
+
+TEST(Verdicts, NoAnswerIsNoEmptyTable) {
+  EXPECT_EQ(VerdictOf([] { Expect("is empty", Reply().records().empty()); }), Verdict::kFail);
 }
 
 TEST(Verdicts, TestersOwnErrorAccusesNobody) {

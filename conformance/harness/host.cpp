@@ -55,7 +55,31 @@ std::optional<Arrival> Host::Call(const Address& to, ByteView request, Duration 
     while (next < inbox_.size() && !Answers(inbox_[next], request)) ++next;
     return next < inbox_.size();
   };
-  if (!subnet_.WaitFor(answered, timeout)) return std::nullopt;
+  if (!subnet_.AwaitAnswer(answered, timeout)) return std::nullopt;
+  return inbox_[next];
+}
+
+std::optional<Arrival> Host::Insist(const Asker& ask, Duration timeout,
+                                    const std::function<bool(const Arrival&)>& counts) {
+  std::vector<spec::Record> requests;
+  Duration interval = 10ms;
+  fabric::Timer again(subnet_.control().scheduler(), [&] {
+    const auto [to, request] = ask();
+    Send(to, requests.emplace_back(request));
+    interval = std::min<Duration>(2 * interval, 2s);
+    again.Set(subnet_.now() + interval);
+  });
+  again.Set(subnet_.now());
+  size_t next = inbox_.size();
+  const auto is_wanted = [&](const Arrival& arrival) {
+    const auto answers = [&](const spec::Record& one) { return Answers(arrival, one.bytes()); };
+    return std::ranges::any_of(requests, answers) && (!counts || counts(arrival));
+  };
+  const auto answered = [&] {
+    while (next < inbox_.size() && !is_wanted(inbox_[next])) ++next;
+    return next < inbox_.size();
+  };
+  if (!subnet_.AwaitAnswer(answered, timeout)) return std::nullopt;
   return inbox_[next];
 }
 

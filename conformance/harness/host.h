@@ -42,6 +42,11 @@ class Host {
   const Arrival* ResponseTo(ByteView request) const;
   // Sends a request once, and waits for its response.
   std::optional<Arrival> Call(const Address& to, ByteView request, Duration timeout);
+  // For an agent that may drop requests, as one does that is starting. Sends what `ask` gives, at
+  // growing intervals, until any of them gets a response that counts.
+  using Asker = std::function<std::pair<Address, spec::Record>()>;
+  std::optional<Arrival> Insist(const Asker& ask, Duration timeout,
+                                const std::function<bool(const Arrival&)>& counts = nullptr);
 
   // All that has arrived, oldest first.
   const std::deque<Arrival>& inbox() const { return inbox_; }

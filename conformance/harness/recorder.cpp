@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cassert>
 
+#include "conformance/harness/target.h"
+
 namespace ibconform::harness {
 namespace {
 
@@ -25,8 +27,10 @@ std::string Sentence(const Finding& finding) {
 
 }  // namespace
 
-Recorder::Recorder(const TestCase& test)
-    : ScopedFakeTestPartResultReporter(INTERCEPT_ONLY_CURRENT_THREAD, nullptr), test_(test) {
+Recorder::Recorder(const TestCase& test, const Target& target)
+    : ScopedFakeTestPartResultReporter(INTERCEPT_ONLY_CURRENT_THREAD, nullptr),
+      test_(test),
+      target_(target) {
   current_recorder = this;
 }
 
@@ -35,6 +39,10 @@ Recorder::~Recorder() { current_recorder = nullptr; }
 Recorder& Recorder::Current() {
   assert(current_recorder && "a check was made outside a test");
   return *current_recorder;
+}
+
+bool Recorder::AnswersForPreconditions(spec::Role role) const {
+  return target_.Tests(role) && !(target_.LiveTopology() && IsOfManager(role));
 }
 
 void Recorder::Report(const spec::Requirement* requirement, Finding finding) {

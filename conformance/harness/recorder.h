@@ -8,6 +8,8 @@
 
 namespace ibconform::harness {
 
+class Target;
+
 // Thrown to end a test early. It is no std::exception, so that nothing catches it by accident.
 struct EndOfTest {
   Verdict verdict;  // kFail means that the findings so far decide.
@@ -17,11 +19,13 @@ struct EndOfTest {
 // While one exists, it gets every GoogleTest failure, also those of plain EXPECT macros.
 class Recorder : public testing::ScopedFakeTestPartResultReporter {
  public:
-  explicit Recorder(const TestCase& test);
+  Recorder(const TestCase& test, const Target& target);
   ~Recorder() override;
   static Recorder& Current();
 
   const TestCase& test() const { return test_; }
+  // Not if it is the tester's equipment, nor if an operator has set it up in a way unknown to us.
+  bool AnswersForPreconditions(spec::Role role) const;
   void CountCheck() { ++outcome_.checks; }
   void Report(const spec::Requirement* requirement, Finding finding);
   void AddNote(std::string text) { outcome_.notes.push_back(std::move(text)); }
@@ -36,6 +40,7 @@ class Recorder : public testing::ScopedFakeTestPartResultReporter {
 
  private:
   const TestCase& test_;
+  const Target& target_;
   Outcome outcome_;
   bool broke_mandatory_rule_ = false;
   std::optional<EndOfTest> early_end_;

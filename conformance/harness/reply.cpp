@@ -12,7 +12,9 @@ std::string Reply::Describe() const { return answered() ? ToString(status()) : "
 
 const Arrival& Reply::arrival() const {
   if (arrival_) return *arrival_;
-  Fail("the request is answered", {}, "no answer");
+  Check check("the request is answered");
+  check.requirement = duty_;
+  Fail(check, {}, "no answer");
   StopAfterFailure();
 }
 
@@ -28,7 +30,7 @@ spec::Record Reply::record() const {
 }
 
 std::vector<spec::Record> Reply::records() const {
-  if (!ok()) return {};
+  if (status() != spec::Status::kOk) return {};
   const auto method = mad().Get<spec::Method>(spec::mad::kMethod);
   if (method != spec::Method::kGetTableResp && method != spec::Method::kGetMultiResp)
     return {record()};

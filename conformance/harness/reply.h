@@ -5,12 +5,15 @@
 #include <vector>
 
 #include "conformance/harness/mad_port.h"
+#include "conformance/spec/requirement.h"
 
 namespace ibconform::harness {
 
 class Reply {
  public:
-  Reply() = default;  // No answer.
+  // No answer, although `duty`, or else the test's own rule, may call for one.
+  Reply() = default;
+  explicit Reply(const spec::Requirement& duty) : duty_(&duty) {}
   // `attribute` is the layout of the records in it, which start at `data`.
   Reply(Arrival arrival, const spec::Layout& attribute, const spec::Field& data);
 
@@ -22,14 +25,14 @@ class Reply {
   const Arrival& arrival() const;
   const spec::Record& mad() const { return arrival().mad; }
   spec::Status status() const;
-
   // The attribute in the MAD, whatever the status. For a table, its first record, if it has one.
   spec::Record record() const;
-  // The records of a table, or the one record of a single MAD. None unless ok().
+  // The records of a table, or the one record of a single MAD. None with a bad status.
   std::vector<spec::Record> records() const;
 
  private:
   std::optional<Arrival> arrival_;
+  const spec::Requirement* duty_ = nullptr;
   const spec::Layout* attribute_ = nullptr;
   size_t data_offset_ = 0;
 };

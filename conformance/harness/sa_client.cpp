@@ -3,12 +3,13 @@
 #include "conformance/harness/subnet.h"
 #include "conformance/spec/layouts/mad.h"
 #include "conformance/spec/layouts/path_record.h"
+#include "conformance/spec/requirements/sa_queries.h"
 
 namespace ibconform::harness {
 namespace {
 
 Reply SaReply(const std::optional<Arrival>& arrival, const spec::Layout& answer) {
-  return arrival ? Reply(*arrival, answer, spec::sa::kData) : Reply();
+  return arrival ? Reply(*arrival, answer, spec::sa::kData) : Reply(req::kSaAlwaysAnswers);
 }
 
 }  // namespace
@@ -26,7 +27,16 @@ Reply SaClient::Ask(spec::Method method, const spec::Record& record) const {
 }
 
 Reply SaClient::Call(const spec::Record& request, const spec::Layout& answer) const {
-  return SaReply(host_->Call(address_, request.bytes(), kTimeout), answer);
+  return Exchange(request.bytes(), answer);
+}
+
+Reply SaClient::Exchange(ByteView request, const spec::Layout& answer) const {
+  if (const auto prompt = host_->Call(address_, request, kTimeout)) return SaReply(prompt, answer);
+  Subnet& subnet = host_->subnet();
+  const auto answered = [&] { return host_->ResponseTo(request) != nullptr; };
+  if (subnet.SaAsksForLonger(*host_) && subnet.AwaitAnswer(answered))
+    return SaReply(*host_->ResponseTo(request), answer);
+  return SaReply(std::nullopt, answer);
 }
 
 Reply SaClient::Try(const spec::Record& request, const spec::Layout& answer) const {
@@ -47,7 +57,7 @@ Reply SaClient::GetMulti(const spec::Record& multipath, const std::vector<Gid>& 
     message.resize(message.size() + kGid.width / 8);
     Write(std::span(message).last(kGid.width / 8), kGid, gid);
   }
-  return SaReply(host_->Call(address_, message, kTimeout), spec::path_record::kLayout);
+  return Exchange(message, spec::path_record::kLayout);
 }
 
 SaClient SaClient::FromQp(Qpn qp) const {

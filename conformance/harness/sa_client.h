@@ -31,6 +31,8 @@ class SaClient {
   const Address& address() const { return address_; }
 
  private:
+  Reply Exchange(ByteView request, const spec::Layout& answer) const;
+
   Host* host_;
   Address address_;
   uint64_t key_;

@@ -44,11 +44,25 @@ inline constexpr Setting kRoutedPrefix{"routed_prefix",
 inline constexpr Setting kKeepState{
     "keep_state", "1 makes the SA keep what clients registered, for the next SM of the test"};
 
+inline constexpr Setting kEngine{"engine", "One of OpenSM's routing engines, with no fallback"};
+inline constexpr Setting kEngineLayers{"engine_layers", "How many VLs the `nue` engine may use"};
+inline constexpr Setting kTorus{"torus", "The text of a torus-2QoS.conf"};
+inline constexpr Setting kQosPolicy{"qos_policy", "With `qos`, the text of a qos-policy.conf"};
+inline constexpr Setting kOldRatesOnly{"old_rates_only",
+                                       "1 keeps rate codes above 18 out of paths"};
+inline constexpr Setting kLinkWidths{"link_widths", "The LinkWidthEnabled to give switch ports"};
+inline constexpr Setting kLinkSpeeds{"link_speeds", "The LinkSpeedEnabled to give switch ports"};
+inline constexpr Setting kExtendedSpeeds{"extended_speeds",
+                                         "The LinkSpeedExtEnabled to give ports"};
+inline constexpr Setting kMostVls{"most_vls", "The highest OperationalVLs to give a link"};
+
 inline constexpr std::array kAll{
-    kSlToVl,         kRoutedPrefix, kKeepState, kSaKey,   kSmKey,        kMKey,
-    kMKeyProtection, kMKeyLease,    kPriority,  kLmc,     kSubnetPrefix, kSmSl,
-    kSubnetTimeout,  kPartitions,   kBothPKeys, kRouting, kQos,          kSweepSeconds,
-    kTimeoutMs,      kRetries,      kSmpWindow, kPollMs,  kPollRetries};
+    kSlToVl,         kRoutedPrefix, kKeepState, kSaKey,        kSmKey,        kMKey,
+    kMKeyProtection, kMKeyLease,    kPriority,  kLmc,          kSubnetPrefix, kSmSl,
+    kSubnetTimeout,  kPartitions,   kBothPKeys, kRouting,      kQos,          kSweepSeconds,
+    kTimeoutMs,      kRetries,      kSmpWindow, kPollMs,       kPollRetries,  kEngine,
+    kEngineLayers,   kTorus,        kQosPolicy, kOldRatesOnly, kLinkWidths,   kLinkSpeeds,
+    kExtendedSpeeds, kMostVls};
 }  // namespace setting
 
 // A test is `not_applicable` if the target cannot take a setting that it asks for.

@@ -59,8 +59,9 @@ Reply SmpClient::Call(const spec::Record& request, const spec::Layout& answer) c
 }
 
 Reply SmpClient::Try(const spec::Record& request, const spec::Layout& answer) const {
-  if (Reply early = Exchange(request, answer, 10ms); early.answered()) return early;
-  host_->subnet().AwaitSilence(kQuietTime);
+  const Duration promised = std::min(host_->subnet().AgentResponseTime(), kTimeout);
+  if (Reply early = Exchange(request, answer, promised); early.answered()) return early;
+  host_->subnet().AwaitSilence(kQuietTime / 4);
   const Arrival* late = host_->ResponseTo(request.bytes());
   return late ? Reply(*late, answer, spec::smp::kData) : Reply();
 }

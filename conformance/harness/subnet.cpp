@@ -4,9 +4,11 @@
 
 #include "conformance/fabric/capture.h"
 #include "conformance/harness/checks.h"
+#include "conformance/harness/deferrals.h"
 #include "conformance/harness/infinihost.h"
 #include "conformance/harness/live_subnet.h"
 #include "conformance/harness/target.h"
+#include "conformance/harness/timeouts.h"
 #include "conformance/harness/wire_mad_port.h"
 
 namespace ibconform::harness {
@@ -32,11 +34,15 @@ Subnet::Subnet(const TestCase& test, const Environment& environment, const Subne
       capture_(environment.capture.empty()
                    ? nullptr
                    : std::make_unique<fabric::Capture>(fabric_, environment.capture)),
+      timeouts_(std::make_unique<Timeouts>(fabric_.scheduler(), environment)),
       bench_(environment.target.SetUp(test, fabric_, environment.scratch)),
       live_(bench_->Live()),
       sm_port_(live_ ? &live_->sm_port() : &fabric_.node(plan.sm_node).first_end_port()),
       sa_key_(environment.target.DefaultSaKey()),
-      next_tid_(std::mt19937_64(environment.seed)() >> 2) {}
+      next_tid_(std::mt19937_64(environment.seed)() >> 2) {
+  timeouts_->Sample([this] { return IsBusy(); });
+  timeouts_->Advertise(AgentResponseTime());
+}
 
 Subnet::~Subnet() {
   if (sm_is_lost_) return;
@@ -70,6 +76,7 @@ Host& Subnet::host(fabric::Port& end_port) {
   } else {
     mads = std::make_unique<WireMadPort>(fabric_, end_port);
   }
+  mads = FollowDeferrals(std::move(mads), end_port, *this);
   host = std::make_unique<Host>(*this, end_port, std::move(mads));
   return *host;
 }
@@ -144,7 +151,7 @@ void Subnet::StartSm(fabric::Port& port, const SmSettings& settings) {
   const PortId id{port.node().index(), port.number()};
   hosts_.erase(id);
   sms_.erase(id);
-  sms_.emplace(id, bench_->StartSm(port, settings));
+  AwaitStart(*sms_.emplace(id, bench_->StartSm(port, settings)).first->second);
 }
 
 void Subnet::StopSm(const fabric::Port& port) { sms_.erase({port.node().index(), port.number()}); }

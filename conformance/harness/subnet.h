@@ -25,11 +25,15 @@ class Infinihost;
 class LiveSubnet;
 class RunningSm;
 class Target;
+class Timeouts;
 
-// How long a test waits for something that should happen. Only a failure takes this long.
+// How long a test waits for something that should happen. Only a failure takes this long, so such a
+// wait, or a longer one, is stretched for a slow implementation. A shorter one is kept to.
 inline constexpr Duration kTimeout = 5s;
 // How long it waits, after a sentinel's answer, to show that something does not happen.
 inline constexpr Duration kQuietTime = 100ms;
+// How long a program may take until it opens its port.
+inline constexpr Duration kTimeToStart = 30s;
 
 // Node 0 is the host "sm". Hosts "host0" and up follow, then the switches "switch0" and "switch1",
 // which are cabled together and have spare ports. The SM and the even hosts are on switch0.
@@ -50,6 +54,8 @@ struct Environment {
   uint64_t seed;
   std::filesystem::path scratch;
   std::filesystem::path capture;  // Empty for none.
+  double slowdown = 1;            // How much longer than usual the user lets things take.
+  std::function<void(Duration)> extend_limit = [](Duration) {};  // Of the test, on the wall clock.
 };
 
 // How far a test can rely on what it is told of its subnet. Of one that it has built, it can
@@ -102,10 +108,12 @@ class Subnet {
 
   Instant now() const { return fabric_.now(); }
   // Returns whether the condition came to hold. It is asked after each event, so it must be cheap,
-  // and it must not wait itself.
+  // and it must not wait itself. An SM that takes far longer than the timeout gets a warning.
   bool WaitFor(const std::function<bool()>& condition, Duration timeout = kTimeout);
   // The same for a condition that asks the SA or is costly. It is tried every few milliseconds.
   bool Poll(const std::function<bool()>& condition, Duration timeout = kTimeout);
+  // As WaitFor, for the answer to a request, which has the time that its agent advertises.
+  bool AwaitAnswer(const std::function<bool()>& answered, Duration timeout = kTimeout);
   // Lets time pass, for a test that measures what happens meanwhile.
   void Watch(Duration span);
   // Sends the SA a sentinel from this host until it answers. Returns whether it has.
@@ -115,6 +123,11 @@ class Subnet {
   void AwaitQuiet();
   // The second half of that, for a subnet without a master.
   void AwaitSilence(Duration quiet_time);
+  // For a request that the SA has let time out. Returns whether it turns out to advertise a longer
+  // time than was known, so that the wait is not over.
+  bool SaAsksForLonger(Host& host);
+  // The longest time within which an SMA, an SM or a PMA here promises to answer.
+  Duration AgentResponseTime() const;
   // Waits until all that the SM can reach is Active, it has stopped configuring, and its SA
   // answers. Ends the test with a failure if that does not come about.
   void AwaitUp();
@@ -147,6 +160,14 @@ class Subnet {
   bool HasChanged();
 
  private:
+  using Wait = std::function<bool(Duration span)>;
+  bool RunUntil(const std::function<bool()>& condition, Duration span);
+  bool PollUntil(const std::function<bool()>& condition, Duration span);
+  bool Persist(const Wait& wait, Duration timeout);
+  bool WaitLonger(const Wait& wait);
+  bool IsBusy() const;
+  void LearnResponseTime(Host& asker, const Arrival& sentinel);
+  void AwaitStart(const RunningSm& sm);
   void RequireSmsAlive();
   bool SaAnswers(Duration timeout);
   bool SmAnswers(const fabric::Port& sm);
@@ -158,11 +179,13 @@ class Subnet {
   fabric::Fabric fabric_;
   WireLog wire_;
   std::unique_ptr<fabric::Capture> capture_;
+  std::unique_ptr<Timeouts> timeouts_;
   std::unique_ptr<Bench> bench_;
   LiveSubnet* live_;  // Null on a simulated fabric.
   fabric::Port* sm_port_;
   std::optional<uint64_t> sa_key_;
   uint64_t next_tid_;
+  bool knows_sa_ = false;  // Its response time.
   bool sm_is_lost_ = false;
   using PortId = std::pair<fabric::NodeIndex, uint8_t>;
   std::map<fabric::NodeIndex, std::unique_ptr<HostStack>> stacks_;

@@ -8,16 +8,20 @@
 #include "conformance/harness/smp_client.h"
 #include "conformance/harness/subnet.h"
 #include "conformance/harness/target.h"
+#include "conformance/harness/timeouts.h"
 #include "conformance/spec/layouts/mad.h"
 #include "conformance/spec/layouts/topology_records.h"
 #include "conformance/spec/requirements/liveness.h"
+#include "conformance/spec/requirements/promptness.h"
 
 namespace ibconform::harness {
 namespace {
 
 constexpr Duration kPollInterval = 2ms;
-// Starting a program and sweeping take longer than answering, above all on a busy machine.
-constexpr Duration kStartUpTimeout = 2 * kTimeout;
+// A first sweep takes longer than an answer.
+constexpr Duration kTimeToSweep = 2 * kTimeout;
+// No rule says how soon an SM acts. It may hold off after a trap, or leave all to its next sweep.
+constexpr Duration kTimeToDawdle = 30s;
 // An SM may sweep again straight after its first sweep. A pause this long shows that it is done.
 constexpr Duration kSettleTime = 10ms;
 // An SM that never falls silent must not make every test slow.
@@ -25,44 +29,121 @@ constexpr Duration kLongestWaitForSilence = 2s;
 
 }  // namespace
 
-bool Subnet::WaitFor(const std::function<bool()>& condition, Duration timeout) {
+bool Subnet::RunUntil(const std::function<bool()>& condition, Duration span) {
   const auto sm_ended = [&] {
     return std::ranges::any_of(
         sms_, [](const auto& entry) { return entry.second->Ending().has_value(); });
   };
   bool held = false;
-  fabric_.scheduler().RunUntil([&] { return (held = condition()) || sm_ended(); }, timeout);
+  fabric_.scheduler().RunUntil([&] { return (held = condition()) || sm_ended(); }, span);
   RequireSmsAlive();
   return held;
 }
 
-bool Subnet::Poll(const std::function<bool()>& condition, Duration timeout) {
+bool Subnet::PollUntil(const std::function<bool()>& condition, Duration span) {
   const Instant start = now();
   while (!condition()) {
-    if (now() - start >= timeout) return false;
+    if (now() - start >= span) return false;
     Watch(std::max(kPollInterval, (now() - start) / 16));
   }
   return true;
 }
 
-void Subnet::Watch(Duration span) {
-  WaitFor([] { return false; }, span);
+bool Subnet::WaitFor(const std::function<bool()>& condition, Duration timeout) {
+  return Persist([&](Duration span) { return RunUntil(condition, span); }, timeout);
 }
 
-void Subnet::AwaitQuiet() {
-  SaAnswers(kTimeout);
-  AwaitSilence(kQuietTime);
+bool Subnet::Poll(const std::function<bool()>& condition, Duration timeout) {
+  return Persist([&](Duration span) { return PollUntil(condition, span); }, timeout);
 }
 
-void Subnet::AwaitSilence(Duration quiet_time) {
+bool Subnet::Persist(const Wait& wait, Duration timeout) {
+  if (timeout < kTimeout) return wait(timeout);
   const Instant start = now();
-  Instant active = start;
-  while (now() - active < quiet_time && now() - start < quiet_time + kLongestWaitForSilence) {
-    Watch(quiet_time / 4);
-    const auto is_busy = [](const auto& entry) { return entry.second->IsBusy(); };
-    const bool busy = std::ranges::any_of(stacks_, is_busy) || std::ranges::any_of(sms_, is_busy);
-    active = busy ? now() : std::max(active, LastActivityOfSm());
-  }
+  if (timeouts_->Allow(wait, timeout)) return true;
+  if (std::ranges::none_of(test_.needs.roles, spec::IsOfManager) || !WaitLonger(wait)) return false;
+  Expect({req::kReactsPromptly, "the SM acts promptly"}, false,
+         fmt::format("it took {} s", (now() - start) / 1s));
+  return true;
+}
+
+bool Subnet::WaitLonger(const Wait& wait) {
+  const Duration span = timeouts_->Stretched(kTimeToDawdle);
+  timeouts_->Excuse(span);
+  return wait(span);
+}
+
+bool Subnet::AwaitAnswer(const std::function<bool()>& answered, Duration timeout) {
+  const auto wait = [&](Duration span) { return RunUntil(answered, span); };
+  if (timeout < kTimeout) return wait(timeout);
+  const Instant start = now();
+  if (!timeouts_->Allow(wait, timeout)) return false;
+  timeouts_->Excuse(now() - start - kPollInterval);  // A test may ask a thousand questions.
+  return true;
+}
+
+void Subnet::Watch(Duration span) {
+  RunUntil([] { return false; }, span);
+}
+
+// What was asked before the sentinel may take as long as it did, in a queue of its own.
+void Subnet::AwaitQuiet() {
+  const Instant start = now();
+  const bool answered = SaAnswers(kTimeout);
+  AwaitSilence(std::max(kQuietTime, answered ? now() - start : 0s));
+}
+
+bool Subnet::IsBusy() const {
+  const auto is_busy = [](const auto& entry) { return entry.second->IsBusy(); };
+  return std::ranges::any_of(stacks_, is_busy) || std::ranges::any_of(sms_, is_busy);
+}
+
+// An SM that is computing gets much longer to fall silent than one that keeps sending.
+void Subnet::AwaitSilence(Duration quiet_time) {
+  Instant active = now();
+  const auto is_silent = [&](Duration span) {
+    for (const Instant start = now(); now() - active < quiet_time && now() - start < span;) {
+      Watch(quiet_time / 4);
+      active = IsBusy() ? now() : std::max(active, LastActivityOfSm());
+    }
+    return now() - active >= quiet_time;
+  };
+  timeouts_->Allow(is_silent, quiet_time + kLongestWaitForSilence);
+}
+
+Duration Subnet::AgentResponseTime() const {
+  uint64_t longest = 0;
+  for (const fabric::Port* port : fabric_.EndPorts())
+    longest = std::max(longest, port->Get(spec::port_info::kRespTimeValue));
+  return TimeoutOf(longest);
+}
+
+// Only on a real subnet do packets take the time that SubnetTimeOut allows.
+void Subnet::LearnResponseTime(Host& asker, const Arrival& sentinel) {
+  namespace info = spec::class_port_info;
+  knows_sa_ = true;
+  const Reply reply = sentinel.mad.Get(spec::mad::kAttribute) == info::kLayout.attribute
+                          ? Reply(sentinel, info::kLayout, spec::sa::kData)
+                          : asker.sa().Get(spec::Record(info::kLayout));
+  const Duration one_way =
+      live_ ? TimeoutOf(asker.port().Get(spec::port_info::kSubnetTimeout)) : 0s;
+  if (reply.ok())
+    timeouts_->Advertise(TimeoutOf(reply.record().Get(info::kRespTimeValue)) + 2 * one_way);
+}
+
+bool Subnet::SaAsksForLonger(Host& host) {
+  const Duration before = timeouts_->Stretched(kTimeout);
+  return !knows_sa_ && SaAnswers(host, kTimeToSweep) &&
+         timeouts_->Stretched(kTimeout) > before;
+}
+
+// Whether an SM that ends at once has failed is for the test to say.
+void Subnet::AwaitStart(const RunningSm& sm) {
+  const Instant start = now();
+  fabric_.scheduler().RunUntil(
+      [&] { return sm.HasStarted() || sm.Ending(); },
+      std::chrono::duration_cast<Duration>(kTimeToStart * environment_.slowdown));
+  timeouts_->Excuse(now() - start);
 }
 
 Instant Subnet::LastActivityOfSm() const {
@@ -76,9 +157,13 @@ void Subnet::AwaitUp() {
   if (live_) return;
   const fabric::Port& origin = sms_.empty() ? *sm_port_ : PortAt(sms_.begin()->first);
   const Instant start = now();
-  const bool up = Poll([&] { return fabric_.IsUpAround(origin); }, kStartUpTimeout);
+  const Wait comes_up = [&](Duration span) {
+    return PollUntil([&] { return fabric_.IsUpAround(origin); }, span);
+  };
+  const bool has_started = sms_.empty() || sms_.begin()->second->HasStarted();
+  const bool up = timeouts_->Allow(comes_up, kTimeToSweep) || (has_started && WaitLonger(comes_up));
   if (up) AwaitSilence(kSettleTime);
-  if (up && SaAnswers(std::max<Duration>(kTimeout, start + kStartUpTimeout - now()))) {
+  if (up && SaAnswers(kTimeToSweep)) {
     AwaitSilence(kSettleTime);
     return;
   }
@@ -117,19 +202,21 @@ bool Subnet::SaAnswers(Duration timeout) {
 // started, its host refuses them. An SA that refuses one kind of sentinel is asked with the other.
 bool Subnet::SaAnswers(Host& host, Duration timeout) {
   std::array sentinels{
-      spec::Record(spec::class_port_info::kLayout),
-      spec::Record(spec::node_record::kLayout).With(spec::node_record::kLid, host.lid())};
-  const Instant start = now();
-  for (Duration wait = 20ms; now() - start < timeout; wait = std::min<Duration>(2 * wait, 1s)) {
-    const spec::Record request = host.sa().Request(spec::Method::kGet, sentinels[0]);
-    const std::optional<Arrival> answer = host.Call(host.sa().address(), request.bytes(), wait);
-    if (answer &&
-        answer->mad.Get<spec::Status>(spec::mad::kStatus) != spec::Status::kUnsupportedAttribute)
-      return true;
-    if (answer) Watch(wait);
+      spec::Record(spec::node_record::kLayout).With(spec::node_record::kLid, host.lid()),
+      spec::Record(spec::class_port_info::kLayout)};
+  const auto is_of_sa = [](const Arrival& answer) {
+    return answer.mad.Get<spec::Status>(spec::mad::kStatus) != spec::Status::kUnsupportedAttribute;
+  };
+  const auto ask = [&] {
     std::swap(sentinels[0], sentinels[1]);
-  }
-  return false;
+    return std::pair(host.sa().address(), host.sa().Request(spec::Method::kGet, sentinels[0]));
+  };
+  // Until it has answered once, nobody knows how long it may take.
+  if (!knows_sa_ && timeout >= kTimeout) timeout += kTimeToDawdle;
+  const std::optional<Arrival> answer = host.Insist(ask, timeout, is_of_sa);
+  if (!answer) return false;
+  if (!knows_sa_) LearnResponseTime(host, *answer);
+  return true;
 }
 
 bool Subnet::SmAnswers(const fabric::Port& sm) {
@@ -137,14 +224,14 @@ bool Subnet::SmAnswers(const fabric::Port& sm) {
   if (!witness) return true;
   const SmpClient client = witness->smp(DirectedRoute::Between(witness->port(), sm))
                                .WithMKey(sm.Get(spec::port_info::kMKey));
-  const spec::Record request =
-      client.Request(spec::Method::kGet, spec::Record(spec::sm_info::kLayout));
+  const auto ask = [&] {
+    return std::pair(client.address(),
+                     client.Request(spec::Method::kGet, spec::Record(spec::sm_info::kLayout)));
+  };
   // A test may have left either way to the SM blocked, so an answer from its SA will do too.
-  for (const Instant start = now(); now() - start < kTimeout;) {
-    if (witness->Call(client.address(), request.bytes(), 50ms)) return true;
-    if (sms_.size() == 1 && ReachableHost(sm, /*active=*/true) && SaAnswers(200ms)) return true;
-  }
-  return false;
+  const bool has_sa = sms_.size() == 1 && ReachableHost(sm, /*active=*/true);
+  return witness->Insist(ask, 50ms) || (has_sa && SaAnswers(200ms)) ||
+         witness->Insist(ask, kTimeout) || (has_sa && SaAnswers(kTimeout));
 }
 
 void Subnet::RequireSmsAlive() {
@@ -162,9 +249,10 @@ void Subnet::RequireSmsAnswer() {
   if (sm_is_lost_) return;
   RequireSmsAlive();
   const auto answers = [&](const auto& entry) { return SmAnswers(PortAt(entry.first)); };
-  if (live_ ? SaAnswers(kStartUpTimeout) : std::ranges::all_of(sms_, answers)) return;
+  const Instant start = now();
+  if (live_ ? SaAnswers(kTimeToSweep) : std::ranges::all_of(sms_, answers)) return;
   sm_is_lost_ = true;
-  const Duration waited = live_ ? kStartUpTimeout : kTimeout;
+  const Duration waited = now() - start;
   Fail({req::kStaysAlive, "the SM keeps answering"},
        {{.actual = fmt::format("it has hung: no answer within {} s", waited / 1s)}},
        NameOf(Loss::kHung));

@@ -26,6 +26,8 @@ class RunningSm {
  public:
   virtual ~RunningSm() = default;
   virtual std::optional<os::Ending> Ending() const { return std::nullopt; }
+  // Whether it has got as far as its port. A program under valgrind takes a while.
+  virtual bool HasStarted() const { return true; }
   // Whether it is computing, or waiting for a processor, and so may yet send something.
   virtual bool IsBusy() const { return false; }
   // Lets it end in good order after the test, so that it can write coverage data, for instance.

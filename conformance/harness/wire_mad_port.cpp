@@ -21,6 +21,12 @@ bool IsSaTransfer(ByteView mad) {
          Read(mad, rmpp::kActive);
 }
 
+// Neither end need be QP1 then.
+bool IsOfRedirectedSa(const spec::Packet& packet) {
+  return packet.HasHeaders() && packet.is_datagram() && packet.payload().size() == spec::kMadSize &&
+         ClassOf(packet.payload()) == spec::MadClass::kSubnAdm;
+}
+
 uint64_t SegmentsOf(ByteView message) {
   return std::max<uint64_t>(1, (message.size() - kSaHeaders + kSaData - 1) / kSaData);
 }
@@ -105,7 +111,7 @@ void WireMadPort::SendSegments(Outbound& transfer, uint64_t window_last) {
 }
 
 void WireMadPort::OnPacket(const spec::Packet& packet, uint8_t /*arrival_port*/) {
-  if (!packet.is_mad() || !handler_) return;
+  if (!(packet.is_mad() || IsOfRedirectedSa(packet)) || !handler_) return;
   const spec::Envelope envelope = packet.envelope();
   const bool to_own_lid = port_.Owns(envelope.destination);
   const Address from{

@@ -24,7 +24,7 @@ void AuditSlToVl(const Port& input, const Port& exit, Flaws& flaws) {
   for (uint8_t sl = 0; sl < 16; ++sl) {
     const uint8_t vl = VlFor(sl, input, exit);
     if (vl < exit.operational_vls() || (sl != 0 && vl == kManagementVl)) continue;
-    const Claim claim = sl == 0 ? Claim("SL 0 maps to an operational VL")
+    const Claim claim = sl == 0 ? Claim(req::kSlToVlIsUsable, "SL 0 maps to an operational VL")
                                 : Claim(req::kOtherSlsAreUsable, "SLs map to operational VLs");
     flaws.push_back({claim, fmt::format("{} has {} VLs and maps SL {} to VL {}", exit.Name(),
                                         exit.operational_vls(), sl, vl)});
@@ -52,7 +52,7 @@ void AuditQos(const ManagedSubnet& managed, Flaws& flaws) {
     const uint8_t vl = port->VlOf(0);
     if (port->operational_vls() == 1 || WeightOf(*port, vl, kHighBlock) > 0) continue;
     if (WeightOf(*port, vl, kLowBlock) == 0)
-      flaws.push_back({"arbitration serves the VL of SL 0", port->Name()});
+      flaws.push_back({{req::kSlToVlIsUsable, "arbitration serves the VL of SL 0"}, port->Name()});
     if (port->Get(port_info::kVlHighLimit) == kEndlessHighLimit)
       flaws.push_back({{req::kHighLimitFits, "SL 0 cannot be starved"}, port->Name()});
   }

@@ -6,6 +6,8 @@
 #include <map>
 #include <set>
 
+#include "conformance/model/qos.h"
+#include "conformance/spec/requirements/paths.h"
 #include "conformance/spec/requirements/subnet_setup.h"
 
 namespace ibconform::model {
@@ -25,6 +27,18 @@ Claim BrokenBy(const Route& route, const Node& from, const Port& target,
     return {req::kSwitchesReachEachOther, "each switch has a route to each other"};
   }
   return {req::kAllPairsReachable, "each switch has a route to each LID"};
+}
+
+// A link's VL, each of which has credits of its own.
+using Lane = std::pair<const Port*, uint8_t>;
+
+std::vector<Lane> LanesOf(const Route& route, uint8_t sl) {
+  std::vector<Lane> lanes;
+  for (const Port* exit : route.exits) {
+    const Port& input = lanes.empty() ? *exit : *lanes.back().first->peer();
+    lanes.emplace_back(exit, VlFor(sl, input, *exit));
+  }
+  return lanes;
 }
 
 }  // namespace
@@ -79,30 +93,44 @@ void AuditRoutes(const ManagedSubnet& managed, Flaws& flaws) {
   }
 }
 
-// A link waits for another if some route takes that one next. Links that wait for none can drain,
+void AuditLanesOfPaths(const SlOfPairs& sls, Flaws& flaws) {
+  for (const auto& [ends, sl] : sls) {
+    const auto& [from, to] = ends;
+    for (const auto& [exit, vl] : LanesOf(TraceRoute(*from, to->lid()), sl)) {
+      if (vl < exit->operational_vls()) continue;
+      flaws.push_back({{req::kPathHasLane, "each path's SL has a VL on each link"},
+                       fmt::format("from {} to {}, SL {} maps to VL {} at {}", from->Name(),
+                                   to->Name(), sl, vl, exit->Name())});
+    }
+  }
+}
+
+// A lane waits for another if some route takes that one next. Lanes that wait for none can drain,
 // and then so can those that waited only for them.
-void AuditCreditLoops(const ManagedSubnet& managed, Flaws& flaws) {
-  std::map<const Port*, std::set<const Port*>> waits_for;
+void AuditCreditLoops(const ManagedSubnet& managed, const SlOfPairs& sls, Flaws& flaws) {
+  std::map<Lane, std::set<Lane>> waits_for;
   for (const Port* from : HostsIn(managed)) {
     for (const Port* to : HostsIn(managed)) {
+      const auto sl = sls.find({from, to});
       for (unsigned offset = 0; offset < 1U << to->lmc(); ++offset) {
-        const auto [exits, end, loops] = TraceRoute(*from, Lid(to->lid() + offset));
-        if (end != to)
+        const Route route = TraceRoute(*from, Lid(to->lid() + offset));
+        if (route.end != to)
           flaws.push_back({{req::kAllPairsReachable, "each host reaches each other"},
                            from->Name() + " to " + to->Name()});
-        for (size_t i = 1; i < exits.size(); ++i) waits_for[exits[i - 1]].insert(exits[i]);
+        const std::vector<Lane> lanes = LanesOf(route, sl == sls.end() ? 0 : sl->second);
+        for (size_t i = 1; i < lanes.size(); ++i) waits_for[lanes[i - 1]].insert(lanes[i]);
       }
     }
   }
-  const auto can_drain = [&](const auto& link) {
-    return std::ranges::none_of(link.second,
-                                [&](const Port* next) { return waits_for.contains(next); });
+  const auto can_drain = [&](const auto& lane) {
+    return std::ranges::none_of(lane.second,
+                                [&](const Lane& next) { return waits_for.contains(next); });
   };
   while (std::erase_if(waits_for, can_drain) > 0) {
   }
   if (!waits_for.empty())
-    flaws.push_back({"no links wait for each other in a circle",
-                     fmt::format("{} links can be stuck", waits_for.size())});
+    flaws.push_back({{req::kNoCreditLoop, "no links wait for each other in a circle"},
+                     fmt::format("{} lanes can be stuck", waits_for.size())});
 }
 
 }  // namespace ibconform::model

@@ -1,6 +1,7 @@
 // Where the switches' forwarding tables take a unicast packet.
 #pragma once
 
+#include <map>
 #include <optional>
 
 #include "conformance/model/flaw.h"
@@ -27,6 +28,12 @@ std::optional<Bottleneck> BottleneckOf(const Port& from, Lid to);
 
 // Each switch has a route to each LID.
 void AuditRoutes(const ManagedSubnet& managed, Flaws& flaws);
-void AuditCreditLoops(const ManagedSubnet& managed, Flaws& flaws);
+
+// The SL of the path from one host to another.
+using SlOfPairs = std::map<std::pair<const Port*, const Port*>, uint8_t>;
+// No path's SL maps to a VL that a link on its way lacks or drops.
+void AuditLanesOfPaths(const SlOfPairs& sls, Flaws& flaws);
+// A pair that `sls` lacks uses SL 0.
+void AuditCreditLoops(const ManagedSubnet& managed, const SlOfPairs& sls, Flaws& flaws);
 
 }  // namespace ibconform::model

@@ -26,6 +26,9 @@ constexpr const char* kResultFile = "result.json";
 constexpr Duration kTimeToDie = 1s;
 
 constexpr std::chrono::milliseconds kTick{100};
+// A tick this long shows that the run was stopped, as by Ctrl-Z, or in a paused container.
+constexpr Duration kSuspension = 1s;
+constexpr size_t kMostRepeats = 3;
 // With less than this left, a write has probably failed, and what it had written was then removed.
 constexpr off_t kLeastRoom = off_t{256} * 1024;
 // A worker that has no room for its result can tell so only by how it exits.
@@ -100,6 +103,7 @@ void Supervisor::Supervise(const std::vector<const harness::TestCase*>& tests, u
       continue;
     }
     signals_.Wait(kTick);
+    NoticeSuspension();
     if (WallClock() >= next_look_at_room_) {  // Others may fill the folder, and empty it again.
       RequireRoom();
       next_look_at_room_ = WallClock() + kTick;
@@ -135,9 +139,11 @@ void Supervisor::EndStrays() const {
 }
 
 void Supervisor::Launch(const harness::TestCase& test) {
+  NoticeSuspension();
   const Worker worker{&test, scratch_.path() / test.id, WallClock(), WallClock() + LimitOf(test)};
   std::filesystem::create_directory(worker.folder);
   target_.BeforeTest(test);
+  last_awake_ = WallClock();  // That may have booted a guest.
   fflush(nullptr);
   const pid_t supervisor = getpid();
   const pid_t id = OrThrow(fork(), "fork");
@@ -154,8 +160,10 @@ void Supervisor::Work(const Worker& worker, pid_t supervisor) const {
   setrlimit(RLIMIT_CORE, &no_core);
   SaveCaptureOnDeath();
   try {
-    const harness::Environment environment{target_, seed_, worker.folder,
-                                           capturing_ ? worker.folder / kCaptureFile : ""};
+    const harness::Environment environment{
+        target_,       seed_,
+        worker.folder, capturing_ ? worker.folder / kCaptureFile : "",
+        slowdown_,     [&](Duration span) { worker.extension.Add(span.count()); }};
     const report::Report result{
         .tests = {ResultOf(*worker.test, RunTest(*worker.test, environment))}};
     report::WriteWhole(worker.folder / kResultFile, ToJson(result));
@@ -167,8 +175,29 @@ void Supervisor::Work(const Worker& worker, pid_t supervisor) const {
   std::exit(0);  // Unwinds nothing of the supervisor's, but lets coverage data be written.
 }
 
+void Supervisor::NoticeSuspension() {
+  const Duration gap = WallClock() - std::exchange(last_awake_, WallClock());
+  if (gap < kSuspension) return;
+  for (auto& [id, worker] : workers_) {
+    worker.deadline += gap;
+    worker.was_suspended = true;
+  }
+}
+
+// Each side's clock has jumped, and one may have run while the other stood. That proves nothing.
+bool Supervisor::RunsAgain(const Worker& worker, Verdict verdict) {
+  if (!worker.was_suspended || verdict == Verdict::kPass ||
+      repeated_.count(worker.test) == kMostRepeats)
+    return false;
+  repeated_.insert(worker.test);
+  std::filesystem::remove_all(worker.folder);
+  Launch(*worker.test);
+  return true;
+}
+
 void Supervisor::EnforceDeadlines() {
   for (auto& [id, worker] : workers_) {
+    if (!worker.overdue) worker.deadline += Duration(worker.extension.Take());
     if (WallClock() < worker.deadline) continue;
     kill(id, worker.overdue ? SIGKILL : SIGALRM);
     worker.overdue = true;
@@ -179,14 +208,17 @@ void Supervisor::EnforceDeadlines() {
 bool Supervisor::Collect(const Sink& sink) {
   int status = 0;
   for (pid_t id = 0; (id = waitpid(-1, &status, WNOHANG)) > 0;) {
+    NoticeSuspension();
     const auto ended = workers_.extract(id);
     if (!ended) continue;
     const Worker& worker = ended.mapped();
     target_.AfterTest(*worker.test);
     EndStrays();
+    last_awake_ = WallClock();
 
     if (WIFEXITED(status) && WEXITSTATUS(status) == kExitNoRoom) ThrowNoRoom(ENOSPC);
     report::TestResult result = ResultOf(*worker.test, OutcomeOf(worker, status));
+    if (RunsAgain(worker, result.outcome.verdict)) continue;
     // Before its folder is removed, which would hide that the SM or the capture had no room.
     if (result.outcome.verdict != Verdict::kPass) RequireRoom();
     RequireNoComplaintOfRoom(result.outcome, worker.folder);
@@ -206,7 +238,9 @@ harness::Outcome Supervisor::OutcomeOf(const Worker& worker, int wait_status) co
       worker.overdue ? fmt::format("hung: it was ended after {} s", LimitOf(*worker.test) / 1s)
                      : os::Ending(wait_status).text();
   if (wait_status == 0 || !target_.RunsInProcess())
-    return {.verdict = Verdict::kError, .message = "the test's worker " + ending};
+    return {.verdict = Verdict::kError,
+            .message = "the test's worker " + ending +
+                       (worker.overdue ? "; --time-limit gives it longer" : "")};
   return {
       .verdict = Verdict::kFail,
       .message = "the implementation " + ending,

@@ -6,6 +6,7 @@
 
 #include "conformance/harness/target.h"
 #include "conformance/os/scratch.h"
+#include "conformance/os/shared_counter.h"
 #include "conformance/os/signals.h"
 #include "conformance/report/report.h"
 
@@ -24,7 +25,11 @@ class Supervisor {
   Supervisor(harness::Target& target, uint64_t seed, bool capturing)
       : target_(target), seed_(seed), capturing_(capturing) {}
 
-  void GiveEachTest(Duration at_least) { least_limit_ = at_least; }
+  // `slowdown` stretches the waits within a test.
+  void GiveEachTest(Duration at_least, double slowdown = 1) {
+    least_limit_ = at_least;
+    slowdown_ = slowdown;
+  }
 
   // Returns early if the sink or a signal says so. Tests that were running then give no result.
   // Throws std::runtime_error if the temporary folder fills up, since no result can be trusted
@@ -38,7 +43,9 @@ class Supervisor {
     std::filesystem::path folder;
     Instant started;
     Instant deadline;
+    os::SharedCounter extension{};  // What the worker adds to its deadline, in nanoseconds.
     bool overdue = false;
+    bool was_suspended = false;
   };
 
   Duration LimitOf(const harness::TestCase& test) const {
@@ -51,6 +58,8 @@ class Supervisor {
   void Launch(const harness::TestCase& test);
   [[noreturn]] void Work(const Worker& worker, pid_t supervisor) const;
   void EndStrays() const;
+  void NoticeSuspension();
+  bool RunsAgain(const Worker& worker, harness::Verdict verdict);
   void EnforceDeadlines();
   bool Collect(const Sink& sink);
   harness::Outcome OutcomeOf(const Worker& worker, int wait_status) const;
@@ -59,6 +68,9 @@ class Supervisor {
   uint64_t seed_;
   bool capturing_;
   Duration least_limit_{};
+  double slowdown_ = 1;
+  Instant last_awake_{};
+  std::multiset<const harness::TestCase*> repeated_;
   Instant next_look_at_room_{};
   os::Scratch scratch_;
   os::Signals signals_;  // Declared later, so that workers end before their folders are removed.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "conformance/harness/conformance.h"
+#include "conformance/spec/requirements/sma.h"
 
 namespace ibconform::suites {
 
@@ -47,7 +48,8 @@ struct Device {
 
   // Ends the test as inconclusive if the attribute cannot be read.
   Record Read(const Layout& attribute, uint32_t modifier = 0) const {
-    return Given("the attribute can be read", smp.Get(attribute, modifier)).record();
+    return Given({req::kSmaAnswersGet, "the attribute can be read"}, smp.Get(attribute, modifier))
+        .record();
   }
   // The same, with the fields that ask for an action set to ask for none.
   Record Settings(const Layout& attribute, uint32_t modifier = 0) const {

@@ -1,6 +1,7 @@
 #include "conformance/rigs/multicast/groups.h"
 
 #include "conformance/rigs/sa/features.h"
+#include "conformance/spec/requirements/multicast.h"
 
 namespace ibconform::suites {
 
@@ -22,15 +23,18 @@ Record Creation(const Gid& mgid, const Gid& port, PKey pkey) {
 
 Record CreateGroup(Host& host, const Record& creation) {
   Require(host, sa_feature::kMulticast);
-  return Given("the group is created", host.sa().Set(creation)).record();
+  return Given({req::kGroupCreated, "the group is created"}, host.sa().Set(creation)).record();
 }
 
 void JoinGroup(Host& host, const Gid& mgid, uint8_t join_state) {
-  Given("the port joins the group", host.sa().Set(Membership(mgid, host.gid(), join_state)));
+  Require(host, sa_feature::kMulticast);
+  Given({req::kGroupJoined, "the port joins the group"},
+        host.sa().Set(Membership(mgid, host.gid(), join_state)));
 }
 
 void LeaveGroup(Host& host, const Gid& mgid, uint8_t join_state) {
-  Given("the port leaves the group", host.sa().Delete(Membership(mgid, host.gid(), join_state)));
+  Given({req::kGroupLeft, "the port leaves the group"},
+        host.sa().Delete(Membership(mgid, host.gid(), join_state)));
 }
 
 }  // namespace ibconform::suites

@@ -5,11 +5,13 @@
 #include <algorithm>
 #include <array>
 
+#include "conformance/spec/requirements/sa_queries.h"
+
 namespace ibconform::suites {
 
 bool Advertises(Host& host, const SaFeature& feature) {
-  const Reply info =
-      Given("the SA gives its ClassPortInfo", host.sa().Get(Record(class_port_info::kLayout)));
+  const Reply info = Given({req::kSaClassPortInfo, "the SA gives its ClassPortInfo"},
+                           host.sa().Get(Record(class_port_info::kLayout)));
   return (info.record().Get(feature.mask) & Mask(feature.bit)) != 0;
 }
 
@@ -22,9 +24,9 @@ void RequireRecords(Host& host, const Layout& layout) {
   if (&layout == &mc_member::kLayout) Require(host, sa_feature::kMulticast);
   if (&layout == &multipath_record::kLayout) Require(host, sa_feature::kMultiPath);
 
-  constexpr std::array kOptional{&switch_record::kLayout, &lft_record::kLayout,
-                                 &mft_record::kLayout,    &sm_record::kLayout,
-                                 &inform_record::kLayout, &guid_record::kLayout};
+  constexpr std::array kOptional{
+      &switch_record::kLayout, &lft_record::kLayout,  &mft_record::kLayout, &sm_record::kLayout,
+      &inform_record::kLayout, &guid_record::kLayout, &link_record::kLayout};
   if (std::ranges::find(kOptional, &layout) == kOptional.end()) return;
   if (Advertises(host, sa_feature::kOptionalRecords)) return;
   if (host.sa().GetTable(Record(layout)).ok()) return;

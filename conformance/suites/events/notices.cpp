@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "conformance/spec/requirements/reports.h"
+
 namespace ibconform::suites {
 namespace {
 
@@ -91,7 +93,7 @@ Record Raise(Subnet& subnet, const Record& notice) {
   Fabric& fabric = subnet.control();
   Port& issuer = *fabric.PortWithLid(notice.Get<Lid>(notice::kIssuerLid));
   fabric.RaiseTrap(issuer, notice);
-  Given("the SM represses the trap",
+  Given({req::kTrapRepressed, "the SM represses the trap"},
         subnet.WaitFor([&] { return !fabric.HasUnrepressedTraps(issuer); }));
   return notice;
 }

@@ -19,12 +19,17 @@ CONFORMANCE_TEST(events_partition, subscribing_by_gid,
   const auto subscribe = [&](size_t from, size_t to) {
     return test.host(from).sa().Set(FromGid(SubscriptionToAll(), test.host(to).gid()));
   };
-  ExpectOk("a full member may name another", subscribe(kRed0, kRed1));
-  ExpectOk("a full member may name a limited one", subscribe(kRed0, kLimitedRed0));
-  ExpectOk("a limited member may name a full one", subscribe(kLimitedRed0, kRed0));
-  ExpectRefused("a limited member may not name another", subscribe(kLimitedRed0, kLimitedRed1));
+  ExpectOk({req::kSubscriberReachesSources, "a full member may name another"},
+           subscribe(kRed0, kRed1));
+  ExpectOk({req::kSubscriberReachesSources, "a full member may name a limited one"},
+           subscribe(kRed0, kLimitedRed0));
+  ExpectOk({req::kSubscriberReachesSources, "a limited member may name a full one"},
+           subscribe(kLimitedRed0, kRed0));
+  ExpectRefused({req::kSubscriberReachesSources, "a limited member may not name another"},
+                subscribe(kLimitedRed0, kLimitedRed1));
   const Reply reply = subscribe(kRed0, kBlue0);
-  if (!ExpectRefused("a stranger may not be named", reply)) return;
+  if (!ExpectRefused({req::kSubscriberReachesSources, "a stranger may not be named"}, reply))
+    return;
   ExpectField({req::kRefusalClearsSubscribe, "the refusal has Subscribe 0"}, reply.record(),
               inform_info::kSubscribe, 0);
 }
@@ -69,14 +74,17 @@ CONFORMANCE_TEST(events_partition, traps_of_ports,
   const Record of_full = Raise(subnet, NoticeFrom(test.host(kRed1).port()));
   full.ExpectReports({req::kForbiddenSubscriptionDropped, "a full member still hears of members"},
                      {of_limited, of_full});
-  limited.ExpectReport("a limited member hears of a full one", of_full);
-  full.ExpectNoReports("nobody hears of a stranger", {of_stranger, of_strange_vendor});
-  limited.ExpectNoReport("a limited member does not hear of another", of_limited);
+  limited.ExpectReport({req::kReportsStayInPartition, "a limited member hears of a full one"},
+                       of_full);
+  full.ExpectNoReports({req::kReportsStayInPartition, "nobody hears of a stranger"},
+                       {of_stranger, of_strange_vendor});
+  limited.ExpectNoReport(
+      {req::kReportsStayInPartition, "a limited member does not hear of another"}, of_limited);
 }
 
 // The SM issues these and all can reach it, so it is the port in the details that counts.
-CONFORMANCE_TEST(events_partition, ports_that_come_and_go, Verifies(req::kReportsStayInPartition),
-                 kSetsPartitions) {
+CONFORMANCE_TEST(events_partition, ports_that_come_and_go,
+                 Verifies(req::kPortsReported, req::kSubjectsStayInPartition), kSetsPartitions) {
   Subnet& subnet = test.Start(Partitioned());
   const Subscriber peer(test.host(kBlue0), SubscriptionToAll());
   const Subscriber stranger(test.host(kRed0), SubscriptionToAll());
@@ -85,14 +93,15 @@ CONFORMANCE_TEST(events_partition, ports_that_come_and_go, Verifies(req::kReport
   const Record back = NoticeAbout(subnet, Trap::kPortInService, port.gid());
 
   subnet.control().LinkDown(port);
-  peer.ExpectReport("a peer hears that it went", gone);
+  peer.ExpectReport({req::kPortsReported, "a peer hears that it went"}, gone);
   subnet.control().LinkUp(port);
-  peer.ExpectReport("a peer hears that it came", back);
-  stranger.ExpectNoReports("a stranger hears nothing", {gone, back});
+  peer.ExpectReport({req::kPortsReported, "a peer hears that it came"}, back);
+  stranger.ExpectNoReports({req::kSubjectsStayInPartition, "a stranger hears nothing"},
+                           {gone, back});
 }
 
-CONFORMANCE_TEST(events_partition, groups, Verifies(req::kReportsStayInPartition),
-                 kSetsPartitions) {
+CONFORMANCE_TEST(events_partition, groups,
+                 Verifies(req::kGroupsReported, req::kSubjectsStayInPartition), kSetsPartitions) {
   Subnet& subnet = test.Start(Partitioned());
   const Subscriber full(test.host(kRed0), SubscriptionToAll());
   const Subscriber limited(test.host(kLimitedRed0), SubscriptionToAll());
@@ -102,9 +111,10 @@ CONFORMANCE_TEST(events_partition, groups, Verifies(req::kReportsStayInPartition
 
   CreateGroup(test.host(kRed1), Creation(TestMgid(), test.host(kRed1).gid(), kRed));
   LeaveGroup(test.host(kRed1));
-  full.ExpectReports("a full member of the group's partition hears", notices);
-  limited.ExpectReports("a limited member hears", notices);
-  stranger.ExpectNoReports("a stranger hears nothing", notices);
+  full.ExpectReports({req::kGroupsReported, "a full member of the group's partition hears"},
+                     notices);
+  limited.ExpectReports({req::kGroupsReported, "a limited member hears"}, notices);
+  stranger.ExpectNoReports({req::kSubjectsStayInPartition, "a stranger hears nothing"}, notices);
 }
 
 // The range held no stranger when it was checked.
@@ -128,7 +138,8 @@ CONFORMANCE_TEST(events_partition, stranger_enters_range,
   }
   subscriber.ExpectNoReport({req::kReportsStayInPartition, "the stranger is not reported"},
                             Raise(subnet, NoticeFrom(stranger)));
-  subscriber.ExpectNoReport("the subscription is gone", Raise(subnet, NoticeFrom(peer)));
+  subscriber.ExpectNoReport({req::kForbiddenSubscriptionDropped, "the subscription is gone"},
+                            Raise(subnet, NoticeFrom(peer)));
 }
 
 }  // namespace

@@ -56,7 +56,7 @@ CONFORMANCE_TEST(events_record, qpn_for_trusted_only, Verifies(req::kInformRecor
   subscriber.Subscribe(VendorSubscription(kSomeVendor, kSomeDevice));
   const auto expect_qpn = [&](const char* check, const SaClient& sa, Qpn qp) {
     const Records records = InformRecordsOf(sa, host);
-    Given("both have a record", records.size() == 2);
+    Given({req::kInformRecords, "both have a record"}, records.size() == 2);
     for (const Record& record : records) {
       ExpectField(check, record.Part(inform_record::kInfo), inform_info::kQpn, qp);
     }
@@ -72,7 +72,7 @@ CONFORMANCE_TEST(events_record, enum_tells_them_apart, Verifies(req::kInformReco
   const Records records = InformRecordsOf(test.host(0).sa(), test.host(0));
   std::set<uint64_t> enums;
   for (const Record& record : records) enums.insert(record.Get(inform_record::kEnum));
-  Given("there are several records", records.size() > 1);
+  Given({req::kInformRecords, "there are several records"}, records.size() > 1);
   ExpectEqual("each has its own", enums.size(), records.size());
 }
 

@@ -4,6 +4,7 @@
 #include "conformance/harness/conformance.h"
 #include "conformance/rigs/multicast/groups.h"
 #include "conformance/spec/requirements/reports.h"
+#include "conformance/spec/requirements/subscriptions.h"
 #include "conformance/suites/events/notices.h"
 #include "conformance/suites/events/subscriber.h"
 #include "conformance/suites/support/plans.h"
@@ -21,7 +22,8 @@ Record NewGroupNotice(Host& creator, uint64_t group = 1) {
 
 void ExpectForwardedWhole(Scenario& test, const Record& subscription, const Record& sent) {
   const Subscriber subscriber(test.host(0));
-  Given("the subscription is accepted", test.host(0).trusted_sa().Set(subscription));
+  Given({req::kSubscriptionConfirmed, "the subscription is accepted"},
+        test.host(0).trusted_sa().Set(subscription));
   subscriber.ExpectReportCount("one Report comes", Raise(test.subnet(), sent), 1);
   for (const Arrival& report : ReportsOf(test.host(0), sent)) {
     ExpectRecord("it carries the notice and the issuer's GID",
@@ -75,7 +77,7 @@ CONFORMANCE_TEST(events_report, link_errors, Verifies(req::kLinkErrorsForwarded)
 CONFORMANCE_TEST(events_report, header, Verifies(req::kReportFormat, req::kReportAddress),
                  Needs(Role::kSa)) {
   const Subscriber subscriber(test.host(0));
-  Given("the subscription is accepted",
+  Given({req::kSubscriptionConfirmed, "the subscription is accepted"},
         test.host(0).trusted_sa().Set(Subscription(Trap::kGroupCreated)));
   const Arrival first = subscriber.AwaitReport(NewGroupNotice(test.host(1), 1));
   const Arrival second = subscriber.AwaitReport(NewGroupNotice(test.host(1), 2));
@@ -84,11 +86,11 @@ CONFORMANCE_TEST(events_report, header, Verifies(req::kReportFormat, req::kRepor
                               .Set(mad::kBaseVersion, 1)
                               .Set(mad::kClassVersion, 2)
                               .Set(mad::kAttribute, notice::kLayout.attribute);
-  ExpectFields("it is a plain request with a Notice", first.mad, expected,
+  ExpectFields({req::kReportFormat, "it is a plain request with a Notice"}, first.mad, expected,
                {mad::kBaseVersion, mad::kClassVersion, mad::kStatus, mad::kAttribute,
                 mad::kModifier, rmpp::kActive});
-  ExpectField("it does not give the SA's key away", first.mad, sa::kSmKey, 0);
-  Expect("each has its own TID", !first.mad.SameIn(second.mad, mad::kTid));
+  ExpectField({req::kReportFormat, "it does not give the SA's key away"}, first.mad, sa::kSmKey, 0);
+  Expect({req::kReportFormat, "each has its own TID"}, !first.mad.SameIn(second.mad, mad::kTid));
   Expect({req::kReportAddress, "it comes from the SM's port"},
          test.subnet().sm_port().Owns(first.from.lid));
 }
@@ -97,7 +99,7 @@ CONFORMANCE_TEST(events_report, to_subscribing_qp, Verifies(req::kReportAddress)
                  Needs(Role::kSa, Ability::kFabricControl)) {
   const Qpn qp{0xA1B2C3};
   const Subscriber subscriber(test.host(0));
-  Given("the subscription is accepted",
+  Given({req::kSubscriptionConfirmed, "the subscription is accepted"},
         test.host(0).sa().FromQp(qp).Set(Subscription(Trap::kGroupCreated)));
   const Record created = NewGroupNotice(test.host(1));
   if (!subscriber.ExpectReport("a Report comes", created)) return;
@@ -110,7 +112,7 @@ CONFORMANCE_TEST(events_report, to_subscribing_lid, Verifies(req::kReportAddress
   const Subscriber subscriber(test.host(0));
   Address address = test.host(0).sa().address();
   address.path_bits = 3;
-  Given("the subscription is accepted",
+  Given({req::kSubscriptionConfirmed, "the subscription is accepted"},
         test.host(0).sa().At(address).Set(Subscription(Trap::kGroupCreated)));
   const Record created = NewGroupNotice(test.host(1));
   if (!subscriber.ExpectReport("a Report comes", created)) return;
@@ -123,7 +125,8 @@ CONFORMANCE_TEST(events_report, in_subscribing_partition, Verifies(req::kReportA
   const Subscriber subscriber(test.host(kRed0));
   Address address = test.host(kRed0).sa().address();
   address.pkey = kRed;
-  Given("the subscription is accepted", test.host(kRed0).sa().At(address).Set(SubscriptionToAll()));
+  Given({req::kSubscriptionConfirmed, "the subscription is accepted"},
+        test.host(kRed0).sa().At(address).Set(SubscriptionToAll()));
   const Record notice = Raise(test.subnet(), NoticeFrom(test.host(kRed1).port()));
   if (!subscriber.ExpectReport("a Report comes", notice)) return;
   ExpectEqual("it has that partition's key",
@@ -158,7 +161,8 @@ CONFORMANCE_TEST(events_report, each_time, Verifies(req::kNoticeForwarded),
 CONFORMANCE_TEST(events_report, repeated_until_answered, Verifies(req::kReportRepeated),
                  Needs(Role::kSa)) {
   Host& host = test.host(0);
-  Given("the subscription is accepted", host.sa().Set(Subscription(Trap::kGroupCreated)));
+  Given({req::kSubscriptionConfirmed, "the subscription is accepted"},
+        host.sa().Set(Subscription(Trap::kGroupCreated)));
   const Record created = NewGroupNotice(test.host(1));
   const auto repeated = [&] { return ReportsOf(host, created).size() >= 2; };
   if (!Expect("it is repeated", test.subnet().WaitFor(repeated, kTimeForRepeat))) return;
@@ -174,9 +178,11 @@ CONFORMANCE_TEST(events_report, repeated_until_answered, Verifies(req::kReportRe
 CONFORMANCE_TEST(events_report, silent_subscriber_blocks_nobody, Verifies(req::kNoticeForwarded),
                  Needs(Role::kSa, Hosts(3))) {
   const Record subscription = Subscription(Trap::kGroupCreated);
-  Given("a silent host subscribes first", test.host(0).sa().Set(subscription));
+  Given({req::kSubscriptionConfirmed, "a silent host subscribes first"},
+        test.host(0).sa().Set(subscription));
   const Subscriber subscriber(test.host(1), subscription);
-  Given("a silent host subscribes last", test.host(2).sa().Set(subscription));
+  Given({req::kSubscriptionConfirmed, "a silent host subscribes last"},
+        test.host(2).sa().Set(subscription));
   Records notices;
   for (uint64_t group = 1; group <= 8; ++group) {
     notices.push_back(NewGroupNotice(test.host(1), group));

@@ -88,16 +88,17 @@ CONFORMANCE_TEST(events_repress, unknown_port_in_details, Verifies(req::kTrapRep
 CONFORMANCE_TEST(events_repress, again_when_lost, Verifies(req::kTrapRepressed), kWatchesTraps) {
   Subnet& subnet = test.subnet();
   Fabric& fabric = subnet.control();
-  fabric.Intercept(
-      fabric::Stage::kLeavingSource, [first = true](const Port& /*port*/, Packet& packet) mutable {
-        const bool repress =
-            packet.is_mad() && packet.mad().Get<Method>(mad::kMethod) == Method::kTrapRepress;
-        return fabric::Disposition{.drop = repress && std::exchange(first, false)};
-      });
+  bool first = true;
+  fabric.Intercept(fabric::Stage::kLeavingSource, [&](const Port& /*port*/, Packet& packet) {
+    const bool repress =
+        packet.is_mad() && packet.mad().Get<Method>(mad::kMethod) == Method::kTrapRepress;
+    return fabric::Disposition{.drop = repress && std::exchange(first, false)};
+  });
   Port& issuer = subnet.port("host1");
   fabric.RaiseTrap(issuer, NoticeFrom(issuer));
   Expect("the repeated trap is repressed too",
          subnet.WaitFor([&] { return !fabric.HasUnrepressedTraps(issuer); }, 20s));
+  Given("a TrapRepress was lost", !first);
 }
 
 }  // namespace

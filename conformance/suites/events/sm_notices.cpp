@@ -2,6 +2,7 @@
 #include "conformance/harness/conformance.h"
 #include "conformance/rigs/multicast/groups.h"
 #include "conformance/rigs/sa/features.h"
+#include "conformance/spec/requirements/multicast.h"
 #include "conformance/spec/requirements/reports.h"
 #include "conformance/suites/events/notices.h"
 #include "conformance/suites/events/subscriber.h"
@@ -180,7 +181,7 @@ CONFORMANCE_TEST(events_groups, created_again, Verifies(req::kGroupsReported), N
   }
 }
 
-CONFORMANCE_TEST(events_groups, last_member_unplugged, Verifies(req::kGroupsReported),
+CONFORMANCE_TEST(events_groups, last_member_unplugged, Verifies(req::kLostMemberLeaves),
                  kPullsCables) {
   const Subscriber subscriber(test.host(0), SubscriptionToAll());
   CreateGroup(test.host(1));
@@ -196,7 +197,8 @@ CONFORMANCE_TEST(events_groups, refused_creation, Verifies(req::kGroupsReported)
   const Record impossible = Creation(TestMgid(), test.host(1).gid())
                                 .With(mc_member::kMtuSelector, Selector::kGreaterThan)
                                 .With(mc_member::kMtu, Mtu::k4096);
-  Given("the creation is refused", !test.host(1).sa().Set(impossible).ok());
+  Given({req::kGroupRealizable, "the creation is refused"},
+        !test.host(1).sa().Set(impossible).ok());
   subscriber.ExpectNoReports("nothing is reported",
                              {NoticeAbout(test.subnet(), Trap::kGroupCreated, TestMgid()),
                               NoticeAbout(test.subnet(), Trap::kGroupDeleted, TestMgid())});

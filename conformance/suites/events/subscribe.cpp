@@ -74,7 +74,7 @@ void ExpectIgnored(Host& host, const std::vector<Field>& reserved) {
   const SaClient sa = host.sa();
   // Each case has a subscription of its own, so that one left behind does not spoil the next.
   const auto check = [&](const std::string& kind, const Record& first, const Record& second) {
-    Given("the subscription is accepted", sa.Set(first));
+    Given({req::kSubscriptionConfirmed, "the subscription is accepted"}, sa.Set(first));
     ExpectOk(kind + " can be cancelled with reserved bits set", sa.Set(dirty(Cancelling(first))));
     if (!ExpectOk(kind + " is accepted with reserved bits set", sa.Set(dirty(second)))) return;
     ExpectOk(kind + " can then be cancelled with them clear", sa.Set(Cancelling(second)));
@@ -150,10 +150,10 @@ CONFORMANCE_TEST(events_subscribe, repeat_with_other_qpn_field, Verifies(req::kS
 
 void ExpectRefusedCleanly(const SaClient& sa, const Record& request, const Record& cancellation) {
   const Reply reply = sa.Set(request);
-  if (!ExpectRefused("it is refused", reply)) return;
+  if (!ExpectRefused({req::kBadSubscriptionRefused, "it is refused"}, reply)) return;
   ExpectField({req::kRefusalClearsSubscribe, "the answer has Subscribe 0"}, reply.record(),
               inform_info::kSubscribe, 0);
-  ExpectRefused("nothing was stored", sa.Set(cancellation));
+  ExpectRefused({req::kBadSubscriptionRefused, "nothing was stored"}, sa.Set(cancellation));
 }
 
 CONFORMANCE_TEST(events_subscribe, unknown_gid_refused,

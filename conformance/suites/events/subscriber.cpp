@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <set>
 
+#include "conformance/spec/requirements/reports.h"
+#include "conformance/spec/requirements/subscriptions.h"
 #include "conformance/suites/events/notices.h"
 
 namespace ibconform::suites {
@@ -47,15 +49,17 @@ Subscriber::Subscriber(Host& host) : host_(&host) {
 }
 
 void Subscriber::Subscribe(const Record& subscription) const {
-  Given("the subscription is accepted", host_->sa().Set(subscription));
+  Given({req::kSubscriptionConfirmed, "the subscription is accepted"},
+        host_->sa().Set(subscription));
 }
 
 void Subscriber::Cancel(const Record& subscription) const {
-  Given("the subscription is cancelled", host_->sa().Set(Cancelling(subscription)));
+  Given({req::kCancelEndsReports, "the subscription is cancelled"},
+        host_->sa().Set(Cancelling(subscription)));
 }
 
 Arrival Subscriber::AwaitReport(const Record& notice) const {
-  Given("a Report comes",
+  Given({req::kNoticeForwarded, "a Report comes"},
         host_->subnet().WaitFor([&] { return !ReportsOf(*host_, notice).empty(); }));
   return ReportsOf(*host_, notice).front();
 }

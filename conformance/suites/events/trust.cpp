@@ -4,6 +4,7 @@
 #include <array>
 
 #include "conformance/harness/conformance.h"
+#include "conformance/spec/requirements/sa_queries.h"
 #include "conformance/spec/requirements/subscriptions.h"
 #include "conformance/suites/events/notices.h"
 #include "conformance/suites/events/subscriber.h"
@@ -35,7 +36,8 @@ CONFORMANCE_TEST(events_trust, security_traps_need_the_key, Verifies(req::kSecur
 CONFORMANCE_TEST(events_trust, refusal_clears_subscribe, Verifies(req::kRefusalClearsSubscribe),
                  Needs(Role::kSa)) {
   const Reply reply = test.host(0).sa().Set(SecuritySubscription(Trap::kBadMKey));
-  Given("the subscription is refused", reply.answered() && !reply.ok());
+  Given({req::kSecurityTrapsNeedTrust, "the subscription is refused"},
+        reply.answered() && !reply.ok());
   ExpectField("the answer has Subscribe 0", reply.record(), inform_info::kSubscribe, 0);
 }
 
@@ -55,9 +57,11 @@ CONFORMANCE_TEST(events_trust, wildcard_brings_no_security_notices,
   const Subscriber to_type(test.host(1));
   const Subscriber trusted(test.host(2));
   const Record security = Narrowed(SubscriptionToAll(), inform_info::kType, NoticeType::kSecurity);
-  Given("the untrusted are answered", test.host(0).sa().Set(SubscriptionToAll()).answered() &&
-                                          test.host(1).sa().Set(security).answered());
-  Given("a trusted host subscribes", test.host(2).trusted_sa().Set(security));
+  Given({req::kSaAlwaysAnswers, "the untrusted are answered"},
+        test.host(0).sa().Set(SubscriptionToAll()).answered() &&
+            test.host(1).sa().Set(security).answered());
+  Given({req::kSubscriptionConfirmed, "a trusted host subscribes"},
+        test.host(2).trusted_sa().Set(security));
 
   const Record notice = Raise(test.subnet(), NoticeFrom(test.host(2).port(), Trap::kBadMKey));
   trusted.AwaitReport(notice);

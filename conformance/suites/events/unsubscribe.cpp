@@ -34,10 +34,11 @@ CONFORMANCE_TEST(events_unsubscribe, unknown_refused,
                  Needs(Role::kSa)) {
   const Subscriber subscriber(test.host(0));
   const Reply reply = test.host(0).sa().Set(Cancelling(Subscription(Trap::kGroupCreated)));
-  ExpectUnknown("it is refused", reply);
+  ExpectUnknown({req::kCancelEndsReports, "it is refused"}, reply);
   ExpectField({req::kRefusalClearsSubscribe, "the answer has Subscribe 0"}, reply.record(),
               inform_info::kSubscribe, 0);
-  subscriber.ExpectNoReport("it does not subscribe", CreationNotice(test, 1));
+  subscriber.ExpectNoReport({req::kCancelEndsReports, "it does not subscribe"},
+                            CreationNotice(test, 1));
 }
 
 CONFORMANCE_TEST(events_unsubscribe, only_by_subscriber, Verifies(req::kSubscriptionIdentity),
@@ -70,14 +71,16 @@ CONFORMANCE_TEST(events_unsubscribe, from_another_qp, Verifies(req::kCancelFromA
                  Needs(Role::kSa, Ability::kFabricControl)) {
   const Qpn qp{0x012345};
   const Record subscription = Subscription(Trap::kGroupCreated);
-  Given("the subscription is accepted", test.host(0).sa().FromQp(qp).Set(subscription));
+  Given({req::kSubscriptionConfirmed, "the subscription is accepted"},
+        test.host(0).sa().FromQp(qp).Set(subscription));
   ExpectOk("QP1 can cancel it", test.host(0).sa().Set(Cancelling(subscription, qp)));
 }
 
 CONFORMANCE_TEST(events_unsubscribe, with_other_resp_time, Verifies(req::kRespTimeNoIdentity),
                  Needs(Role::kSa)) {
   const Record subscription = Subscription(Trap::kPortInService);
-  Given("the subscription is accepted", test.host(0).sa().Set(subscription));
+  Given({req::kSubscriptionConfirmed, "the subscription is accepted"},
+        test.host(0).sa().Set(subscription));
   ExpectOk("it can be cancelled", test.host(0).sa().Set(Narrowed(Cancelling(subscription),
                                                                  inform_info::kRespTimeValue, 0)));
 }
@@ -89,7 +92,7 @@ CONFORMANCE_TEST(events_unsubscribe, in_any_order, Verifies(req::kCancelEndsRepo
   Records held;
   for (unsigned device = 1; device <= 24; ++device) {
     held.push_back(VendorSubscription(kSomeVendor, device));
-    Given("the subscription is accepted", sa.Set(held.back()));
+    Given({req::kSubscriptionConfirmed, "the subscription is accepted"}, sa.Set(held.back()));
   }
   while (!held.empty()) {
     std::swap(held[test.Random(0, held.size() - 1)], held.back());

@@ -30,14 +30,16 @@ Record Selecting(const Device& device, const Layout& counters = port_counters::k
 }
 
 Record ReadCounters(const Device& device, const Layout& counters = port_counters::kLayout) {
-  return Given("the counters can be read",
+  return Given({req::kPmaAnswersGet, "the counters can be read"},
                AskPma(device, Method::kGet, Selecting(device, counters)))
       .record();
 }
 
 void RequirePmaCapability(const Device& device, uint64_t any_of, const std::string& name) {
   const Reply info = AskPma(device, Method::kGet, Record(class_port_info::kLayout));
-  if (!(Given("ClassPortInfo can be read", info).record().Get(class_port_info::kCapabilityMask) &
+  if (!(Given({req::kPmaAnswersGet, "ClassPortInfo can be read"}, info)
+            .record()
+            .Get(class_port_info::kCapabilityMask) &
         any_of)) {
     NotApplicable("the PMA does not advertise " + name);
   }
@@ -60,8 +62,8 @@ void CheckCountersGet(const Device& device, const Layout& counters) {
   RequireCounters(device, counters);
   const Record asked = Selecting(device, counters);
   const Reply reply = AskPma(device, Method::kGet, asked);
-  if (!ExpectOk("it is answered", reply)) return;
-  ExpectFields("the port is the one asked for", reply.record(), asked,
+  if (!ExpectOk({req::kPmaAnswersGet, "it is answered"}, reply)) return;
+  ExpectFields({req::kPmaAnswersGet, "the port is the one asked for"}, reply.record(), asked,
                {port_counters::kPortSelect});
   const Record odd = PmaRequest(device, Method::kGet, asked.WithReservedBitsSet());
   ExpectOk({req::kPmaReservedBits, "reserved bits are ignored"},
@@ -165,7 +167,8 @@ void CheckClearing(Scenario& test, const Layout& counters, unsigned bit) {
   Preset(idle, 5);
   const Record asked = Record(counters).Set(port_counters::kPortSelect, idle.number());
   const Record before =
-      Given("the counters can be read", AskPma(device, Method::kGet, asked)).record();
+      Given({req::kPmaAnswersGet, "the counters can be read"}, AskPma(device, Method::kGet, asked))
+          .record();
   ExpectOk("the Set succeeds",
            AskPma(device, Method::kSet, asked.With(port_counters::kCounterSelect, 1U << bit)));
   const Field field = SelectableIn(counters)[bit];

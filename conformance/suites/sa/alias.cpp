@@ -2,8 +2,11 @@
 #include "conformance/harness/conformance.h"
 #include "conformance/rigs/multicast/groups.h"
 #include "conformance/rigs/sa/features.h"
+#include "conformance/spec/requirements/multicast.h"
+#include "conformance/spec/requirements/paths.h"
 #include "conformance/spec/requirements/sa_queries.h"
 #include "conformance/spec/requirements/sa_records.h"
+#include "conformance/spec/requirements/subnet_setup.h"
 #include "conformance/suites/sa/members.h"
 #include "conformance/suites/sa/paths.h"
 #include "conformance/suites/sa/populate.h"
@@ -40,8 +43,8 @@ bool PortGets(Host& host, unsigned index, Guid guid) {
 }
 
 Gid GiveAlias(Host& host, unsigned index, Guid guid) {
-  Given("the alias is accepted", host.sa().Set(Alias(host, index, guid)));
-  Given("the port gets the alias", PortGets(host, index, guid));
+  Given({req::kAliasGuids, "the alias is accepted"}, host.sa().Set(Alias(host, index, guid)));
+  Given({req::kAliasGuids, "the port gets the alias"}, PortGets(host, index, guid));
   return {host.gid().prefix, guid};
 }
 
@@ -87,16 +90,19 @@ CONFORMANCE_TEST(sa_alias, chosen_by_the_sa, Verifies(req::kAliasGuids), Needs(R
   Expect("the port gets them", PortGets(host, 1, first) && PortGets(host, 2, second));
 
   // A client repeats its request when the answer is lost.
-  const Record again = Given("a repeat is accepted", host.sa().Set(request)).record();
+  const Record again =
+      Given({req::kAliasGuids, "a repeat is accepted"}, host.sa().Set(request)).record();
   Expect("a repeat tells what the port has", PortGets(host, 1, again.Get<Guid>(GuidEntry(1))));
-  const Record other =
-      Given("another port asks", test.host(1).sa().Set(Alias(test.host(1), 1, Guid(0)))).record();
+  const Record other = Given({req::kAliasGuids, "another port asks"},
+                             test.host(1).sa().Set(Alias(test.host(1), 1, Guid(0))))
+                           .record();
   Expect("another port gets another",
          !other.IsZero(GuidEntry(1)) && !other.SameIn(again, GuidEntry(1)));
 
-  Given("the alias is deleted", host.sa().Delete(Alias(host, 1, Guid(0))));
+  Given({req::kAliasGuids, "the alias is deleted"}, host.sa().Delete(Alias(host, 1, Guid(0))));
   const Record anew =
-      Given("it is asked for anew", host.sa().Set(Alias(host, 1, Guid(0)))).record();
+      Given({req::kAliasGuids, "it is asked for anew"}, host.sa().Set(Alias(host, 1, Guid(0))))
+          .record();
   Expect("the port gets one again",
          !anew.IsZero(GuidEntry(1)) && PortGets(host, 1, anew.Get<Guid>(GuidEntry(1))));
 }
@@ -131,7 +137,7 @@ CONFORMANCE_TEST(sa_alias, replaced_and_deleted, Verifies(req::kAliasGuids), Nee
   const Gid second = GiveAlias(host, 1, SomeAlias(2));
   ExpectNothingFound("the replaced alias has no path", PathsToGid(other, first));
   Expect("the new one has", !PathsToGid(other, second).records().empty());
-  Given("the alias is deleted", host.sa().Delete(Alias(host, 1, second.guid)));
+  Given({req::kAliasGuids, "the alias is deleted"}, host.sa().Delete(Alias(host, 1, second.guid)));
   ExpectNothingFound("the deleted alias has no path", PathsToGid(other, second));
   ExpectOk("another port can take it", other.sa().Set(Alias(other, 1, second.guid)));
   Expect("that port gets it", PortGets(other, 1, second.guid));
@@ -175,30 +181,32 @@ CONFORMANCE_TEST(sa_alias, joins_a_group, Verifies(req::kAliasGuids, req::kAlias
   const Gid alias = GiveAlias(host, 1, SomeAlias(1));
   const Record group = CreateGroup(sender);
   JoinGroup(host);
-  if (!ExpectOk("it can join", host.sa().Set(Membership(TestMgid(), alias)))) return;
+  if (!ExpectOk({req::kAliasGuids, "it can join"}, host.sa().Set(Membership(TestMgid(), alias))))
+    return;
   LeaveGroup(host);
-  ExpectMembers("it outlives the port's own membership", host, TestMgid(),
+  ExpectMembers({req::kAliasGuids, "it outlives the port's own membership"}, host, TestMgid(),
                 {{sender.gid(), kFullMember}, {alias, kFullMember}});
-  ExpectDelivery("packets still reach its port", sender, group, {&host});
+  ExpectDelivery({req::kAliasGuids, "packets still reach its port"}, sender, group, {&host});
 
   if (!ExpectRefused({req::kAliasRefusals, "it cannot be deleted meanwhile"},
                      host.sa().Delete(Alias(host, 1, alias.guid)))) {
     return;
   }
-  ExpectOk("it can leave", host.sa().Delete(Membership(TestMgid(), alias)));
-  ExpectDelivery("packets then stop", sender, group, {});
+  ExpectOk({req::kAliasGuids, "it can leave"}, host.sa().Delete(Membership(TestMgid(), alias)));
+  ExpectDelivery({req::kAliasGuids, "packets then stop"}, sender, group, {});
 }
 
-CONFORMANCE_TEST(sa_alias, ends_with_its_port, Verifies(req::kAliasGuids), kOwnSubnet) {
+CONFORMANCE_TEST(sa_alias, ends_with_its_port, Verifies(req::kPathEnds, req::kLostMemberLeaves),
+                 kOwnSubnet) {
   AliasHost(test);
   Host& leaver = test.host(1);
   const Gid alias = GiveAlias(leaver, 1, SomeAlias(1));
   CreateGroup(leaver);
-  Given("the alias joins", leaver.sa().Set(Membership(TestMgid(), alias)));
+  Given({req::kAliasGuids, "the alias joins"}, leaver.sa().Set(Membership(TestMgid(), alias)));
   test.subnet().control().LinkDown(leaver.port());
-  Expect("the alias has no path",
+  Expect({req::kPathEnds, "the alias has no path"},
          test.subnet().Poll([&] { return PathsToGid(test.host(0), alias).records().empty(); }));
-  AwaitMembers("its group ends", test.host(0), TestMgid(), {});
+  AwaitMembers({req::kLostMemberLeaves, "its group ends"}, test.host(0), TestMgid(), {});
 }
 
 // As when a virtual machine moves away from a host that has failed.
@@ -210,7 +218,7 @@ CONFORMANCE_TEST(sa_alias, does_not_return_with_its_port, Verifies(req::kAliasEn
   const Record its_node = Record(node_record::kLayout).With(node_record::kLid, leaver.lid());
   test.subnet().control().LinkDown(leaver.port());
   // Paths end with the link, in the middle of a sweep that may yet find the port again.
-  Given("the SM forgets the port", test.subnet().Poll([&] {
+  Given({req::kSaFollowsSubnet, "the SM forgets the port"}, test.subnet().Poll([&] {
     const Reply nodes = heir.sa().GetTable(its_node);
     return nodes.ok() && nodes.records().empty();
   }));
@@ -242,11 +250,11 @@ CONFORMANCE_TEST(sa_alias, refusals, Verifies(req::kAliasRefusals, req::kSaAlway
       const std::string what = ToString(method) + " " + name;
       const Reply reply = host.sa().Ask(method, request);
       if (!Expect({req::kSaAlwaysAnswers, what + " is answered"}, reply.answered())) return;
-      ExpectRefused(what + " is refused", reply);
+      ExpectRefused({req::kAliasRefusals, what + " is refused"}, reply);
     }
   }
   test.subnet().AwaitQuiet();
-  Expect("the port's GUIDs stay", host.port().guid(1) == alias.guid);
+  Expect({req::kAliasRefusals, "the port's GUIDs stay"}, host.port().guid(1) == alias.guid);
 }
 
 CONFORMANCE_TEST(sa_alias, not_by_a_stranger, Verifies(req::kAliasRefusals), kOwnSubnet) {

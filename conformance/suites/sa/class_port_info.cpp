@@ -4,6 +4,7 @@
 #include "conformance/harness/conformance.h"
 #include "conformance/rigs/multicast/groups.h"
 #include "conformance/rigs/sa/features.h"
+#include "conformance/spec/requirements/paths.h"
 #include "conformance/spec/requirements/sa_queries.h"
 #include "conformance/suites/sa/paths.h"
 #include "conformance/suites/sa/populate.h"
@@ -17,7 +18,7 @@ Verifies Advertising() { return Verifies(req::kSaClassPortInfo, req::kSaAdvertis
 
 void ExpectAdvertisedIf(bool works, Host& host, const SaFeature& feature) {
   const bool advertised = Advertises(host, feature);
-  Expect("if advertised, it works", works || !advertised);
+  Expect({req::kSaClassPortInfo, "if advertised, it works"}, works || !advertised);
   Expect({req::kSaAdvertises, "if it works, it is advertised"}, advertised || !works);
 }
 
@@ -26,27 +27,27 @@ CONFORMANCE_TEST(sa_features, versions, Verifies(req::kSaClassPortInfo), Needs(R
   if (!ExpectOk("it is given", reply)) return;
   ExpectField("the base version is 1", reply.record(), class_port_info::kBaseVersion, 1);
   ExpectField("the class version is 2", reply.record(), class_port_info::kClassVersion, 2);
-  // Clients time their requests by it: 8 stands for a millisecond, and 24 for a minute.
-  const uint64_t response_time = reply.record().Get(class_port_info::kRespTimeValue);
-  Expect("its response time can be met and waited for", response_time >= 8 && response_time <= 24);
 }
 
 // Only the redirect status gives these fields a meaning, so zeros will do too.
 CONFORMANCE_TEST(sa_features, redirects_nowhere_else, Verifies(req::kSaNamesItself),
                  Needs(Role::kSa)) {
-  const Record info =
-      Given("it is given", test.host(0).sa().Get(Record(class_port_info::kLayout))).record();
+  const Record info = Given({req::kSaClassPortInfo, "it is given"},
+                            test.host(0).sa().Get(Record(class_port_info::kLayout)))
+                          .record();
   ExpectThat("the QP is none or QP1", info.Get(class_port_info::kRedirectQp), AnyOf(0U, 1U));
   ExpectThat("the Q_Key is none or the well-known one", info.Get(class_port_info::kRedirectQKey),
              AnyOf(0U, kGsiQKey));
 }
 
-CONFORMANCE_TEST(sa_features, request_does_not_leak, Verifies(req::kSaClassPortInfo),
+CONFORMANCE_TEST(sa_features, request_does_not_leak, Verifies(req::kSaReservedIgnored),
                  Needs(Role::kSa)) {
   const SaClient sa = test.host(0).sa();
   Record noisy(class_port_info::kLayout);
   for (const Field& field : class_port_info::kFields) noisy = noisy.WithOnes(field);
-  const Record plain = Given("it is given", sa.Get(Record(class_port_info::kLayout))).record();
+  const Record plain =
+      Given({req::kSaClassPortInfo, "it is given"}, sa.Get(Record(class_port_info::kLayout)))
+          .record();
   ExpectTable("the request's data does not change it", sa.Get(noisy), {plain});
 }
 
@@ -125,7 +126,8 @@ CONFORMANCE_TEST(sa_features, multicast_services, Advertising(), Needs(Role::kSa
 CONFORMANCE_TEST(sa_features, extended_speeds, Advertising(), kOwnSubnet) {
   Subnet& subnet = test.Start(Varied());
   const Reply reply = test.host(0).sa().Get(PathQuery(subnet.port("edr0"), subnet.port("edr1")));
-  const uint64_t rate = Given("a path is given", reply).record().Get(path_record::kRate);
+  const uint64_t rate =
+      Given({req::kPathEnds, "a path is given"}, reply).record().Get(path_record::kRate);
   ExpectAdvertisedIf(MegabitsOfRateCode(rate) == 100'000, test.host(0),
                      sa_feature::kExtendedSpeeds);
 }

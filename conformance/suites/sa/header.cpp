@@ -3,6 +3,7 @@
 
 #include "conformance/harness/conformance.h"
 #include "conformance/spec/requirements/sa_queries.h"
+#include "conformance/spec/requirements/sa_records.h"
 #include "conformance/suites/sa/populate.h"
 #include "conformance/suites/support/plans.h"
 
@@ -148,17 +149,18 @@ CONFORMANCE_TEST(sa_header, same_tid_from_two_hosts, Verifies(req::kSaResponseHe
                             .WithFieldOf(first, mad::kTid);
   test.host(0).Send(test.host(0).sa().address(), first);
   ExpectOk("the second is answered", test.host(1).sa().Call(second, port_record::kLayout));
-  Expect("the first is answered",
-         test.subnet().WaitFor([&] { return test.host(0).ResponseTo(first.bytes()) != nullptr; }));
+  Expect("the first is answered", test.subnet().AwaitAnswer([&] {
+    return test.host(0).ResponseTo(first.bytes()) != nullptr;
+  }));
 }
 
 CONFORMANCE_TEST(sa_header, transfer_keeps_its_method, Verifies(req::kSaTransferMethod),
                  kOwnSubnet) {
   Subnet& subnet = test.subnet();
-  const uint64_t tid =
-      Given("the table is given", test.host(0).sa().GetTable(Record(port_record::kLayout)))
-          .mad()
-          .Get(mad::kTid);
+  const uint64_t tid = Given({req::kRecordsAreTrue, "the table is given"},
+                             test.host(0).sa().GetTable(Record(port_record::kLayout)))
+                           .mad()
+                           .Get(mad::kTid);
   const std::vector<Frame> segments = subnet.wire().Sent([&](const Frame& frame) {
     return frame.port == &subnet.sm_port() && frame.packet.is_mad() && !frame.packet.is_smp() &&
            Read(frame.packet.payload(), mad::kTid) == tid;

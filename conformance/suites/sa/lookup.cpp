@@ -15,7 +15,7 @@ namespace {
 
 const Port& OwnerOf(Subnet& subnet, const Record& record) {
   const Port* port = subnet.truth().PortWithLid(record.Get<Lid>(IdentityOf(record.layout())[0]));
-  Given("the record's LID is in use", port != nullptr);
+  Given({req::kRecordsAreTrue, "the record's LID is in use"}, port != nullptr);
   return *port;
 }
 
@@ -124,12 +124,15 @@ void ExpectAliasesFind(Scenario& test, const Layout& layout, const Field& lid) {
   const Port& port = DualPort(subnet, 2);
   const auto by = [&](uint64_t value) { return Record(layout).Set(lid, value); };
   const Records own = Matching(TableOf(sa, Record(layout)), by(port.lid()));
-  Given("the port has records", !own.empty());
-  ExpectTable("the base LID finds them", sa.GetTable(by(port.lid())), own);
-  ExpectTable("the next LID finds them", sa.GetTable(by(port.lid() + 1)), own);
-  ExpectTable("the last LID finds them", sa.GetTable(by(port.lid() + 3)), own);
+  Given({req::kRecordsAreTrue, "the port has records"}, !own.empty());
+  ExpectTable({req::kBaseLids, "the base LID finds them"}, sa.GetTable(by(port.lid())), own);
+  const Requirement& by_any =
+      &layout == &link_record::kLayout ? req::kLinksByAnyLid : req::kBaseLids;
+  ExpectTable({by_any, "the next LID finds them"}, sa.GetTable(by(port.lid() + 1)), own);
+  ExpectTable({by_any, "the last LID finds them"}, sa.GetTable(by(port.lid() + 3)), own);
   if (subnet.truth().PortWithLid(Lid(port.lid() + 4)) != nullptr) return;
-  ExpectNothingFound("the LID after it does not", sa.GetTable(by(port.lid() + 4)));
+  ExpectNothingFound({req::kBaseLids, "the LID after it does not"},
+                     sa.GetTable(by(port.lid() + 4)));
 }
 
 DERIVED_TESTS(sa_lookup) {
@@ -142,22 +145,26 @@ DERIVED_TESTS(sa_lookup) {
   for (const Layout* layout :
        {&node_record::kLayout, &port_record::kLayout, &link_record::kLayout, &pkey_record::kLayout,
         &sl_to_vl_record::kLayout, &vl_arbitration_record::kLayout, &guid_record::kLayout}) {
-    DeriveTest(
-        "sa_lmc", TopicOf(*layout), Verifies(req::kBaseLids), kOwnSubnet,
-        [layout](Scenario& test) { ExpectAliasesFind(test, *layout, IdentityOf(*layout)[0]); });
+    DeriveTest("sa_lmc", TopicOf(*layout),
+               layout == &link_record::kLayout ? Verifies(req::kBaseLids, req::kLinksByAnyLid)
+                                               : Verifies(req::kBaseLids),
+               kOwnSubnet, [layout](Scenario& test) {
+                 ExpectAliasesFind(test, *layout, IdentityOf(*layout)[0]);
+               });
   }
 }
 
-CONFORMANCE_TEST(sa_lmc, link_to, Verifies(req::kBaseLids), kOwnSubnet) {
+CONFORMANCE_TEST(sa_lmc, link_to, Verifies(req::kBaseLids, req::kLinksByAnyLid), kOwnSubnet) {
   ExpectAliasesFind(test, link_record::kLayout, link_record::kToLid);
 }
 
 // A switch has one LID whatever the LMC, so it need not be aligned.
-CONFORMANCE_TEST(sa_lmc, unaligned_switch, Verifies(req::kBaseLids), kOwnSubnet) {
+CONFORMANCE_TEST(sa_lmc, unaligned_switch, Verifies(req::kSaComponentMask), kOwnSubnet) {
   fabric::Topology topology = TwoSwitches(2);
   PlanOf(topology, "switch1").lid = Lid(0x0101);
   Subnet& subnet =
       test.Start({.topology = topology, .settings = SmSettings().With(setting::kLmc, 2)});
+  RequireRecords(test.host(0), link_record::kLayout);
   const SaClient sa = test.host(0).sa();
   for (const Layout* layout :
        {&node_record::kLayout, &port_record::kLayout, &link_record::kLayout}) {
@@ -169,7 +176,7 @@ CONFORMANCE_TEST(sa_lmc, unaligned_switch, Verifies(req::kBaseLids), kOwnSubnet)
 
 // The two ports of a host lead to different switches.
 CONFORMANCE_TEST(sa_lookup, link_by_both_ends, Verifies(req::kSaComponentMask), kOwnSubnet) {
-  Subnet& subnet = test.Start(Varied());
+  Subnet& subnet = StartFor(test, link_record::kLayout);
   const SaClient sa = test.host(0).sa();
   const Records table = TableOf(sa, Record(link_record::kLayout));
   const std::vector<const Port*> ends{&DualPort(subnet, 1), &DualPort(subnet, 2),

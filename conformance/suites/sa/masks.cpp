@@ -1,6 +1,7 @@
 // One test for each bit of each component mask, on the records that sweeps fill.
 #include "conformance/harness/conformance.h"
 #include "conformance/spec/requirements/sa_queries.h"
+#include "conformance/spec/requirements/sa_records.h"
 #include "conformance/suites/sa/populate.h"
 #include "conformance/suites/sa/truth.h"
 
@@ -49,7 +50,7 @@ DERIVED_TESTS(sa_mask) {
     for (const Field& field : Components(*layout)) {
       if (SelectsNothing(field) || HasDisputedBit(field)) continue;
       DeriveTest("sa_mask", TopicOf(*layout) + "_" + NameInId(*layout, field),
-                 Verifies(req::kSaComponentMask), kOwnSubnet,
+                 Verifies(field.part ? req::kSaMaskOfTables : req::kSaComponentMask), kOwnSubnet,
                  std::bind_front(ExpectMaskWorks, layout, field));
     }
   }
@@ -71,7 +72,7 @@ DERIVED_TESTS(sa_unmasked) {
                  StartFor(test, *layout);
                  const SaClient sa = ReaderOf(test, *layout);
                  const Records table = TableOf(sa, Record(*layout));
-                 Given("the table has records", !table.empty());
+                 Given({req::kRecordsAreTrue, "the table has records"}, !table.empty());
                  ExpectTable("an empty mask gives the whole table",
                              sa.GetTable(WithNoise(Record(*layout))), table);
                  for (const Field& field : IdentityOf(*layout)) {

@@ -7,6 +7,8 @@
 #include "conformance/rigs/multicast/groups.h"
 #include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/sa_queries.h"
+#include "conformance/spec/requirements/sa_records.h"
+#include "conformance/spec/requirements/subscriptions.h"
 #include "conformance/suites/sa/populate.h"
 #include "conformance/suites/sa/services.h"
 #include "conformance/suites/sa/truth.h"
@@ -55,15 +57,16 @@ void ExpectResponseHeader(const std::string& what, const Record& request, const 
   ExpectField({req::kSaKeyChecked, what + " has SM_Key 0"}, reply.mad(), sa::kSmKey, 0);
 }
 
-// Sends all at once, as some may never be answered.
-std::vector<Reply> TryAll(Host& host, const Records& requests, const Layout& answer) {
+// Sends all at once, as some may never be answered. Those of the `due` methods must be.
+std::vector<Reply> TryAll(Host& host, const Records& requests, const Layout& answer,
+                          const Methods& due = {}) {
   for (const Record& request : requests) host.Send(host.sa().address(), request);
-  host.subnet().WaitFor(
-      [&] {
-        return std::ranges::all_of(
-            requests, [&](const Record& request) { return host.ResponseTo(request.bytes()); });
-      },
-      1s);
+  host.subnet().AwaitAnswer([&] {
+    return std::ranges::all_of(requests, [&](const Record& request) {
+      return std::ranges::count(due, request.Get<Method>(mad::kMethod)) == 0 ||
+             host.ResponseTo(request.bytes());
+    });
+  });
   host.subnet().AwaitQuiet();
   std::vector<Reply> replies;
   for (const Record& request : requests) {
@@ -81,16 +84,16 @@ void ExpectOnlyListedMethods(Scenario& test, const Row& row) {
   for (const Method method : {Method::kGet, Method::kSet, Method::kGetTable, Method::kDelete}) {
     requests.push_back(sa.Request(method, Record(*row.attribute)));
   }
-  const std::vector<Reply> replies = TryAll(host, requests, *row.attribute);
+  const std::vector<Reply> replies = TryAll(host, requests, *row.attribute, row.methods);
   for (size_t i = 0; i < requests.size(); ++i) {
     const auto method = requests[i].Get<Method>(mad::kMethod);
     const std::string name = ToString(method);
     const Reply& reply = replies[i];
     if (std::ranges::count(row.methods, method) == 0) {
-      Expect(name + " does not succeed", !reply.ok());
+      Expect({req::kSaMethods, name + " does not succeed"}, !reply.ok());
       Expect({req::kSaUnsupportedAnswered, name + " is answered"}, reply.answered());
     } else if (row.attribute != &guid_record::kLayout || method == Method::kGet) {
-      Expect(name + " is supported",
+      Expect({req::kSaMethods, name + " is supported"},
              reply.answered() && reply.status() != Status::kUnsupportedMethod &&
                  reply.status() != Status::kUnsupportedAttribute,
              reply.Describe());
@@ -118,7 +121,7 @@ CONFORMANCE_TEST(sa_methods, successful_changes,
     const std::string name = fmt::format("{}({})", ToString(method), record.layout().name);
     const Record request = sa.Request(method, record);
     const Reply reply = sa.Call(request, record.layout());
-    if (!ExpectOk(name + " succeeds", reply)) return;
+    if (!ExpectOk({req::kSaMethods, name + " succeeds"}, reply)) return;
     ExpectResponseHeader("the answer to " + name, request, reply);
     ExpectField({req::kSaResponseHeader, "the answer to " + name + " is a single MAD"}, reply.mad(),
                 rmpp::kActive, 0);
@@ -136,7 +139,7 @@ void ExpectRefusedOrDropped(Host& host, const std::vector<std::pair<std::string,
   for (const auto& [name, request] : cases) requests.push_back(request);
   const std::vector<Reply> replies = TryAll(host, requests, node_record::kLayout);
   for (size_t i = 0; i < cases.size(); ++i) {
-    Expect(cases[i].first + " does not succeed", !replies[i].ok());
+    Expect({req::kSaMethods, cases[i].first + " does not succeed"}, !replies[i].ok());
     Expect({req::kSaUnsupportedAnswered, cases[i].first + " is answered"}, replies[i].answered());
   }
 }
@@ -181,7 +184,8 @@ Record PrepareSeveral(Scenario& test, const Layout& layout) {
     if (&layout == &mc_member::kLayout) CreateGroup(host, TestMgid(i + 1));
     if (&layout == &service_record::kLayout) Register(host, Service(host.gid()));
     if (&layout == &inform_record::kLayout) {
-      Given("the host subscribes", host.sa().Set(Subscription(Trap::kPortInService)));
+      Given({req::kSubscriptionConfirmed, "the host subscribes"},
+            host.sa().Set(Subscription(Trap::kPortInService)));
     }
   }
   if (&layout == &mc_member::kLayout) return Record(layout).Set(mc_member::kMgid, TestMgid(9));
@@ -195,7 +199,7 @@ Record PrepareSeveral(Scenario& test, const Layout& layout) {
 void ExpectCounted(Scenario& test, const Layout& layout) {
   const Record none = PrepareSeveral(test, layout);
   const SaClient sa = ReaderOf(test, layout);
-  ExpectStatus("a Get of none says so", sa.Get(none), Status::kNoRecords);
+  ExpectStatus({req::kSaGetIsForOne, "a Get of none says so"}, sa.Get(none), Status::kNoRecords);
 
   const Reply empty = sa.GetTable(none);
   if (ExpectOk({req::kSaTableFormat, "an empty table is no error"}, empty)) {
@@ -205,9 +209,11 @@ void ExpectCounted(Scenario& test, const Layout& layout) {
                 1);
   }
 
-  const Reply all = Given("the table is given", sa.GetTable(Record(layout)));
+  const Reply all =
+      Given({req::kRecordsAreTrue, "the table is given"}, sa.GetTable(Record(layout)));
   if (all.records().size() > 1) {
-    ExpectStatus("a Get of several says so", sa.Get(Record(layout)), Status::kTooManyRecords);
+    ExpectStatus({req::kSaGetIsForOne, "a Get of several says so"}, sa.Get(Record(layout)),
+                 Status::kTooManyRecords);
   }
   if (all.arrival().whole.size() == sa::kData.bit / 8) return;
   const uint64_t stride = 8 * all.mad().Get(sa::kAttributeOffset);

@@ -3,6 +3,7 @@
 #include "conformance/rigs/multicast/groups.h"
 #include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/multicast.h"
+#include "conformance/spec/requirements/multicast_trees.h"
 #include "conformance/suites/sa/members.h"
 #include "conformance/suites/sa/populate.h"
 
@@ -19,12 +20,12 @@ SubnetPlan WithMulticastCapacity(unsigned first, unsigned second) {
 
 // Hosts 0 and 2 are on the other switch.
 CONFORMANCE_TEST(sa_create, beside_a_switch_without_multicast,
-                 Verifies(req::kGroupCreated, req::kMulticastDelivered), kOwnSubnet) {
+                 Verifies(req::kSmallSwitchSparesGroups, req::kMulticastDelivered), kOwnSubnet) {
   test.Start(WithMulticastCapacity(64, 0));
   Host& host = test.host(0);
   Require(host, sa_feature::kMulticast);
   const Reply reply = host.sa().Set(Creation(TestMgid(), host.gid()));
-  if (!ExpectOk("it is created", reply)) return;
+  if (!ExpectOk({req::kSmallSwitchSparesGroups, "it is created"}, reply)) return;
   JoinGroup(test.host(2));
   ExpectDelivery({req::kMulticastDelivered, "its packets arrive"}, host, reply.record(),
                  {&test.host(2)});
@@ -32,7 +33,7 @@ CONFORMANCE_TEST(sa_create, beside_a_switch_without_multicast,
 
 // An SA may refuse more groups, or let groups share an MLID.
 CONFORMANCE_TEST(sa_create, until_the_tables_are_full,
-                 Verifies(req::kGroupRealizable, req::kMulticastDelivered), kOwnSubnet) {
+                 Verifies(req::kMlidsAreUsedUp, req::kMulticastDelivered), kOwnSubnet) {
   constexpr unsigned kCapacity = 32;
   test.Start(WithMulticastCapacity(2 * kCapacity, kCapacity));
   Host& host = test.host(0);
@@ -41,23 +42,24 @@ CONFORMANCE_TEST(sa_create, until_the_tables_are_full,
   for (uint64_t number = 1; number <= kCapacity + 2; ++number) {
     const Reply reply = host.sa().Set(Creation(TestMgid(number), host.gid()));
     if (!reply.ok()) {
-      ExpectStatus("a refusal says why", reply, Status::kNoResources);
+      ExpectStatus({req::kMlidsAreUsedUp, "a refusal says why"}, reply, Status::kNoResources);
       break;
     }
     groups.push_back(reply.record());
-    if (!Expect("each MLID fits all switches",
+    if (!Expect({req::kMulticastDelivered, "each MLID fits all switches"},
                 groups.back().Get(mc_member::kMlid) < kFirstMulticastLid + kCapacity)) {
       return;
     }
   }
   const Records all = TableOf(host.sa(), Record(mc_member::kLayout));
-  if (!Expect("the tables are used to their end", all.size() >= kCapacity && !groups.empty()))
+  if (!Expect({req::kMlidsAreUsedUp, "the tables are used to their end"},
+              all.size() >= kCapacity && !groups.empty()))
     return;
   JoinGroup(test.host(1), groups.back().GetGid(mc_member::kMgid));
   ExpectDelivery({req::kMulticastDelivered, "the last group's packets arrive"}, host, groups.back(),
                  {&test.host(1)});
   LeaveGroup(host, TestMgid(1));
-  Expect("a group that ends makes room", test.subnet().Poll([&] {
+  Expect({req::kMlidsAreUsedUp, "a group that ends makes room"}, test.subnet().Poll([&] {
     return host.sa().Set(Creation(TestMgid(99), host.gid())).ok();
   }));
 }

@@ -10,6 +10,7 @@
 #include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/multicast.h"
 #include "conformance/spec/requirements/paths.h"
+#include "conformance/spec/requirements/sa_queries.h"
 #include "conformance/suites/sa/members.h"
 #include "conformance/suites/sa/populate.h"
 #include "conformance/suites/support/plans.h"
@@ -53,21 +54,24 @@ CONFORMANCE_TEST(sa_create, mgid_chosen_by_the_sa, Verifies(req::kGroupCreated),
   }
 }
 
-CONFORMANCE_TEST(sa_create, each_has_its_mlid, Verifies(req::kGroupCreated), Needs(Role::kSa)) {
+CONFORMANCE_TEST(sa_create, each_has_its_mlid, Verifies(req::kGroupCreated, req::kGroupHasOwnMlid),
+                 Needs(Role::kSa)) {
   Host& host = Creator(test);
   std::set<uint64_t> mlids;
   // MGIDs that differ in one byte, each byte in turn.
   for (unsigned bit = 0; bit < 112; bit += 8) {
     const Record creation = Creation(TestMgid(2), host.gid()).WithBitFlipped(mc_member::kMgid, bit);
     const Reply reply = host.sa().Set(creation);
-    if (!ExpectOk("each is created", reply)) return;
-    if (!Expect("no two share an MLID", mlids.insert(reply.record().Get(mc_member::kMlid)).second))
+    if (!ExpectOk({req::kGroupCreated, "each is created"}, reply)) return;
+    if (!Expect({req::kGroupHasOwnMlid, "no two share an MLID"},
+                mlids.insert(reply.record().Get(mc_member::kMlid)).second))
       return;
   }
 }
 
 // The SA may ignore the MLID of a request or refuse it, but two groups must not mix.
-CONFORMANCE_TEST(sa_create, mlid_in_request, Verifies(req::kGroupCreated), Needs(Role::kSa)) {
+CONFORMANCE_TEST(sa_create, mlid_in_request, Verifies(req::kGroupCreated, req::kGroupHasOwnMlid),
+                 Needs(Role::kSa)) {
   Host& host = test.host(0);
   const uint64_t taken = CreateGroup(host).Get(mc_member::kMlid);
   uint64_t number = 1;
@@ -75,10 +79,11 @@ CONFORMANCE_TEST(sa_create, mlid_in_request, Verifies(req::kGroupCreated), Needs
        {taken, uint64_t{1}, uint64_t{0xBFFF}, uint64_t{0xFFFE}, uint64_t{0xFFFF}}) {
     const Reply reply =
         host.sa().Set(Creation(TestMgid(++number), host.gid()).With(mc_member::kMlid, mlid));
-    if (!Expect("it is answered", reply.answered())) return;
+    if (!Expect({req::kSaAlwaysAnswers, "it is answered"}, reply.answered())) return;
     const auto given = reply.record().Get<Lid>(mc_member::kMlid);
-    Expect("a group gets a free multicast LID",
-           !reply.ok() || (IsMulticast(given) && given != taken));
+    Expect({req::kGroupCreated, "a group gets a multicast LID"}, !reply.ok() || IsMulticast(given));
+    Expect({req::kGroupHasOwnMlid, "a group gets a free multicast LID"},
+           !reply.ok() || given != taken);
   }
 }
 
@@ -204,7 +209,7 @@ CONFORMANCE_TEST(sa_create, rate_selectors, Verifies(req::kGroupRealizable), kOw
   ExpectCreatedBySelector(model::kGroupRate, test);
 }
 
-CONFORMANCE_TEST(sa_create, lifetime_selectors, Verifies(req::kSelectors), Needs(Role::kSa)) {
+CONFORMANCE_TEST(sa_create, lifetime_selectors, Verifies(req::kGroupRealizable), Needs(Role::kSa)) {
   Host& host = Creator(test);
   uint64_t number = 0;
   for (const model::Constraint& constraint : model::ConstraintsOn(model::kGroupLifetime)) {
@@ -219,7 +224,7 @@ CONFORMANCE_TEST(sa_create, ipoib_group, Verifies(req::kIpoibGroups), kOwnSubnet
   test.Start(
       {.settings = SmSettings().With(setting::kPartitions, "Default=0x7fff,ipoib : ALL=full ;\n")});
   Host& host = Creator(test);
-  const Record broadcast = Given("the host joins the broadcast group",
+  const Record broadcast = Given({req::kGroupJoined, "the host joins the broadcast group"},
                                  host.sa().Set(Membership(kBroadcastMgid, host.gid())))
                                .record();
   const auto like_broadcast = [&](uint64_t prefix) {

@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "conformance/harness/conformance.h"
 #include "conformance/rigs/multicast/groups.h"
@@ -80,8 +81,12 @@ CONFORMANCE_TEST(sa_delivery, groups_stay_apart, Verifies(req::kMulticastDeliver
     JoinGroup(test.host(1 + number % 7), TestMgid(number + 1));
   }
   for (const size_t number : {34, 0, 1, 31}) {
+    std::set<size_t> members;  // Groups may share an MLID, and then their routes.
+    for (size_t other = 0; other < groups.size(); ++other) {
+      if (groups[other].SameIn(groups[number], mc_member::kMlid)) members.insert(1 + other % 7);
+    }
     if (!ExpectDelivery("each reaches its own members", test.host(0), groups[number],
-                        {&test.host(1 + number % 7)}))
+                        HostsNumbered(test, {members.begin(), members.end()})))
       return;
   }
 }
@@ -120,7 +125,7 @@ CONFORMANCE_TEST(sa_delivery, to_a_port_joined_by_proxy, Verifies(req::kMulticas
                  kOwnSubnet) {
   StartRing(test);
   const Record group = CreateGroup(test.host(0));
-  Given("a proxy joins the port",
+  Given({req::kProxyJoin, "a proxy joins the port"},
         test.host(1).sa().Set(Membership(TestMgid(), test.host(2).gid())));
   ExpectDelivery("it reaches the port, and not the proxy", test.host(0), group, {&test.host(2)});
 }

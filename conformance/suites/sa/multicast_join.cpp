@@ -25,7 +25,7 @@ Record Joining(const Host& host, uint8_t join_state = kFullMember) {
 }
 
 void ExpectOnlyCreator(Scenario& test) {
-  ExpectMembers("the members stay as they were", test.host(0), TestMgid(),
+  ExpectMembers({req::kJoinMustFit, "the members stay as they were"}, test.host(0), TestMgid(),
                 {{test.host(0).gid(), kFullMember}});
 }
 
@@ -71,12 +71,13 @@ CONFORMANCE_TEST(sa_join, unmasked_fields_ignored, Verifies(req::kSaReservedIgno
   ExpectOk("the leave is accepted", host.sa().Delete(noisy));
 }
 
-void ExpectJoinNeedsGroupsValue(const Field& field, Scenario& test) {
+void ExpectJoinNeedsGroupsValue(const Requirement& rule, const Field& field, Scenario& test) {
   Host& host = test.host(1);
   const Record join = Joining(host).WithFieldOf(DetailedGroup(test), field);
   for (const unsigned bit : {0U, field.width - 2}) {
     const Reply reply = host.sa().Set(join.WithBitFlipped(field, bit));
-    if (!ExpectStatus("another value is refused", reply, Status::kRequestInvalid) && reply.ok())
+    if (!ExpectStatus({rule, "another value is refused"}, reply, Status::kRequestInvalid) &&
+        reply.ok())
       LeaveGroup(host);
   }
   ExpectOnlyCreator(test);
@@ -103,9 +104,10 @@ DERIVED_TESTS(sa_join) {
   for (const Field& field : GroupParameters()) {
     if (HasSelector(field)) continue;
     const bool minor = field.name == mc_member::kMlid.name || field.name == mc_member::kScope.name;
-    DeriveTest("sa_join", fmt::format("with_{}", field.name),
-               Verifies(minor ? req::kJoinShouldFit : req::kJoinMustFit, req::kGroupJoined),
-               Needs(Role::kSa), std::bind_front(ExpectJoinNeedsGroupsValue, field));
+    const Requirement& rule = minor ? req::kJoinShouldFit : req::kJoinMustFit;
+    DeriveTest("sa_join", fmt::format("with_{}", field.name), Verifies(rule, req::kGroupJoined),
+               Needs(Role::kSa),
+               std::bind_front(ExpectJoinNeedsGroupsValue, std::cref(rule), field));
   }
   for (const model::Quantity& quantity :
        {model::kGroupMtu, model::kGroupRate, model::kGroupLifetime}) {
@@ -137,8 +139,7 @@ CONFORMANCE_TEST(sa_join, refusals, Verifies(req::kJoinMustFit), Needs(Role::kSa
   ExpectOnlyCreator(test);
 }
 
-CONFORMANCE_TEST(sa_join, undefined_codes, Verifies(req::kUndefinedCodesRefused),
-                 Needs(Role::kSa)) {
+CONFORMANCE_TEST(sa_join, undefined_codes, Verifies(req::kUndefinedGroupCodes), Needs(Role::kSa)) {
   DetailedGroup(test);
   Host& host = test.host(0);
   for (const model::Quantity& quantity : {model::kGroupMtu, model::kGroupRate}) {
@@ -179,13 +180,14 @@ CONFORMANCE_TEST(sa_join, link_must_carry_the_group, Verifies(req::kJoinMustFit,
   ExpectOk(accepted("a port joins at its own rate and MTU"), join("slow", Mtu::k512, 2'500));
   ExpectOk(accepted("a rate with a higher code is no faster"), join("small", Mtu::k1024, 20'000));
   ExpectOk(accepted("an extended speed counts"), join("edr1", Mtu::k4096, 100'000));
-  ExpectStatus("a slow link is refused", join("slow", Mtu::k512, 10'000), Status::kRequestInvalid);
-  ExpectStatus("a rate with a lower code may be too fast", join("router", Mtu::k512, 10'000),
+  ExpectStatus({req::kJoinMustFit, "a slow link is refused"}, join("slow", Mtu::k512, 10'000),
                Status::kRequestInvalid);
-  ExpectStatus("a port with a small MTU is refused", join("small", Mtu::k2048, 2'500),
-               Status::kRequestInvalid);
-  ExpectStatus("a link with a small MTU is refused", join("slow", Mtu::k1024, 2'500),
-               Status::kRequestInvalid);
+  ExpectStatus({req::kJoinMustFit, "a rate with a lower code may be too fast"},
+               join("router", Mtu::k512, 10'000), Status::kRequestInvalid);
+  ExpectStatus({req::kJoinMustFit, "a port with a small MTU is refused"},
+               join("small", Mtu::k2048, 2'500), Status::kRequestInvalid);
+  ExpectStatus({req::kJoinMustFit, "a link with a small MTU is refused"},
+               join("slow", Mtu::k1024, 2'500), Status::kRequestInvalid);
 }
 
 // A group that the SM made has no full member to keep it alive.
@@ -222,7 +224,7 @@ CONFORMANCE_TEST(sa_join, needs_the_partition, Verifies(req::kJoinMustFit, req::
   Host& limited = test.host(kLimitedRed0);
   CreateGroup(creator, Creation(TestMgid(), creator.gid(), kRed));
   const auto expect_refused = [](const char* check, Host& asker, const Record& request) {
-    ExpectStatus(check, asker.sa().Set(request), Status::kRequestInvalid);
+    ExpectStatus({req::kJoinMustFit, check}, asker.sa().Set(request), Status::kRequestInvalid);
   };
   expect_refused("a stranger cannot join", stranger, Joining(stranger));
   expect_refused("naming the key does not help", stranger,
@@ -248,8 +250,8 @@ CONFORMANCE_TEST(sa_join, link_local_port_gid, Verifies(req::kLinkLocalGids, req
   const Record local = Membership(TestMgid(), {kLinkLocalPrefix, host.guid()});
   for (const Method method : {Method::kSet, Method::kDelete}) {
     const Reply reply = host.sa().Ask(method, local);
-    if (!ExpectOk(ToString(method) + " is accepted", reply)) return;
-    ExpectFields(ToString(method) + " echoes the GID", reply.record(), local,
+    if (!ExpectOk({req::kLinkLocalGids, ToString(method) + " is accepted"}, reply)) return;
+    ExpectFields({req::kLinkLocalGids, ToString(method) + " echoes the GID"}, reply.record(), local,
                  {mc_member::kPortGid});
   }
 }

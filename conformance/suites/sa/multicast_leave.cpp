@@ -31,12 +31,15 @@ CONFORMANCE_TEST(sa_leave, each_join_state, Verifies(req::kGroupLeft, req::kLeav
 
       const Reply reply = host.sa().Delete(Membership(TestMgid(), host.gid(), named));
       const bool right =
-          valid ? ExpectOk("some of its bits can be given up", reply) &&
-                      ExpectMembers("just those are cleared", host, TestMgid(), expected) &&
+          valid ? ExpectOk({req::kGroupLeft, "some of its bits can be given up"}, reply) &&
+                      ExpectMembers({req::kGroupLeft, "just those are cleared"}, host, TestMgid(),
+                                    expected) &&
                       ExpectField({req::kLeaveShowsRest, "the answer shows the rest"},
                                   reply.record(), mc_member::kJoinState, rest)
-                : ExpectStatus("no bits, or others, are refused", reply, Status::kRequestInvalid) &&
-                      ExpectMembers("a refusal changes nothing", host, TestMgid(), expected);
+                : ExpectStatus({req::kGroupLeft, "no bits, or others, are refused"}, reply,
+                               Status::kRequestInvalid) &&
+                      ExpectMembers({req::kGroupLeft, "a refusal changes nothing"}, host,
+                                    TestMgid(), expected);
       if (!right) return;
       if (rest != 0) LeaveGroup(host, TestMgid(), rest);
     }
@@ -134,7 +137,7 @@ CONFORMANCE_TEST(sa_leave, group_of_the_sm_stays, Verifies(req::kGroupJoined), k
            host.sa().Set(Membership(kBroadcastMgid, host.gid())));
 }
 
-CONFORMANCE_TEST(sa_leave, unplugged_member, Verifies(req::kGroupEnds), kOwnSubnet) {
+CONFORMANCE_TEST(sa_leave, unplugged_member, Verifies(req::kLostMemberLeaves), kOwnSubnet) {
   Host& stayer = test.host(0);
   Host& leaver = test.host(1);
   CreateGroup(stayer, TestMgid(1));

@@ -11,13 +11,15 @@ namespace {
 
 Record StoredMembership(Host& asker, const Host& member) {
   const Record query = Membership(TestMgid(), member.gid()).Unmasked(mc_member::kJoinState);
-  return Given("the membership is stored", asker.trusted_sa().Get(query)).record();
+  return Given({req::kProxyJoin, "the membership is stored"}, asker.trusted_sa().Get(query))
+      .record();
 }
 
 CONFORMANCE_TEST(sa_proxy, is_recorded, Verifies(req::kProxyJoin), Needs(Role::kSa)) {
   Host& proxy = test.host(0);
   CreateGroup(proxy);
-  Given("the proxy joins another port", proxy.sa().Set(Membership(TestMgid(), test.host(1).gid())));
+  Given({req::kProxyJoin, "the proxy joins another port"},
+        proxy.sa().Set(Membership(TestMgid(), test.host(1).gid())));
   const Record stored = StoredMembership(proxy, test.host(1));
   ExpectField("ProxyJoin is set", stored, mc_member::kProxyJoin, 1);
   ExpectField("the bits after it are not", stored, mc_member::kReserved1, 0);
@@ -27,7 +29,8 @@ CONFORMANCE_TEST(sa_proxy, cannot_be_claimed, Verifies(req::kProxyJoin), Needs(R
   CreateGroup(test.host(0));
   Host& host = test.host(1);
   const Record own = Membership(TestMgid(), host.gid());
-  Given("the port joins", host.sa().Set(own.With(mc_member::kProxyJoin, 1).WithReservedBitsSet()));
+  Given({req::kGroupJoined, "the port joins"},
+        host.sa().Set(own.With(mc_member::kProxyJoin, 1).WithReservedBitsSet()));
   ExpectField("ProxyJoin is clear", StoredMembership(host, host), mc_member::kProxyJoin, 0);
   ExpectStatus("another port cannot remove it", test.host(0).sa().Delete(own),
                Status::kRequestInvalid);
@@ -52,7 +55,7 @@ CONFORMANCE_TEST(sa_proxy, other_lid_is_no_proxy, Verifies(req::kProxyJoin), kOw
   Address address = host.sa().address();
   address.path_bits = 2;
   const Record own = Membership(TestMgid(), host.gid());
-  Given("the port joins", host.sa().At(address).Set(own));
+  Given({req::kGroupJoined, "the port joins"}, host.sa().At(address).Set(own));
   ExpectStatus("another port cannot remove it", test.host(0).sa().Delete(own),
                Status::kRequestInvalid);
   address.path_bits = 1;

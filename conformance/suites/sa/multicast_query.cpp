@@ -7,6 +7,7 @@
 #include "conformance/spec/requirements/multicast.h"
 #include "conformance/spec/requirements/paths.h"
 #include "conformance/spec/requirements/sa_queries.h"
+#include "conformance/spec/requirements/subnet_keys.h"
 #include "conformance/suites/sa/members.h"
 #include "conformance/suites/sa/populate.h"
 #include "conformance/suites/support/plans.h"
@@ -49,17 +50,19 @@ CONFORMANCE_TEST(sa_groups, proxy_hidden_from_untrusted, Verifies(req::kGroupsLi
               reply.records().empty() ? Records{} : Records{Anonymous(group)});
 }
 
-CONFORMANCE_TEST(sa_groups, listed_within_partition, Verifies(req::kGroupsListed), kOwnSubnet) {
+CONFORMANCE_TEST(sa_groups, listed_within_partition,
+                 Verifies(req::kGroupsListed, req::kGroupKeysHidden), kOwnSubnet) {
   test.Start(Partitioned());
   const Record group =
       CreateGroup(test.host(kRed0), Creation(TestMgid(), test.host(kRed0).gid(), kRed));
-  ExpectTable("a full member sees it", test.host(kRed1).sa().GetTable(OfGroup()),
-              {Anonymous(group)});
-  ExpectTable("a limited member sees it", test.host(kLimitedRed0).sa().GetTable(OfGroup()),
-              {Anonymous(group)});
+  ExpectTable({req::kGroupsListed, "a full member sees it"},
+              test.host(kRed1).sa().GetTable(OfGroup()), {Anonymous(group)});
+  ExpectTable({req::kGroupsListed, "a limited member sees it"},
+              test.host(kLimitedRed0).sa().GetTable(OfGroup()), {Anonymous(group)});
   const SaClient stranger = test.host(kBlue0).sa();
-  ExpectNothingFound("a stranger cannot ask for it", stranger.GetTable(OfGroup()));
-  Expect("a stranger's table lacks it",
+  ExpectNothingFound({req::kGroupKeysHidden, "a stranger cannot ask for it"},
+                     stranger.GetTable(OfGroup()));
+  Expect({req::kGroupKeysHidden, "a stranger's table lacks it"},
          Matching(TableOf(stranger, Record(mc_member::kLayout)), OfGroup()).empty());
 }
 
@@ -123,8 +126,10 @@ void ExpectFoundBySelector(const model::Quantity& quantity, Scenario& test) {
 DERIVED_TESTS(sa_groups) {
   for (const model::Quantity& quantity :
        {model::kGroupMtu, model::kGroupRate, model::kGroupLifetime}) {
-    DeriveTest("sa_groups", fmt::format("{}_selectors", quantity.name), Verifies(req::kSelectors),
-               Needs(Role::kSa), std::bind_front(ExpectFoundBySelector, quantity));
+    const bool is_lifetime = quantity.name == model::kGroupLifetime.name;
+    DeriveTest("sa_groups", fmt::format("{}_selectors", quantity.name),
+               Verifies(is_lifetime ? req::kGroupsByLifetime : req::kSelectors), Needs(Role::kSa),
+               std::bind_front(ExpectFoundBySelector, quantity));
   }
 }
 

@@ -52,11 +52,12 @@ CONFORMANCE_TEST(sa_multipath, header, Verifies(req::kMultiPath, req::kSaKeyChec
   Require(test.host(0), sa_feature::kMultiPath);
   const Reply reply = AskByMultiPath(test.host(0).trusted_sa(),
                                      PathQuery(test.host(0).port(), test.host(1).port()));
-  if (!ExpectOk("it succeeds", reply)) return;
-  ExpectField("the answer is a GetMultiResp", reply.mad(), mad::kMethod, Method::kGetMultiResp);
-  ExpectField("it has PathRecord's id", reply.mad(), mad::kAttribute,
+  if (!ExpectOk({req::kMultiPath, "it succeeds"}, reply)) return;
+  ExpectField({req::kMultiPath, "the answer is a GetMultiResp"}, reply.mad(), mad::kMethod,
+              Method::kGetMultiResp);
+  ExpectField({req::kMultiPath, "it has PathRecord's id"}, reply.mad(), mad::kAttribute,
               path_record::kLayout.attribute);
-  ExpectField("it is a transfer", reply.mad(), rmpp::kActive, 1);
+  ExpectField({req::kMultiPath, "it is a transfer"}, reply.mad(), rmpp::kActive, 1);
   ExpectField({req::kSaKeyChecked, "it has SM_Key 0"}, reply.mad(), sa::kSmKey, 0);
 }
 
@@ -68,10 +69,13 @@ CONFORMANCE_TEST(sa_multipath, several_ends,
   const Gids destinations = GidsOfHosts(test, 2, 3);
   for (const size_t count : {1, 4, 6, 127}) {
     const Records paths = AskBetween(test.host(0), UpTo(count), sources, destinations).records();
-    Expect(fmt::format("NumbPath {} is not exceeded", count), paths.size() <= count);
+    Expect({req::kMultiPath, fmt::format("NumbPath {} is not exceeded", count)},
+           paths.size() <= count);
     ExpectEqual({req::kPathsAsManyAsAsked, fmt::format("NumbPath {} is used up", count)},
                 paths.size(), std::min<size_t>(count, 6));
-    ExpectEqual(fmt::format("NumbPath {} gives different pairs", count),
+    Expect({req::kMultiPath, "each path leads from a source to a destination"},
+           paths.empty() || PairsIn(paths, sources, destinations) > 0);
+    ExpectEqual({req::kPathsAsManyAsAsked, fmt::format("NumbPath {} gives different pairs", count)},
                 PairsIn(paths, sources, destinations), paths.size());
     if (!ExpectPathsHold(test.subnet(), paths)) return;
   }
@@ -109,12 +113,13 @@ CONFORMANCE_TEST(sa_multipath, two_independent_paths,
     Gids gids;
     for (const int host : order) gids.push_back(test.host(host).gid());
     const Records paths = test.host(0).sa().GetMulti(request, gids).records();
-    if (!ExpectEqual("two paths join sources and destinations",
+    if (!ExpectEqual({req::kMultiPathIndependent, "two paths join sources and destinations"},
                      PairsIn(paths, {gids[0], gids[1]}, {gids[2], gids[3]}), 2)) {
       return;
     }
-    Expect("they share no end", !paths[0].SameIn(paths[1], path_record::kSgid) &&
-                                    !paths[0].SameIn(paths[1], path_record::kDgid));
+    Expect({req::kMultiPathIndependent, "they share no end"},
+           !paths[0].SameIn(paths[1], path_record::kSgid) &&
+               !paths[0].SameIn(paths[1], path_record::kDgid));
     ExpectPathsHold(test.subnet(), paths);
   }
 }
@@ -146,9 +151,10 @@ CONFORMANCE_TEST(sa_multipath, needs_ends,
   const Record valid = MultiPathOf(UpTo(1), 1, 1);
   for (const Field& count : {multipath_record::kSgidCount, multipath_record::kDgidCount}) {
     const std::string name(count.name);
-    ExpectStatus(name + " is needed", sa.GetMulti(valid.Unmasked(count), gids),
-                 Status::kInsufficientComponents);
-    ExpectRefused(name + " 0 is refused", sa.GetMulti(valid.With(count, 0), gids));
+    ExpectStatus({req::kMultiPathNeedsEnds, name + " is needed"},
+                 sa.GetMulti(valid.Unmasked(count), gids), Status::kInsufficientComponents);
+    ExpectRefused({req::kMultiPathNeedsEnds, name + " 0 is refused"},
+                  sa.GetMulti(valid.With(count, 0), gids));
     Expect({req::kSaAlwaysAnswers, name + " beyond the GIDs is answered"},
            sa.GetMulti(valid.With(count, 255), gids).answered());
   }

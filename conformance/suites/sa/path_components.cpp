@@ -14,7 +14,7 @@ namespace {
 
 Record FirstPath(const SaClient& sa, PathAsker ask, const Record& query) {
   const Records paths = ask(sa, query).records();
-  Given("there is a path", !paths.empty());
+  Given({req::kPathEnds, "there is a path"}, !paths.empty());
   return paths[0];
 }
 
@@ -38,16 +38,17 @@ void ExpectSelectors(const model::Quantity& quantity, const char* to, Scenario& 
   const Record natural = FirstPath(sa, ask, query);
   for (const model::Constraint& constraint : model::ConstraintsOn(quantity)) {
     const Reply reply = ask(sa, constraint.AddedTo(query));
-    if (!Expect("each is answered", reply.answered())) return;
+    if (!Expect({req::kSaAlwaysAnswers, "each is answered"}, reply.answered())) return;
     const Records paths = reply.records();
     if (paths.empty()) {
-      if (!Expect(constraint.Name() + " finds the path",
+      if (!Expect({req::kSelectors, constraint.Name() + " finds the path"},
                   !constraint.SurelyMetBy(natural.Get(quantity.value))))
         continue;
       Expect({req::kPathCanBeLess, constraint.Name() + " gets a lower value"},
              !MetByLess(constraint, natural));
     } else {
-      Expect(constraint.Name() + " is met", constraint.MetBy(paths[0]), ToString(paths[0]));
+      Expect({req::kSelectors, constraint.Name() + " is met"}, constraint.MetBy(paths[0]),
+             ToString(paths[0]));
       ExpectPathsHold(subnet, paths, constraint.selector != Selector::kBest);
     }
   }

@@ -52,7 +52,7 @@ CONFORMANCE_TEST(sa_path, by_gid_or_lid_with_lmc, Verifies(req::kPathEnds), kOwn
 }
 
 // The two ports of one host are different ports too.
-CONFORMANCE_TEST(sa_path, gid_and_lid_of_two_ports, Verifies(req::kPathEnds), kOwnSubnet) {
+CONFORMANCE_TEST(sa_path, gid_and_lid_of_two_ports, Verifies(req::kSaComponentMask), kOwnSubnet) {
   Subnet& subnet = test.Start(Varied());
   const SaClient sa = test.host(0).sa();
   const Port& first = DualPort(subnet, 1);
@@ -72,20 +72,21 @@ void ExpectAllPortsAt(const Field& open, Scenario& test, const std::string& by,
   // Strictly, a table needs an SGID.
   const bool named = (query.components() & kSgid.component) != 0;
   if (!named && reply.status() == Status::kInsufficientComponents) return;
-  if (!ExpectOk(by + " gives a table", reply)) return;
+  if (!ExpectOk({req::kPathEnds, by + " gives a table"}, reply)) return;
   std::multiset<Gid> given;
   std::multiset<Gid> all;
   for (const Record& path : Matching(reply.records(), query)) given.insert(path.GetGid(open));
   for (const Port* port : test.subnet().truth().EndPorts()) all.insert(port->gid());
-  Expect(by + " gives one path for each port", given == all && reply.records().size() == all.size(),
+  Expect({req::kPathEnds, by + " gives one path for each port"},
+         given == all && reply.records().size() == all.size(),
          fmt::format("{} paths for {} ports", reply.records().size(), all.size()));
   if (open.bit == kDgid.bit) ExpectPathsHold(test.subnet(), reply.records());
-  ExpectOk({req::kPathCount, by + " gives a Get one path"},
+  ExpectOk({req::kOpenGetPicksOne, by + " gives a Get one path"},
            test.host(0).sa().Get(query.With(path_record::kNumbPath, 1)));
 }
 
 CONFORMANCE_TEST(sa_path, open_end,
-                 Verifies(req::kPathEnds, req::kPathCount, req::kPathHolds, req::kPathIsBest),
+                 Verifies(req::kPathEnds, req::kOpenGetPicksOne, req::kPathHolds, req::kPathIsBest),
                  kOwnSubnet) {
   Subnet& subnet = test.Start(Varied(SmSettings().With(setting::kLmc, 1)));
   const Record full = BothWays(DualPort(subnet, 2), DualPort(subnet, 2));

@@ -127,8 +127,9 @@ bool ExpectReachOf(Scenario& test, Host& host, size_t hosts) {
         nodes, [&](const Record& node) { return node.Get(node_record::kLid) == other.lid(); });
     const std::string pair = fmt::format("{} and {}", host.port().Name(), other.Name());
     const bool held =
-        Expect(peers ? "peers have a path" : "strangers have none", found.empty() != peers, pair) &&
-        Expect("packets pass with the path's key",
+        Expect({req::kPathsStayInPartition, peers ? "peers have a path" : "strangers have none"},
+               found.empty() != peers, pair) &&
+        Expect({req::kPathsStayInPartition, "packets pass with the path's key"},
                !peers || TalkIn(found[0].Get<PKey>(path_record::kPKey), host.port(), other),
                pair) &&
         Expect({req::kRecordsStayInPartition, "just peers see each other"}, seen == peers, pair);

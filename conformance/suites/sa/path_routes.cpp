@@ -8,6 +8,7 @@
 #include "conformance/model/routes.h"
 #include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/paths.h"
+#include "conformance/spec/requirements/subnet_setup.h"
 #include "conformance/suites/sa/paths.h"
 #include "conformance/suites/sa/populate.h"
 #include "conformance/suites/support/knowledge.h"
@@ -23,11 +24,11 @@ bool ExpectPathsBetween(Scenario& test, PathAsker ask, const Port& from, const P
   const Record query = PathQuery(from, to).With(path_record::kNumbPath, count);
   const Reply reply = ask(test.host(0).sa(), query);
   const Records paths = reply.records();
-  if (!Expect("a path is given", !paths.empty(),
+  if (!Expect({req::kPathHolds, "a path is given"}, !paths.empty(),
               fmt::format("from {} to {}: {}", from.Name(), to.Name(), reply.Describe()))) {
     return false;
   }
-  return ExpectFields("it joins the ports asked for", paths[0], query,
+  return ExpectFields({req::kPathHolds, "it joins the ports asked for"}, paths[0], query,
                       {path_record::kSgid, path_record::kDgid}) &&
          ExpectPathsHold(test.subnet(), paths);
 }
@@ -106,7 +107,7 @@ PATH_TEST(follows_a_new_route, GoodPaths(), kOwnSubnet) {
   if (!ExpectPathsBetween(test, ask, a, b)) return;
   const Node& left = subnet.port("left").node();
   subnet.control().LinkDown(left.port(*left.RouteOf(b.lid())));
-  Given("the SM routes around the link", subnet.Poll([&] {
+  Given({req::kAllPairsReachable, "the SM routes around the link"}, subnet.Poll([&] {
     return model::BottleneckOf(a, b.lid()) && model::BottleneckOf(b, a.lid());
   }));
   subnet.AwaitUp();
@@ -115,7 +116,7 @@ PATH_TEST(follows_a_new_route, GoodPaths(), kOwnSubnet) {
 
 PATH_TEST(none_to_a_lost_port, Verifies(req::kPathHolds), kOwnSubnet) {
   const Record query = PathQuery(test.host(0).port(), test.host(1).port());
-  Given("there is a path", !ask(test.host(0).sa(), query).records().empty());
+  Given({req::kPathEnds, "there is a path"}, !ask(test.host(0).sa(), query).records().empty());
   test.subnet().control().LinkDown(test.host(1).port());
   Expect("the path goes",
          test.subnet().Poll([&] { return ask(test.host(0).sa(), query).records().empty(); }));
@@ -157,11 +158,11 @@ void ExpectRatesOf(Speed speed, Scenario& test, PathAsker ask) {
     const Port& port = subnet.port(name(width));
     for (const Record& query : {PathQuery(port, widest), PathQuery(widest, port)}) {
       const Records paths = ask(test.host(0).sa(), query).records();
-      if (!Expect("a path is given at " + name(width), !paths.empty())) continue;
+      if (!Expect({req::kPathHolds, "a path is given at " + name(width)}, !paths.empty())) continue;
       const unsigned given = MegabitsOfRateCode(paths[0].Get(path_record::kRate));
       const std::string detail =
           fmt::format("{} Mb/s on a link of {}", given, MegabitsOf(port.rate()));
-      Expect("the link carries the rate at " + name(width),
+      Expect({req::kPathHolds, "the link carries the rate at " + name(width)},
              given > 0 && given <= MegabitsOf(port.rate()), detail);
       if (!KnowsRate(test.host(0), port.rate())) continue;
       Expect({req::kPathIsBest, "the rate is the link's at " + name(width)},
@@ -195,7 +196,7 @@ PATH_TEST(loopback, Verifies(req::kLoopbackLifetime), Needs(Role::kSa)) {
     NotApplicable("the port is a full member of no partition");
   const Port& port = test.host(0).port();
   const Records paths = ask(test.host(0).sa(), PathQuery(port, port)).records();
-  Given("a path is given", !paths.empty());
+  Given({req::kPathEnds, "a path is given"}, !paths.empty());
   ExpectField("its lifetime is 0", paths[0], path_record::kLifeTime, 0);
 }
 
@@ -205,19 +206,20 @@ PATH_TEST(number_of_paths, Verifies(req::kPathCount, req::kPathsAsManyAsAsked), 
   for (const size_t count : {1, 2, 4, 5, 15, 16, 17, 127}) {
     const Records paths =
         ask(test.host(0).sa(), query.With(path_record::kNumbPath, count)).records();
-    std::set<std::pair<uint64_t, uint64_t>> lids;
+    std::set<std::string> different;
     for (const Record& path : paths)
-      lids.emplace(path.Get(path_record::kSlid), path.Get(path_record::kDlid));
+      different.insert(ToString(path.With(path_record::kPreference, 0)));
     const std::string detail = fmt::format("asked for {}, got {}", count, paths.size());
-    const bool held = Expect("there are some, and no more than asked for",
-                             !paths.empty() && paths.size() <= count, detail) &&
-                      Expect("all differ", lids.size() == paths.size(), detail) &&
-                      Expect({req::kPathsAsManyAsAsked, "there are as many as can be"},
-                             paths.size() == std::min<size_t>(count, 16), detail) &&
-                      Expect({req::kPathsAsManyAsAsked, "the preferred come first"},
-                             std::ranges::is_sorted(paths, {}, [](const Record& path) {
-                               return path.Get(path_record::kPreference);
-                             }));
+    const bool held =
+        Expect({req::kPathCount, "there are some, and no more than asked for"},
+               !paths.empty() && paths.size() <= count, detail) &&
+        Expect({req::kPathCount, "all differ"}, different.size() == paths.size(), detail) &&
+        Expect({req::kPathsAsManyAsAsked, "there are as many as can be"},
+               paths.size() == std::min<size_t>(count, 16), detail) &&
+        Expect({req::kPathsAsManyAsAsked, "the preferred come first"},
+               std::ranges::is_sorted(paths, {}, [](const Record& path) {
+                 return path.Get(path_record::kPreference);
+               }));
     if (!held) return;
   }
 }

@@ -2,6 +2,7 @@
 
 #include "conformance/rigs/multicast/groups.h"
 #include "conformance/rigs/sa/features.h"
+#include "conformance/spec/requirements/multicast.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites {
@@ -22,7 +23,7 @@ void FillMulticastTables(Subnet& subnet) {
   JoinGroup(HostNamed(subnet, "edr2"), TestMgid(1));
   JoinGroup(HostNamed(subnet, "edr0"), TestMgid(34));
   const Node& last_switch = subnet.port("switch0").node();
-  Given("the group is routed", subnet.Poll([&] {
+  Given({req::kMulticastDelivered, "the group is routed"}, subnet.Poll([&] {
     return last_switch.MulticastPortsOf(last.Get<Lid>(mc_member::kMlid)).size() >= 2;
   }));
   subnet.AwaitQuiet();

@@ -7,6 +7,8 @@
 #include "conformance/harness/conformance.h"
 #include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/sa_records.h"
+#include "conformance/spec/requirements/subnet_keys.h"
+#include "conformance/spec/requirements/subnet_setup.h"
 #include "conformance/suites/sa/populate.h"
 #include "conformance/suites/sa/truth.h"
 #include "conformance/suites/support/plans.h"
@@ -72,9 +74,9 @@ Flaws FlawsOf(Subnet& subnet, const Layout& layout, const Records& table) {
 void ExpectTrueTable(Scenario& test, const Layout& layout) {
   Subnet& subnet = test.subnet();
   const Reply reply = ReaderOf(test, layout).GetTable(Record(layout));
-  if (!ExpectOk("the table is given", reply)) return;
+  if (!ExpectOk({req::kRecordsAreTrue, "the table is given"}, reply)) return;
   for (const auto& [check, example] : FlawsOf(subnet, layout, reply.records())) {
-    Expect(check, false, example);
+    Expect({req::kRecordsAreTrue, check}, false, example);
   }
   const Records dirty = Where(reply.records(), [&](const Record& record) {
     return (&layout == &sl_to_vl_record::kLayout && WithoutPortsOfHost(subnet, record) != record) ||
@@ -104,6 +106,7 @@ DERIVED_TESTS(sa_records) {
 // Waits until the SA has caught up with a change, and then judges it.
 void ExpectTablesFollow(Scenario& test) {
   Subnet& subnet = test.subnet();
+  RequireRecords(test.host(0), link_record::kLayout);
   subnet.Poll([&] {
     const Records links = test.host(0).sa().GetTable(Record(link_record::kLayout)).records();
     return FlawsOf(subnet, link_record::kLayout, links).empty();
@@ -137,7 +140,8 @@ CONFORMANCE_TEST(sa_records, follow_new_ports, Verifies(req::kRecordsAreTrue), k
 }
 
 // The node tells the SM with traps 144 and 145.
-CONFORMANCE_TEST(sa_records, follow_a_changed_node, Verifies(req::kRecordsAreTrue), kOwnSubnet) {
+CONFORMANCE_TEST(sa_records, follow_a_changed_node, Verifies(req::kDescriptionIsReadAgain),
+                 kOwnSubnet) {
   Subnet& subnet = test.subnet();
   Node& node = test.host(1).port().node();
   const auto becomes_true = [&] {
@@ -171,15 +175,17 @@ CONFORMANCE_TEST(sa_records, second_pkey_block, TrueRecords(), kOwnSubnet) {
   for (int key = 1; key <= 40; ++key)
     partitions += fmt::format("P{0}={0:#x} : ALL_CAS=full ;\n", key);
   test.Start({.settings = SmSettings().With(setting::kPartitions, partitions)});
-  Given("a host's second block is in use", IsValid(test.host(0).port().pkey(32)));
+  Given({req::kPartitionsAreApplied, "a host's second block is in use"},
+        IsValid(test.host(0).port().pkey(32)));
   const Record block = Record(pkey_record::kLayout)
                            .Set(pkey_record::kLid, test.host(0).lid())
                            .Set(pkey_record::kBlock, 1);
   const Reply reply = test.host(0).trusted_sa().Get(block);
-  if (!ExpectOk("it is given", reply)) return;
-  ExpectFields("it has its number", reply.record(), block, {pkey_record::kBlock});
+  if (!ExpectOk({req::kRecordsAreTrue, "it is given"}, reply)) return;
+  ExpectFields({req::kRecordsAreTrue, "it has its number"}, reply.record(), block,
+               {pkey_record::kBlock});
   const Port& port = test.host(0).port();
-  ExpectRecord("it has its keys", reply.record().Part(pkey_record::kTable),
+  ExpectRecord({req::kRecordsAreTrue, "it has its keys"}, reply.record().Part(pkey_record::kTable),
                *port.node().Attribute(port, pkey_table::kLayout, 1));
 }
 
@@ -195,7 +201,7 @@ CONFORMANCE_TEST(sa_records, extended_speed_port, Verifies(req::kLegacySpeeds), 
                              .Set(port_record::kLid, port->lid())
                              .Set(port_record::kPort, port->number());
     const auto info = [&](const Record& asked) {
-      return Given("the record is given", test.host(0).sa().Get(asked))
+      return Given({req::kRecordsAreTrue, "the record is given"}, test.host(0).sa().Get(asked))
           .record()
           .Part(port_record::kInfo);
     };

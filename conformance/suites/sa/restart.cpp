@@ -3,6 +3,8 @@
 #include "conformance/rigs/multicast/groups.h"
 #include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/sa_queries.h"
+#include "conformance/spec/requirements/sa_records.h"
+#include "conformance/spec/requirements/subscriptions.h"
 #include "conformance/suites/sa/members.h"
 #include "conformance/suites/sa/services.h"
 #include "conformance/suites/support/subscriptions.h"
@@ -59,7 +61,7 @@ CONFORMANCE_TEST(sa_restart, subscriptions, Verifies(req::kSaKeepsState), kResta
   const Records subscriptions{FromGid(Subscription(Trap::kLocalChanges), test.host(1).gid()),
                               FromLids(VendorSubscription(0x02A5C3, 0x5A17), 1, 0x1234)};
   for (const Record& subscription : subscriptions)
-    Given("the host subscribes", sa.Set(subscription));
+    Given({req::kSubscriptionConfirmed, "the host subscribes"}, sa.Set(subscription));
   ExpectKeptByRestart(test, Record(inform_record::kLayout));
 }
 
@@ -70,7 +72,8 @@ CONFORMANCE_TEST(sa_restart, aliases, Verifies(req::kSaKeepsState), kRestarts) {
   const Record block =
       Record(guid_record::kLayout).Set(guid_record::kLid, host.lid()).Set(guid_record::kBlock, 1);
   const Field entry = Inside(guid_record::kTable, guid_info::kGuids[2]);
-  Given("the alias is accepted", host.sa().Set(block.With(entry, 0x0200'1BC0'0000'0A01)));
+  Given({req::kAliasGuids, "the alias is accepted"},
+        host.sa().Set(block.With(entry, 0x0200'1BC0'0000'0A01)));
   ExpectKeptByRestart(test, block);
 }
 

@@ -173,7 +173,7 @@ CONFORMANCE_TEST(sa_service, unmasked_key_is_no_way_in, Verifies(req::kServicesS
   test.Start(Partitioned());
   Host& owner = test.host(kRed0);
   const Record service = Register(owner, Service(owner.gid()).With(service_record::kPKey, kRed));
-  Given("the stranger is answered",
+  Given({req::kSaAlwaysAnswers, "the stranger is answered"},
         test.host(kBlue0).sa().Delete(service.Unmasked(service_record::kPKey)).answered());
   Expect("a stranger does not delete it", IsListed(owner, service));
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "conformance/spec/requirements/services.h"
 #include "conformance/suites/support/tables.h"
 
 namespace ibconform::suites {
@@ -22,7 +23,7 @@ Record Service(const Gid& gid, uint8_t number) {
 }
 
 Record Register(Host& host, const Record& service) {
-  Given("the service is registered", host.sa().Set(service));
+  Given({req::kServicesKept, "the service is registered"}, host.sa().Set(service));
   return service;
 }
 

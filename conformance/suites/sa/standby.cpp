@@ -3,6 +3,7 @@
 #include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/sa_queries.h"
 #include "conformance/spec/requirements/sa_records.h"
+#include "conformance/spec/requirements/sm_states.h"
 #include "conformance/suites/sa/populate.h"
 
 namespace ibconform::suites {
@@ -15,7 +16,7 @@ const Port& StartStandby(Scenario& test) {
   Port& port = subnet.port("host2");
   subnet.StartSm(port, SmSettings().With(setting::kPriority, 4));
   const SmpClient smp = test.host(0).smp(port.lid());
-  Given("the second SM stands by",
+  Given({req::kStandbyLeavesSubnetAlone, "the second SM stands by"},
         subnet.Poll(
             [&] {
               const Reply reply =
@@ -45,7 +46,7 @@ CONFORMANCE_TEST(sa_standby, has_a_record, Verifies(req::kRecordsAreTrue, req::k
   RequireRecords(test.host(0), sm_record::kLayout);
   const SaClient sa = test.host(0).sa();
   const Record all(sm_record::kLayout);
-  if (!Expect("both SMs are listed",
+  if (!Expect({req::kRecordsAreTrue, "both SMs are listed"},
               test.subnet().Poll([&] { return sa.GetTable(all).records().size() == 2; }))) {
     return;
   }
@@ -56,7 +57,7 @@ CONFORMANCE_TEST(sa_standby, has_a_record, Verifies(req::kRecordsAreTrue, req::k
                                 const Record& expected) {
     const Reply reply = sa.Get(query);
     if (!ExpectOk({req::kSaComponentMask, by + " finds one SM"}, reply)) return;
-    ExpectFields(by + " finds the right one", reply.record(), expected,
+    ExpectFields({req::kRecordsAreTrue, by + " finds the right one"}, reply.record(), expected,
                  {sm_record::kLid, guid, priority});
   };
   const Record second =

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 
+#include "conformance/spec/requirements/sm_states.h"
 #include "conformance/suites/support/knowledge.h"
 
 namespace ibconform::suites {
@@ -14,7 +15,9 @@ using Facts = std::vector<Fact>;
 void AddSm(Subnet& subnet, const Port& port, Facts& facts) {
   if (!port.Can(capability::kIsSm)) return;
   const Record info =
-      Given("the SM gives its SMInfo", subnet.host(0).smp(port.lid()).Get(sm_info::kLayout))
+      Given(
+          {req::kSmInfoIsTrue, "the SM gives its SMInfo"},
+          subnet.host(0).smp(port.lid()).WithMKey(port.Get(port_info::kMKey)).Get(sm_info::kLayout))
           .record();
   facts.push_back(
       {Record(sm_record::kLayout).Set(sm_record::kLid, port.lid()).Set(sm_record::kInfo, info),

@@ -8,6 +8,7 @@
 #include "conformance/model/partitions.h"
 #include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/sa_records.h"
+#include "conformance/spec/requirements/subscriptions.h"
 #include "conformance/suites/sa/populate.h"
 #include "conformance/suites/sa/truth.h"
 #include "conformance/suites/support/plans.h"
@@ -22,7 +23,7 @@ CONFORMANCE_TEST(sa_trust, m_key, Verifies(req::kMKeyHidden), kOwnSubnet) {
   const Field m_key = Inside(port_record::kInfo, port_info::kMKey);
   const Record one = Record(port_record::kLayout).Set(port_record::kLid, test.host(1).lid());
   const auto shown = [&](const SaClient& sa) {
-    return Given("the record is given", sa.Get(one)).record();
+    return Given({req::kRecordsAreTrue, "the record is given"}, sa.Get(one)).record();
   };
   Given("the port has the key", test.host(1).port().Get(port_info::kMKey) != 0);
 
@@ -38,8 +39,8 @@ CONFORMANCE_TEST(sa_trust, m_key, Verifies(req::kMKeyHidden), kOwnSubnet) {
 CONFORMANCE_TEST(sa_trust, sm_key, Verifies(req::kSmKeyHidden), kOwnSubnet) {
   test.Start({.settings = SmSettings().With(setting::kSmKey, 0x1122'3344'5566'7788)});
   RequireRecords(test.host(0), sm_record::kLayout);
-  const Reply reply =
-      Given("the record is given", test.host(0).sa().Get(Record(sm_record::kLayout)));
+  const Reply reply = Given({req::kRecordsAreTrue, "the record is given"},
+                            test.host(0).sa().Get(Record(sm_record::kLayout)));
   ExpectField("it shows 0", reply.record().Part(sm_record::kInfo), sm_info::kSmKey, 0);
 }
 
@@ -94,6 +95,7 @@ DERIVED_TESTS(sa_visibility) {
 
 CONFORMANCE_TEST(sa_visibility, link_to, Verifies(req::kRecordsStayInPartition), kOwnSubnet) {
   test.Start(Partitioned());
+  RequireRecords(test.host(0), link_record::kLayout);
   ExpectSeenByPeersOnly(test, link_record::kLayout, [](const Host& owner) {
     return Record(link_record::kLayout).Set(link_record::kToLid, owner.lid());
   });
@@ -114,7 +116,8 @@ CONFORMANCE_TEST(sa_visibility, subscriptions, Verifies(req::kRecordsStayInParti
   test.Start(Partitioned());
   RequireRecords(test.host(0), inform_record::kLayout);
   for (size_t host = 0; host < 6; ++host) {
-    Given("the host subscribes", test.host(host).sa().Set(Subscription(Trap::kPortInService)));
+    Given({req::kSubscriptionConfirmed, "the host subscribes"},
+          test.host(host).sa().Set(Subscription(Trap::kPortInService)));
   }
   ExpectSeenByPeersOnly(test, inform_record::kLayout, [](const Host& owner) {
     return Record(inform_record::kLayout).Set(inform_record::kSubscriberGid, owner.gid());

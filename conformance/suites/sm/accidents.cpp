@@ -1,6 +1,7 @@
 // Something goes wrong at one step of a sweep. Once it is over, the subnet comes right.
 #include <fmt/format.h>
 
+#include "conformance/spec/requirements/subnet_setup.h"
 #include "conformance/suites/sm/audit.h"
 #include "conformance/suites/sm/shapes.h"
 
@@ -104,7 +105,7 @@ void Survive(Scenario& test, const SweepStep& step, Accident accident) {
   const auto all_done = [&] {
     return last.state() == PortState::kActive && last.peer()->state() == PortState::kActive;
   };
-  Given("the SM sweeps",
+  Given({req::kPortsAreActive, "the SM sweeps"},
         subnet.WaitFor([&] { return injector.struck() || all_done(); }, 2 * kTimeout));
   if (!injector.struck()) NotApplicable("this SM's sweep has no such step");
   subnet.Watch(1ms);

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "conformance/model/subnet.h"
 #include "conformance/spec/requirements/subnet_setup.h"
 #include "conformance/suites/sm/audit.h"
 #include "conformance/suites/sm/shapes.h"
@@ -28,7 +29,8 @@ void ExpectKept(Scenario& test, const Presets& presets, unsigned lmc = 0) {
   Subnet& subnet = StartWithLids(test, presets, lmc);
   ExpectInOrder(subnet);
   for (const auto& [name, address] : presets)
-    ExpectEqual("a port keeps its valid LID", subnet.port(name).lid(), address.first);
+    ExpectEqual({req::kLidsAreKept, "a port keeps its valid LID"}, subnet.port(name).lid(),
+                address.first);
 }
 
 Verifies KeptAndInOrder() { return InOrderAnd({&req::kLidsAreKept}); }
@@ -46,7 +48,8 @@ CONFORMANCE_TEST(sm_lids, highest_unicast_lid, KeptAndInOrder(), SmOnFabric()) {
                                  fabric.FindEndPort("host0").Set(port_info::kLid, 0xBFFF);
                                }});
   ExpectInOrder(subnet);
-  ExpectEqual("a port keeps its valid LID", subnet.port("host0").lid(), 0xBFFF);
+  ExpectEqual({req::kLidsAreKept, "a port keeps its valid LID"}, subnet.port("host0").lid(),
+              0xBFFF);
 }
 
 CONFORMANCE_TEST(sm_lids, ranges_are_kept, KeptAndInOrder(), SmOnFabric()) {
@@ -85,11 +88,23 @@ CONFORMANCE_TEST(sm_lids, old_lmc_is_replaced, InOrderAnd(), SmOnFabric()) {
   ExpectInOrder(StartWithLids(test, {{"host0", {8, 3}}, {"host1", {9, 0}}, {"host2", {32, 5}}}, 0));
 }
 
-CONFORMANCE_TEST(sm_lids, beyond_a_small_table, InOrderAnd(), SmOnFabric()) {
-  ExpectInOrder(test.Start({.prepare = [](Fabric& fabric) {
-    fabric.FindEndPort("switch1").node().SetSwitchInfo(switch_info::kLinearFdbCap, 64);
-    fabric.FindEndPort("host0").Set(port_info::kLid, 200);
-  }}));
+// No source says what an SM owes such a subnet, so nothing here counts against a stronger rule.
+CONFORMANCE_TEST(sm_lids, beyond_a_small_table, Verifies(req::kLidsFitTables), SmOnFabric()) {
+  Subnet& subnet = test.Start({.start_sm = false});
+  subnet.port("switch1").node().SetSwitchInfo(switch_info::kLinearFdbCap, 64);
+  subnet.port("host0").Set(port_info::kLid, 200);
+  subnet.StartSm(subnet.sm_port());
+  const bool up =
+      subnet.Poll([&] { return subnet.truth().IsUpAround(subnet.sm_port()); }, 2 * kTimeout);
+  if (!up || !subnet.SaAnswers(subnet.host(1))) {
+    const std::string how = up ? "the SA did not answer" : "ports did not become Active";
+    Fail("the subnet comes up", {{.actual = how}}, how);
+    return;
+  }
+  ExpectEventually(subnet, [](const ManagedSubnet& managed, Flaws& flaws) {
+    model::AuditAll(managed, flaws);
+    for (model::Flaw& flaw : flaws) flaw.claim.requirement = &req::kLidsFitTables;
+  });
 }
 
 // A node that comes from another subnet brings that subnet's LID along.
@@ -99,7 +114,8 @@ CONFORMANCE_TEST(sm_lids, newcomer_with_a_taken_lid, KeptAndInOrder(), SmOnFabri
   subnet.port("newcomer").Set(port_info::kLid, taken);
   subnet.control().Connect(subnet.port("newcomer"), SwitchPort(subnet, "leaf0", 8));
   ExpectInOrder(subnet);
-  ExpectEqual("the port that was there keeps its LID", subnet.port("host2").lid(), taken);
+  ExpectEqual({req::kLidsAreKept, "the port that was there keeps its LID"},
+              subnet.port("host2").lid(), taken);
 }
 
 CONFORMANCE_TEST(sm_lids, rebooted_port_gets_its_lid_back, KeptAndInOrder(), SmOnFabric()) {
@@ -111,7 +127,7 @@ CONFORMANCE_TEST(sm_lids, rebooted_port_gets_its_lid_back, KeptAndInOrder(), SmO
   ExpectInOrder(subnet);
   subnet.control().LinkUp(port);
   ExpectInOrder(subnet);
-  ExpectEqual("it has its old LID", port.lid(), lid);
+  ExpectEqual({req::kLidsAreKept, "it has its old LID"}, port.lid(), lid);
 }
 
 CONFORMANCE_TEST(sm_lids, lid_of_an_absent_port_is_spared, InOrderAnd({&req::kAbsentLidsAreSpared}),
@@ -126,7 +142,7 @@ CONFORMANCE_TEST(sm_lids, lid_of_an_absent_port_is_spared, InOrderAnd({&req::kAb
   const Lid newcomers = subnet.port("newcomer").lid();
   subnet.control().LinkUp(absent);
   ExpectInOrder(subnet);
-  Expect("both ports keep their LIDs",
+  Expect({req::kAbsentLidsAreSpared, "both ports keep their LIDs"},
          absent.lid() == lid && subnet.port("newcomer").lid() == newcomers);
 }
 
@@ -134,7 +150,8 @@ void ExpectOnAllPorts(Subnet& subnet, const Field& field, uint64_t value, bool h
   ExpectInOrder(subnet);
   for (const Port* port : ManagedSubnet(subnet.sm_port()).end_ports) {
     if (!hosts_only || !port->node().is_switch())
-      ExpectField("the setting reaches each port", port->info(), field, value);
+      ExpectField({req::kSettingsReachPorts, "the setting reaches each port"}, port->info(), field,
+                  value);
   }
 }
 

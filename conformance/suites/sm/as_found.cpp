@@ -11,13 +11,25 @@ CONFORMANCE_TEST(sm_found, in_order, InOrderAnd(), Needs(Role::kSm)) {
   ExpectInOrder(test.subnet());
 }
 
+// At protection level 0 a port shows its key to all, and at level 1 it shows zero.
+bool MayHideItsMKey(const Subnet& subnet, const Port& port) {
+  return !subnet.knowledge().stays_true && port.Get(port_info::kMKey) == 0 &&
+         port.Get(port_info::kMKeyProtectBits) != 0;
+}
+
 CONFORMANCE_TEST(sm_found, one_master, Verifies(req::kSmInfoIsTrue), Needs(Role::kSm)) {
   Subnet& subnet = test.subnet();
   Expect("the master's port has IsSM", subnet.sm_port().Can(capability::kIsSm));
   for (const Port* port : subnet.truth().EndPorts()) {
     if (!port->Can(capability::kIsSm)) continue;
-    const Reply reply =
-        test.host(0).smp(DirectedRoute::Between(test.host(0).port(), *port)).Get(sm_info::kLayout);
+    const Reply reply = test.host(0)
+                            .smp(DirectedRoute::Between(test.host(0).port(), *port))
+                            .WithMKey(port->Get(port_info::kMKey))
+                            .Get(sm_info::kLayout);
+    if (!reply.answered() && MayHideItsMKey(subnet, *port)) {
+      Note(port->Name() + " may have an M_Key that the tester lacks");
+      continue;
+    }
     // Any program can hold IsSM, and only the master is known to be an SM.
     if (!reply.ok() && port != &subnet.sm_port()) {
       Note(port->Name() + " has IsSM, but no SM answers there");

@@ -4,6 +4,8 @@
 
 #include <set>
 
+#include "conformance/rigs/sa/features.h"
+#include "conformance/spec/requirements/liveness.h"
 #include "conformance/spec/requirements/subnet_keys.h"
 #include "conformance/spec/requirements/subnet_setup.h"
 #include "conformance/suites/support/claims.h"
@@ -22,25 +24,23 @@ void CompareLists(const std::set<Item>& listed, const std::set<Item>& truth, con
                                testing::PrintToString(truth))});
 }
 
-// An SA drops requests while its SM sweeps for the first time, so a sentinel goes first.
-std::vector<Record> TableIfAnswered(Host& host, const Layout& layout) {
-  if (!host.subnet().SaAnswers(host)) return {};
-  return host.sa().Call(host.sa().Request(Method::kGetTable, Record(layout)), layout).records();
-}
-
-void AuditSa(Host& host, const ManagedSubnet& managed, Flaws& flaws) {
+void AuditNodeRecords(Host& host, const ManagedSubnet& managed, Flaws& flaws) {
   std::set<std::pair<uint64_t, uint64_t>> listed;
   std::set<std::pair<uint64_t, uint64_t>> ports;
-  for (const Record& record : TableIfAnswered(host, node_record::kLayout)) {
+  for (const Record& record : host.sa().GetTable(Record(node_record::kLayout)).records()) {
     listed.emplace(record.Get(node_record::kLid),
                    record.Part(node_record::kInfo).Get(node_info::kPortGuid));
   }
   for (const Port* port : managed.end_ports) ports.emplace(port->lid(), port->guid());
   CompareLists(listed, ports, "the SA has a NodeRecord for just the ports that are there", flaws);
+}
 
+void AuditLinkRecords(Host& host, const ManagedSubnet& managed, Flaws& flaws) {
+  const Reply table = host.sa().GetTable(Record(link_record::kLayout));
+  if (!table.ok() && !Advertises(host, sa_feature::kOptionalRecords)) return;
   std::set<std::array<uint64_t, 4>> listed_links;
   std::set<std::array<uint64_t, 4>> links;
-  for (const Record& link : TableIfAnswered(host, link_record::kLayout)) {
+  for (const Record& link : table.records()) {
     listed_links.insert({link.Get(link_record::kFromLid), link.Get(link_record::kFromPort),
                          link.Get(link_record::kToLid), link.Get(link_record::kToPort)});
   }
@@ -48,6 +48,16 @@ void AuditSa(Host& host, const ManagedSubnet& managed, Flaws& flaws) {
     links.insert({port->lid(), port->number(), port->peer()->lid(), port->peer()->number()});
   CompareLists(listed_links, links, "the SA has a LinkRecord for just the links that are up",
                flaws);
+}
+
+// An SA drops requests while its SM sweeps for the first time, so a sentinel goes first.
+void AuditSa(Host& host, const ManagedSubnet& managed, Flaws& flaws) {
+  if (!host.subnet().SaAnswers(host)) {
+    flaws.push_back({{req::kBringsSubnetUp, "the SA answers"}, "it gave no answer"});
+    return;
+  }
+  AuditNodeRecords(host, managed, flaws);
+  AuditLinkRecords(host, managed, flaws);
 }
 
 }  // namespace
@@ -76,7 +86,8 @@ bool ExpectEventually(Subnet& subnet, const Audit& audit, const Port* master) {
     audit(ManagedSubnet(master ? *master : subnet.sm_port()), flaws);
     return flaws.empty();
   };
-  if (subnet.Poll(clean, kTimeToMend)) return Expect("the audit finds nothing", true);
+  CountAsChecked();
+  if (subnet.Poll(clean, kTimeToMend)) return true;
   for (const auto& [claim, detail] : flaws) Expect(CheckOf(claim), false, detail);
   return false;
 }
@@ -109,16 +120,21 @@ SmSettings WithShortTimeouts(const SmSettings& settings) {
       .With(setting::kRetries, 1);
 }
 
-void LoseNextSet(Subnet& subnet, const Node& node, const Layout& attribute) {
+LostSet::LostSet(Subnet& subnet, const Node& node, const Layout& attribute) : subnet_(subnet) {
   subnet.control().Intercept(
-      fabric::Stage::kReachingDestination, [&node, &attribute, lost = std::optional<uint64_t>()](
-                                               const Port& port, Packet& packet) mutable {
+      fabric::Stage::kReachingDestination,
+      [this, &node, &attribute](const Port& port, Packet& packet) {
         if (&port.node() != &node || !Frame{{}, &port, packet}.Is(Method::kSet, attribute))
           return fabric::Disposition{};
         const uint64_t tid = packet.mad().Get(mad::kTid);
-        lost = lost.value_or(tid);
-        return fabric::Disposition{.drop = tid == lost};
+        tid_ = tid_.value_or(tid);
+        return fabric::Disposition{.drop = tid == tid_};
       });
+}
+
+void LostSet::Await() const {
+  if (!subnet_.WaitFor([&] { return tid_.has_value(); }))
+    NotApplicable("this SM sends no such Set");
 }
 
 }  // namespace ibconform::suites

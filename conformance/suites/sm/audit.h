@@ -32,7 +32,19 @@ Verifies InOrderAnd(std::initializer_list<const Requirement*> rules = {});
 SmSettings WithShortTimeouts(const SmSettings& settings = {});
 
 // The first Set of this attribute that reaches the node from now on is lost, with all its repeats.
-void LoseNextSet(Subnet& subnet, const Node& node, const Layout& attribute);
+class LostSet {
+ public:
+  LostSet(Subnet& subnet, const Node& node, const Layout& attribute);
+  LostSet(const LostSet&) = delete;
+  LostSet& operator=(const LostSet&) = delete;
+
+  // Waits until it has been lost. Ends the test as `not_applicable` if there is none to lose.
+  void Await() const;
+
+ private:
+  Subnet& subnet_;
+  std::optional<uint64_t> tid_;
+};
 
 inline Needs SmOnFabric() { return Needs(Role::kSm, Ability::kFabricControl); }
 

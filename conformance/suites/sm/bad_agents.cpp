@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "conformance/spec/requirements/liveness.h"
+#include "conformance/spec/requirements/subnet_setup.h"
 #include "conformance/suites/sm/audit.h"
 #include "conformance/suites/sm/shapes.h"
 
@@ -47,7 +48,7 @@ void MeetLiar(Scenario& test, const FalseValue& false_value, uint64_t value) {
         return fabric::Disposition{};
       });
   subnet.control().Connect(liar, SwitchPort(subnet, "leaf2", 8));
-  Given("the SM asks the new node", subnet.WaitFor([&] { return lied; }));
+  Given({req::kPortsAreActive, "the SM asks the new node"}, subnet.WaitFor([&] { return lied; }));
   subnet.AwaitSilence(kQuietTime);
 
   // A node that the SM has met before takes other code than a new one.

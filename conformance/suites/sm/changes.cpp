@@ -157,7 +157,7 @@ CONFORMANCE_TEST(sm_change, other_ports_stay_active, Verifies(req::kUntouchedPor
     return std::ranges::any_of(
         ports, [](const Port* port) { return port->state() != PortState::kActive; });
   };
-  Given("the new port comes up", subnet.WaitFor([&] {
+  Given({req::kPortsAreActive, "the new port comes up"}, subnet.WaitFor([&] {
     return one_fell() || subnet.port("newcomer").state() == PortState::kActive;
   }));
   Expect("no other port leaves Active", !subnet.WaitFor(one_fell, kQuietTime));
@@ -174,7 +174,7 @@ CONFORMANCE_TEST(sm_change, sm_restarts, InOrderAnd({&req::kLidsAreKept}),
   subnet.Watch(10ms);
   subnet.StartSm(successor);
   ExpectInOrder(subnet, &successor);
-  ExpectThat("ports keep their LIDs", LidsIn(subnet), Eq(before));
+  ExpectThat({req::kLidsAreKept, "ports keep their LIDs"}, LidsIn(subnet), Eq(before));
 }
 
 CONFORMANCE_TEST(sm_change, node_description_is_read_again, Verifies(req::kDescriptionIsReadAgain),

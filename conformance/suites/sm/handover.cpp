@@ -118,11 +118,13 @@ CONFORMANCE_TEST(sm_two_masters, better_one_waits, InOrderAnd({&req::kWaitsForLe
   theirs.Set(port_info::kMasterSmLid, other.host().lid());
   subnet.control().LinkDown(subnet.host(1).port());
   subnet.Watch(4 * kQuietTime);
-  ExpectEqual("the other master's port is left alone", theirs.Get(port_info::kMasterSmLid),
-              other.host().lid());
-  ExpectThat("the other master gets no HANDOVER", other.handovers, IsEmpty());
+  ExpectEqual({req::kWaitsForLesserMaster, "the other master's port is left alone"},
+              theirs.Get(port_info::kMasterSmLid), other.host().lid());
+  ExpectThat({req::kWaitsForLesserMaster, "the other master gets no HANDOVER"}, other.handovers,
+             IsEmpty());
 
-  ExpectOk("its HANDOVER is accepted", other.Command(subnet.sm_port(), SmCommand::kHandover));
+  ExpectOk({req::kWaitsForLesserMaster, "its HANDOVER is accepted"},
+           other.Command(subnet.sm_port(), SmCommand::kHandover));
   other.state = SmState::kStandby;
   ExpectInOrder(subnet);
 }

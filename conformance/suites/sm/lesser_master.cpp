@@ -25,10 +25,12 @@ CONFORMANCE_TEST(sm_two_masters, trap_goes_to_the_one_just_found, Verifies(req::
   subnet.StopSm(subnet.sm_port());
   subnet.Watch(10ms);
   subnet.StartSm(subnet.sm_port(), Sociable());
-  Given("a new SM goes to Standby", Becomes(subnet.host(2), subnet.sm_port(), SmState::kStandby));
+  Given({req::kStandbyLeavesSubnetAlone, "a new SM goes to Standby"},
+        Becomes(subnet.host(2), subnet.sm_port(), SmState::kStandby));
   first.answers = false;
   subnet.control().SetCapability(first.host().port(), capability::kIsSm, false);
-  Given("it takes over", Becomes(subnet.host(2), subnet.sm_port(), SmState::kMaster));
+  Given({req::kStandbyTakesOver, "it takes over"},
+        Becomes(subnet.host(2), subnet.sm_port(), SmState::kMaster));
   subnet.AwaitUp();
 
   const OtherSm second(subnet.host(1), 0, SmState::kMaster);

@@ -1,6 +1,7 @@
 // MTUs, VLs, widths and speeds of links whose ends differ.
 #include <fmt/format.h>
 
+#include "conformance/spec/requirements/sa_records.h"
 #include "conformance/spec/requirements/subnet_setup.h"
 #include "conformance/suites/sm/audit.h"
 #include "conformance/suites/sm/shapes.h"
@@ -53,7 +54,8 @@ void ExpectRateSurvives(Scenario& test, LinkRate rate) {
   subnet.control().LinkDown(port);
   subnet.control().LinkUp(port);
   ExpectInOrder(subnet);
-  ExpectEqual("the link trains to its old rate", MegabitsOf(port.rate()), MegabitsOf(rate));
+  ExpectEqual({req::kLinksAreUsedFully, "the link trains to its old rate"}, MegabitsOf(port.rate()),
+              MegabitsOf(rate));
 }
 
 DERIVED_TESTS(link_rates) {
@@ -101,7 +103,7 @@ CONFORMANCE_TEST(sm_links, extended_speeds_shown_on_request, Verifies(req::kLink
   subnet.StartSm(subnet.sm_port());
   subnet.AwaitUp();
   for (Port* port : {&subnet.host(0).port(), subnet.host(0).port().peer()}) {
-    const Reply reply = Given("the SA has the port",
+    const Reply reply = Given({req::kRecordsAreTrue, "the SA has the port"},
                               subnet.host(1).sa().Get(Record(port_record::kLayout)
                                                           .With(port_record::kLid, port->lid())
                                                           .With(port_record::kPort, port->number())

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "conformance/spec/requirements/subnet_keys.h"
+#include "conformance/spec/requirements/subnet_setup.h"
 #include "conformance/suites/sm/audit.h"
 #include "conformance/suites/sm/shapes.h"
 
@@ -25,7 +26,8 @@ void ExpectProtected(Subnet& subnet, unsigned level) {
                               .With(port_info::kMKey, kSubnetMKey)
                               .With(port_info::kMKeyProtectBits, level)
                               .With(port_info::kMKeyLeasePeriod, kLeaseSeconds);
-    ExpectRecord("each end port has the key, the level and the lease", port->info(), wanted);
+    ExpectRecord({req::kMKeyIsApplied, "each end port has the key, the level and the lease"},
+                 port->info(), wanted);
   }
 }
 
@@ -66,7 +68,7 @@ CONFORMANCE_TEST(sm_m_key, new_sm_with_the_same_key, InOrderAnd({&req::kMKeyIsAp
   ExpectProtected(subnet, 2);
 }
 
-CONFORMANCE_TEST(sm_m_key, foreign_key_spares_the_rest, Verifies(req::kMKeyIsApplied),
+CONFORMANCE_TEST(sm_m_key, foreign_key_spares_the_rest, Verifies(req::kPortsAreActive),
                  SmOnFabric()) {
   Subnet& subnet = test.Start({.topology = TwoSwitches(3), .start_sm = false});
   subnet.port("host2").Set(port_info::kMKey, ~kSubnetMKey);

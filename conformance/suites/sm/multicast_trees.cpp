@@ -5,6 +5,7 @@
 
 #include "conformance/model/multicast_trees.h"
 #include "conformance/rigs/multicast/groups.h"
+#include "conformance/spec/requirements/promptness.h"
 #include "conformance/suites/sm/audit.h"
 #include "conformance/suites/sm/shapes.h"
 
@@ -63,14 +64,14 @@ CONFORMANCE_TEST(sm_multicast, wide_switch, Verifies(req::kTreeSpansMembers), Mu
 // One table block covers 32 groups.
 CONFORMANCE_TEST(sm_multicast, many_groups, Verifies(req::kTreeSpansMembers), MulticastNeeds()) {
   Subnet& subnet = test.Start({Redundant()});
-  std::vector<std::pair<Lid, Members>> groups;
+  std::map<Lid, std::set<std::string>> groups;  // Groups may share an MLID, and then their tree.
   for (unsigned i = 0; i < 70; ++i) {
     const Members members{fmt::format("host{}", i % 4),
                           fmt::format("host{}", (i + 1 + i / 4 % 3) % 4)};
-    groups.emplace_back(Gather(subnet, members, TestMgid(i + 1)), members);
+    groups[Gather(subnet, members, TestMgid(i + 1))].insert(members.begin(), members.end());
   }
   for (const auto& [mlid, members] : groups) {
-    if (!ExpectTree(subnet, mlid, members)) return;
+    if (!ExpectTree(subnet, mlid, {members.begin(), members.end()})) return;
   }
 }
 
@@ -105,12 +106,23 @@ CONFORMANCE_TEST(sm_multicast, new_sm_clears_old_trees, Verifies(req::kTreeSpans
   ExpectTree(subnet, Gather(subnet, members, TestMgid(2)), members);
 }
 
-CONFORMANCE_TEST(sm_multicast, set_is_lost, Verifies(req::kTreeSpansMembers), MulticastNeeds()) {
+CONFORMANCE_TEST(sm_multicast, set_is_lost, Verifies(req::kTreeSpansMembers, req::kMendsLostSets),
+                 MulticastNeeds()) {
   Subnet& subnet = test.Start({Redundant(), WithShortTimeouts()});
   const Lid mlid = Gather(subnet, {"host0", "host1"});
   subnet.AwaitQuiet();
-  LoseNextSet(subnet, subnet.port("leaf2").node(), mft::kLayout);
+  const LostSet lost(subnet, subnet.port("leaf2").node(), mft::kLayout);
   JoinGroup(subnet.host(subnet.port("host2")));
+  lost.Await();
+  const bool mended = subnet.Poll([&] {
+    Flaws flaws;
+    model::AuditTree(mlid, {&subnet.port("host0"), &subnet.port("host1"), &subnet.port("host2")},
+                     flaws);
+    return flaws.empty();
+  });
+  if (Expect({req::kMendsLostSets, "the table is mended unasked"}, mended)) return;
+  // An SM may leave it until the subnet changes, but then it must not take its old Set for done.
+  subnet.control().Reboot(subnet.port("host3").node());
   ExpectTree(subnet, mlid, kOnEachLeaf);
 }
 
@@ -144,7 +156,7 @@ void ExpectNoLoopWhileChanging(Subnet& subnet, const Members& members,
     subnet.AwaitUp();
     ExpectTree(subnet, mlid, members);
   }
-  Expect("no Set of a table closes a loop", !looped);
+  Expect({req::kTreeNeverLoops, "no Set of a table closes a loop"}, !looped);
 }
 
 std::vector<Port*> SecondPortsOfSwitches(Subnet& subnet, unsigned count) {
@@ -178,8 +190,9 @@ CONFORMANCE_TEST(sm_multicast, switch_without_a_table,
                                  fabric.FindEndPort("switch1").node().SetSwitchInfo(
                                      switch_info::kMulticastFdbCap, 0);
                                }});
+  Require(subnet.host(0), sa_feature::kMulticast);
   const Reply created = subnet.host(0).sa().Set(Creation(TestMgid(), subnet.host(0).gid()));
-  if (!ExpectOk("a group can be created", created)) return;
+  if (!ExpectOk({req::kSmallSwitchSparesGroups, "a group can be created"}, created)) return;
   JoinGroup(subnet.host(2));
   ExpectTree(subnet, Lid(created.record().Get(mc_member::kMlid)), {"host0", "host2"});
 }

@@ -1,5 +1,6 @@
 #include "conformance/suites/sm/other_sm.h"
 
+#include "conformance/spec/requirements/sm_states.h"
 #include "conformance/suites/sm/audit.h"
 
 namespace ibconform::suites {
@@ -62,17 +63,16 @@ void OtherSm::OnArrival(const Arrival& arrival) {
   host_.Send(ReturnAddress(arrival.from), answer);
 }
 
-// An SM that has only just started may drop the question, so this does not wait long.
+// An SM that has only just started may drop the question.
 std::optional<Record> SmInfoOf(Host& asker, const Port& sm) {
   const SmpClient client = ClientOf(asker, sm);
-  const Record request = client.Request(Method::kGet, Record(sm_info::kLayout));
-  for (const Duration timeout : {Duration(50ms), Duration(500ms), kTimeout}) {
-    const std::optional<Arrival> answer = asker.Call(client.address(), request.bytes(), timeout);
-    if (!answer) continue;
-    const Reply reply(*answer, sm_info::kLayout, smp::kData);
-    return reply.ok() ? std::optional(reply.record()) : std::nullopt;
-  }
-  return std::nullopt;
+  const std::optional<Arrival> answer = asker.Insist(
+      [&] {
+        return std::pair(client.address(), client.Request(Method::kGet, Record(sm_info::kLayout)));
+      },
+      kTimeout);
+  const Reply reply = answer ? Reply(*answer, sm_info::kLayout, smp::kData) : Reply();
+  return reply.ok() ? std::optional(reply.record()) : std::nullopt;
 }
 
 std::optional<SmState> StateOf(Host& asker, const Port& sm) {
@@ -86,7 +86,7 @@ bool Becomes(Host& asker, const Port& sm, SmState state) {
 
 void GivenHandedOver(OtherSm& master) {
   Subnet& subnet = master.host().subnet();
-  Given("the SM hands over to a better one",
+  Given({req::kBestSmIsMaster, "the SM hands over to a better one"},
         subnet.WaitFor([&] { return !master.handovers.empty(); }));
   master.ClaimPorts();
   master.state = SmState::kStandby;  // As it still is when it acknowledges.
@@ -94,7 +94,8 @@ void GivenHandedOver(OtherSm& master) {
   master.state = SmState::kMaster;
   ClientOf(master.host(), subnet.sm_port())
       .Set(acknowledgement, static_cast<uint32_t>(SmCommand::kAcknowledge));
-  Given("the SM goes to Standby", Becomes(master.host(), subnet.sm_port(), SmState::kStandby));
+  Given({req::kSmTransitions, "the SM goes to Standby"},
+        Becomes(master.host(), subnet.sm_port(), SmState::kStandby));
 }
 
 size_t SetsSentBy(const Subnet& subnet, const Port& sm, Instant since) {

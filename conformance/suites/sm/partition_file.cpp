@@ -2,6 +2,8 @@
 #include <fmt/format.h>
 
 #include "conformance/harness/breakdown.h"
+#include "conformance/spec/requirements/multicast.h"
+#include "conformance/spec/requirements/paths.h"
 #include "conformance/spec/requirements/subnet_keys.h"
 #include "conformance/suites/sm/audit.h"
 #include "conformance/suites/support/plans.h"
@@ -89,7 +91,8 @@ void GrantsNothing(Scenario& test, const std::string& text) {
     subnet.StartSm(subnet.sm_port(),
                    SmSettings().With(setting::kPartitions,
                                      fmt::format(fmt::runtime(text), host.guid().value())));
-    subnet.control().scheduler().RunUntil([&] { return host.state() == PortState::kActive; }, 1s);
+    subnet.control().scheduler().RunUntil([&] { return host.state() == PortState::kActive; },
+                                          2 * kTimeout);
   } catch (const Breakdown&) {
     Note("the SM refuses the file");
   }
@@ -182,19 +185,19 @@ void ExpectConfigured(const std::vector<Record>& listed, const ConfiguredGroup& 
 
 DERIVED_TESTS(files_with_groups) {
   for (const FileWithGroups& file : kFilesWithGroups) {
-    DeriveTest(
-        "sm_partition_file", file.name, Verifies(req::kPartitionFileSyntax),
-        Needs(Role::kSm, Role::kSa, Ability::kFabricControl), [&file](Scenario& test) {
-          Host& host = StartWithFile(test, file.text).host(0);
-          std::vector<Record> listed =
-              Given("the SA lists its groups", host.sa().GetTable(Record(mc_member::kLayout)))
-                  .records();
-          std::erase_if(listed, [](const Record& group) {
-            return Full(group.Get<PKey>(mc_member::kPKey)) != 0x8011;
-          });
-          ExpectEqual("the partition has no other groups", listed.size(), file.groups.size());
-          for (const ConfiguredGroup& group : file.groups) ExpectConfigured(listed, group);
-        });
+    DeriveTest("sm_partition_file", file.name, Verifies(req::kPartitionFileSyntax),
+               Needs(Role::kSm, Role::kSa, Ability::kFabricControl), [&file](Scenario& test) {
+                 Host& host = StartWithFile(test, file.text).host(0);
+                 std::vector<Record> listed = Given({req::kGroupsListed, "the SA lists its groups"},
+                                                    host.sa().GetTable(Record(mc_member::kLayout)))
+                                                  .records();
+                 std::erase_if(listed, [](const Record& group) {
+                   return Full(group.Get<PKey>(mc_member::kPKey)) != 0x8011;
+                 });
+                 ExpectEqual("the partition has no other groups", listed.size(),
+                             file.groups.size());
+                 for (const ConfiguredGroup& group : file.groups) ExpectConfigured(listed, group);
+               });
   }
 }
 
@@ -205,9 +208,10 @@ CONFORMANCE_TEST(sm_partition_file, sl_of_paths, Verifies(req::kPartitionFileSyn
                            .Set(path_record::kSgid, subnet.host(0).gid())
                            .Set(path_record::kDgid, subnet.host(1).gid())
                            .Set(path_record::kPKey, 0x8011);
-  ExpectField("a path in the partition has its SL",
-              Given("the SA gives a path", subnet.host(0).sa().Get(query)).record(),
-              path_record::kSl, 5);
+  ExpectField(
+      "a path in the partition has its SL",
+      Given({req::kPathEnds, "the SA gives a path"}, subnet.host(0).sa().Get(query)).record(),
+      path_record::kSl, 5);
 }
 
 }  // namespace

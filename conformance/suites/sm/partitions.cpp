@@ -41,7 +41,7 @@ void ExpectKeys(Subnet& subnet, const KeysByHost& wanted) {
     for (const auto& [name, keys] : wanted) {
       const Port& port = subnet.port(name);
       if (model::KeysOf(port) != keys) {
-        flaws.push_back({"a host has just its configured keys",
+        flaws.push_back({{req::kPartitionsAreApplied, "a host has just its configured keys"},
                          fmt::format("{} has {:#x}, not {:#x}", name,
                                      fmt::join(model::KeysOf(port), " "), fmt::join(keys, " "))});
       }
@@ -155,8 +155,10 @@ CONFORMANCE_TEST(sm_partitions, packets_pass_between_members, PartitionRules(), 
   const auto arrives = [&](const char* from, const char* to, PKey key) {
     return Arrives(subnet, subnet.port(from), subnet.port(to), key, 8);
   };
-  Expect("a full member reaches a limited one", arrives("host0", "host1", PKey(0x8011)));
-  Expect("a limited member reaches a full one", arrives("host2", "host1", PKey(0x0122)));
+  Expect({req::kPartitionsAreApplied, "a full member reaches a limited one"},
+         arrives("host0", "host1", PKey(0x8011)));
+  Expect({req::kPartitionsAreApplied, "a limited member reaches a full one"},
+         arrives("host2", "host1", PKey(0x0122)));
   Expect({req::kSwitchesEnforcePartitions, "a stranger cannot borrow the key"},
          !arrives("host3", "host0", PKey(0x8011)));
 }

@@ -3,6 +3,7 @@
 
 #include <fmt/format.h>
 
+#include "conformance/spec/requirements/promptness.h"
 #include "conformance/spec/requirements/subnet_setup.h"
 #include "conformance/suites/sm/audit.h"
 #include "conformance/suites/sm/shapes.h"
@@ -29,12 +30,14 @@ CONFORMANCE_TEST(sm_qos, tables_return_after_a_reboot, QosRules(), SmOnFabric())
   Subnet& subnet = StartUneven(test, port_info::kVlCap, port_info::kOperationalVls, 2,
                                SmSettings().With(setting::kQos, 1));
   for (const char* node : {"leaf2", "host1"}) subnet.control().Reboot(subnet.port(node).node());
-  Given("the subnet comes up again",
+  Given({req::kPortsAreActive, "the subnet comes up again"},
         subnet.Poll([&] { return subnet.truth().IsUpAround(subnet.sm_port()); }));
   ExpectEventually(subnet, model::AuditQos);
 }
 
-void ExpectQosForNewcomer(Subnet& subnet) {
+// The switch's port has more VLs than it may use on this link.
+CONFORMANCE_TEST(sm_qos, newcomer_with_fewer_vls, QosRules(), SmOnFabric()) {
+  Subnet& subnet = test.Start({Redundant(), WithShortTimeouts().With(setting::kQos, 1)});
   Port& newcomer = subnet.port("newcomer");
   Limit(newcomer, port_info::kVlCap, port_info::kOperationalVls, 2);
   subnet.control().Connect(newcomer, SwitchPort(subnet, "leaf2", 8));
@@ -42,16 +45,17 @@ void ExpectQosForNewcomer(Subnet& subnet) {
   ExpectEventually(subnet, model::AuditQos);
 }
 
-// The switch's port has more VLs than it may use on this link.
-CONFORMANCE_TEST(sm_qos, newcomer_with_fewer_vls, QosRules(), SmOnFabric()) {
-  ExpectQosForNewcomer(test.Start({Redundant(), WithShortTimeouts().With(setting::kQos, 1)}));
-}
-
-CONFORMANCE_TEST(sm_qos, set_is_lost, QosRules(), SmOnFabric()) {
-  Subnet& subnet = test.Start({Redundant(), WithShortTimeouts().With(setting::kQos, 1)});
-  Limit(SwitchPort(subnet, "leaf2", 8), port_info::kVlCap, port_info::kOperationalVls, 2);
-  LoseNextSet(subnet, subnet.port("newcomer").node(), sl_to_vl::kLayout);
-  ExpectQosForNewcomer(subnet);
+// The map differs from the one that a port comes up with, or the loss would not show.
+CONFORMANCE_TEST(sm_qos, set_is_lost, Verifies(req::kMendsLostSets), SmOnFabric()) {
+  Subnet& subnet =
+      test.Start({Redundant(), WithShortTimeouts()
+                                   .With(setting::kQos, 1)
+                                   .With(setting::kSlToVl, "1,0,1,0,1,0,1,0,1,0,1,0,1,0,1,0")});
+  Port& newcomer = subnet.port("newcomer");
+  const LostSet lost(subnet, newcomer.node(), sl_to_vl::kLayout);
+  subnet.control().Connect(newcomer, SwitchPort(subnet, "leaf2", 8));
+  lost.Await();
+  Expect("the table is mended unasked", subnet.Poll([&] { return newcomer.VlOf(0) == 1; }));
 }
 
 // A switch has a table for each pair of ports, and one that reboots has forgotten them all.

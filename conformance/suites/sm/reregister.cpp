@@ -69,7 +69,8 @@ CONFORMANCE_TEST(sm_reregister, not_in_an_ordinary_sweep, Verifies(req::kUntouch
   const Instant start = subnet.now();
   Port& rebooted = subnet.port("host1");
   subnet.control().Reboot(rebooted.node());
-  Given("the SM sweeps", subnet.WaitFor([&] { return rebooted.state() == PortState::kActive; }));
+  Given({req::kPortsAreActive, "the SM sweeps"},
+        subnet.WaitFor([&] { return rebooted.state() == PortState::kActive; }));
   subnet.AwaitQuiet();
   Expect("a port that is in order is not told to reregister",
          !WasToldToReregister(subnet, subnet.port("host0"), start));

@@ -22,7 +22,8 @@ void ExpectShortest(const Subnet& subnet) {
   const ManagedSubnet managed(subnet.sm_port());
   for (const Port* from : managed.end_ports) {
     for (const Port* to : managed.end_ports) {
-      ExpectEqual("each route is a shortest one", model::TraceRoute(*from, to->lid()).exits.size(),
+      ExpectEqual({req::kRoutesAreShortAndSpread, "each route is a shortest one"},
+                  model::TraceRoute(*from, to->lid()).exits.size(),
                   DirectedRoute::Between(*from, *to).ports().size());
     }
   }
@@ -37,12 +38,16 @@ DERIVED_TESTS(routes) {
   }
 }
 
+void AuditCreditLoopsOfSlZero(const ManagedSubnet& managed, Flaws& flaws) {
+  model::AuditCreditLoops(managed, {}, flaws);
+}
+
 // Up/down routing promises no credit loop where it can find the roots, as it can on a tree.
 CONFORMANCE_TEST(sm_routes, up_down_has_no_credit_loop,
                  Verifies(req::kNoCreditLoop, req::kAllPairsReachable), SmOnFabric()) {
   const SmSettings settings = SmSettings().With(setting::kRouting, "updn").With(setting::kLmc, 1);
   ExpectEventually(test.Start({fabric::LoadTopology("fat-tree:4,3"), settings}),
-                   model::AuditCreditLoops);
+                   AuditCreditLoopsOfSlZero);
 }
 
 // With a cable between neighbouring leaves, the shortest routes go round in a ring.
@@ -58,7 +63,7 @@ CONFORMANCE_TEST(sm_routes, up_down_shuns_a_ring_of_leaves,
   for (unsigned i = 0; i < kLeaves; ++i)
     topology.Connect(root + 1 + i, root + 1 + (i + 1) % kLeaves);
   Subnet& subnet = test.Start({topology, SmSettings().With(setting::kRouting, "updn")});
-  ExpectEventually(subnet, model::AuditCreditLoops);
+  ExpectEventually(subnet, AuditCreditLoopsOfSlZero);
 }
 
 CONFORMANCE_TEST(sm_routes, hosts_are_spread_over_uplinks,
@@ -71,7 +76,8 @@ CONFORMANCE_TEST(sm_routes, hosts_are_spread_over_uplinks,
     if (&host->peer()->node() != &leaf) ++load[leaf.RouteOf(host->lid()).value_or(0)];
   }
   for (const auto& [uplink, hosts] : load)
-    ExpectThat("each uplink has about its share of 28 hosts", hosts, AllOf(Ge(4U), Le(10U)));
+    ExpectThat({req::kRoutesAreShortAndSpread, "each uplink has about its share of 28 hosts"},
+               hosts, AllOf(Ge(4U), Le(10U)));
 }
 
 // A port has several LIDs so that it can be reached in several ways.
@@ -81,13 +87,13 @@ CONFORMANCE_TEST(sm_routes, lids_of_a_port_take_different_ways,
   const Node& leaf = subnet.port("leaf1").node();
   for (const Port* host : HostsIn(ManagedSubnet(subnet.sm_port()))) {
     if (&host->peer()->node() == &leaf) continue;
-    Expect("the two LIDs of a port leave by different uplinks",
+    Expect({req::kRoutesAreShortAndSpread, "the two LIDs of a port leave by different uplinks"},
            leaf.RouteOf(host->lid()) != leaf.RouteOf(Lid(host->lid() + 1)));
   }
 }
 
 // Entries that an earlier SM left behind must not send packets for unused LIDs round in a circle.
-CONFORMANCE_TEST(sm_routes, unused_lids_do_not_loop, Verifies(req::kNoForwardingLoop),
+CONFORMANCE_TEST(sm_routes, unused_lids_do_not_loop, Verifies(req::kUnusedLidsLeadNowhere),
                  SmOnFabric()) {
   constexpr std::array<uint8_t, 2> kLinkBetweenSwitches{2, 1};
   Subnet& subnet = test.Start(

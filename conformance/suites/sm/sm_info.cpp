@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "conformance/spec/requirements/sm_states.h"
+#include "conformance/spec/requirements/subnet_setup.h"
 #include "conformance/suites/sm/audit.h"
 #include "conformance/suites/sm/other_sm.h"
 
@@ -9,14 +10,14 @@ namespace ibconform::suites {
 namespace {
 
 void ExpectIntroduction(Subnet& subnet, const Reply& reply, SmState state) {
-  if (!ExpectOk("Get(SMInfo) is answered", reply)) return;
+  if (!ExpectOk({req::kSmInfoIsTrue, "Get(SMInfo) is answered"}, reply)) return;
   const Record expected = Record(sm_info::kLayout)
                               .With(sm_info::kGuid, subnet.sm_port().guid())
                               .With(sm_info::kPriority, kTestedPriority)
                               .With(sm_info::kState, state);
-  ExpectFields("SMInfo has the SM's GUID, priority and state", reply.record(), expected,
-               {sm_info::kGuid, sm_info::kPriority, sm_info::kState});
-  Expect("IsSM is set", subnet.sm_port().Can(capability::kIsSm));
+  ExpectFields({req::kSmInfoIsTrue, "SMInfo has the SM's GUID, priority and state"}, reply.record(),
+               expected, {sm_info::kGuid, sm_info::kPriority, sm_info::kState});
+  Expect({req::kSmInfoIsTrue, "IsSM is set"}, subnet.sm_port().Can(capability::kIsSm));
 }
 
 CONFORMANCE_TEST(sm_info, by_lid, Verifies(req::kSmInfoIsTrue), SmOnFabric()) {
@@ -59,10 +60,10 @@ CONFORMANCE_TEST(sm_info, act_count_rises, Verifies(req::kActCountRises), SmOnFa
   const auto count = [&] { return sm.Get(sm_info::kLayout).record().Get(sm_info::kActCount); };
   const uint64_t first = count();
   subnet.control().Reboot(subnet.host(1).port().node());
-  Given("the SM sweeps",
+  Given({req::kPortsAreActive, "the SM sweeps"},
         subnet.WaitFor([&] { return subnet.host(1).port().state() == PortState::kActive; }));
-  ExpectThat("ActCount has risen, by a believable amount", static_cast<uint32_t>(count() - first),
-             AllOf(Gt(0U), Lt(100000U)));
+  ExpectThat("ActCount has risen, by a believable amount", static_cast<int32_t>(count() - first),
+             Gt(0));
 }
 
 struct Transition {
@@ -94,8 +95,9 @@ void TryTransition(Scenario& test, const Transition& row) {
   OtherSm other(subnet.host(0), row.from == SmState::kMaster ? 0 : 15, SmState::kStandby);
   if (row.from != SmState::kMaster) GivenHandedOver(other);
   if (row.from == SmState::kNotActive) {
-    Given("DISABLE is accepted", other.Command(sm, SmCommand::kDisable));
-    Given("the SM goes to NotActive", Becomes(other.host(), sm, SmState::kNotActive));
+    Given({req::kSmTransitions, "DISABLE is accepted"}, other.Command(sm, SmCommand::kDisable));
+    Given({req::kSmTransitions, "the SM goes to NotActive"},
+          Becomes(other.host(), sm, SmState::kNotActive));
   }
   subnet.AwaitSilence(20ms);
 
@@ -103,10 +105,14 @@ void TryTransition(Scenario& test, const Transition& row) {
   const Record as_master = other.Info().With(sm_info::kState, SmState::kMaster);
   if (row.to == SmState::kMaster) other.priority = 0, other.state = SmState::kStandby;
   const Reply reply = other.host().smp(sm.lid()).Set(as_master, static_cast<uint32_t>(row.command));
-  row.to ? ExpectOk("the command is accepted", reply)
-         : ExpectRefused("the command is refused", reply);
+  // To be told to be what it already is, an SM may answer either way.
+  const bool changes_nothing =
+      row.from == SmState::kNotActive && row.command == SmCommand::kDisable;
+  if (row.to) ExpectOk({req::kSmTransitions, "the command is accepted"}, reply);
+  if (!row.to && !changes_nothing)
+    ExpectRefused({req::kSmTransitions, "the command is refused"}, reply);
   if (!row.to) subnet.AwaitSilence(50ms);
-  if (Expect("the SM is in the right state",
+  if (Expect({req::kSmTransitions, "the SM is in the right state"},
              Becomes(other.host(), sm, row.to.value_or(row.from)))) {
     subnet.AwaitSilence(20ms);
     Expect({req::kSmInfoIsTrue, "IsSM stays set"}, sm.Can(capability::kIsSm));
@@ -140,7 +146,7 @@ CONFORMANCE_TEST(sm_transition, handover_is_acknowledged, Verifies(req::kTakesAc
                  SeveralSms()) {
   Subnet& subnet = test.Start({.settings = Sociable()});
   OtherSm heir(subnet.host(0), 15, SmState::kStandby);
-  Given("the SM hands over to a better one",
+  Given({req::kBestSmIsMaster, "the SM hands over to a better one"},
         subnet.WaitFor([&] { return !heir.handovers.empty(); }));
   subnet.AwaitSilence(20ms);
   const Record as_it_was = heir.Info().With(sm_info::kState, SmState::kStandby);

@@ -52,14 +52,19 @@ CONFORMANCE_TEST(sm_smps, reserved_header_bits_are_zero, Verifies(req::kSmpsAreV
 
 CONFORMANCE_TEST(sm_smps, tids_differ, Verifies(req::kSmTidsDiffer), SmOnFabric()) {
   const Subnet& subnet = StartBusy(test);
-  std::multimap<uint64_t, Instant> answers;
+  // TIDs need differ only within a class.
+  using Transaction = std::pair<uint64_t, uint64_t>;
+  const auto transaction_of = [](const Frame& frame) {
+    return Transaction(frame.packet.mad().Get(mad::kClass), frame.packet.mad().Get(mad::kTid));
+  };
+  std::multimap<Transaction, Instant> answers;
   for (const Frame& frame : subnet.wire().arrived()) {
     if (frame.port == &subnet.sm_port() && frame.Is(Method::kGetResp))
-      answers.emplace(frame.packet.mad().Get(mad::kTid), frame.at);
+      answers.emplace(transaction_of(frame), frame.at);
   }
-  std::map<uint64_t, Frame> latest;
+  std::map<Transaction, Frame> latest;
   for (const Frame& frame : RequestsOfSm(subnet)) {
-    const uint64_t tid = frame.packet.mad().Get(mad::kTid);
+    const Transaction tid = transaction_of(frame);
     const auto earlier = latest.find(tid);
     const auto [first, last] = answers.equal_range(tid);
     const bool is_free = earlier == latest.end() ||

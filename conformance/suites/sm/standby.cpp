@@ -39,9 +39,10 @@ CONFORMANCE_TEST(sm_standby, polls_and_stays,
   const Instant start = subnet.now();
   subnet.control().Reboot(subnet.host(1).port().node());
   const unsigned before = master.polls;
-  Expect("the standby polls the master",
+  Expect({req::kStandbyTakesOver, "the standby polls the master"},
          subnet.WaitFor([&] { return master.polls > before + 12; }));
-  Expect("it stays in Standby", StateOf(master.host(), subnet.sm_port()) == SmState::kStandby);
+  Expect({req::kStandbyTakesOver, "it stays in Standby"},
+         StateOf(master.host(), subnet.sm_port()) == SmState::kStandby);
   ExpectEqual({req::kStandbyLeavesSubnetAlone, "it configures nothing"},
               SetsSentBy(subnet, subnet.sm_port(), start), 0);
 }
@@ -79,21 +80,22 @@ CONFORMANCE_TEST(sm_standby, sa_is_silent, Verifies(req::kOnlyMasterServesSa), S
          !answer || answer->mad.Get<Status>(mad::kStatus) == Status::kUnsupportedAttribute);
 }
 
-void ExpectTakeover(Scenario& test, const std::function<void(OtherSm&)>& end_master) {
+void ExpectTakeover(Scenario& test, const Requirement& rule,
+                    const std::function<void(OtherSm&)>& end_master) {
   Subnet& subnet = test.Start({.settings = Sociable()});
   OtherSm master(subnet.host(0), 15, SmState::kStandby);
   GivenHandedOver(master);
   // The standby's old tables are no longer true.
   subnet.control().Reboot(subnet.port("switch1").node());
   end_master(master);
-  if (Expect("the standby becomes Master",
+  if (Expect({rule, "the standby becomes Master"},
              Becomes(subnet.host(2), subnet.sm_port(), SmState::kMaster)))
     ExpectInOrder(subnet);
 }
 
 CONFORMANCE_TEST(sm_standby, takes_over_from_a_silent_master, InOrderAnd({&req::kStandbyTakesOver}),
                  SeveralSms()) {
-  ExpectTakeover(test, [](OtherSm& master) {
+  ExpectTakeover(test, req::kStandbyTakesOver, [](OtherSm& master) {
     master.answers = false;
     master.host().subnet().control().SetCapability(master.host().port(), capability::kIsSm, false);
   });
@@ -101,22 +103,22 @@ CONFORMANCE_TEST(sm_standby, takes_over_from_a_silent_master, InOrderAnd({&req::
 
 CONFORMANCE_TEST(sm_standby, takes_over_from_an_unplugged_master,
                  InOrderAnd({&req::kStandbyTakesOver}), SeveralSms()) {
-  ExpectTakeover(test, [](OtherSm& master) {
+  ExpectTakeover(test, req::kStandbyTakesOver, [](OtherSm& master) {
     master.host().subnet().control().LinkDown(master.host().port());
   });
 }
 
 CONFORMANCE_TEST(sm_standby, takes_over_from_a_master_that_steps_down,
                  InOrderAnd({&req::kStandbyTakesOver}), SeveralSms()) {
-  ExpectTakeover(test,
+  ExpectTakeover(test, req::kStandbyTakesOver,
                  [](OtherSm& master) { master.priority = 0, master.state = SmState::kStandby; });
 }
 
 CONFORMANCE_TEST(sm_standby, takes_over_when_told, InOrderAnd({&req::kSmTransitions}),
                  SeveralSms()) {
-  ExpectTakeover(test, [](OtherSm& master) {
+  ExpectTakeover(test, req::kSmTransitions, [](OtherSm& master) {
     master.priority = 0;
-    Given("HANDOVER is accepted",
+    Given({req::kSmTransitions, "HANDOVER is accepted"},
           master.Command(master.host().subnet().sm_port(), SmCommand::kHandover));
     master.state = SmState::kStandby;
   });

@@ -59,7 +59,7 @@ void SparesTheRest(Scenario& test, const Layout& attribute) {
   subnet.AwaitQuiet();
   const Instant start = subnet.now();
   subnet.control().Reboot(subnet.port("host2").node());
-  Given("the SM sweeps",
+  Given({req::kPortsAreActive, "the SM sweeps"},
         subnet.WaitFor([&] { return subnet.port("host2").state() == PortState::kActive; }));
   subnet.AwaitQuiet();
   const auto sets = std::ranges::count_if(subnet.wire().arrived(), [&](const Frame& frame) {

@@ -9,11 +9,12 @@ namespace {
 // TrapRepress from an SM that lacks the key would be one more violation.
 SmpClient Protect(const Device& device, const Saved& saved, unsigned level, unsigned lease = 0) {
   Given("the port has no M_Key", saved.record().IsZero(port_info::kMKey));
-  Given("the key can be set", device.smp.Set(saved.record()
-                                                 .With(port_info::kMasterSmLid, device.tester.lid())
-                                                 .With(port_info::kMKey, Saved::kTestMKey)
-                                                 .With(port_info::kMKeyProtectBits, level)
-                                                 .With(port_info::kMKeyLeasePeriod, lease)));
+  Given({req::kSmaKeepsSettings, "the key can be set"},
+        device.smp.Set(saved.record()
+                           .With(port_info::kMasterSmLid, device.tester.lid())
+                           .With(port_info::kMKey, Saved::kTestMKey)
+                           .With(port_info::kMKeyProtectBits, level)
+                           .With(port_info::kMKeyLeasePeriod, lease)));
   return device.smp.WithMKey(Saved::kTestMKey);
 }
 
@@ -27,18 +28,18 @@ void CheckLevel(const Device& device, unsigned level) {
   const SmpClient owner = Protect(device, saved, level);
   const Reply get = TryWithoutKey(device, Method::kGet, saved.record());
   if (level >= 2) {
-    Expect("a Get with a wrong key is dropped", !get.answered());
-  } else if (ExpectOk("a Get with a wrong key is answered", get)) {
-    ExpectField("only level 0 shows the key", get.record(), port_info::kMKey,
+    Expect({req::kSmaMKey, "a Get with a wrong key is dropped"}, !get.answered());
+  } else if (ExpectOk({req::kSmaMKey, "a Get with a wrong key is answered"}, get)) {
+    ExpectField({req::kSmaMKey, "only level 0 shows the key"}, get.record(), port_info::kMKey,
                 level == 0 ? Saved::kTestMKey : 0);
   }
-  Expect("a Set with a wrong key is dropped",
+  Expect({req::kSmaMKey, "a Set with a wrong key is dropped"},
          !TryWithoutKey(device, Method::kSet, saved.record()).answered());
 
   const Reply after = owner.Get(port_info::kLayout);
-  if (!ExpectOk("the right key is accepted", after)) return;
-  ExpectField("the owner sees the key, unchanged", after.record(), port_info::kMKey,
-              Saved::kTestMKey);
+  if (!ExpectOk({req::kSmaMKey, "the right key is accepted"}, after)) return;
+  ExpectField({req::kSmaMKey, "the owner sees the key, unchanged"}, after.record(),
+              port_info::kMKey, Saved::kTestMKey);
   ExpectThat({req::kSmaCountsViolations, "what was dropped is counted"},
              after.record().Get(port_info::kMKeyViolations),
              Ge(saved.record().Get(port_info::kMKeyViolations) + (level >= 2 ? 2 : 1)));
@@ -54,7 +55,7 @@ DERIVED_TESTS(sma_mkey) {
 
 DEVICE_TEST(sma_mkey, zero_accepts_any_key, Verifies(req::kSmaMKey), ChangesDevice()) {
   const Saved saved(device, port_info::kLayout);
-  Given("the level can be set",
+  Given({req::kSmaKeepsSettings, "the level can be set"},
         device.smp.Set(saved.record().With(port_info::kMKeyProtectBits, 2)));
   ExpectOk("a Set with some key succeeds", device.smp.WithMKey(77).Set(saved.record()));
 }
@@ -63,8 +64,10 @@ DEVICE_TEST(sma_mkey, zero_accepts_any_key, Verifies(req::kSmaMKey), ChangesDevi
 bool StaysProtected(const Device& device, unsigned lease, bool owner_shows_up) {
   const Saved saved(device, port_info::kLayout);
   const SmpClient owner = Protect(device, saved, 2, lease);
-  Given("a wrong key is dropped", !TryWithoutKey(device, Method::kGet, saved.record()).answered());
-  if (owner_shows_up) Given("the right key is accepted", owner.Get(port_info::kLayout));
+  Given({req::kSmaMKey, "a wrong key is dropped"},
+        !TryWithoutKey(device, Method::kGet, saved.record()).answered());
+  if (owner_shows_up)
+    Given({req::kSmaMKey, "the right key is accepted"}, owner.Get(port_info::kLayout));
   device.subnet.Watch(2s);
   return !TryWithoutKey(device, Method::kGet, saved.record()).answered();
 }

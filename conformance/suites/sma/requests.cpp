@@ -29,8 +29,8 @@ void CheckGet(const Device& device, const Layout& attribute) {
                                 : ValidModifier(device, attribute);
   const Reply directed = device.smp.Get(attribute, modifier);
   const Reply routed = device.tester.smp(device.port.lid()).Get(attribute, modifier);
-  if (!ExpectOk("it is answered by directed route", directed) ||
-      !ExpectOk("it is answered by LID", routed)) {
+  if (!ExpectOk({req::kSmaAnswersGet, "it is answered by directed route"}, directed) ||
+      !ExpectOk({req::kSmaAnswersGet, "it is answered by LID"}, routed)) {
     return;
   }
   std::vector<Field> may_differ;
@@ -38,7 +38,8 @@ void CheckGet(const Device& device, const Layout& attribute) {
     may_differ = {node_info::kLocalPortNum};
   if (!device.has_one_way() && &attribute == &port_info::kLayout)
     may_differ = {port_info::kLocalPortNum};
-  ExpectRecord("both routes give the same", routed.record(), directed.record(), may_differ);
+  ExpectRecord({req::kSmaAnswersGet, "both routes give the same"}, routed.record(),
+               directed.record(), may_differ);
   for (const Field& field : attribute.fields) {
     if (!field.reserved()) continue;
     Expect({req::kSmaReservedBits, "reserved bits are zero"}, directed.record().IsZero(field));
@@ -74,7 +75,8 @@ Record NodeInfoRequest(const Device& device) {
 DEVICE_TEST(sma_get, response_header, Verifies(req::kSmaResponseHeader), Needs(Role::kSma)) {
   const Record request =
       device.smp.Request(Method::kGet, Record(port_info::kLayout), device.link.number());
-  const Reply reply = Given("PortInfo can be read", device.smp.Call(request, port_info::kLayout));
+  const Reply reply = Given({req::kSmaAnswersGet, "PortInfo can be read"},
+                            device.smp.Call(request, port_info::kLayout));
   ExpectFields("the header is the request's, turned round", reply.mad(),
                request.With(mad::kMethod, Method::kGetResp).With(dr_smp::kReturning, 1),
                {mad::kBaseVersion, mad::kClassVersion, mad::kMethod, mad::kAttribute,

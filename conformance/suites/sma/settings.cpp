@@ -151,8 +151,10 @@ CONFORMANCE_TEST(sma_writable, client_reregister_is_echoed, Verifies(req::kSmaEc
   for (const unsigned bit : {1, 0}) {
     const Record wanted =
         device.Settings(port_info::kLayout).With(port_info::kClientReregister, bit);
-    ExpectField("the bit is echoed", Given("the Set succeeds", device.smp.Set(wanted)).record(),
-                port_info::kClientReregister, bit);
+    ExpectField(
+        "the bit is echoed",
+        Given({req::kSmaKeepsSettings, "the Set succeeds"}, device.smp.Set(wanted)).record(),
+        port_info::kClientReregister, bit);
   }
 }
 

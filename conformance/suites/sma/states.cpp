@@ -41,18 +41,19 @@ CONFORMANCE_TEST(sma_states, disable_and_enable,
   for (const auto& step : {std::pair(PhysicalState::kDisabled, PortState::kDown),
                            std::pair(PhysicalState::kPolling, PortState::kInit)}) {
     const Record unchanged = device.Settings(switch_info::kLayout);
-    Given("SwitchInfo can be set",
+    Given({req::kSmaKeepsSettings, "SwitchInfo can be set"},
           device.smp.Set(unchanged.With(switch_info::kPortStateChange, 1)));
     expect_change("writing a one clears PortStateChange", false);
     const Record wanted =
         device.Settings(port_info::kLayout, number).With(port_info::kPhysicalState, step.first);
-    ExpectOk("the Set succeeds", device.smp.Set(wanted, number));
-    Expect("the link follows", subnet.Poll([&] {
+    ExpectOk({req::kSmaPortStates, "the Set succeeds"}, device.smp.Set(wanted, number));
+    Expect({req::kSmaPortStates, "the link follows"}, subnet.Poll([&] {
       return device.Read(port_info::kLayout, number).Get<PortState>(port_info::kPortState) ==
              step.second;
     }));
   }
-  Given("SwitchInfo can be set", device.smp.Set(device.Settings(switch_info::kLayout)));
+  Given({req::kSmaKeepsSettings, "SwitchInfo can be set"},
+        device.smp.Set(device.Settings(switch_info::kLayout)));
   expect_change("a new link sets PortStateChange, and writing a zero leaves it", true);
 }
 

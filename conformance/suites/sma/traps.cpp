@@ -14,11 +14,12 @@ class TrapCatcher {
     settings_ = saved_.record()
                     .With(port_info::kMasterSmLid, device.tester.lid())
                     .With(port_info::kSubnetTimeout, kTrapTimeout);
-    Given("the master SM's LID can be set", device.smp.Set(settings_));
+    Given({req::kSmaKeepsSettings, "the master SM's LID can be set"}, device.smp.Set(settings_));
   }
 
   void ViolateMKey() const {
-    Given("a key can be set", device_.smp.Set(settings_.With(port_info::kMKey, Saved::kTestMKey)));
+    Given({req::kSmaKeepsSettings, "a key can be set"},
+          device_.smp.Set(settings_.With(port_info::kMKey, Saved::kTestMKey)));
     const SmpClient stranger = device_.tester.smp(device_.port.lid()).WithMKey(0xBAD);
     device_.tester.Send(stranger.address(), stranger.Request(Method::kSet, settings_));
   }
@@ -36,15 +37,16 @@ class TrapCatcher {
 
   // Checks what all traps have in common, represses it, and compares these details.
   void ExpectTrap(Trap number, const Record& details, const std::vector<Field>& fields) const {
-    if (!Expect("the trap is sent", Await(number))) return;
+    const Requirement& rule = number > Trap::kBadMKey ? req::kSmaKeyTraps : req::kSmaTrapContent;
+    if (!Expect({rule, "the trap is sent"}, Await(number))) return;
     const Arrival trap = Caught(number).front();
     const Record content = NoticeIn(trap);
-    ExpectField("the notice is generic", content, notice::kIsGeneric, 1);
-    ExpectField("the producer is the node's type", content, notice::kProducerType,
+    ExpectField({rule, "the notice is generic"}, content, notice::kIsGeneric, 1);
+    ExpectField({rule, "the producer is the node's type"}, content, notice::kProducerType,
                 device_.port.node().type());
-    ExpectField("the issuer is the port", content, notice::kIssuerLid, device_.port.lid());
-    ExpectFields("the details are the event's", content.Part(notice::kDetails, details.layout()),
-                 details, fields);
+    ExpectField({rule, "the issuer is the port"}, content, notice::kIssuerLid, device_.port.lid());
+    ExpectFields({rule, "the details are the event's"},
+                 content.Part(notice::kDetails, details.layout()), details, fields);
     Repress(trap);
   }
 
@@ -86,7 +88,7 @@ DEVICE_TEST(sma_traps, bad_m_key, Verifies(req::kSmaTrapContent, req::kSmaTrapMK
 DEVICE_TEST(sma_traps, are_lid_routed, Verifies(req::kSmaTrapsByLid), ChangesDevice()) {
   const TrapCatcher catcher(device);
   catcher.ViolateMKey();
-  Given("the trap is sent", catcher.Await(Trap::kBadMKey));
+  Given({req::kSmaTrapContent, "the trap is sent"}, catcher.Await(Trap::kBadMKey));
   const Arrival trap = catcher.Caught(Trap::kBadMKey).front();
   ExpectField("its class is the LID-routed one", trap.mad, mad::kClass, MadClass::kSubnLidRouted);
   catcher.Repress(trap);
@@ -101,8 +103,8 @@ CONFORMANCE_TEST(sma_traps, none_before_active, Verifies(req::kSmaTrapsWhenActiv
                               .With(port_info::kLid, 7)
                               .With(port_info::kMasterSmLid, 1)
                               .With(port_info::kMKey, Saved::kTestMKey);
-  Given("the port takes an address and a key", device.smp.Set(settings));
-  Given("a Set without the key is dropped",
+  Given({req::kSmaKeepsSettings, "the port takes an address and a key"}, device.smp.Set(settings));
+  Given({req::kSmaMKey, "a Set without the key is dropped"},
         !device.smp.Try(device.smp.Request(Method::kSet, settings), port_info::kLayout).answered());
   ExpectEqual("no trap is sent",
               subnet.wire().Sent([](const Frame& frame) { return frame.Is(Method::kTrap); }).size(),
@@ -114,11 +116,12 @@ DEVICE_TEST(sma_traps, repeat_and_repress,
             Verifies(req::kSmaTrapRepeats, req::kSmaRepressUnanswered), ChangesDevice()) {
   const TrapCatcher catcher(device);
   catcher.ViolateMKey();
-  Given("the trap is sent", catcher.Await(Trap::kBadMKey));
+  Given({req::kSmaTrapContent, "the trap is sent"}, catcher.Await(Trap::kBadMKey));
   device.subnet.Watch(4 * TimeoutOf(kTrapTimeout));
   const std::vector<Arrival> traps = catcher.Caught(Trap::kBadMKey);
-  ExpectThat("repeats keep their distance", traps.size(), Le(6U));
-  ExpectFields("repeats keep the TID", traps.back().mad, traps.front().mad, {mad::kTid});
+  ExpectThat({req::kSmaTrapRepeats, "repeats keep their distance"}, traps.size(), Le(6U));
+  ExpectFields({req::kSmaTrapRepeats, "repeats keep the TID"}, traps.back().mad, traps.front().mad,
+               {mad::kTid});
 
   const size_t before = device.tester.inbox().size();
   catcher.Repress(traps.front());
@@ -126,7 +129,8 @@ DEVICE_TEST(sma_traps, repeat_and_repress,
   ExpectEqual({req::kSmaRepressUnanswered, "TrapRepress gets no answer"},
               device.tester.inbox().size() - before, sent - traps.size());
   device.subnet.Watch(4 * TimeoutOf(kTrapTimeout));
-  ExpectEqual("the repeats stop", catcher.Caught(Trap::kBadMKey).size(), sent);
+  ExpectEqual({req::kSmaTrapRepeats, "the repeats stop"}, catcher.Caught(Trap::kBadMKey).size(),
+              sent);
 }
 
 void CheckBadKey(const Device& device, Trap trap, PKey pkey, uint32_t qkey, const Field& counter) {
@@ -152,19 +156,19 @@ void CheckBadKey(const Device& device, Trap trap, PKey pkey, uint32_t qkey, cons
 
 Needs CausesEvents() { return Needs(Role::kSma, Ability::kFabricControl); }
 
-CONFORMANCE_TEST(sma_traps, bad_p_key, Verifies(req::kSmaTrapContent, req::kSmaCountsViolations),
+CONFORMANCE_TEST(sma_traps, bad_p_key, Verifies(req::kSmaKeyTraps, req::kSmaCountsViolations),
                  CausesEvents()) {
   CheckBadKey(Device(test, DeviceKind::kHost), Trap::kBadPKey, PKey(0x8BAD), kGsiQKey,
               port_info::kPKeyViolations);
 }
 
-CONFORMANCE_TEST(sma_traps, bad_q_key, Verifies(req::kSmaTrapContent, req::kSmaCountsViolations),
+CONFORMANCE_TEST(sma_traps, bad_q_key, Verifies(req::kSmaKeyTraps, req::kSmaCountsViolations),
                  CausesEvents()) {
   CheckBadKey(Device(test, DeviceKind::kHost), Trap::kBadQKey, kDefaultPKey, 0xBAD,
               port_info::kQKeyViolations);
 }
 
-CONFORMANCE_TEST(sma_traps, bad_p_key_at_switch, Verifies(req::kSmaTrapContent), CausesEvents()) {
+CONFORMANCE_TEST(sma_traps, bad_p_key_at_switch, Verifies(req::kSmaKeyTraps), CausesEvents()) {
   const Device device(test, DeviceKind::kSwitch);
   device.RequireCapability(capability::kSwitchPKeyTrap, "trap 259");
   const TrapCatcher catcher(device);

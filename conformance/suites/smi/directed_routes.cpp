@@ -26,7 +26,7 @@ Record DirectedGet(MadPeer& peer, unsigned hops, unsigned pointer) {
 
 void ExpectAnswered(MadPeer& peer, const Record& request) {
   peer.Send(request);
-  const Frame answer = peer.Await("the SMP is answered");
+  const Frame answer = peer.Await({req::kOutboundRoute, "the SMP is answered"});
   const auto hops = request.Get<unsigned>(dr_smp::kHopCount);
   ExpectFields({req::kDirectedResponse, "the answer retraces the route"}, answer.packet.mad(),
                AnswerTo(request)
@@ -42,7 +42,10 @@ void ExpectAnswered(MadPeer& peer, const Record& request) {
 
 void ExpectIgnored(MadPeer& peer, const Record& request) {
   peer.Send(request);
-  ExpectEqual("the SMP is neither answered nor forwarded", peer.Rest().size(), 0);
+  const bool is_too_long = request.Get(dr_smp::kHopCount) > 63;
+  ExpectEqual({is_too_long ? req::kHopCountLimit : req::kOutboundRoute,
+               "the SMP is neither answered nor forwarded"},
+              peer.Rest().size(), 0);
   ExpectAnswered(peer, DirectedGet(peer, 1, 1));
 }
 
@@ -97,7 +100,7 @@ CONFORMANCE_TEST(smi_receive, by_a_lid_routed_tail, Receiving(), MadLayerNeeds()
   MadPeer peer(test);
   const Record request = DirectedGet(peer, 2, 3).With(dr_smp::kDrDlid, peer.tested().lid());
   peer.Send(peer.EnvelopeFor(MadClass::kSubnLidRouted), request.bytes());
-  const Frame answer = peer.Await("the SMP is answered");
+  const Frame answer = peer.Await({req::kOutboundRoute, "the SMP is answered"});
   ExpectEqual({req::kDirectedResponse, "the answer goes to the request's SLID"},
               answer.packet.destination(), peer.own().lid());
   ExpectFields({req::kDirectedResponse, "the pointer is left for the switch"}, answer.packet.mad(),
@@ -114,7 +117,7 @@ struct Outbound {
 
   Frame Send(const Address& to = kDirected) {
     Given("the layer takes the SMP", agent->Send(to, given.bytes(), 400ms));
-    return peer.Await("the SMP is sent");
+    return peer.Await({req::kOutboundRoute, "the SMP is sent"});
   }
   bool GetsAnswer() const {
     return peer.Events(*agent, 1).size() == 1 && !agent->events()[0].timed_out;
@@ -131,18 +134,19 @@ Record Returning(const Frame& sent, unsigned pointer) {
 
 DERIVED_TESTS(departures) {
   for (const unsigned hops : {1, 63}) {
-    DeriveTest(
-        "smi_send", fmt::format("over_{}_hops", hops),
-        Verifies(req::kOutboundRoute, req::kReturningRoute), MadLayerNeeds(),
-        [hops](Scenario& test) {
-          Outbound outbound(test, hops);
-          const Frame sent = outbound.Send();
-          ExpectRecord("it leaves with pointer 1", sent.packet.mad(),
-                       outbound.given.With(dr_smp::kHopPointer, 1), {mad::kTid});
-          ExpectEqual("it goes to the permissive LID", sent.packet.destination(), kPermissiveLid);
-          outbound.peer.Send(Returning(sent, 1));
-          Expect({req::kReturningRoute, "the answer reaches the agent"}, outbound.GetsAnswer());
-        });
+    DeriveTest("smi_send", fmt::format("over_{}_hops", hops),
+               Verifies(req::kOutboundRoute, req::kReturningRoute), MadLayerNeeds(),
+               [hops](Scenario& test) {
+                 Outbound outbound(test, hops);
+                 const Frame sent = outbound.Send();
+                 ExpectRecord({req::kOutboundRoute, "it leaves with pointer 1"}, sent.packet.mad(),
+                              outbound.given.With(dr_smp::kHopPointer, 1), {mad::kTid});
+                 ExpectEqual({req::kOutboundRoute, "it goes to the permissive LID"},
+                             sent.packet.destination(), kPermissiveLid);
+                 outbound.peer.Send(Returning(sent, 1));
+                 Expect({req::kReturningRoute, "the answer reaches the agent"},
+                        outbound.GetsAnswer());
+               });
   }
   for (const unsigned pointer : {2, 3, 5}) {
     DeriveTest("smi_return", fmt::format("with_pointer_{}_of_3", pointer),
@@ -171,8 +175,10 @@ CONFORMANCE_TEST(smi_send, with_a_lid_routed_start,
   Outbound outbound(test, 2);
   outbound.given.Set(dr_smp::kDrSlid, outbound.peer.tested().lid()).Set(dr_smp::kInitialPath[1], 9);
   const Frame sent = outbound.Send({.lid = outbound.peer.own().lid(), .qp = kSmiQp});
-  ExpectField("the pointer is left for the switch", sent.packet.mad(), dr_smp::kHopPointer, 0);
-  ExpectEqual("it goes to that switch's LID", sent.packet.destination(), outbound.peer.own().lid());
+  ExpectField({req::kOutboundRoute, "the pointer is left for the switch"}, sent.packet.mad(),
+              dr_smp::kHopPointer, 0);
+  ExpectEqual({req::kOutboundRoute, "it goes to that switch's LID"}, sent.packet.destination(),
+              outbound.peer.own().lid());
   outbound.peer.Reply(sent, Returning(sent, 0));
   Expect({req::kReturningRoute, "the answer reaches the agent"}, outbound.GetsAnswer());
 }
@@ -204,11 +210,12 @@ CONFORMANCE_TEST(smi_receive, sm_answers_by_the_same_route, Receiving(), MadLaye
   MadPeer peer(test);
   const auto sm = peer.Agent({.mad_class = MadClass::kSubnDirected, .methods = {Method::kGet}});
   peer.Send(DirectedGet(peer, 2, 2).With(mad::kAttribute, sm_info::kLayout.attribute));
-  if (!ExpectEqual("the SM gets the request", peer.Events(*sm, 1).size(), 1)) return;
+  if (!ExpectEqual({req::kOutboundRoute, "the SM gets the request"}, peer.Events(*sm, 1).size(), 1))
+    return;
   const Record received(dr_smp::kLayout, sm->events()[0].bytes);
   sm->Send(kDirected, AnswerTo(received).With(dr_smp::kReturning, 1).bytes());
   ExpectFields({req::kDirectedResponse, "the answer retraces the route"},
-               peer.Await("the answer is sent").packet.mad(),
+               peer.Await({req::kOutboundRoute, "the answer is sent"}).packet.mad(),
                received.With(dr_smp::kHopPointer, 2).With(dr_smp::kReturnPath[2], 1),
                {dr_smp::kHopPointer, dr_smp::kReturnPath});
 }

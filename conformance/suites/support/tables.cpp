@@ -5,6 +5,9 @@
 #include <algorithm>
 #include <iterator>
 
+#include "conformance/spec/requirements/sa_queries.h"
+#include "conformance/spec/requirements/sa_records.h"
+
 namespace ibconform::suites {
 namespace {
 
@@ -68,7 +71,8 @@ Records QueriesBy(const Records& table, const Field& field, const MatchingLimits
 }  // namespace
 
 Records TableOf(const SaClient& sa, const Record& query) {
-  return Given(fmt::format("the SA gives a table of {}s", query.layout().name), sa.GetTable(query))
+  return Given({req::kSaMethods, fmt::format("the SA gives a table of {}s", query.layout().name)},
+               sa.GetTable(query))
       .records();
 }
 
@@ -126,7 +130,7 @@ bool ExpectNothingFound(const Check& check, const Reply& reply) {
 
 void ExpectMatchingBy(const SaClient& sa, const Records& table, const Field& field,
                       const MatchingLimits& limits) {
-  Given("the table has records", !table.empty());
+  Given({req::kRecordsAreTrue, "the table has records"}, !table.empty());
   std::string lost;
   std::string leaked;
   for (const Record& query : QueriesBy(table, field, limits)) {

@@ -6,14 +6,14 @@
 namespace ibconform::targets {
 namespace {
 
-class ReferenceSm : public harness::RunningSm {
+class HostedSm : public harness::RunningSm {
  public:
-  ReferenceSm(PortStack& stack, const ib::sm::Config& config)
-      : stack_(stack), manager_(ib::manager::MakeManager(config)) {
+  HostedSm(PortStack& stack, std::unique_ptr<ib::access::Service> manager)
+      : stack_(stack), manager_(std::move(manager)) {
     if (!stack.ClaimSmRole()) throw std::runtime_error("the port already has an SM");
     hosted_.emplace(stack, *manager_);
   }
-  ~ReferenceSm() override { stack_.ReleaseSmRole(); }
+  ~HostedSm() override { stack_.ReleaseSmRole(); }
 
  private:
   PortStack& stack_;
@@ -21,42 +21,34 @@ class ReferenceSm : public harness::RunningSm {
   std::optional<HostedService> hosted_;
 };
 
-class ReferenceSmProvider : public SmProvider {
- public:
-  explicit ReferenceSmProvider(Use use) : is_judged_(use == Use::kUnderTest) {}
-
-  std::string Name() const override { return is_judged_ ? "reference" : ""; }
-  bool Tests(spec::Role role) const override { return is_judged_ && spec::IsOfManager(role); }
-  bool RunsInProcess() const override { return true; }
-  bool Takes(std::string_view name) const override {
-    return name != harness::setting::kKeepState.name;
-  }
-  std::optional<uint64_t> DefaultSaKey() const override { return ib::sm::Config().sa_key; }
-
-  Starter SetUp(const TestSite& site) const override {
-    return [&site](fabric::Port& port, const harness::SmSettings& settings) {
-      return StartReferenceSm(site.stacks.At(port), settings);
-    };
-  }
-
- private:
-  bool is_judged_;
-};
-
 }  // namespace
 
-std::unique_ptr<harness::RunningSm> StartReferenceSm(PortStack& stack,
-                                                     const harness::SmSettings& settings) {
-  const ib::sm::Config config = harness::IntoImplementation([&] {
+std::unique_ptr<ib::access::Service> ReferenceManager(const harness::SmSettings& settings) {
+  return ib::manager::MakeManager(harness::IntoImplementation([&] {
     ib::sm::Config given;
     for (const auto& [name, value] : settings.values()) given.Set(name, value);
     return given;
-  });
-  return std::make_unique<ReferenceSm>(stack, config);
+  }));
 }
 
-std::unique_ptr<SmProvider> ReferenceSms(Use use) {
-  return std::make_unique<ReferenceSmProvider>(use);
+std::unique_ptr<harness::RunningSm> HostSm(PortStack& stack,
+                                           std::unique_ptr<ib::access::Service> manager) {
+  return std::make_unique<HostedSm>(stack, std::move(manager));
+}
+
+bool ReferenceSmProvider::Takes(std::string_view name) const {
+  const std::span<const ib::sm::Setting> settings = ib::sm::AllSettings();
+  return std::ranges::count(settings, name, &ib::sm::Setting::name) > 0;
+}
+
+std::optional<uint64_t> ReferenceSmProvider::DefaultSaKey() const {
+  return ib::sm::Config().sa_key;
+}
+
+SmProvider::Starter ReferenceSmProvider::SetUp(const TestSite& site) const {
+  return [&site](fabric::Port& port, const harness::SmSettings& settings) {
+    return StartReferenceSm(site.stacks.At(port), settings);
+  };
 }
 
 }  // namespace ibconform::targets

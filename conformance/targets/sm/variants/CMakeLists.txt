@@ -1,0 +1,1 @@
+ibconform_library(sm_variants DEPENDS reference_sm)
