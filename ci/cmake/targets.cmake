@@ -74,3 +74,13 @@ function(ibconform_suite area)
   # Nothing refers to a test by name: it registers itself, so the linker must keep all of it.
   target_link_libraries(suites INTERFACE $<LINK_LIBRARY:WHOLE_ARCHIVE,suite_${area}>)
 endfunction()
+
+# ibconform_preload(NAME) builds a library that is loaded into other people's programs, so it
+# carries no sanitizer and exports only what it replaces.
+function(ibconform_preload name)
+  file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+  add_library(${name} MODULE ${sources})
+  set_target_properties(${name} PROPERTIES CXX_VISIBILITY_PRESET hidden VISIBILITY_INLINES_HIDDEN ON)
+  target_compile_options(${name} PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
+  target_link_options(${name} PRIVATE -fno-sanitize=all -static-libstdc++ LINKER:--exclude-libs,ALL)
+endfunction()

@@ -4,7 +4,7 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS ibconform EXPORT ibconform DESTINATION bin)
 install(TARGETS ibconform-sm ibconform-agent ibconform-on DESTINATION bin)
-install(TARGETS ibconform-bridge ipoib-reference keeper DESTINATION lib/ibconform)
+install(TARGETS ibconform-bridge ibconform-clock ipoib-reference keeper DESTINATION lib/ibconform)
 install(FILES ibconform.1 ibconform-sm.1 DESTINATION share/man/man1)
 install(FILES completion.bash RENAME ibconform DESTINATION share/bash-completion/completions)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md ${PROJECT_SOURCE_DIR}/CHANGELOG.md

@@ -11,7 +11,7 @@ target_compile_definitions(ibconform PRIVATE IBCONFORM_VERSION="${PROJECT_VERSIO
 target_link_libraries(ibconform PRIVATE cli harness fabric spec CLI11::CLI11 suites)
 # Libraries of tests find the harness in the program.
 set_target_properties(ibconform PROPERTIES ENABLE_EXPORTS ON)
-add_dependencies(ibconform ibconform-bridge)
+add_dependencies(ibconform ibconform-bridge ibconform-clock)
 
 file(GLOB scripts CONFIGURE_DEPENDS *.bats)
 foreach(script ${scripts})

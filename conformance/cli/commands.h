@@ -22,6 +22,7 @@ constexpr int ExitStatusForSignal(int signal) { return 128 + signal; }
 struct SmOptions {
   std::string program = "reference";
   std::string profile;
+  std::string clock;  // Empty for the command's default.
 };
 
 struct LinuxOptions {

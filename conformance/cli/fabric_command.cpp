@@ -51,7 +51,7 @@ int RunCommand(const os::Command& command, const FabricOptions& options,
   simulation.BringUp(sm, PortOfSm(options, simulation.fabric()));
   if (simulation.is_stopping()) return simulation.Finish(0);
   simulation.console().Start();
-  return simulation.Await(os::Process(simulation.Attach(command, port), simulation.scheduler()));
+  return simulation.Await(os::Process(simulation.Attach(command, port), simulation.descriptors()));
 }
 
 // A guest has its node to itself.
@@ -91,7 +91,11 @@ int RunInGuests(const FabricOptions& options, const std::optional<SmPlan>& sm) {
 
 int RunFabric(const FabricOptions& options) {
   const std::optional<SmPlan> sm = SmPlanOf(options);
-  if (options.guest.kernel || !options.guests.empty()) return RunInGuests(options, sm);
+  const bool has_guests = options.guest.kernel || !options.guests.empty();
+  if (options.simulation.sm.clock == "virtual" &&
+      (has_guests || options.simulation.command.empty()))
+    throw std::runtime_error("--clock virtual needs a COMMAND on this machine, to set its pace");
+  if (has_guests) return RunInGuests(options, sm);
   const std::optional<os::Command> command = FindCommand(options.simulation.command);
   return command ? RunCommand(*command, options, sm) : RunConsole(options, sm);
 }

@@ -72,6 +72,12 @@ CLI::Option* AddLinux(CLI::App& app, LinuxOptions& guest, const char* help) {
   return kernel;
 }
 
+CLI::Option* AddClock(CLI::App& app, SmOptions& sm, const std::string& usual) {
+  return Add(app, "--clock", sm.clock, "virtual|wall",
+             ("The time that programs follow (default " + usual + ")").c_str())
+      ->check(CLI::IsMember({"virtual", "wall"}).description(""));
+}
+
 CLI::Option* AddProfile(CLI::App& app, SmOptions& sm) {
   return Add(app, "--profile", sm.profile, "NAME|FILE",
              "How to start that SM, and give it settings");
@@ -101,6 +107,7 @@ void AddTargets(CLI::App& run, RunOptions& options) {
   CLI::Option* sm = Add(run, "--sm", options.sm.program, "PROGRAM",
                         "Judge this unmodified libibumad subnet manager");
   AddProfile(run, options.sm)->needs(sm);
+  AddClock(run, options.sm, "virtual")->needs(sm);
   CLI::Option* channel = Add(run, "--channel", options.channel, "light|mthca|bridge",
                              "MADs pass through the reference driver and the InfiniHost model, or "
                              "the libibumad bridge")
@@ -161,6 +168,7 @@ CLI::App* DeclareFabric(CLI::App& app, FabricOptions& options) {
       ->required();
   Add(fabric, "--host", options.host, "NODE",
       "Where COMMAND runs: a node's id, GUID or description");
+  AddClock(fabric, options.simulation.sm, "wall");
   AddLinux(fabric, options.guest, "Make the host a Linux guest, and run COMMAND or a shell in it");
   Add(fabric, "--guest", options.guests, "NODE[=DIR]",
       "A guest on this node, with its own kernel if DIR is given; may be repeated. COMMAND runs in "
@@ -209,6 +217,7 @@ CLI::App* DeclareFuzz(CLI::App& app, FuzzOptions& options) {
       *app.add_subcommand("fuzz", "Send a subnet manager malformed MADs, on a simulated fabric");
   Add(fuzz, "--sm", options.sm.program, "reference|PROGRAM", "The subnet manager")->required();
   AddProfile(fuzz, options.sm);
+  AddClock(fuzz, options.sm, "virtual");
   Add(fuzz, "--hang-after", options.hang_after, "SECONDS",
       "It has hung once its SA is silent for this long (default 10)");
   CLI::Option* replay =

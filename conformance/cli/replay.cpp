@@ -20,6 +20,7 @@ std::string ReplayCommand(const RunOptions& options, const std::string& test) {
   };
   add("--sm", options.sm.program, "reference");
   add("--profile", options.sm.profile);
+  add("--clock", options.sm.clock);
   add("--ipoib-plugin", options.ipoib_plugin);
   add("--device", options.device);
   add("--lab", options.lab);

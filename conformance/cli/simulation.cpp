@@ -59,8 +59,10 @@ Simulation::Simulation(const SimulationOptions& options, const fabric::Topology&
       fabric_(topology, options.seed),
       console_(fabric_, std::bind_front(Say, answers),
                [](const std::string& text) { Say(stderr, "ibconform: " + text); }),
-      home_(host.empty() ? FirstHost(fabric_) : fabric_.FindEndPort(host)) {
-  scheduler().Watch(signals_.descriptor(), [this] { stop_request_ = signals_.StopRequest(); });
+      home_(host.empty() ? FirstHost(fabric_) : fabric_.FindEndPort(host)),
+      bridge_(stacks_, home_, scratch_.path(),
+              options.sm.clock == "virtual" ? bridge::Clock::kVirtual : bridge::Clock::kWall) {
+  descriptors().Watch(signals_.descriptor(), [this] { stop_request_ = signals_.StopRequest(); });
   for (const std::string& warning : topology.warnings)
     Say(stderr, fmt::format("ibconform: warning: {}\n", warning));
   for (const std::string& command : topology.commands) console_.Type(command);
@@ -104,10 +106,22 @@ void Simulation::BringUp(const std::optional<SmPlan>& plan, fabric::Port& sm_por
 
 void Simulation::RunUntil(const std::function<bool()>& done) {
   const auto over = [&] { return is_stopping() || done(); };
-  scheduler().RunUntil([&] { return over() || (sm_ && sm_->Ending()); }, kForEver);
+  const auto needs_us = [&] { return over() || (sm_ && sm_->Ending()); };
+  if (bridge_.clock()) RunVirtually(needs_us);
+  if (!bridge_.clock()) scheduler().RunUntil(needs_us, kForEver);
   if (!sm_ || !sm_->Ending()) return;
   NoteEndOfSm();
   RunUntil(done);
+}
+
+// Time stands still while the command's shell thinks, so that its speed changes nothing.
+void Simulation::RunVirtually(const std::function<bool()>& done) {
+  const bridge::VirtualClock& clock = *bridge_.clock();
+  while (descriptors().RunUntil([&] { return done() || clock.HasPaceSetter(); }, kForEver) &&
+         !done()) {
+    scheduler().RunUntil([&] { return done() || !clock.HasPaceSetter(); }, kFlushInterval);
+    bridge_.Drain();
+  }
 }
 
 void Simulation::NoteEndOfSm() {
@@ -120,7 +134,7 @@ void Simulation::NoteEndOfSm() {
 int Simulation::Await(const os::Process& command) {
   const auto has_ended = [&] { return command.ending().has_value(); };
   RunUntil(has_ended);
-  if (!has_ended()) PassOn(*stop_request_, command, scheduler());
+  if (!has_ended()) PassOn(*stop_request_, command, descriptors());
   if (has_ended()) stop_request_.reset();
   return Finish(has_ended() ? command.ending()->shell_status() : 0);
 }

@@ -1,4 +1,4 @@
-// What `ibconform fabric` and `ibconform ipoib` share: a fabric on the wall clock with its SM, its
+// What `ibconform fabric` and `ibconform ipoib` share: a fabric with its SM, its
 // console and its capture, on which a command runs until it ends or a signal comes.
 #pragma once
 
@@ -39,6 +39,8 @@ class Simulation {
 
   fabric::Fabric& fabric() { return fabric_; }
   fabric::Scheduler& scheduler() { return fabric_.scheduler(); }
+  // What watches descriptors. On the wall clock it is the scheduler.
+  fabric::Scheduler& descriptors() { return bridge_.descriptors(); }
   fabric::Console& console() { return console_; }
   fabric::Port& home() const { return home_; }
   targets::PortStacks& stacks() { return stacks_; }
@@ -56,7 +58,8 @@ class Simulation {
 
   // Returns the command for a program on this port.
   os::Command Attach(os::Command command, fabric::Port& port) {
-    return bridge_.Attach(std::move(command), port, scratch() / "command");
+    return bridge_.Attach(std::move(command), port, scratch() / "command",
+                          bridge::Program::kCommand);
   }
 
   // Returns when `done` holds or a signal has come. The fabric outlives its SM, as a real one
@@ -70,6 +73,7 @@ class Simulation {
   int Finish(int status_without_a_signal);
 
  private:
+  void RunVirtually(const std::function<bool()>& done);
   void FlushCapture();
   void NoteEndOfSm();
 
@@ -83,7 +87,7 @@ class Simulation {
   fabric::Timer flush_timer_{fabric_.scheduler(), [this] { FlushCapture(); }};
   fabric::Port& home_;
   targets::PortStacks stacks_{fabric_};
-  bridge::Bridge bridge_{stacks_, home_, scratch_.path()};
+  bridge::Bridge bridge_;
   std::unique_ptr<harness::RunningSm> sm_;
   bool sm_has_failed_ = false;
   bool is_interactive_ = false;

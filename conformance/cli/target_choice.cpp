@@ -21,6 +21,20 @@ std::unique_ptr<targets::HostProvider> NamedHosts(const RunOptions& options) {
   return options.channel == "bridge" ? targets::BridgedHosts() : nullptr;
 }
 
+// A program that virtual time cannot follow is no worse for that, and gets the wall clock.
+targets::SmProgram Prepared(targets::SmProgram program, const RunOptions& options) {
+  program.slowdown = std::max(1.0, options.time_limit / 60.0);
+  if (options.sm.clock != "wall") {
+    const std::string obstacle = ObstacleToVirtualTime(program, options.sm.clock.empty());
+    if (obstacle.empty()) program.clock = bridge::Clock::kVirtual;
+    if (!obstacle.empty())
+      fmt::print(stderr, "ibconform: the SM {}, so it runs on the wall clock\n", obstacle);
+  }
+  program = Identify(program);
+  program.facts["clock"] = program.clock == bridge::Clock::kVirtual ? "virtual" : "wall";
+  return program;
+}
+
 std::unique_ptr<harness::Target> VariantTarget(const targets::Variant& variant) {
   using targets::ChannelKind, targets::Use;
   const Use hosts = variant.changes_hosts ? Use::kUnderTest : Use::kEquipment;
@@ -56,12 +70,9 @@ std::unique_ptr<harness::Target> ChooseTarget(const RunOptions& options) {
   const Use reference = hosts || program ? Use::kEquipment : Use::kUnderTest;
   const ChannelKind channel =
       options.channel == "mthca" ? ChannelKind::kMthca : ChannelKind::kLight;
-  return Compose(
-      hosts ? std::move(hosts) : ReferenceHosts(reference, channel),
-      program ? ExternalSms(Identify(*program, std::max<Duration>(harness::kTimeToStart,
-                                                                  options.time_limit * 1s / 2)))
-              : ReferenceSms(reference),
-      channel);
+  return Compose(hosts ? std::move(hosts) : ReferenceHosts(reference, channel),
+                 program ? ExternalSms(Prepared(*program, options)) : ReferenceSms(reference),
+                 channel);
 }
 
 std::string CannotStartText(const SmOptions& sm, const std::string& cause) {

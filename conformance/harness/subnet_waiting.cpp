@@ -133,8 +133,7 @@ void Subnet::LearnResponseTime(Host& asker, const Arrival& sentinel) {
 
 bool Subnet::SaAsksForLonger(Host& host) {
   const Duration before = timeouts_->Stretched(kTimeout);
-  return !knows_sa_ && SaAnswers(host, kTimeToSweep) &&
-         timeouts_->Stretched(kTimeout) > before;
+  return !knows_sa_ && SaAnswers(host, kTimeToSweep) && timeouts_->Stretched(kTimeout) > before;
 }
 
 // Whether an SM that ends at once has failed is for the test to say.
@@ -254,7 +253,8 @@ void Subnet::RequireSmsAnswer() {
   sm_is_lost_ = true;
   const Duration waited = now() - start;
   Fail({req::kStaysAlive, "the SM keeps answering"},
-       {{.actual = fmt::format("it has hung: no answer within {} s", waited / 1s)}},
+       {{.actual = fmt::format("it has hung: no answer within {} s{}", waited / 1s,
+                               sms_.empty() ? "" : sms_.begin()->second->LastWords())}},
        NameOf(Loss::kHung));
   StopAfterFailure();
 }

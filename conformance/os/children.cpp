@@ -6,15 +6,24 @@
 #include <csignal>
 #include <filesystem>
 #include <fstream>
+#include <iterator>
 #include <sstream>
 #include <vector>
 
 namespace ibconform::os {
 namespace {
 
-pid_t ParentOf(const std::filesystem::path& process) {
+std::vector<pid_t> Children() {
+  std::ifstream list("/proc/thread-self/children");
+  if (!list) return ChildrenOf(getpid());  // Not every kernel has that list.
+  return {std::istream_iterator<pid_t>(list), {}};
+}
+
+}  // namespace
+
+pid_t ParentOf(pid_t process) {
   std::string stat;
-  std::getline(std::ifstream(process / "stat"), stat);
+  std::getline(std::ifstream("/proc/" + std::to_string(process) + "/stat"), stat);
   std::istringstream fields(stat.substr(stat.rfind(')') + 1));
   char state = 0;
   pid_t parent = 0;
@@ -22,22 +31,15 @@ pid_t ParentOf(const std::filesystem::path& process) {
   return parent;
 }
 
-std::vector<pid_t> Children() {
+std::vector<pid_t> ChildrenOf(pid_t process) {
   std::vector<pid_t> children;
-  if (std::ifstream list("/proc/thread-self/children"); list) {
-    for (pid_t child = 0; list >> child;) children.push_back(child);
-    return children;
-  }
-  // Not every kernel has that list.
   for (const auto& entry : std::filesystem::directory_iterator("/proc")) {
     const std::string name = entry.path().filename();
-    if (std::isdigit(name[0]) && ParentOf(entry.path()) == getpid())
+    if (std::isdigit(name[0]) && ParentOf(std::stoi(name)) == process)
       children.push_back(std::stoi(name));
   }
   return children;
 }
-
-}  // namespace
 
 // When a child dies its own children become ours, so this goes on until none is left.
 void EndChildrenExcept(const std::set<pid_t>& spared) {

@@ -11,6 +11,7 @@
 #include <csignal>
 #include <fstream>
 
+#include "conformance/os/activity.h"
 #include "conformance/os/keeper/protocol.h"
 #include "conformance/os/programs.h"
 
@@ -172,19 +173,6 @@ std::string OutputOf(const std::vector<std::string>& arguments) {
   const Descriptor output(OrThrow(memfd_create("output", MFD_CLOEXEC), "memfd_create"));
   Process({.arguments = arguments, .log = fmt::format("/proc/self/fd/{}", output.get())}).Wait();
   return ReadToEnd(output);
-}
-
-bool IsRunnable(pid_t process) {
-  std::error_code error;
-  for (fs::directory_iterator task(fmt::format("/proc/{}/task", process), error);
-       !error && task != end(task); task.increment(error)) {
-    std::string stat;
-    std::getline(std::ifstream(task->path() / "stat"), stat);
-    const size_t state = stat.rfind(") ");
-    if (state != std::string::npos && (stat[state + 2] == 'R' || stat[state + 2] == 'D'))
-      return true;
-  }
-  return false;
 }
 
 }  // namespace ibconform::os

@@ -72,7 +72,4 @@ std::pair<Descriptor, Descriptor> SocketPair(int type = SOCK_STREAM);
 // Runs a program to its end, and returns what it printed.
 std::string OutputOf(const std::vector<std::string>& arguments);
 
-// Whether any thread of the process is running or ready to run.
-bool IsRunnable(pid_t process);
-
 }  // namespace ibconform::os

@@ -10,6 +10,7 @@
 #include "conformance/report/text.h"
 #include "conformance/spec/requirements/ipoib_plugin.h"
 #include "conformance/spec/requirements/liveness.h"
+#include "conformance/spec/requirements/promptness.h"
 
 namespace ibconform::report {
 namespace {
@@ -48,8 +49,8 @@ bool IsWatched(const spec::Requirement& rule) {
   const auto judges_it = [&](const checkers::Check& check) { return &check.rule == &rule; };
   return !rule.untested.empty() &&
          (std::ranges::any_of(checkers::AllChecks(), judges_it) ||
-          &rule == &req::kStackStaysSound || &rule == &req::kPluginKeepsRunning ||
-          &rule == &req::kPluginUsesServicesRightly);
+          &rule == &req::kStackStaysSound || &rule == &req::kReactsPromptly ||
+          &rule == &req::kPluginKeepsRunning || &rule == &req::kPluginUsesServicesRightly);
 }
 
 std::string CatalogueAsText() {

@@ -10,7 +10,6 @@ using spec::Repository;
 inline constexpr Repository kOpenSm{"OpenSM", "linux-rdma/opensm", "fa74b98c4b60"};
 inline constexpr Repository kOpaFm{"opa-fm", "cornelisnetworks/opa-fm", "acde83417bb3"};
 // opa-fm's IbAccess and WinOFED's core/al both carry Intel's copyright, and count as one.
-// layer.
 inline constexpr Repository kIbAccess{"Intel access layer", kOpaFm.name, kOpaFm.commit};
 inline constexpr Repository kWinOfed{kIbAccess.origin, "lucasz93/WinOFED", "913bc0ce42fa"};
 // Topspin's stack, from which Linux's grew.

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "conformance/harness/breakdown.h"
+#include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/multicast.h"
 #include "conformance/spec/requirements/paths.h"
 #include "conformance/spec/requirements/subnet_keys.h"
@@ -188,6 +189,7 @@ DERIVED_TESTS(files_with_groups) {
     DeriveTest("sm_partition_file", file.name, Verifies(req::kPartitionFileSyntax),
                Needs(Role::kSm, Role::kSa, Ability::kFabricControl), [&file](Scenario& test) {
                  Host& host = StartWithFile(test, file.text).host(0);
+                 Require(host, sa_feature::kMulticast);
                  std::vector<Record> listed = Given({req::kGroupsListed, "the SA lists its groups"},
                                                     host.sa().GetTable(Record(mc_member::kLayout)))
                                                   .records();

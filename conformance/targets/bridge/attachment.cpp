@@ -7,6 +7,7 @@
 #include "conformance/os/programs.h"
 #include "conformance/targets/bridge/protocol.h"
 #include "conformance/targets/bridge/socket_io.h"
+#include "conformance/targets/bridge/turns.h"
 
 namespace ibconform::bridge {
 namespace {
@@ -42,12 +43,17 @@ void MakePrivateRoot(const fs::path& root, const os::View& view) {
 
 }  // namespace
 
-Attacher::Attacher() : library_(os::OwnLibrary(kLibraryName)) {
-  OrThrow(access(library_.c_str(), R_OK), library_.c_str());
-  if (library_.string().find_first_of(" :") == std::string::npos) return;
+Attacher::Attacher()
+    : library_(Loadable(kLibraryName)), clock_library_(Loadable(kClockLibraryName)) {}
+
+fs::path Attacher::Loadable(const char* name) {
+  fs::path library = os::OwnLibrary(name);
+  OrThrow(access(library.c_str(), R_OK), library.c_str());
+  if (library.string().find_first_of(" :") == std::string::npos) return library;
   // LD_PRELOAD splits at these, and TMPDIR may have them too.
-  const fs::path link = plain_folder_.emplace("/tmp").path() / library_.filename();
-  fs::create_symlink(std::exchange(library_, link), link);
+  if (!plain_folder_) plain_folder_.emplace("/tmp");
+  fs::create_symlink(library, plain_folder_->path() / name);
+  return plain_folder_->path() / name;
 }
 
 os::Command Attacher::Attach(os::Command command, const Address& address,
@@ -61,6 +67,8 @@ os::Command Attacher::Attach(os::Command command, const Address& address,
   environment.emplace("OSM_CACHE_DIR", "/var/cache/opensm");
   environment.emplace("OSM_TMP_DIR", "/var/log");
   Append(command, "LD_PRELOAD", library_);
+  environment[kClockVariable] = address.clock;
+  if (!address.clock.empty()) Append(command, "LD_PRELOAD", clock_library_);
   // The library passes on all that it does not serve, so it may come before the sanitizer's.
   Append(command, "ASAN_OPTIONS", "verify_asan_link_order=0");
 

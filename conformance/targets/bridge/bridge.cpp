@@ -1,5 +1,6 @@
 #include "conformance/targets/bridge/bridge.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 
 #include <filesystem>
@@ -26,9 +27,9 @@ std::string GuidText(const fabric::Port& port) {
 }  // namespace
 
 Bridge::Bridge(targets::PortStacks& stacks, fabric::Port& default_home,
-               std::filesystem::path scratch)
+               std::filesystem::path scratch, Clock clock)
     : stacks_(stacks),
-      scheduler_(stacks.fabric().scheduler()),
+      scheduler_(clock == Clock::kWall ? stacks.fabric().scheduler() : beside_the_fabric_),
       homes_{{"", &default_home}},
       listener_(
           OrThrow(socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | SOCK_NONBLOCK, 0), "socket")),
@@ -41,6 +42,9 @@ Bridge::Bridge(targets::PortStacks& stacks, fabric::Port& default_home,
   socket_name_.assign(&address.sun_path[1], size - sizeof address.sun_family - 1);
   OrThrow(listen(listener_.get(), SOMAXCONN), "listen");
   scheduler_.Watch(listener_.get(), [this] { Accept(); });
+  VirtualClock::Devices& devices = *this;
+  if (clock == Clock::kVirtual)
+    clock_ = std::make_unique<VirtualClock>(stacks.fabric(), scheduler_, devices);
 }
 
 Bridge::~Bridge() {
@@ -49,9 +53,21 @@ Bridge::~Bridge() {
 }
 
 os::Command Bridge::Attach(os::Command command, fabric::Port& port,
-                           const std::filesystem::path& folder) {
-  return attacher_.Attach(std::move(command), {socket_name_, MirrorOf(port), GuidText(port)},
-                          folder);
+                           const std::filesystem::path& folder, Program program) {
+  Address address{socket_name_, MirrorOf(port), GuidText(port)};
+  if (clock_) address.clock = program == Program::kSm ? kClockPath : kPaceSetter;
+  return attacher_.Attach(std::move(command), address, folder);
+}
+
+void Bridge::Drain() {
+  for (uint64_t before = ~served_; std::exchange(before, served_) != served_;)
+    scheduler_.RunFor(0s);
+}
+
+void Bridge::DeliverTo(pid_t process) {
+  for (const auto& [socket, connection] : connections_) {
+    if (connection.mads && connection.process == process) connection.mads->Deliver();
+  }
 }
 
 std::optional<pid_t> Bridge::SmOn(const fabric::Port& port) const {
@@ -86,6 +102,7 @@ void Bridge::Watch(int socket, bool also_writable) {
 }
 
 void Bridge::Serve(int socket) {
+  ++served_;
   Connection& connection = connections_.at(socket);
   if (connection.mads) {
     if (!connection.mads->Serve()) Close(socket);
@@ -94,10 +111,28 @@ void Bridge::Serve(int socket) {
   OpenRequest request;
   const ssize_t size = recv(socket, &request, sizeof request, MSG_DONTWAIT);
   if (size < 0 && errno == EAGAIN) return;
-  if (size != sizeof request || connection.stack || !Open(connection, request)) Close(socket);
+  if (size != sizeof request || connection.stack || AdmitToClock(connection, request) ||
+      !Open(connection, request))
+    Close(socket);
+}
+
+// Returns whether it was a request for the clock, which then has a copy of the socket.
+bool Bridge::AdmitToClock(Connection& connection, const OpenRequest& request) try {
+  const std::string role = TextIn(request.path);
+  if (!clock_ || (role != kClockPath && role != kPaceSetter)) return false;
+  const fabric::Port& home = HomeOf(TextIn(request.host));
+  clock_->Admit(Descriptor(fcntl(connection.socket.get(), F_DUPFD_CLOEXEC, 0)), connection.process,
+                home, role == kPaceSetter);
+  return true;
+} catch (const std::runtime_error&) {
+  return true;  // The host is unknown, which the program is told when it opens a file.
 }
 
 bool Bridge::Open(Connection& connection, const OpenRequest& request) {
+  // What it has sent before comes first, whichever socket was seen first.
+  for (auto& [socket, other] : connections_) {
+    if (clock_ && other.mads && other.process == connection.process) other.mads->Serve();
+  }
   std::optional<File> file;
   try {
     if (request.version != kProtocolVersion)
@@ -115,6 +150,7 @@ bool Bridge::Open(Connection& connection, const OpenRequest& request) {
     return false;
   }
 
+  if (clock_) clock_->RequireAdmitted(connection.process);
   connection.stack = &stacks_.At(*file->port);
   if (file->kind == FileKind::kSmDevice) {
     // The device is exclusive. A blocking open gets its reply when the holder lets go.
@@ -125,6 +161,8 @@ bool Bridge::Open(Connection& connection, const OpenRequest& request) {
   const int socket = connection.socket.get();
   connection.mads = std::make_unique<MadDevice>(
       *connection.stack, socket, [this, socket](bool backlog) { Watch(socket, backlog); });
+  if (clock_)
+    connection.mads->HoldBack([this, process = connection.process] { clock_->Wake(process); });
   Reply(connection.socket, {.kind = FileKind::kMadDevice});
   return true;
 }
@@ -153,7 +191,7 @@ fabric::Port& Bridge::HomeOf(const std::string& host) {
 const std::filesystem::path& Bridge::MirrorOf(fabric::Port& home) {
   const std::string guid = GuidText(home);
   const auto [mirror, is_new] =
-      mirrors_.try_emplace(guid, home, scheduler_, scratch_ / ("sysfs-" + guid));
+      mirrors_.try_emplace(guid, home, stacks_.fabric().scheduler(), scratch_ / ("sysfs-" + guid));
   if (!is_new) mirror->second.Refresh();
   return mirror->second.folder();
 }

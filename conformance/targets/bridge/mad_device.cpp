@@ -2,6 +2,7 @@
 
 #include <sys/mman.h>
 
+#include "conformance/spec/layouts/mad.h"
 #include "conformance/targets/bridge/socket_io.h"
 #include "conformance/targets/bridge/umad_header.h"
 
@@ -19,6 +20,19 @@ ib::access::RetryPolicy RetryPolicyOf(const ib_user_mad_hdr& header) {
   return {timeout - std::min<Duration>(timeout / 20, 50ms), header.retries};
 }
 
+// OpenSM leaves bytes of its stack there, which differ from run to run. That they were not zero
+// still shows.
+void MaskUnusedRoute(Bytes& mad) {
+  constexpr uint8_t kFiller = 0xEE;
+  if (mad.size() != spec::kMadSize ||
+      static_cast<spec::MadClass>(Read(mad, spec::mad::kClass)) != spec::MadClass::kSubnDirected)
+    return;
+  const std::span<uint8_t> path = Slice(std::span(mad), spec::dr_smp::kInitialPath);
+  const std::span<uint8_t> unused =
+      path.subspan(std::min<size_t>(Read(mad, spec::dr_smp::kHopCount) + 1, path.size()));
+  if (std::ranges::any_of(unused, std::identity())) std::ranges::fill(unused, kFiller);
+}
+
 }  // namespace
 
 MadDevice::MadDevice(targets::PortStack& stack, int socket, std::function<void(bool)> on_backlog)
@@ -28,8 +42,13 @@ MadDevice::~MadDevice() {
   for (const auto& [number, id] : agents_) stack_.layer().Unregister(id);
 }
 
-bool MadDevice::Serve() {
+void MadDevice::Deliver() {
   Flush();
+  if (!backlog_.empty()) on_held_();
+}
+
+bool MadDevice::Serve() {
+  if (!on_held_) Flush();
   for (unsigned turn = 0; turn < kFramesPerTurn; ++turn) {
     Frame frame;
     std::array<uint8_t, kMaxShortMessage> body;
@@ -94,6 +113,7 @@ int32_t MadDevice::Unregister(uint32_t number) {
 void MadDevice::Send(const ib_user_mad_hdr& header, Bytes bytes) {
   const auto agent = agents_.find(header.id);
   if (agent == agents_.end()) return;
+  if (on_held_) MaskUnusedRoute(bytes);
   ib::access::Message message{AddressIn(header), std::move(bytes)};
   const ib::wire::MadHeader mad = message.header();
   // The kernel would fail the write. The program has moved on, so its request times out at once.
@@ -133,6 +153,7 @@ void MadDevice::PassUp(ib::access::AgentId id, const ib::access::Message& messag
                         std::move(memory)});
     backlog_.push_back({{.kind = FrameKind::kFiller}, {}, Descriptor()});
   }
+  if (on_held_) return on_held_();
   if (!blocked_) Flush();
 }
 
@@ -144,7 +165,7 @@ void MadDevice::Flush() {
     if (sent < 0 && (errno == EAGAIN || errno == ETOOMANYREFS)) break;
     backlog_.pop_front();
   }
-  if (blocked_ == backlog_.empty()) on_backlog_(blocked_ = !blocked_);
+  if (!on_held_ && blocked_ == backlog_.empty()) on_backlog_(blocked_ = !blocked_);
 }
 
 }  // namespace ibconform::bridge

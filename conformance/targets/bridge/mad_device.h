@@ -16,6 +16,11 @@ class MadDevice : private ib::access::Agent {
   MadDevice(targets::PortStack& stack, int socket, std::function<void(bool)> on_backlog);
   ~MadDevice() override;
 
+  // For a program on the virtual clock, which must get its messages only as a turn begins. From now
+  // on they wait for Deliver, and `on_held` is called while any do.
+  void HoldBack(std::function<void()> on_held) { on_held_ = std::move(on_held); }
+  void Deliver();
+
   // Does what the socket is ready for. Returns false once the program has closed it.
   bool Serve();
 
@@ -40,6 +45,7 @@ class MadDevice : private ib::access::Agent {
   targets::PortStack& stack_;
   int socket_;
   std::function<void(bool)> on_backlog_;
+  std::function<void()> on_held_;
   std::map<uint32_t, ib::access::AgentId> agents_;  // By the number that the program knows.
   std::deque<Queued> backlog_;
   bool blocked_ = false;

@@ -33,6 +33,13 @@ inline const char* ChosenHost() {
   return "";
 }
 
+// That, or else the one that the program was started on.
+inline const char* OwnHost() {
+  const char* chosen = ChosenHost();
+  const char* home = std::getenv(kHomeVariable);
+  return *chosen || !home ? chosen : home;
+}
+
 struct OpenRequest {
   uint32_t version = kProtocolVersion;
   uint32_t nonblocking = 0;

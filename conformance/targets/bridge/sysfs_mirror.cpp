@@ -44,7 +44,8 @@ void SysfsMirror::Refresh() {
       std::filesystem::rename(draft, path);
     }
   });
-  timer_.Set(scheduler_.now() + kRefreshInterval);
+  // On the virtual clock an idle hour would be spent here.
+  if (scheduler_.follows_wall_clock()) timer_.Set(scheduler_.now() + kRefreshInterval);
 }
 
 }  // namespace ibconform::bridge

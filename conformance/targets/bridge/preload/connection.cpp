@@ -67,12 +67,6 @@ int Connect(int flags) {
   return -1;
 }
 
-const char* Host() {
-  const char* chosen = bridge::ChosenHost();
-  const char* home = getenv(bridge::kHomeVariable);
-  return *chosen || !home ? chosen : home;
-}
-
 }  // namespace
 
 std::optional<Opened> OpenOnBridge(const char* path, int flags) {
@@ -80,7 +74,7 @@ std::optional<Opened> OpenOnBridge(const char* path, int flags) {
     return Opened{bridge::FileKind::kText, *text, {}, -1};
   const int fd = Connect(flags);
   if (fd < 0) return std::nullopt;
-  bridge::OpenRequest request = bridge::RequestFor(path, Host());
+  bridge::OpenRequest request = bridge::RequestFor(path, bridge::OwnHost());
   request.nonblocking = (flags & O_NONBLOCK) != 0;
   TEMP_FAILURE_RETRY(bridge::SendParts(fd, bridge::BytesOf(request), {}, -1, 0));
 

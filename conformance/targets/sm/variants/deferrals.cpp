@@ -21,7 +21,8 @@ class BusyFirst : public Wrapper {
 };
 
 bool IsSaMadAtSm(const fabric::Port& port, const spec::Packet& packet) {
-  return port.Can(spec::capability::kIsSm) && packet.HasHeaders() && packet.is_datagram() && packet.payload().size() == spec::kMadSize &&
+  return port.Can(spec::capability::kIsSm) && packet.HasHeaders() && packet.is_datagram() &&
+         packet.payload().size() == spec::kMadSize &&
          packet.mad().Get<spec::MadClass>(spec::mad::kClass) == spec::MadClass::kSubnAdm;
 }
 

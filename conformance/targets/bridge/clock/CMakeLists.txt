@@ -1,0 +1,1 @@
+ibconform_preload(ibconform-clock)
