@@ -97,11 +97,15 @@ bool ExpectRecord(const Check& check, const spec::Record& actual, const spec::Re
 void Given(const Check& precondition, bool holds) {
   if (holds) return;
   if (IsDuty(precondition)) Fail(precondition, {});
+  Recorder::Current().MarkAsPrecondition(precondition.name);
   throw EndOfTest{Verdict::kInconclusive, "this did not hold: " + precondition.name};
 }
 
 Reply Given(const Check& precondition, Reply reply) {
-  if (!reply.ok() && !IsDeclined(reply) && IsDuty(precondition)) ExpectOk(precondition, reply);
+  if (!reply.ok() && !IsDeclined(reply) && IsDuty(precondition)) {
+    ExpectOk(precondition, reply);
+    Recorder::Current().MarkAsPrecondition(precondition.name);
+  }
   Given({fmt::format("{} ({})", precondition.name, reply.Describe())}, reply.ok());
   return reply;
 }

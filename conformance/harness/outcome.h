@@ -36,11 +36,12 @@ inline constexpr const char* kStackIsSound = "the stack neither crashes, hangs n
 struct Finding {
   bool Is(Loss loss) const { return how == NameOf(loss); }
 
-  std::string requirement;  // Empty for a precondition.
+  std::string requirement;
   std::string check;
   std::string how;  // What is the same in every run: a status, or the names of fields.
   std::vector<Difference> differences;
   std::string source;  // The check's file and line.
+  bool is_precondition = false;
 };
 
 // One packet of the exchange that led to a finding.

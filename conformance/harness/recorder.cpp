@@ -56,6 +56,10 @@ void Recorder::Report(const spec::Requirement* requirement, Finding finding) {
   if (repeats < kRepeatsKept) outcome_.findings.push_back(std::move(finding));
 }
 
+void Recorder::MarkAsPrecondition(std::string_view check) {
+  for (Finding& finding : outcome_.findings) finding.is_precondition |= finding.check == check;
+}
+
 void Recorder::ReportTestPartResult(const testing::TestPartResult& result) {
   CountCheck();
   if (!result.failed()) return;

@@ -28,6 +28,7 @@ class Recorder : public testing::ScopedFakeTestPartResultReporter {
   bool AnswersForPreconditions(spec::Role role) const;
   void CountCheck() { ++outcome_.checks; }
   void Report(const spec::Requirement* requirement, Finding finding);
+  void MarkAsPrecondition(std::string_view check);
   void AddNote(std::string text) { outcome_.notes.push_back(std::move(text)); }
   // For when our own equipment is found to have failed, and so to have caused them.
   void ForgetFindings() { outcome_.findings.clear(); }

@@ -100,6 +100,11 @@ void AllowForGrading1(Pin& before, Pin& now, const TestResult& test) {
       is_new(test.outcome.message) && !test.outcome.findings.empty()) {
     now.checks.erase(test.outcome.message);
   }
+  for (const harness::Finding& finding : test.outcome.findings) {
+    const bool came_later = finding.is_precondition && test.outcome.findings.size() > 1;
+    if (before.verdict == Verdict::kFail && came_later && is_new(TextOf(finding)))
+      now.checks.erase(TextOf(finding));
+  }
   const size_t relaxed = std::erase_if(before.checks, [&](const std::string& check) {
     return !now.checks.contains(check) && IsIn(kRelaxed, test.id, check);
   });

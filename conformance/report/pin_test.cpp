@@ -33,6 +33,13 @@ TEST(Pin, HoldsWhenAPreconditionHasComeToNameARule) {
   EXPECT_FALSE(Holds(refused, with("0x0100 (no resources)"), 1));
 }
 
+TEST(Pin, OfAnOlderGradingDoesNotKnowOfAPreconditionThatFailedAfterACheck) {
+  const harness::Finding precondition{.check = "it joins", .is_precondition = true};
+  EXPECT_TRUE(Holds({kFail, {"x"}}, ResultOf(kFail, {{.check = "x"}, precondition}), 1));
+  EXPECT_FALSE(Holds({kFail, {"x"}}, ResultOf(kFail, {{.check = "x"}, precondition}), kGrading));
+  EXPECT_FALSE(Holds({kFail, {"x"}}, ResultOf(kFail, {precondition}), 1));
+}
+
 TEST(Pin, BreaksWhenTheImplementationDiffers) {
   const Pin pin{kFail, {"x"}};
   for (const int grading : {1, kGrading}) {

@@ -17,7 +17,8 @@ Json JsonOf(const harness::Finding& finding) {
           {"check", finding.check},
           {"how", finding.how},
           {"differences", differences},
-          {"source", finding.source}};
+          {"source", finding.source},
+          {"precondition", finding.is_precondition}};
 }
 
 std::string_view KindOf(const Change* change) {
@@ -57,7 +58,8 @@ harness::Finding FindingIn(const Json& json) {
   harness::Finding finding{.requirement = json.at("requirement"),
                            .check = json.at("check"),
                            .how = json.at("how"),
-                           .source = json.at("source")};
+                           .source = json.at("source"),
+                           .is_precondition = json.value("precondition", false)};
   for (const Json& difference : json.at("differences")) {
     finding.differences.push_back(
         {difference.at("field"), difference.at("expected"), difference.at("actual")});

@@ -87,13 +87,27 @@ model::SlOfPairs SlsOfPaths(Subnet& subnet) {
   return sls;
 }
 
-model::SlOfPairs ExpectPromiseKept(Subnet& subnet, Promise promise) {
-  ExpectInOrder(subnet);
+// These two route only up and then down, so no route joins two spines.
+bool JoinsAllSwitches(std::string_view engine) { return engine != "ftree" && engine != "dnup"; }
+
+void AuditAllButSpines(const ManagedSubnet& managed, Flaws& flaws) {
+  model::AuditAll(managed, flaws);
+  std::erase_if(flaws, [](const model::Flaw& flaw) {
+    return flaw.claim.requirement == &req::kSwitchesReachEachOther;
+  });
+}
+
+model::SlOfPairs ExpectPromiseKept(Subnet& subnet, const EngineOnShape& row) {
+  if (JoinsAllSwitches(row.engine)) {
+    ExpectInOrder(subnet);
+  } else {
+    ExpectEventually(subnet, AuditAllButSpines);
+  }
   subnet.AwaitQuiet();
   const model::SlOfPairs sls = SlsOfPaths(subnet);
   ExpectEventually(subnet, [&](const ManagedSubnet& managed, Flaws& flaws) {
     model::AuditLanesOfPaths(sls, flaws);
-    if (promise == Promise::kNoCreditLoop) model::AuditCreditLoops(managed, sls, flaws);
+    if (row.promise == Promise::kNoCreditLoop) model::AuditCreditLoops(managed, sls, flaws);
   });
   return sls;
 }
@@ -108,7 +122,7 @@ void ExpectPromiseOutlastsALink(Scenario& test, const EngineOnShape& row) {
   Subnet& subnet = StartEngine(test, row);
   const model::SlOfPairs before = SlsOfPaths(subnet);
   subnet.control().LinkDown(SwitchPort(subnet, "switch1", 2));
-  const model::SlOfPairs after = ExpectPromiseKept(subnet, row.promise);
+  const model::SlOfPairs after = ExpectPromiseKept(subnet, row);
   if (std::string_view(row.engine) == "torus-2QoS")
     Expect({req::kTorusKeepsSls, "no path changes its SL"}, after == before);
 }
@@ -116,7 +130,7 @@ void ExpectPromiseOutlastsALink(Scenario& test, const EngineOnShape& row) {
 DERIVED_TESTS(engines) {
   for (const EngineOnShape& row : kEnginesOnShapes) {
     DeriveTest("sm_engine", row.name, EngineRules(), EngineNeeds(),
-               [&row](Scenario& test) { ExpectPromiseKept(StartEngine(test, row), row.promise); });
+               [&row](Scenario& test) { ExpectPromiseKept(StartEngine(test, row), row); });
     // The others promise nothing once their topology has lost its form.
     if (!std::string_view(row.shape).starts_with("torus:5")) continue;
     Verifies rules = EngineRules();
