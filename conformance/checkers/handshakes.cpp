@@ -151,9 +151,13 @@ void CmChecker::OnDisconnected(const Inspection& inspection, ByteView message) {
   if (!inspection.Expect(CheckId::kCmOrder, asker && asker->disconnect.opened,
                          "no DREQ had the id that the DREP names")) {
     inspection.CannotJudge({CheckId::kCmTids});
-  } else if (inspection.observation.time - asker->time < kLongestHandshake) {
-    asker->disconnect.CheckTid(inspection, "DREP");
+    return;
   }
+  // One that has sent a DREQ of its own may be in time-wait, and answer with the TID that it kept.
+  const End* sender = ends_.Find(SenderOf(inspection, message));
+  if (sender && sender->disconnect.opened) return;
+  if (inspection.observation.time - asker->time < kLongestHandshake)
+    asker->disconnect.CheckTid(inspection, "DREP");
 }
 
 }  // namespace ibconform::checkers

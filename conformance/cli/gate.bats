@@ -65,7 +65,7 @@ FAULTY=$(dirname "$(command -v ibconform)")/../lib/ibconform/ipoib-faulty.so
     sleep 0.5; kill -SEGV \$\$) & exec '$OPENSM' \"\$@\""
   jq -n --arg id $slow '{schema: 1, target: "sm:sm", passing: [],
     known: {($id): {verdict: "fail", checks: ["the SM keeps running: it ended"]}}}' >b.json
-  run ibconform run --sm ./sm --profile opensm --filter $slow --baseline b.json --out out
+  run ibconform run --sm ./sm --profile opensm --clock wall --filter $slow --baseline b.json --out out
   ((status == 1 || status == 2))
   jq -e '.stopped | test("crashed with SIGSEGV")' out/report.json
   is_red out

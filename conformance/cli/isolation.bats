@@ -88,6 +88,22 @@ keeps_the_users_files_in_reach() {
   keeps_the_users_files_in_reach "$NO_NAMESPACES"
 }
 
+@test "an SM writes neither to the system log nor to the console" {
+  cat >listen <<'END'
+import socket, subprocess, sys
+log = socket.socket(socket.AF_UNIX, socket.SOCK_DGRAM)
+log.bind("/dev/log")
+subprocess.run(sys.argv[1:], check=True)
+log.sendto(b"the first line", "/dev/log")
+print(log.recv(200))
+END
+  for limits in '' "$NO_NAMESPACES"; do
+    on bare 'shadow /dev log console; : >/dev/console; '"$limits"' $FABRIC --sm "$OPENSM" -- true
+      [[ ! -s /dev/console ]]; python3 listen '"$limits"' $FABRIC --sm "$OPENSM" -- true'
+    expect 0 'the first line'
+  done
+}
+
 @test "with no isolation, a machine that has something to harm is refused" {
   on production '$NOTHING $FABRIC -- touch ran'
   expect_refusal 'neither user namespaces nor Landlock'

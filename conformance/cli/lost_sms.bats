@@ -23,7 +23,7 @@ load helpers
 @test "an SM that never answers is ended, with all that it started" {
   fake_sm sm 'trap "" TERM; setsid sleep 600 & sleep 600'
   run ibconform run --sm ./sm
-  expect 2 "ports did not become Active within 10 s"
+  expect 2 "it opened no port within 30 s"
 }
 
 # The SM starts well once. From then on it gets this signal shortly after it has swept.
@@ -31,7 +31,8 @@ signalled_later() {
   fake_sm sm "[ -e '$PWD/ran' ] && (until grep -qs 'SUBNET UP' \$OSM_TMP_DIR/../output.log; do sleep 0.05; done
     sleep 0.5; kill -$1 \$\$) &
     touch '$PWD/ran'; exec '$OPENSM' \"\$@\""
-  run ibconform run --sm ./sm --profile opensm --filter sm.vl15.repress_passes_a_full_window --out out
+  run ibconform run --sm ./sm --profile opensm --clock wall --out out \
+    --filter sm.vl15.repress_passes_a_full_window
 }
 
 @test "an SM that crashes in a test fails it" {
@@ -43,7 +44,7 @@ signalled_later() {
 @test "an SM that hangs in a test fails it" {
   signalled_later STOP
   expect 1 "fail: "
-  jq -e '.tests[0].message | test("hung|within 10 s")' out/report.json
+  jq -e '.tests[0].message | test("hung|within [0-9]+ s")' out/report.json
 }
 
 @test "an interrupt ends a run, and the results so far are written" {

@@ -1,13 +1,12 @@
 #include <fmt/format.h>
 
-#include <thread>
-
 #include "conformance/cli/commands.h"
 #include "conformance/cli/conclusion.h"
 #include "conformance/cli/progress.h"
 #include "conformance/cli/provenance.h"
 #include "conformance/cli/replay.h"
 #include "conformance/cli/target_choice.h"
+#include "conformance/os/cores.h"
 #include "conformance/runner/evidence.h"
 #include "conformance/runner/selection.h"
 #include "conformance/runner/supervisor.h"
@@ -31,7 +30,7 @@ runner::Tests TestsOf(const RunOptions& options) {
 
 // Tests of an external SM spend most of their time waiting, and those of a guest none.
 unsigned JobsFor(const RunOptions& options, const harness::Target& target) {
-  const unsigned cores = std::max(1U, std::thread::hardware_concurrency());
+  const unsigned cores = std::max<unsigned>(1, os::AllowedCores().size());
   if (target.LiveTopology()) return 1;  // The tests share one port.
   if (options.jobs > 0) return options.jobs;
   return target.Has(harness::Ability::kVirtualTime) || options.guest.kernel

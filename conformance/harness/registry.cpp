@@ -11,8 +11,9 @@ namespace ibconform::harness {
 namespace {
 
 std::map<std::string, TestCase>& TestsById() {
-  static std::map<std::string, TestCase> tests;
-  return tests;
+  // Never freed, or each worker would spend its last millisecond on that.
+  static auto* tests = new std::map<std::string, TestCase>;
+  return *tests;
 }
 
 std::vector<void (*)()>& Registrars() {

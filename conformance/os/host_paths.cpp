@@ -16,6 +16,8 @@ namespace fs = std::filesystem;
 
 constexpr std::array kDeviceFolders{"/dev/infiniband", "/dev/mst", "/dev/hfi1*",
                                     "/sys/class/infiniband*"};
+// OpenSM writes to the console if nothing listens to the log.
+constexpr std::array kSystemLog{"/dev/log", "/dev/console"};
 constexpr std::array kAdapters{"/dev/infiniband/*", "/sys/class/infiniband*/*/"};
 constexpr std::array kSmFiles{"/etc/opensm/*",           "/etc/rdma/opensm*",
                               "/var/cache/opensm/*",     "/var/log/opensm*",
@@ -67,7 +69,10 @@ Paths Spared(const Paths& hidden, Paths wanted) {
 }  // namespace
 
 HostPaths::HostPaths(const View& view)
-    : devices(Devices()), files(Matching(kPrivatePaths)), spared(Spared(files, view.in_reach)) {}
+    : devices(Devices()),
+      files(Matching(kPrivatePaths)),
+      system_log(Matching(kSystemLog)),
+      spared(Spared(files, view.in_reach)) {}
 
 Paths ThingsToHarm() {
   Paths things = Matching(kAdapters);

@@ -16,7 +16,8 @@ struct HostPaths {
 
   Paths devices;  // Of RDMA adapters, in /dev and /sys.
   Paths files;    // Configuration, caches and logs, as private_paths.h names them.
-  Paths spared;   // The user's, although they lie in one of `files`.
+  Paths system_log;
+  Paths spared;  // The user's, although they lie in one of `files`.
 };
 
 // The machine's adapters, and the files that show a subnet manager to have been set up on it.

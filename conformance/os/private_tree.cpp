@@ -83,6 +83,7 @@ void EnterPrivateTree(const HostPaths& host, const fs::path& device_classes) {
   const fs::path here = fs::current_path(ignored);
   EnterMountNamespace();
   for (const fs::path& device : host.devices) Cover(device);
+  for (const fs::path& log : host.system_log) Cover(log);
   if (!device_classes.empty() && fs::exists(kClasses)) ReplaceDeviceClasses(device_classes);
   for (const fs::path& file : host.files) Cover(file, host.spared);
   // The current folder would else lead under its cover.

@@ -12,6 +12,7 @@
 
 #include "conformance/harness/execution.h"
 #include "conformance/os/children.h"
+#include "conformance/os/cores.h"
 #include "conformance/os/process.h"
 #include "conformance/report/files.h"
 
@@ -91,6 +92,9 @@ void Supervisor::Run(const std::vector<const harness::TestCase*>& tests, unsigne
 void Supervisor::Supervise(const std::vector<const harness::TestCase*>& tests, unsigned jobs,
                            const Sink& sink) {
   RequireRoom();
+  // A worker and its SM take turns, and waking another core for each costs more than the turn.
+  cores_ = os::AllowedCores();
+  if (jobs != cores_.size() || !target_.Has(harness::Ability::kVirtualTime)) cores_.clear();
   auto next = tests.begin();
   bool going = true;
   while (going && (next != tests.end() || !workers_.empty())) {
@@ -138,9 +142,18 @@ void Supervisor::EndStrays() const {
   os::EndChildrenExcept(spared);
 }
 
+std::optional<int> Supervisor::FreeCore() const {
+  for (const int core : cores_) {
+    const auto has_it = [core](const auto& entry) { return entry.second.core == core; };
+    if (std::ranges::none_of(workers_, has_it)) return core;
+  }
+  return std::nullopt;
+}
+
 void Supervisor::Launch(const harness::TestCase& test) {
   NoticeSuspension();
-  const Worker worker{&test, scratch_.path() / test.id, WallClock(), WallClock() + LimitOf(test)};
+  const Worker worker{&test, scratch_.path() / test.id, WallClock(), WallClock() + LimitOf(test),
+                      FreeCore()};
   std::filesystem::create_directory(worker.folder);
   target_.BeforeTest(test);
   last_awake_ = WallClock();  // That may have booted a guest.
@@ -156,6 +169,7 @@ void Supervisor::Work(const Worker& worker, pid_t supervisor) const {
   if (getppid() != supervisor) _exit(1);
   // What an SM leaves behind stays with its worker, where other workers' ends do not touch it.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
+  if (worker.core) os::StayOn(*worker.core);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
   SaveCaptureOnDeath();

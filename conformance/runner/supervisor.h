@@ -43,6 +43,7 @@ class Supervisor {
     std::filesystem::path folder;
     Instant started;
     Instant deadline;
+    std::optional<int> core;
     os::SharedCounter extension{};  // What the worker adds to its deadline, in nanoseconds.
     bool overdue = false;
     bool was_suspended = false;
@@ -55,6 +56,7 @@ class Supervisor {
                  const Sink& sink);
   void Abandon();
   void RequireRoom() const;
+  std::optional<int> FreeCore() const;
   void Launch(const harness::TestCase& test);
   [[noreturn]] void Work(const Worker& worker, pid_t supervisor) const;
   void EndStrays() const;
@@ -69,6 +71,7 @@ class Supervisor {
   bool capturing_;
   Duration least_limit_{};
   double slowdown_ = 1;
+  std::vector<int> cores_;  // Empty unless each worker gets one of its own.
   Instant last_awake_{};
   std::multiset<const harness::TestCase*> repeated_;
   Instant next_look_at_room_{};

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <functional>
 #include <map>
+#include <memory>
 
 namespace ibconform::bridge {
 namespace {
@@ -29,7 +30,8 @@ std::function<Entry()> Text(const std::string& text) {
 Entry FolderOf(Folder children) { return {{.kind = FileKind::kFolder}, std::move(children)}; }
 
 std::function<Entry()> Subfolder(Folder children) {
-  return [children = std::move(children)] { return FolderOf(children); };
+  return
+      [shared = std::make_shared<const Folder>(std::move(children))] { return FolderOf(*shared); };
 }
 
 std::string InGroups(uint64_t value) {

@@ -16,7 +16,7 @@ constexpr Duration kLongestSleepInKernel = 2s;
 constexpr Duration kTimeForWrapperToEnd = 2s;
 // A turn may use this much processor time, or so many times what the program took to be loaded.
 // That is long under valgrind or a sanitizer, where all else is slow too.
-constexpr Duration kLongestTurn = 2s;
+constexpr Duration kLongestTurn = 1s;
 constexpr unsigned kLoadsPerTurn = 100;
 constexpr Duration kTurnPerNode = 20ms;
 

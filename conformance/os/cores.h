@@ -1,0 +1,13 @@
+// Which processors a process runs on.
+#pragma once
+
+#include <vector>
+
+namespace ibconform::os {
+
+// Those that this process may use, which a container or `taskset` may have limited.
+std::vector<int> AllowedCores();
+// Also for the children that it starts from now on.
+void StayOn(int core);
+
+}  // namespace ibconform::os
