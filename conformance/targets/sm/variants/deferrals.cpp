@@ -7,7 +7,6 @@ namespace ibconform::targets {
 namespace {
 
 constexpr Qpn kServingQp{0x5A};
-constexpr Qpn kUnusedQp{0x5B};
 
 class BusyFirst : public Wrapper {
   void OnInbound(Message message) override {
@@ -60,7 +59,8 @@ void RedirectSa(fabric::Fabric& fabric) {
       return fabric::Disposition{};
     fabric.scheduler().After({}, [&fabric, &own = port.node().port(port.number()),
                                   answer = RedirectionFor(packet)] { fabric.Send(own, answer); });
-    packet.SetInBth(spec::bth::kDestinationQp, kUnusedQp);
+    // The checkers must see it arrive, and the GSI drops a MAD of no known version.
+    packet = spec::Packet(packet.envelope(), packet.mad().Set(spec::mad::kBaseVersion, 0).bytes());
     return fabric::Disposition{};
   });
   fabric.Intercept(
