@@ -1,0 +1,61 @@
+// The numbers by which a CM tells its connections and its questions apart.
+#include "conformance/spec/requirements/connection_ends.h"
+#include "conformance/spec/requirements/connections.h"
+#include "conformance/suites/cm/dialogue.h"
+
+namespace ibconform::suites {
+namespace {
+
+CONFORMANCE_TEST(cm_identity, req_names_the_ca, Verifies(req::kCmNamesItsCa), CmNeeds()) {
+  Dialogue dialogue(test);
+  dialogue.user->Begin(dialogue.FromUser(cm_req::kLayout).With(cm_req::kCaGuid, 0),
+                       dialogue.peer.address());
+  ExpectField("the REQ has the node's GUID", dialogue.Await(cm_req::kLayout), cm_req::kCaGuid,
+              dialogue.peer.tested().node().guid());
+}
+
+CONFORMANCE_TEST(cm_identity, rep_names_the_ca, Verifies(req::kCmNamesItsCa), CmNeeds()) {
+  Dialogue dialogue(test);
+  dialogue.Reach(CmState::kReqReceived);
+  dialogue.user->Continue(dialogue.connection,
+                          dialogue.FromUser(cm_rep::kLayout).With(cm_rep::kCaGuid, 0));
+  ExpectField("the REP has the node's GUID", dialogue.Await(cm_rep::kLayout), cm_rep::kCaGuid,
+              dialogue.peer.tested().node().guid());
+}
+
+// No packet has been sent on either QP, so there is nothing to wait out.
+CONFORMANCE_TEST(cm_stale, qp_is_free_at_once_after_a_rej, Verifies(req::kCmForgets), CmNeeds()) {
+  Dialogue dialogue(test);
+  dialogue.Reach(CmState::kReqReceived);
+  dialogue.UserSends(cm_rej::kLayout);
+  dialogue.Await(cm_rej::kLayout);
+  ++dialogue.peers_id;
+  dialogue.PeerSends(dialogue.FromPeer(cm_req::kLayout), dialogue.tid + 1);
+  dialogue.Await(req::kCmForgets, CmNews::kRequested);
+}
+
+// Each side numbers its own questions.
+CONFORMANCE_TEST(cm_sidr, question_with_the_same_id_is_no_answer, Verifies(req::kSidrWorks),
+                 CmNeeds()) {
+  Dialogue dialogue(test);
+  dialogue.user->Begin(dialogue.FromUser(sidr_req::kLayout), dialogue.peer.address());
+  dialogue.peers_id = dialogue.Await(req::kSidrWorks, sidr_req::kLayout).Get(sidr_req::kRequestId);
+  dialogue.PeerSends(dialogue.FromPeer(sidr_req::kLayout));
+  ExpectThat("the user is not told of an answer", dialogue.OtherNews(),
+             Not(Contains(CmNews::kAnswered)));
+}
+
+CONFORMANCE_TEST(cm_sidr, ends_when_it_gives_up, Verifies(req::kSidrWorks),
+                 Needs(Role::kCm, Ability::kFabricControl, Ability::kVirtualTime)) {
+  constexpr Duration kLongestTrying = 300s;
+  Dialogue dialogue(test);
+  dialogue.user->Begin(dialogue.FromUser(sidr_req::kLayout), dialogue.peer.address());
+  dialogue.peers_id = dialogue.Await(req::kSidrWorks, sidr_req::kLayout).Get(sidr_req::kRequestId);
+  dialogue.Await(req::kSidrWorks, CmNews::kUnreachable, kLongestTrying);
+  dialogue.PeerSends(dialogue.FromPeer(sidr_rep::kLayout));
+  dialogue.peer.subnet().Watch(kLongestTrying);
+  ExpectEqual("the user is told nothing more", dialogue.OtherNews().size(), 0);
+}
+
+}  // namespace
+}  // namespace ibconform::suites
