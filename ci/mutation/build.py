@@ -23,6 +23,7 @@ class Unit:
 
     file: Path
     arguments: list[str]  # Without the input and the output.
+    output: Path
 
     @property
     def is_folder(self) -> bool:
@@ -44,10 +45,11 @@ def without_options(arguments: list[str], *options: str) -> list[str]:
 class Build:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
-        self.units = [
-            Unit(Path(entry["file"]), without_options(shlex.split(entry["command"]), "-o", "-c"))
-            for entry in json.loads((self.folder / "compile_commands.json").read_text())
-        ]
+        self.units = []
+        for entry in json.loads((self.folder / "compile_commands.json").read_text()):
+            words = shlex.split(entry["command"])
+            self.units.append(Unit(Path(entry["file"]), without_options(words, "-o", "-c"),
+                                   self.folder / words[words.index("-o") + 1]))
         self._links: dict[str, list[str]] = {}
 
     def program(self, name: str) -> Path:
@@ -94,5 +96,5 @@ class Build:
     def _run(self, command: list[str]) -> str:
         done = subprocess.run(command, cwd=self.folder, capture_output=True, text=True)
         if done.returncode != 0:
-            raise BuildError(done.stderr[-2000:])
+            raise BuildError(done.stderr[:6000])
         return done.stdout

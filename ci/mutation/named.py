@@ -8,7 +8,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from mutation.build import ROOT, Build, BuildError
-from mutation.trial import Result, mutated, run_property, run_tests
+from mutation.variant import Result, mutated, run_property, run_tests
 
 PROPERTIES = "ipoib_properties_test"
 

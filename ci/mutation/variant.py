@@ -1,4 +1,4 @@
-"""Runs conformance tests on one mutant."""
+"""Runs tests on a copy of the reference in which one file has been replaced."""
 
 import json
 import subprocess
@@ -27,10 +27,10 @@ class Result:
         return self.verdict in ("fail", "warn")
 
 
-def run_tests(command: list[str], filters: list[str], *options: str) -> list[Result]:
+def run_tests(command: list[str], filters: list[str]) -> list[Result]:
     with tempfile.TemporaryDirectory() as out:
         selection = [word for pattern in filters for word in ("--filter", pattern)]
-        done = subprocess.run([*LIMITS, *command, *selection, *options, "-j1", "--out", out],
+        done = subprocess.run([*LIMITS, *command, *selection, "-j1", "--out", out],
                               capture_output=True, text=True, errors="replace")
         report = Path(out, "report.json")
         if not report.exists():

@@ -1,0 +1,5 @@
+add_executable(trials EXCLUDE_FROM_ALL main.cpp)
+target_compile_options(trials PRIVATE -O0)
+target_link_libraries(trials PRIVATE cli harness fabric spec suites)
+add_dependencies(trials ibconform-bridge)
+add_dependencies(unit_tests trials)
