@@ -71,7 +71,7 @@ class Schemata:
         self.trials = self._link("trials", build.program("mutated-trials"), [*objects.values()])
 
     def _write_copies(self) -> dict[Path, Path]:
-        edits = defaultdict(list)
+        edits: dict[str, list[tuple[int, str]]] = defaultdict(list)
         for number, site in enumerate(self.sites):
             if not is_constant(site):
                 edits[site.file] += insertions(site, number)
