@@ -94,6 +94,18 @@ struct FuzzOptions {
 };
 int Fuzz(const FuzzOptions& options);
 
+struct ExploreOptions {
+  RunOptions run;  // The target, the seed, the shard and the files.
+  std::string world;
+  unsigned seconds = 60;
+  uint64_t histories = UINT64_MAX;
+  bool keep_going = false;
+  std::filesystem::path replay;
+};
+int Explore(const ExploreOptions& options);
+// The part of `merge` for folders that `explore` has written.
+int MergeExplorations(const MergeOptions& options);
+
 struct FabricOptions {
   std::string topology;
   std::string host;

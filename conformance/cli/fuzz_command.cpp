@@ -1,12 +1,11 @@
-#include <fcntl.h>
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 
 #include "conformance/cli/commands.h"
 #include "conformance/cli/standard_output.h"
 #include "conformance/cli/target_choice.h"
+#include "conformance/explorer/case_files.h"
 #include "conformance/explorer/generator.h"
 #include "conformance/explorer/shrink.h"
 #include "conformance/explorer/trial.h"
@@ -19,6 +18,7 @@ namespace ibconform::cli {
 namespace {
 
 using explorer::Case;
+using explorer::CaseFiles;
 using explorer::Failure;
 using explorer::TrialResult;
 
@@ -27,21 +27,7 @@ constexpr uint64_t kMadsPerLife = 250;
 constexpr Duration kTimeToShrink = 300s;
 constexpr size_t kMessagesShown = 10;
 
-// A case, its capture and a short log.
-constexpr size_t kRoomForACase = 64'000;
-
 std::string Mads(uint64_t count) { return fmt::format("{} MAD{}", count, count == 1 ? "" : "s"); }
-
-// Whether the name of a case is free, with those of its capture and log. Making the file keeps
-// another search from taking it too.
-bool Reserve(const std::filesystem::path& file) {
-  for (const char* extension : {".pcap", ".log"}) {
-    if (exists(symlink_status(std::filesystem::path(file).replace_extension(extension))))
-      return false;
-  }
-  const Descriptor made(open(file.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, DEFFILEMODE));
-  return made || errno != EEXIST;
-}
 
 class Campaign {
  public:
@@ -70,7 +56,7 @@ class Campaign {
     explorer::Generator generator(
         options_.seed, target_->DefaultSaKey().value_or(0),
         [&](const std::string& kind) { return options_.kinds.Choose(kind); });
-    report::MakeWritableFolder(options_.out, kRoomForACase);
+    report::MakeWritableFolder(options_.out, explorer::kRoomForACase);
     RequireStart();
 
     Case waiting;
@@ -91,8 +77,6 @@ class Campaign {
   }
 
  private:
-  using CaseFiles = std::map<std::string, std::string>;  // By their extensions.
-
   bool Stopped() { return supervisor_.StopRequest().has_value(); }
 
   // A trial that a signal cuts short has no failure.
@@ -103,11 +87,7 @@ class Campaign {
     supervisor_.Run(
         {&trial}, 1, [&](const report::TestResult& test, const std::filesystem::path& folder) {
           result = explorer::ResultOfTrial(test.outcome, messages);
-          latest_evidence_.clear();
-          for (const std::filesystem::path file : {runner::kCaptureFile, runner::kLogFile}) {
-            if (result.failure && std::filesystem::exists(folder / file))
-              latest_evidence_[file.extension()] = report::ReadWhole(folder / file);
-          }
+          latest_evidence_ = result.failure ? explorer::EvidenceIn(folder) : CaseFiles();
           return true;
         });
     return result;
@@ -146,8 +126,9 @@ class Campaign {
       Print("It did not happen a second time, so the case is not shrunk.\n");
     }
     evidence[".json"] = explorer::ToJson(messages, target_->Name(), failure.how);
-    return Conclude(kExitFailure,
-                    fmt::format("Replay it with --replay {}", Save(evidence).string()));
+    const std::filesystem::path file =
+        explorer::SaveCase(options_.out, fmt::format("fuzz-{}", options_.seed), evidence);
+    return Conclude(kExitFailure, fmt::format("Replay it with --replay {}", file.string()));
   }
 
   void Show(const Case& messages, const Failure& failure) const {
@@ -156,18 +137,6 @@ class Campaign {
     if (messages.size() > kMessagesShown) return;
     for (const explorer::Message& message : messages)
       Print(fmt::format("  {}\n", Describe(message)));
-  }
-
-  // Never replaces an earlier file. Returns the new one's file.
-  std::filesystem::path Save(const CaseFiles& evidence) const {
-    std::filesystem::path file = options_.out / fmt::format("fuzz-{}.json", options_.seed);
-    for (unsigned copy = 2; !Reserve(file); ++copy)
-      file.replace_filename(fmt::format("fuzz-{}-{}.json", options_.seed, copy));
-    std::map<std::filesystem::path, std::string> files;
-    for (const auto& [extension, contents] : evidence)
-      files[std::filesystem::path(file).replace_extension(extension)] = contents;
-    report::WriteTogether(files);
-    return file.lexically_normal();
   }
 
   int Conclude(int status, const std::string& text) {

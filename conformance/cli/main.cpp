@@ -21,6 +21,7 @@ constexpr const char* kExamples = R"(Examples:
   ibconform run                                  judge the reference stack
   ibconform run --sm opensm --out results        judge OpenSM, and write reports
   ibconform run --sm ./opensm --baseline b.json  gate a patch: exit 1 if anything changed
+  ibconform explore --sm opensm --seconds 600    look for bugs that no test was written for
   ibconform fabric --topology fat-tree:8,2 -- saquery NR
   ibconform check sniffer.pcap                   judge recorded traffic
 
@@ -234,10 +235,41 @@ CLI::App* DeclareFuzz(CLI::App& app, FuzzOptions& options) {
   return &fuzz;
 }
 
+CLI::App* DeclareExplore(CLI::App& app, ExploreOptions& options) {
+  CLI::App& explore =
+      *app.add_subcommand("explore", "Judge random histories, and shrink one that fails");
+  RunOptions& run = options.run;
+  CLI::Option* sm = Add(explore, "--sm", run.sm.program, "PROGRAM",
+                        "Judge this unmodified libibumad subnet manager");
+  AddProfile(explore, run.sm)->needs(sm);
+  AddClock(explore, run.sm, "virtual")->needs(sm);
+  Add(explore, "--variant", run.variant, "NAME",
+      "Judge a correct stack that is unlike the reference")
+      ->excludes(sm);
+  Add(explore, "--baseline", run.files.baseline, "FILE", "Go on past the defects that it knows");
+  Add(explore, "--time-limit", run.time_limit, "SECONDS",
+      "Give each history at least this long before it counts as hung");
+  CLI::Option* replay =
+      Add(explore, "--replay", options.replay, "FILE", "Carry out only this saved history");
+  for (CLI::Option* option :
+       {Add(explore, "--seed", run.seed, "N", "Fixes the histories (default 1)"),
+        Add(explore, "--seconds", options.seconds, "N", "How long to search (default 60)"),
+        Add(explore, "--histories", options.histories, "N", "Stop after so many, if time is left"),
+        Add(explore, "--world", options.world, "NAME", "Draw only histories of this kind"),
+        Add(explore, "--shard", run.shard, "I/N", "Draw the I-th of each N histories"),
+        explore.add_flag("--keep-going", options.keep_going, "Go on past a new defect too"),
+        Add(explore, "--write-baseline", run.files.write_baseline, "FILE",
+            "Add the causes of new defects to this baseline")})
+    option->excludes(replay);
+  Add(explore, "--out", run.files.out, "DIR",
+      "Save failing cases here (default .), and what `merge` needs");
+  return &explore;
+}
+
 CLI::App* DeclareMerge(CLI::App& app, MergeOptions& options) {
   CLI::App& merge =
       *app.add_subcommand("merge", "Join the reports of shards, or put targets side by side");
-  merge.add_option("DIR", options.folders, "Folders that `run --out` has written")
+  merge.add_option("DIR", options.folders, "Folders that --out of `run` or `explore` has named")
       ->required()
       ->check(kNotEmpty);
   AddResultFiles(merge, options.files)->required();
@@ -286,6 +318,8 @@ int Dispatch(const std::string& program, const std::vector<std::string>& words) 
   const CLI::App* check = DeclareCheck(app, check_options);
   FuzzOptions fuzz_options;
   const CLI::App* fuzz = DeclareFuzz(app, fuzz_options);
+  ExploreOptions explore_options{.run = {.program = program, .version = IBCONFORM_VERSION}};
+  const CLI::App* explore = DeclareExplore(app, explore_options);
   MergeOptions merge_options;
   CLI::App* merge = DeclareMerge(app, merge_options);
 
@@ -301,6 +335,7 @@ int Dispatch(const std::string& program, const std::vector<std::string>& words) 
   run_options.test_libraries = merge_options.test_libraries = libraries;
 
   if (*run) RequireNoOverwriting(run_options);
+  if (*explore) RequireNoOverwriting(explore_options);
   if (*fabric) RequireNoOverwriting(fabric_options);
   if (*ipoib) RequireNoOverwriting(ipoib_options);
   if (*check) RequireNoOverwriting(check_options);
@@ -314,6 +349,7 @@ int Dispatch(const std::string& program, const std::vector<std::string>& words) 
   if (*ipoib) return RunIpoib(ipoib_options);
   if (*check) return CheckCapture(check_options);
   if (*fuzz) return Fuzz(fuzz_options);
+  if (*explore) return Explore(explore_options);
   if (*merge) return Merge(merge_options);
   throw std::runtime_error("give a command; `ibconform --help` lists them");
 }

@@ -5,6 +5,7 @@
 #include "conformance/cli/commands.h"
 #include "conformance/cli/conclusion.h"
 #include "conformance/cli/overwriting.h"
+#include "conformance/explorer/exploration.h"
 #include "conformance/report/files.h"
 #include "conformance/report/folder.h"
 #include "conformance/report/html.h"
@@ -48,9 +49,7 @@ int WriteSideBySide(std::vector<runner::WholeRun>& runs, const MergeOptions& opt
   return status;
 }
 
-}  // namespace
-
-int Merge(const MergeOptions& options) {
+int MergeRuns(const MergeOptions& options) {
   std::vector<runner::WholeRun> runs = runner::JoinShards(options.folders);
   if (runs.size() > 1 && !options.files.write_baseline.empty())
     throw std::runtime_error(
@@ -60,6 +59,18 @@ int Merge(const MergeOptions& options) {
   for (const runner::WholeRun& run : runs) gate.RequireFits(run.report.target);
   return runs.size() == 1 ? WriteRun(runs.front(), options.files.out, gate)
                           : WriteSideBySide(runs, options, gate);
+}
+
+}  // namespace
+
+int Merge(const MergeOptions& options) {
+  const auto any_has = [&](const char* name) {
+    return std::ranges::any_of(options.folders,
+                               [&](const fs::path& folder) { return exists(folder / name); });
+  };
+  if (!any_has(explorer::kExplorationFile)) return MergeRuns(options);
+  const int status = any_has(report::kJsonFile) ? MergeRuns(options) : 0;
+  return std::max(status, MergeExplorations(options));
 }
 
 }  // namespace ibconform::cli

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "conformance/explorer/exploration.h"
 #include "conformance/os/programs.h"
 #include "conformance/report/files.h"
 #include "conformance/report/folder.h"
@@ -118,6 +119,15 @@ void RequireNoOverwriting(const RunOptions& options) {
   files.ReadsEach("--tests", options.test_libraries);
   files.WritesResults(options.files);
   files.WritesEvidence(options.files.out);
+}
+
+void RequireNoOverwriting(const ExploreOptions& options) {
+  const runner::ResultFiles& results = options.run.files;
+  NamedFiles files;
+  files.Runs(options.run.sm);
+  files.Reads("--replay", options.replay);
+  files.WritesResults({.baseline = results.baseline, .write_baseline = results.write_baseline});
+  if (!results.out.empty()) files.Writes("the summary", results.out / explorer::kExplorationFile);
 }
 
 void RequireNoOverwriting(const CheckOptions& options) {

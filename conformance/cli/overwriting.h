@@ -8,6 +8,7 @@ namespace ibconform::cli {
 // Each throws std::runtime_error if it would, by whatever path or link. `fuzz` needs none: it only
 // makes files that are not there.
 void RequireNoOverwriting(const RunOptions& options);
+void RequireNoOverwriting(const ExploreOptions& options);
 void RequireNoOverwriting(const CheckOptions& options);
 void RequireNoOverwriting(const FabricOptions& options);
 void RequireNoOverwriting(const IpoibOptions& options);

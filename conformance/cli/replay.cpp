@@ -1,5 +1,7 @@
 #include "conformance/cli/replay.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstring>
 
@@ -13,8 +15,8 @@ std::string ShellWord(const std::string& word) {
   return quoted + "'";
 }
 
-std::string ReplayCommand(const RunOptions& options, const std::string& test) {
-  std::string command = ShellWord(options.program) + " run";
+std::string TargetWords(const RunOptions& options) {
+  std::string command;
   const auto add = [&](const char* flag, const std::string& value, const char* usual = "") {
     if (value != usual) command += std::string(" ") + flag + " " + ShellWord(value);
   };
@@ -33,9 +35,12 @@ std::string ReplayCommand(const RunOptions& options, const std::string& test) {
   add("--channel", options.channel, "light");
   for (const std::string& library : options.test_libraries) add("--tests", library);
   add("--time-limit", std::to_string(options.time_limit), "0");
-  add("--seed", std::to_string(options.seed));
-  add("--filter", test);
-  return command + " --out replay";
+  return command;
+}
+
+std::string ReplayCommand(const RunOptions& options, const std::string& test) {
+  return fmt::format("{} run{} --seed {} --filter {} --out replay", ShellWord(options.program),
+                     TargetWords(options), options.seed, ShellWord(test));
 }
 
 }  // namespace ibconform::cli

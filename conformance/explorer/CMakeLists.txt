@@ -1,1 +1,1 @@
-ibconform_library(explorer DEPENDS report)
+ibconform_library(explorer DEPENDS report runner)

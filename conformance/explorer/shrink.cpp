@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "conformance/explorer/minimal.h"
 #include "conformance/spec/codes.h"
 #include "conformance/spec/layouts/mad.h"
 
@@ -9,25 +10,6 @@ namespace ibconform::explorer {
 namespace {
 
 using spec::Field;
-
-// Removes ever shorter runs of items, until no single one can go.
-template <class Item, class Predicate>
-std::vector<Item> Minimal(std::vector<Item> items, const Predicate& suffices) {
-  for (auto run = std::max<std::ptrdiff_t>(1, std::ssize(items) / 2); run > 0;) {
-    const size_t before = items.size();
-    for (std::ptrdiff_t start = 0; start < std::ssize(items);) {
-      std::vector<Item> rest = items;
-      rest.erase(rest.begin() + start, rest.begin() + std::min(start + run, std::ssize(rest)));
-      if (suffices(rest)) {
-        items = std::move(rest);
-      } else {
-        start += run;
-      }
-    }
-    if (run > 1 || items.size() == before) run /= 2;
-  }
-  return items;
-}
 
 // Without these a MAD reaches no SM, or is another request.
 bool IsEssential(const Field& field) {

@@ -13,7 +13,17 @@ namespace {
 
 // How many copies of a packet from `source` reach each host. A loop shows as "a loop".
 std::map<std::string, unsigned> Flood(const Port& source, Lid mlid) {
+  const Spread spread = SpreadOf(source, mlid);
   std::map<std::string, unsigned> copies;
+  for (const Port* host : spread.hosts) ++copies[host->node().description()];
+  if (spread.loops) copies["a loop"] = 1;
+  return copies;
+}
+
+}  // namespace
+
+Spread SpreadOf(const Port& source, Lid mlid) {
+  Spread spread;
   std::set<const Port*> entered;
   for (std::vector<const Port*> exits{&source}; !exits.empty();) {
     const Port* entry =
@@ -22,9 +32,9 @@ std::map<std::string, unsigned> Flood(const Port& source, Lid mlid) {
     if (!entry) continue;
     const Node& node = entry->node();
     if (!node.is_switch()) {
-      ++copies[node.description()];
+      spread.hosts.push_back(entry);
     } else if (!entered.insert(entry).second) {
-      copies["a loop"] = 1;
+      spread.loops = true;
     } else {
       for (const uint8_t number : node.MulticastPortsOf(mlid)) {
         if (number != 0 && number != entry->number() && number <= node.port_count())
@@ -32,12 +42,10 @@ std::map<std::string, unsigned> Flood(const Port& source, Lid mlid) {
       }
     }
   }
-  return copies;
+  return spread;
 }
 
-}  // namespace
-
-bool TreeLoops(const Port& source, Lid mlid) { return Flood(source, mlid).contains("a loop"); }
+bool TreeLoops(const Port& source, Lid mlid) { return SpreadOf(source, mlid).loops; }
 
 void AuditTree(Lid mlid, const std::vector<const Port*>& members, Flaws& flaws) {
   for (const Port* sender : members) {

@@ -6,6 +6,12 @@
 
 namespace ibconform::model {
 
+struct Spread {
+  std::vector<const Port*> hosts;  // Each as often as the packet reaches it.
+  bool loops = false;
+};
+Spread SpreadOf(const Port& source, Lid mlid);
+
 bool TreeLoops(const Port& source, Lid mlid);
 
 // Each member's packets reach each other member once, and nobody else.

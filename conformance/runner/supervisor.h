@@ -31,6 +31,12 @@ class Supervisor {
     slowdown_ = slowdown;
   }
 
+  // For the tests that are started from now on.
+  void Use(uint64_t seed, bool capturing) {
+    seed_ = seed;
+    capturing_ = capturing;
+  }
+
   // Returns early if the sink or a signal says so. Tests that were running then give no result.
   // Throws std::runtime_error if the temporary folder fills up, since no result can be trusted
   // then.

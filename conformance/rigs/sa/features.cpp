@@ -24,10 +24,7 @@ void RequireRecords(Host& host, const Layout& layout) {
   if (&layout == &mc_member::kLayout) Require(host, sa_feature::kMulticast);
   if (&layout == &multipath_record::kLayout) Require(host, sa_feature::kMultiPath);
 
-  constexpr std::array kOptional{
-      &switch_record::kLayout, &lft_record::kLayout,  &mft_record::kLayout, &sm_record::kLayout,
-      &inform_record::kLayout, &guid_record::kLayout, &link_record::kLayout};
-  if (std::ranges::find(kOptional, &layout) == kOptional.end()) return;
+  if (std::ranges::count(kOptionalRecords, &layout) == 0) return;
   if (Advertises(host, sa_feature::kOptionalRecords)) return;
   if (host.sa().GetTable(Record(layout)).ok()) return;
   NotApplicable(fmt::format("the SA does not have the optional {}", layout.name));

@@ -30,6 +30,11 @@ inline constexpr SaFeature kHdr{"HDR links", kCapabilityMask2, 15};
 inline constexpr SaFeature kNdr{"NDR links", kCapabilityMask2, 17};
 }  // namespace sa_feature
 
+// The records that sa_feature::kOptionalRecords stands for.
+inline constexpr std::array kOptionalRecords{
+    &switch_record::kLayout, &lft_record::kLayout,  &mft_record::kLayout, &sm_record::kLayout,
+    &inform_record::kLayout, &guid_record::kLayout, &link_record::kLayout};
+
 bool Advertises(Host& host, const SaFeature& feature);
 
 // Ends the test as `not_applicable` unless the feature is advertised.

@@ -18,57 +18,8 @@ namespace {
 
 Verifies TrueRecords() { return Verifies(req::kRecordsAreTrue, req::kRecordsReserveZeros); }
 
-// What is wrong with a table, by the name of the check, with one example of each.
-using Flaws = std::map<std::string, std::string>;
-
-void CompareContents(const Record& record, const Fact& fact, Flaws& flaws) {
-  const Layout& layout = record.layout();
-  for (const Field& field : Components(layout)) {
-    const bool unknown = std::ranges::any_of(fact.unknown, [&](const Field& other) {
-      return other.bit <= field.bit && field.bit < other.bit + other.width;
-    });
-    if (unknown || record.SameIn(fact.record, field)) continue;
-    flaws.emplace(fmt::format("{} is true", UniqueName(layout, field)),
-                  fmt::format("{} has {}, not {}", ToString(QueryFor(record, IdentityOf(layout))),
-                              record.Show(field), fact.record.Show(field)));
-  }
-}
-
-// A host's tables are found by its LID, whatever port numbers their records give.
-Record WithoutPortsOfHost(Subnet& subnet, Record record) {
-  const std::vector<Field> identity = IdentityOf(record.layout());
-  const Port* port = subnet.truth().PortWithLid(record.Get<Lid>(identity[0]));
-  for (const Field& field : identity) {
-    if (port && !port->node().is_switch() && IsSwitchPortOfTable(record.layout(), field))
-      record.Set(field, 0);
-  }
-  return record;
-}
-
-Flaws FlawsOf(Subnet& subnet, const Layout& layout, const Records& table) {
-  const auto key = [identity = IdentityOf(layout)](const Record& record) {
-    return ToString(QueryFor(record, identity));
-  };
-  std::map<std::string, Fact> facts;
-  for (Fact& fact : FactsOf(subnet, layout)) {
-    fact.record = WithoutPortsOfHost(subnet, fact.record);
-    facts.emplace(key(fact.record), fact);
-  }
-
-  Flaws flaws;
-  for (const Record& given : table) {
-    const Record record = WithoutPortsOfHost(subnet, given);
-    const auto fact = facts.extract(key(record));
-    if (fact.empty()) {
-      flaws.emplace("each record is of something there, and comes once", key(record));
-    } else {
-      CompareContents(record, fact.mapped(), flaws);
-    }
-  }
-  for (const auto& [name, fact] : facts) {
-    if (fact.required) flaws.emplace("no record is missing", name);
-  }
-  return flaws;
+model::TableFlaws FlawsOf(Subnet& subnet, const Layout& layout, const Records& table) {
+  return model::CompareTable(subnet.truth(), FactsOf(subnet, layout), table);
 }
 
 void ExpectTrueTable(Scenario& test, const Layout& layout) {
@@ -79,7 +30,8 @@ void ExpectTrueTable(Scenario& test, const Layout& layout) {
     Expect({req::kRecordsAreTrue, check}, false, example);
   }
   const Records dirty = Where(reply.records(), [&](const Record& record) {
-    return (&layout == &sl_to_vl_record::kLayout && WithoutPortsOfHost(subnet, record) != record) ||
+    return (&layout == &sl_to_vl_record::kLayout &&
+            model::WithoutPortsOfHost(subnet.truth(), record) != record) ||
            std::ranges::any_of(layout.fields, [&](const Field& field) {
              return field.reserved() && !record.IsZero(field);
            });

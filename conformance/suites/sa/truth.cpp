@@ -42,50 +42,29 @@ void AllowForWhatIsUnknown(Subnet& subnet, Facts& facts) {
   }
 }
 
-struct RecordKind {
-  const char* topic;
-  std::vector<Field> identity;
-};
-
-const RecordKind& KindOf(const Layout& layout) {
-  namespace arbitration = vl_arbitration_record;
-  static const std::map<const Layout*, RecordKind> kKinds{
-      {&node_record::kLayout, {"node", {node_record::kLid}}},
-      {&port_record::kLayout, {"port", {port_record::kLid, port_record::kPort}}},
-      {&switch_record::kLayout, {"switch", {switch_record::kLid}}},
-      {&link_record::kLayout, {"link", {link_record::kFromLid, link_record::kFromPort}}},
-      {&lft_record::kLayout, {"lft", {lft_record::kLid, lft_record::kBlock}}},
-      {&mft_record::kLayout,
-       {"mft", {mft_record::kLid, mft_record::kPosition, mft_record::kBlock}}},
-      {&pkey_record::kLayout,
-       {"pkey", {pkey_record::kLid, pkey_record::kBlock, pkey_record::kPort}}},
-      {&sl_to_vl_record::kLayout,
-       {"sl_to_vl",
-        {sl_to_vl_record::kLid, sl_to_vl_record::kInputPort, sl_to_vl_record::kOutputPort}}},
-      {&arbitration::kLayout,
-       {"vl_arbitration", {arbitration::kLid, arbitration::kOutputPort, arbitration::kBlock}}},
-      {&guid_record::kLayout, {"guid", {guid_record::kLid, guid_record::kBlock}}},
-      {&sm_record::kLayout, {"sm", {sm_record::kLid}}},
-      {&class_port_info::kLayout, {"class_port_info", {}}},
-      {&inform_info::kLayout, {"inform_info", {}}},
-      {&inform_record::kLayout, {"inform_record", {}}},
-      {&service_record::kLayout, {"service", {}}},
-      {&path_record::kLayout, {"path", {}}},
-      {&multipath_record::kLayout, {"multipath", {}}},
-      {&mc_member::kLayout, {"member", {}}}};
-  return kKinds.at(&layout);
-}
-
 }  // namespace
 
-std::string TopicOf(const Layout& layout) { return KindOf(layout).topic; }
-
-std::vector<Field> IdentityOf(const Layout& layout) { return KindOf(layout).identity; }
-
-bool IsSwitchPortOfTable(const Layout& layout, const Field& field) {
-  return (&layout == &pkey_record::kLayout || &layout == &sl_to_vl_record::kLayout ||
-          &layout == &vl_arbitration_record::kLayout) &&
-         field.name.ends_with("PortNum");
+std::string TopicOf(const Layout& layout) {
+  static const std::map<const Layout*, const char*> kTopics{
+      {&node_record::kLayout, "node"},
+      {&port_record::kLayout, "port"},
+      {&switch_record::kLayout, "switch"},
+      {&link_record::kLayout, "link"},
+      {&lft_record::kLayout, "lft"},
+      {&mft_record::kLayout, "mft"},
+      {&pkey_record::kLayout, "pkey"},
+      {&sl_to_vl_record::kLayout, "sl_to_vl"},
+      {&vl_arbitration_record::kLayout, "vl_arbitration"},
+      {&guid_record::kLayout, "guid"},
+      {&sm_record::kLayout, "sm"},
+      {&class_port_info::kLayout, "class_port_info"},
+      {&inform_info::kLayout, "inform_info"},
+      {&inform_record::kLayout, "inform_record"},
+      {&service_record::kLayout, "service"},
+      {&path_record::kLayout, "path"},
+      {&multipath_record::kLayout, "multipath"},
+      {&mc_member::kLayout, "member"}};
+  return kTopics.at(&layout);
 }
 
 Record QueryFor(const Record& record, const std::vector<Field>& fields) {

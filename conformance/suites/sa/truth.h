@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "conformance/harness/conformance.h"
-#include "conformance/model/sa_records.h"
+#include "conformance/model/sa_tables.h"
 
 namespace ibconform::suites {
 
@@ -19,11 +19,8 @@ inline constexpr std::array kSubnetRecords{
 // A short name for test ids, such as "node".
 std::string TopicOf(const Layout& layout);
 
-// The fields that tell these records apart, the LID first.
-std::vector<Field> IdentityOf(const Layout& layout);
-// Whether this is a port number in a table's record. A host's LID already names its port, and SAs
-// differ in whether they fill in or compare the number there.
-bool IsSwitchPortOfTable(const Layout& layout, const Field& field);
+using model::IdentityOf;
+using model::IsSwitchPortOfTable;
 // A query that names just these fields of the record.
 Record QueryFor(const Record& record, const std::vector<Field>& fields);
 

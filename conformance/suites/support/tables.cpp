@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <iterator>
 
+#include "conformance/model/sa_tables.h"
 #include "conformance/spec/requirements/sa_queries.h"
 #include "conformance/spec/requirements/sa_records.h"
 
@@ -92,24 +93,10 @@ Records Matching(const Records& records, const Record& query) {
 }
 
 std::string UniqueName(const Layout& layout, const Field& field) {
-  std::vector<Field> namesakes = Components(layout);
-  std::erase_if(namesakes, [&](const Field& other) { return other.name != field.name; });
-  if (namesakes.size() < 2) return std::string(field.name);
-  const auto place = std::ranges::find(namesakes, field.bit, &Field::bit);
-  return fmt::format("{}_{}", field.name, place - namesakes.begin());
+  return model::UniqueName(layout, field);
 }
 
-std::vector<Field> Components(const Layout& layout) {
-  std::vector<Field> fields;
-  for (const Field& field : layout.fields) {
-    // A block whose entries have no mask bits of their own is matched as a whole.
-    if (field.part && field.part->fields.front().component == 0) fields.push_back(field);
-  }
-  std::ranges::copy_if(Leaves(layout), std::back_inserter(fields),
-                       [](const Field& leaf) { return leaf.component != 0 && !leaf.reserved(); });
-  std::ranges::sort(fields, {}, &Field::bit);
-  return fields;
-}
+std::vector<Field> Components(const Layout& layout) { return model::Components(layout); }
 
 bool ExpectTable(const Check& check, const Reply& reply, const Records& expected) {
   if (!reply.ok()) return ExpectOk(check, reply);

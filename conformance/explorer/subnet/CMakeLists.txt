@@ -1,0 +1,1 @@
+ibconform_library(subnet_world DEPENDS explorer suite_support)

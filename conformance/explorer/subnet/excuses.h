@@ -1,0 +1,33 @@
+// The written tests whose defects a history can leave to them. While one is excused, a history does
+// what its comment says, and no more.
+#pragma once
+
+#include <array>
+
+namespace ibconform::suites::histories::excuse {
+
+// Send-only members may receive.
+inline constexpr const char* kSendersReceive = "sa.delivery.not_to_a_send_only_member";
+// No member gives up just one of its two kinds of full membership.
+inline constexpr const char* kPartialLeave = "sa.leave.full_member_keeps_sending";
+// Only the first block of a P_Key table is compared.
+inline constexpr const char* kPKeyBlocks = "sa.records.pkey";
+// SL-to-VL records are compared only with QoS.
+inline constexpr const char* kLanesUnread = "sa.records.sl_to_vl";
+// No subscription to the SM's own traps names a port.
+inline constexpr const char* kSubjectFilter = "events.filter.port_that_went";
+// No LID range ends in 0.
+inline constexpr const char* kRangeEndZero = "events.filter.lid_range_end_zero";
+// A subscription by GID has a LID range that no other has.
+inline constexpr const char* kGidOrNone = "events.identity.gid_or_none";
+
+// A host that has rebooted need not have its aliases.
+inline constexpr const char* kAliasAfterReboot = "sa.aftermath.alias_after_a_reboot";
+// The link of a host that is a full member of no partition need not have records.
+inline constexpr const char* kLinksOfLimited = "sa.aftermath.links_of_a_limited_member";
+
+inline constexpr std::array kAll{kSendersReceive, kPartialLeave,     kPKeyBlocks,
+                                 kLanesUnread,    kSubjectFilter,    kRangeEndZero,
+                                 kGidOrNone,      kAliasAfterReboot, kLinksOfLimited};
+
+}  // namespace ibconform::suites::histories::excuse

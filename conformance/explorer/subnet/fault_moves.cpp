@@ -1,0 +1,89 @@
+// These change nothing themselves. They shape how the next action goes.
+#include <fmt/format.h>
+
+#include "conformance/explorer/subnet/moves.h"
+
+namespace ibconform::suites::histories {
+namespace {
+
+using fabric::Effect;
+
+struct Victim {
+  const char* name;
+  MadClass mad_class;
+  Method method;
+  const Layout* attribute = nullptr;
+  unsigned most_spared = 2;  // How many of them an action brings, roughly.
+};
+
+constexpr std::array<Victim, 12> kVictims{{
+    {"Sets of the SM", MadClass::kSubnDirected, Method::kSet, nullptr, 20},
+    {"Gets of the SM", MadClass::kSubnDirected, Method::kGet, nullptr, 100},
+    {"answers to the SM", MadClass::kSubnDirected, Method::kGetResp, nullptr, 100},
+    {"Sets of PortInfo", MadClass::kSubnDirected, Method::kSet, &port_info::kLayout, 8},
+    {"Sets of unicast routes", MadClass::kSubnDirected, Method::kSet, &lft::kLayout},
+    {"Sets of multicast routes", MadClass::kSubnDirected, Method::kSet, &mft::kLayout},
+    {"Gets of NodeInfo", MadClass::kSubnDirected, Method::kGet, &node_info::kLayout, 12},
+    {"traps", MadClass::kSubnLidRouted, Method::kTrap},
+    {"Sets to the SA", MadClass::kSubnAdm, Method::kSet, nullptr, 0},
+    {"Deletes to the SA", MadClass::kSubnAdm, Method::kDelete, nullptr, 0},
+    {"answers of the SA", MadClass::kSubnAdm, Method::kGetResp, nullptr, 0},
+    {"answers to Reports", MadClass::kSubnAdm, Method::kReportResp},
+}};
+
+constexpr std::array<unsigned, 16> kPacketCounts{0,  1,  2,  3,  5,  8,   12,  17,
+                                                 23, 30, 40, 55, 75, 100, 140, 200};
+constexpr std::array<unsigned, 4> kStrikes{1, 4, 8, 24};
+constexpr size_t kMostFaults = 2;
+
+Planned Inject(Scene& scene, const Arguments& arguments, Effect effect, const char* fate) {
+  const Victim& victim = kVictims.at(arguments.at("mads"));
+  const unsigned spared = kPacketCounts.at(arguments.at("after"));
+  const unsigned strikes = kStrikes.at(arguments.at("count"));
+  if (scene.fault_count() == kMostFaults || spared > victim.most_spared) return std::nullopt;
+  // A request that came after its sender had given up could undo a later one, and no SM could know.
+  const Duration delay = IsResponse(victim.method) ? 700ms : 20ms;
+  const fabric::Fault fault{
+      effect,
+      {.mad_class = victim.mad_class, .method = victim.method, .attribute = victim.attribute},
+      delay,
+      spared,
+      strikes};
+  return {{fmt::format("of the next {}, {} will be {}{}", victim.name, strikes, fate,
+                       spared > 0 ? fmt::format(", after {} that are not", spared) : ""),
+           [&scene, fault] { scene.Inject(fault); }}};
+}
+
+Planned Lose(Scene& scene, const Arguments& arguments) {
+  return Inject(scene, arguments, Effect::kDrop, "lost");
+}
+
+Planned Delay(Scene& scene, const Arguments& arguments) {
+  return Inject(scene, arguments, Effect::kDelay, "late");
+}
+
+Planned Repeat(Scene& scene, const Arguments& arguments) {
+  return Inject(scene, arguments, Effect::kDuplicate, "repeated");
+}
+
+Planned Hurry(Scene& scene, const Arguments& arguments) {
+  const unsigned packets = kPacketCounts.at(arguments.at("after"));
+  if (scene.is_hurried()) return std::nullopt;
+  return {{fmt::format("of the next two actions, the second comes once SMs have sent {} packets",
+                       packets),
+           [=, &scene] { scene.Hurry(packets); }}};
+}
+
+}  // namespace
+
+Moves FaultMoves() {
+  const explorer::Parameter after{"after", kPacketCounts.size()};
+  const std::vector<explorer::Parameter> fault{
+      {"mads", kVictims.size()}, after, {"count", kStrikes.size()}};
+  return {{{"lose", 4, fault}, Lose},
+          {{"delay", 2, fault}, Delay},
+          {{"repeat", 2, fault}, Repeat},
+          {{"hurry", 6, {after}}, Hurry}};
+}
+
+}  // namespace ibconform::suites::histories

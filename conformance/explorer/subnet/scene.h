@@ -1,0 +1,132 @@
+// A subnet in the course of a history: its SMs, what each must remember, and whether it has
+// settled.
+//
+// Each action ends with `Conclude`, which waits until the model holds. After `Hurry` it does not,
+// and the next action meets the SM at work. What that leaves open, the registries are told to
+// doubt.
+#pragma once
+
+#include "conformance/explorer/subnet/excuses.h"
+#include "conformance/explorer/subnet/site.h"
+#include "conformance/fabric/faults.h"
+
+namespace ibconform::suites::histories {
+
+using model::Flaws;
+using model::ManagedSubnet;
+
+// One of the hosts for SMs.
+struct Manager {
+  Port* port = nullptr;
+  bool runs = false;
+  unsigned priority = 0;
+  unsigned partition_plan = 0;
+  bool is_master = false;               // When the subnet last settled.
+  std::set<const Manager*> standbys{};  // That have been in its reach since.
+  model::Registry registry{};
+  std::vector<model::SentReport> reports{};  // Since the subnet last settled.
+  std::map<Bytes, Instant> last_copies{};    // Of each Report.
+
+  bool Outranks(const Manager& other) const {
+    return priority != other.priority ? priority > other.priority
+                                      : port->guid() < other.port->guid();
+  }
+};
+
+// What the SA has of the optional things.
+struct Features {
+  bool multicast = false;
+  bool send_only_full = false;
+  bool aliases = false;
+  bool multipath = false;
+  std::set<const Layout*> lacking{};
+};
+
+std::vector<Port*> CabledPorts(const Node& node);
+
+// How much an action can have changed.
+enum class Reach : uint8_t { kRegistrations, kEverything };
+
+class Scene : private fabric::Observer {
+ public:
+  Scene(Scenario& test, const Site& site, const explorer::Circumstances& circumstances);
+  Scene(const Scene&) = delete;
+  Scene& operator=(const Scene&) = delete;
+  ~Scene() override;
+
+  const Site& site() const { return site_; }
+  Subnet& subnet() const { return subnet_; }
+  Fabric& fabric() const { return subnet_.control(); }
+  const Features& features() const { return features_; }
+  const explorer::Circumstances& circumstances() const { return circumstances_; }
+  bool Excuses(const std::string& what) const { return circumstances_.excuses.contains(what); }
+
+  Port& port(unsigned host) const;
+  Node& switch_node(unsigned number) const { return fabric().node(site_.SwitchNode(number)); }
+  Host& client(unsigned host) const { return subnet_.host(port(host)); }
+  std::array<Manager, kSms>& managers() { return managers_; }
+  // The master that this port has had since the subnet last settled, if it is Active and in reach.
+  Manager* MasterOf(const Port& port);
+
+  // --- For actions ---
+
+  // Carries out a change of cables, nodes or SMs, and concludes it.
+  void Change(const std::function<void()>& change);
+  // For the moments within a change at which something is out of reach.
+  void NoteReach();
+  // Whether a port may get a cable now. One that had another may not while a sweep is on: directed
+  // routes would take Sets to the wrong node, and its answers would not show that.
+  bool MayRecable(const Port& port) const {
+    return !may_be_sweeping_ || !(port.peer() || cabled_.contains(&port));
+  }
+  void StartSm(Manager& manager, unsigned priority, unsigned partition_plan);
+  void StopSm(Manager& manager);
+
+  // The next action is followed by another once the SMs have sent so many packets.
+  void Hurry(unsigned packets) { hurry_ = packets; }
+  bool is_hurried() const { return hurry_.has_value(); }
+  // It lasts until the subnet is to settle.
+  void Inject(const fabric::Fault& fault);
+  size_t fault_count() const { return injected_.size(); }
+  // Whether the subnet has settled, and no fault has struck since.
+  bool IsCalm();
+
+  void Conclude(Reach reach);
+  // Fails a check for each kind of flaw, unless it is excused.
+  void Report(Flaws flaws) const;
+
+  // What some actions keep for later ones.
+  std::vector<std::pair<unsigned, unsigned>> split_cables;
+  std::map<unsigned, unsigned> traps_of_host;
+  std::set<const Port*> rebooted;
+
+ private:
+  void OnSent(const Port& source, const Packet& packet) override;
+  void LearnFeatures();
+  void NoteCables();
+  void NoteFaults();
+  void Settle();
+  Flaws AuditOnce();
+  void Nudge();
+  bool HasSeveralSms() const;
+
+  const Site& site_;
+  const explorer::Circumstances& circumstances_;
+  Subnet& subnet_;
+  Features features_;
+  std::array<Manager, kSms> managers_;
+  uint64_t packets_of_sms_ = 0;
+
+  // Since the subnet last settled.
+  bool is_settled_ = true;
+  bool may_be_sweeping_ = false;
+  std::set<const Port*> cabled_;
+  Reach reach_ = Reach::kRegistrations;
+  std::optional<unsigned> hurry_;
+  fabric::Faults faults_;
+  std::map<unsigned, fabric::Fault> injected_;
+  bool has_struck_ = false;
+  bool has_lost_smps_ = false;
+};
+
+}  // namespace ibconform::suites::histories
