@@ -31,6 +31,9 @@ clock() { jq -r .facts.clock out/report.json; }
     sh -c 'sleep 3600; sminfo; ibnetdiscover' >said
   grep SMINFO_MASTER said
   [[ $(grep -c '^Ca' said) == 2 ]]
+  ibconform fabric --topology star:2 --sm "$OPENSM" --clock virtual --pcap again.pcap -- \
+    sh -c 'sleep 3600; sminfo; ibnetdiscover'
+  cmp hour.pcap again.pcap
   (($(tshark -r hour.pcap -Y 'frame.time_relative > 3000' | grep -c 'SubnGet(SwitchInfo)') >= 59))
 }
 

@@ -186,6 +186,8 @@ int64_t Now() {
   return program->now;
 }
 
+uint64_t Random() { return program->random(); }
+
 Wakening Await(const Wait& wait) {
   self->wait = wait;
   self->waits_since = ++program->waits;

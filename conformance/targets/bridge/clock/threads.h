@@ -28,6 +28,9 @@ bool JoinClock(bool to_sleep = false);
 // clock would never end.
 int64_t Now();
 
+// The same in each run with the fabric's seed.
+uint64_t Random();
+
 struct Wait {
   const void* object = nullptr;  // A lock, a condition or a thread.
   int64_t deadline = kNever;

@@ -8,6 +8,8 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <cstdlib>
+#include <map>
 #include <utility>
 
 #include "conformance/targets/bridge/clock/threads.h"
@@ -145,6 +147,13 @@ int PollChecked(pollfd* descriptors, nfds_t count, int timeout, size_t room) {
 // A seed must replay on a machine with other cores, too.
 int Processors() REPLACES(get_nprocs);
 int Processors() { return HasTurn() ? 2 : REAL(get_nprocs)(); }
+
+// libibmad seeds its TIDs with the process id. Equal seeds still give equal numbers.
+void Seed(unsigned seed) REPLACES(srandom);
+void Seed(unsigned seed) {
+  static auto* stand_ins = new std::map<unsigned, unsigned>;
+  REAL(srandom)(HasTurn() ? stand_ins->try_emplace(seed, Random()).first->second : seed);
+}
 
 // Its files are scratch, and an SM syncs them after every sweep.
 int Sync(int descriptor) REPLACES(fsync);
