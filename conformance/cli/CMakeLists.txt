@@ -9,6 +9,8 @@ target_compile_options(ibconform PRIVATE -O0)
 target_compile_definitions(ibconform PRIVATE IBCONFORM_VERSION="${PROJECT_VERSION}")
 # Of an inline function the linker keeps the first copy, so optimised code goes before the suites.
 target_link_libraries(ibconform PRIVATE cli harness fabric spec CLI11::CLI11 suites)
+# Or each worker would look the same symbols up again.
+target_link_options(ibconform PRIVATE LINKER:-z,now)
 # Libraries of tests find the harness in the program.
 set_target_properties(ibconform PROPERTIES ENABLE_EXPORTS ON)
 add_dependencies(ibconform ibconform-bridge ibconform-clock)

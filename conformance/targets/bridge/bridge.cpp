@@ -54,7 +54,10 @@ Bridge::~Bridge() {
 
 os::Command Bridge::Attach(os::Command command, fabric::Port& port,
                            const std::filesystem::path& folder, Program program) {
-  Address address{socket_name_, MirrorOf(port), GuidText(port)};
+  // On the virtual clock no mirror is refreshed, and ports that no SM has set are much alike.
+  const bool shares = clock_ && !shelf_.empty() && port.lid() == 0;
+  Address address{socket_name_, shares ? SharedSnapshot(port, shelf_) : MirrorOf(port),
+                  GuidText(port)};
   if (clock_) address.clock = program == Program::kSm ? kClockPath : kPaceSetter;
   return attacher_.Attach(std::move(command), address, folder);
 }

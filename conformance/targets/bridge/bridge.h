@@ -38,6 +38,9 @@ class Bridge : private VirtualClock::Devices {
   // Takes in all that programs have written or closed so far.
   void Drain() override;
 
+  // Spares each test the making of its SM's sysfs, which is mostly that of the test before.
+  void ShareSnapshotsIn(const std::filesystem::path& shelf) { shelf_ = shelf; }
+
   // By which another process can attach its programs.
   const std::string& name() const { return socket_name_; }
 
@@ -80,6 +83,7 @@ class Bridge : private VirtualClock::Devices {
   Descriptor listener_;
   std::string socket_name_;
   std::filesystem::path scratch_;
+  std::filesystem::path shelf_;
   Attacher attacher_;
   std::map<std::string, SysfsMirror> mirrors_;  // By the port's GUID.
   std::map<int, Connection> connections_;

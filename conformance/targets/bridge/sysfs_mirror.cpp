@@ -48,4 +48,15 @@ void SysfsMirror::Refresh() {
   if (scheduler_.follows_wall_clock()) timer_.Set(scheduler_.now() + kRefreshInterval);
 }
 
+std::filesystem::path SharedSnapshot(fabric::Port& home, const std::filesystem::path& shelf) {
+  std::string all;
+  VisitClasses(home, [&](const std::string& name, const File& file) { all += name + file.text; });
+  std::filesystem::path snapshot = shelf / std::to_string(std::hash<std::string>()(all));
+  if (exists(snapshot)) return snapshot;
+  fabric::Scheduler never_run;
+  const SysfsMirror draft(home, never_run, shelf / ("draft" + std::to_string(getpid())));
+  if (rename(draft.folder().c_str(), snapshot.c_str()) < 0) remove_all(draft.folder());
+  return snapshot;
+}
+
 }  // namespace ibconform::bridge

@@ -27,4 +27,7 @@ class SysfsMirror {
   fabric::Timer timer_{scheduler_, [this] { Refresh(); }};
 };
 
+// A mirror that never changes, in `shelf`. Other processes may have made it, and may use it too.
+std::filesystem::path SharedSnapshot(fabric::Port& home, const std::filesystem::path& shelf);
+
 }  // namespace ibconform::bridge
