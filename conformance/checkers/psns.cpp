@@ -1,5 +1,6 @@
 #include "conformance/checkers/psns.h"
 
+#include <algorithm>
 #include <bit>
 
 namespace ibconform::checkers {
@@ -79,17 +80,23 @@ void PsnChecker::CheckSuccession(const Inspection& inspection, const Request& be
 }
 
 void PsnChecker::CheckGap(const Inspection& inspection, Flow& flow, Psn psn) {
+  const bool reads = inspection.operation == spec::Operation::kRead;
+  const uint32_t slack = reads ? Read(inspection.more_headers, spec::reth::kLength) / kLeastMtu : 0;
   if (flow.next_new) {
     const int32_t ahead = spec::PsnDistance(*flow.next_new, psn);
     const int32_t skipped = ahead - static_cast<int32_t>(flow.slack);
     const bool opens = !flow.last;
-    if (!opens && ahead < 0) return;
+    if (!opens && ahead < 0) {
+      // A QP that was reset may have started lower, and then this is a new read that reaches
+      // further.
+      flow.slack = std::max<int64_t>(flow.slack, int64_t{ahead} + 1 + slack);
+      return;
+    }
     inspection.Expect(CheckId::kPsnGaps, opens ? ahead == 0 : skipped <= 0 || skipped > kLongestGap,
                       "the PSN is {}, and {} is due", psn.value(), flow.next_new->value());
   }
   flow.next_new = spec::PsnAfter(psn, 1);
-  const bool reads = inspection.operation == spec::Operation::kRead;
-  flow.slack = reads ? Read(inspection.more_headers, spec::reth::kLength) / kLeastMtu : 0;
+  flow.slack = slack;
 }
 
 }  // namespace ibconform::checkers

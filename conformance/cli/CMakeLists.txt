@@ -1,4 +1,4 @@
-ibconform_library(cli DEPENDS bridged_hosts console explorer external_sm hwtests linux_hosts
+ibconform_library(cli DEPENDS bridged_hosts console explorer external_sm host_worlds hwtests linux_hosts
                   reference_hosts reference_sm runner sm_variants subnet_watch subnet_world tap)
 
 set_property(SOURCE own_tests.cpp PROPERTY COMPILE_DEFINITIONS IBCONFORM_VERSION_MARK=${version_mark})

@@ -7,6 +7,7 @@
 #include "conformance/cli/standard_output.h"
 #include "conformance/cli/target_choice.h"
 #include "conformance/explorer/exploration.h"
+#include "conformance/explorer/hosts/host_worlds.h"
 #include "conformance/explorer/subnet/subnet_world.h"
 #include "conformance/harness/execution.h"
 #include "conformance/report/files.h"
@@ -24,7 +25,10 @@ using explorer::KnownDefects;
 // On the wall clock, a history waits for real through leases, sweeps and takeovers.
 constexpr Duration kLimitOnTheWallClock = 1800s;
 
-explorer::Worlds AllWorlds() { return {&explorer::SubnetWorld()}; }
+explorer::Worlds AllWorlds() {
+  return {&explorer::SubnetWorld(), &explorer::VerbsWorld(), &explorer::SoftRoceWorld(),
+          &explorer::CmWorld(), &explorer::IpoibWorld()};
+}
 
 std::string Counted(uint64_t count, const char* one, const char* several) {
   return fmt::format("{} {}", count, count == 1 ? one : several);

@@ -243,9 +243,14 @@ CLI::App* DeclareExplore(CLI::App& app, ExploreOptions& options) {
                         "Judge this unmodified libibumad subnet manager");
   AddProfile(explore, run.sm)->needs(sm);
   AddClock(explore, run.sm, "virtual")->needs(sm);
+  CLI::Option* plugin =
+      Add(explore, "--ipoib-plugin", run.ipoib_plugin, "LIBRARY", "Judge this IPoIB datapath");
+  CLI::Option* kernel =
+      AddLinux(explore, run.guest, "Judge Debian's Linux kernel, or the one in DIR, in QEMU")
+          ->excludes(plugin);
   Add(explore, "--variant", run.variant, "NAME",
       "Judge a correct stack that is unlike the reference")
-      ->excludes(sm);
+      ->excludes(sm, plugin, kernel);
   Add(explore, "--baseline", run.files.baseline, "FILE", "Go on past the defects that it knows");
   Add(explore, "--time-limit", run.time_limit, "SECONDS",
       "Give each history at least this long before it counts as hung");

@@ -125,6 +125,8 @@ void RequireNoOverwriting(const ExploreOptions& options) {
   const runner::ResultFiles& results = options.run.files;
   NamedFiles files;
   files.Runs(options.run.sm);
+  files.Reads("--ipoib-plugin", options.run.ipoib_plugin);
+  files.ReadsEach("--module", options.run.guest.modules);
   files.Reads("--replay", options.replay);
   files.WritesResults({.baseline = results.baseline, .write_baseline = results.write_baseline});
   if (!results.out.empty()) files.Writes("the summary", results.out / explorer::kExplorationFile);

@@ -1,1 +1,1 @@
-ibconform_suite(cm DEPENDS mad_peer)
+ibconform_suite(cm DEPENDS cm_rig mad_peer)

@@ -2,78 +2,13 @@
 
 #include <fmt/format.h>
 
-#include <numeric>
-
 namespace ibconform::suites {
-namespace {
-
-Record PathBetween(const Port& from, const Port& to) {
-  return Record(cm_path::kLayout)
-      .Set(cm_path::kLocalLid, from.lid())
-      .Set(cm_path::kRemoteLid, to.lid())
-      .Set(cm_path::kLocalGid, from.gid())
-      .Set(cm_path::kRemoteGid, to.gid())
-      .Set(cm_path::kPacketRate, 3)
-      .Set(cm_path::kSubnetLocal, 1)
-      .Set(cm_path::kAckTimeout, 17);
-}
-
-}  // namespace
 
 Dialogue::Dialogue(Scenario& test)
     : peer(test), user(peer.subnet().stack(peer.tested()).OpenCm(peer.tested())) {}
 
-Record Dialogue::Message(const Layout& layout, const Port& from, const Port& to, Qpn own_qp,
-                         Qpn other_qp) const {
-  Bytes pattern(kMadSize);
-  std::iota(pattern.begin(), pattern.end(), static_cast<uint8_t>(own_qp));
-  if (&layout == &cm_req::kLayout || &layout == &sidr_req::kLayout)
-    std::fill_n(pattern.begin(), traits.reserved_private_bytes, 0);
-  Record message =
-      Record(layout).SetBytes(layout.fields.back(), pattern);  // Private data comes last.
-  if (&layout == &cm_req::kLayout) {
-    message.Set(cm_req::kServiceId, traits.service)
-        .Set(cm_req::kCaGuid, from.node().guid())
-        .Set(cm_req::kQpn, own_qp)
-        .Set(cm_req::kResponderResources, 3)
-        .Set(cm_req::kInitiatorDepth, 2)
-        .Set(cm_req::kPsn, own_qp + 9)
-        .Set(cm_req::kRemoteTimeout, kCmTimeoutCode)
-        .Set(cm_req::kLocalTimeout, kCmTimeoutCode)
-        .Set(cm_req::kMaxRetries, kCmRetryCount)
-        .Set(cm_req::kFlowControl, 1)
-        .Set(cm_req::kRetryCount, 6)
-        .Set(cm_req::kRnrRetryCount, 5)
-        .Set(cm_req::kSrq, 1)
-        .Set(cm_req::kPKey, kDefaultPKey)
-        .Set(cm_req::kMtu, Mtu::k1024)
-        .Set(cm_req::kPrimary, PathBetween(from, to));
-  } else if (&layout == &cm_rep::kLayout) {
-    message.Set(cm_rep::kQpn, own_qp)
-        .Set(cm_rep::kPsn, own_qp + 7)
-        .Set(cm_rep::kResponderResources, 2)
-        .Set(cm_rep::kInitiatorDepth, 3)
-        .Set(cm_rep::kFlowControl, 1)
-        .Set(cm_rep::kRnrRetryCount, 4)
-        .Set(cm_rep::kCaGuid, from.node().guid());
-  } else if (&layout == &cm_dreq::kLayout) {
-    message.Set(cm_dreq::kQpn, other_qp);
-  } else if (&layout == &cm_mra::kLayout) {
-    message.Set(cm_mra::kServiceTimeout, kCmTimeoutCode + 2);
-  } else if (&layout == &cm_rej::kLayout) {
-    message.Set(cm_rej::kReason, 28);
-  } else if (&layout == &sidr_req::kLayout) {
-    message.Set(sidr_req::kServiceId, traits.service).Set(sidr_req::kPKey, kDefaultPKey);
-  } else if (&layout == &sidr_rep::kLayout) {
-    message.Set(sidr_rep::kServiceId, traits.service)
-        .Set(sidr_rep::kQpn, own_qp)
-        .Set(sidr_rep::kQKey, 0x1234ABCD);
-  }
-  return message;
-}
-
 Record Dialogue::FromPeer(const Layout& layout) const {
-  Record message = Message(layout, peer.own(), peer.tested(), kPeersQp, kTestedQp)
+  Record message = CmMessage(layout, {peer.own(), kPeersQp}, {peer.tested(), kTestedQp}, traits)
                        .Set(cm_rtu::kLocalId, peers_id);
   if (layout.fields[1].name == cm_rtu::kRemoteId.name) message.Set(cm_rtu::kRemoteId, tested_id);
   return message;

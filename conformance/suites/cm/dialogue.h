@@ -1,7 +1,7 @@
 // One connection between the CM under test and a peer that a test speaks for.
 #pragma once
 
-#include "conformance/harness/cm_traits.h"
+#include "conformance/rigs/cm/messages.h"
 #include "conformance/rigs/mad/mad_peer.h"
 #include "conformance/spec/classes.h"
 #include "conformance/spec/requirements/connections.h"
@@ -10,8 +10,6 @@ namespace ibconform::suites {
 
 inline constexpr Qpn kTestedQp{0xABC123};
 inline constexpr Qpn kPeersQp{0x654DEF};
-inline constexpr unsigned kCmTimeoutCode = 18;  // About a second.
-inline constexpr unsigned kCmRetryCount = 2;
 
 inline Needs CmNeeds() { return Needs(Role::kCm, Ability::kFabricControl); }
 
@@ -19,9 +17,8 @@ class Dialogue {
  public:
   explicit Dialogue(Scenario& test);
 
-  // A message with the same values each time, and no field zero that need not be.
   Record FromUser(const Layout& layout) const {
-    return Message(layout, peer.tested(), peer.own(), kTestedQp, kPeersQp);
+    return CmMessage(layout, {peer.tested(), kTestedQp}, {peer.own(), kPeersQp}, traits);
   }
   Record FromPeer(const Layout& layout) const;
 
@@ -60,8 +57,6 @@ class Dialogue {
   unsigned retries = kCmRetryCount;
 
  private:
-  Record Message(const Layout& layout, const Port& from, const Port& to, Qpn own_qp,
-                 Qpn other_qp) const;
   void ReachAsActive(CmState state);
   void ReachAsPassive(CmState state);
 

@@ -1,0 +1,1 @@
+ibconform_library(cm_rig DEPENDS harness)
