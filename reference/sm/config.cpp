@@ -77,6 +77,19 @@ constexpr auto kSettings = std::to_array<Setting>({
      SetNumber<&Config::poll_interval, 1, kDayInSeconds * 1000>},
     {"poll_retries", "Lost polls after which a standby takes over (4)",
      SetNumber<&Config::poll_retries, 0, 1000>},
+    {"switch_lifetime", "The LifeTimeValue to give switches (18)",
+     SetNumber<&Config::switch_lifetime, 0, 31>},
+    {"hoq_life", "The HOQLife of ports between switches (18)", SetNumber<&Config::hoq_life, 0, 31>},
+    {"edge_hoq_life", "The HOQLife of switch ports that face a host or a router (16)",
+     SetNumber<&Config::edge_hoq_life, 0, 31>},
+    {"vl_stall_count", "The VLStallCount of ports between switches (7)",
+     SetNumber<&Config::vl_stall_count, 1, 7>},
+    {"edge_vl_stall_count", "The VLStallCount of switch ports that face a host or a router (7)",
+     SetNumber<&Config::edge_vl_stall_count, 1, 7>},
+    {"phy_error_threshold", "The LocalPhyErrors to give ports (8)",
+     SetNumber<&Config::phy_error_threshold, 0, 15>},
+    {"overrun_threshold", "The OverrunErrors to give ports (8)",
+     SetNumber<&Config::overrun_threshold, 0, 15>},
 });
 
 }  // namespace

@@ -43,6 +43,19 @@ struct Config {
   std::chrono::milliseconds poll_interval{10'000};
   unsigned poll_retries = 4;
 
+  // A packet is dropped when it has been in a switch, or stuck at the head of a queue, for 4.096 us
+  // times 2 to these powers. That breaks a credit loop, and keeps a host that has hung from
+  // blocking the fabric. An edge port faces a host or a router.
+  uint8_t switch_lifetime = 18;
+  uint8_t hoq_life = 18;
+  uint8_t edge_hoq_life = 16;
+  // After so many such drops in a row, a VL counts as stalled and drops all that it gets.
+  uint8_t vl_stall_count = 7;
+  uint8_t edge_vl_stall_count = 7;
+  // A port raises trap 129 or 130 when its errors pass these.
+  uint8_t phy_error_threshold = 8;
+  uint8_t overrun_threshold = 8;
+
   // Takes one line of news for the operator. Protocol code does no I/O of its own.
   std::function<void(std::string_view)> log = [](std::string_view) {};
 

@@ -5,12 +5,7 @@
 namespace ib::sm {
 namespace {
 
-// A packet that is stuck at the head of a queue is dropped after 4.096 us times 2 to this power.
-// That breaks a credit loop, and keeps a host that has hung from blocking the fabric.
-constexpr uint8_t kQueueLifeBetweenSwitches = 18;
-constexpr uint8_t kQueueLifeTowardsHost = 16;
-constexpr uint8_t kVlStallCount = 7;
-constexpr uint8_t kErrorThreshold = 8;
+constexpr uint8_t kPolling = 2;  // Of PortPhysicalState.
 
 void PlanAddresses(wire::PortInfo& info, const Port& port, const Config& config, Lid sm_lid) {
   info.lid = port.lids.base;
@@ -26,7 +21,7 @@ void PlanAddresses(wire::PortInfo& info, const Port& port, const Config& config,
 }
 
 // Both ends of a link get the most that both can do.
-void PlanLink(wire::PortInfo& info, const Port& port) {
+void PlanLink(wire::PortInfo& info, const Port& port, const Config& config) {
   const wire::PortInfo& peer = port.peer->info;
   info.neighbor_mtu =
       std::clamp(std::min(info.mtu_cap, peer.mtu_cap), wire::Mtu::k256, wire::Mtu::k4096);
@@ -36,15 +31,17 @@ void PlanLink(wire::PortInfo& info, const Port& port) {
   if (port.end_port().info.Has(wire::Capability::kExtendedSpeeds)) {
     info.link_speed_ext_enabled = info.link_speed_ext_supported;
   }
-  info.local_phy_errors = kErrorThreshold;
-  info.overrun_errors = kErrorThreshold;
+  info.local_phy_errors = config.phy_error_threshold;
+  info.overrun_errors = config.overrun_threshold;
+  // Two ends that both go to sleep when their link drops would never train again.
+  info.link_down_default_state = kPolling;
 }
 
-void PlanSwitchPort(wire::PortInfo& info, const Port& port) {
+void PlanSwitchPort(wire::PortInfo& info, const Port& port, const Config& config) {
   const wire::SwitchInfo& abilities = port.node->as_switch->info;
   const bool faces_host = port.peer->is_end_port();
-  info.hoq_life = faces_host ? kQueueLifeTowardsHost : kQueueLifeBetweenSwitches;
-  info.vl_stall_count = kVlStallCount;
+  info.hoq_life = faces_host ? config.edge_hoq_life : config.hoq_life;
+  info.vl_stall_count = faces_host ? config.edge_vl_stall_count : config.vl_stall_count;
   const bool has_keys = !port.pkey_table.empty();
   info.partition_enforcement_inbound = has_keys && abilities.inbound_enforcement_cap;
   info.partition_enforcement_outbound = has_keys && abilities.outbound_enforcement_cap;
@@ -55,8 +52,8 @@ void PlanSwitchPort(wire::PortInfo& info, const Port& port) {
 wire::PortInfo PlannedInfo(const Port& port, const Config& config, Lid sm_lid) {
   wire::PortInfo info = port.info;
   if (port.is_end_port()) PlanAddresses(info, port, config, sm_lid);
-  if (port.peer) PlanLink(info, port);
-  if (port.peer && !port.is_end_port()) PlanSwitchPort(info, port);
+  if (port.peer) PlanLink(info, port, config);
+  if (port.peer && !port.is_end_port()) PlanSwitchPort(info, port, config);
   if (port.peer && config.qos) info.vl_high_limit = 0;  // The high-priority table is empty.
   return info;
 }

@@ -32,7 +32,10 @@ void SmpQueue::Cancel() {
   stages_.clear();
   silent_.clear();
   failed_ = false;
-  for (auto& [tid, request] : on_wire_) request.then = nullptr;
+  for (auto& [tid, request] : on_wire_) {
+    request.then = nullptr;
+    if (request.message.header().method == wire::Method::kSet) request.then = [](ByteView) {};
+  }
 }
 
 void SmpQueue::OnResponse(const access::Message& response) {

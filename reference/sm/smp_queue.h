@@ -55,6 +55,7 @@ class SmpQueue {
   // Runs when all earlier work, and all that follows from it, has been answered or given up.
   void Then(Job stage) { stages_.push_back(std::move(stage)); }
   // Drops all work. What is on the wire keeps its place in the window, but its answer is ignored.
+  // A Set may yet take effect, so the next stage still waits for it.
   void Cancel();
 
   // --- Driving it ---

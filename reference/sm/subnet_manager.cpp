@@ -16,6 +16,17 @@ using wire::SmState;
 
 constexpr Duration kLongestRetryDelay = std::chrono::seconds(10);
 
+// A wrong M_Key starts a port's lease, and the port gives up its protection unless it sees the
+// right one before that ends. So with a lease, the SM shows itself even if it was told not to
+// sweep.
+std::optional<Duration> LightSweepInterval(const Config& config) {
+  std::optional<Duration> interval;
+  if (config.sweep_interval > Duration::zero()) interval = config.sweep_interval;
+  if (config.m_key_protect_bits == 0 || config.m_key_lease_period == 0) return interval;
+  const Duration half_a_lease = Duration(std::chrono::seconds(config.m_key_lease_period)) / 2;
+  return std::min(interval.value_or(half_a_lease), half_a_lease);
+}
+
 std::string_view NameOf(SmState state) {
   switch (state) {
     case SmState::kNotActive:
@@ -75,9 +86,8 @@ void SubnetManager::FinishWork() {
   } else if (!heavy_sweep_at_) {
     retry_delay_ = config_.timeout;
   }
-  if (!light_sweep_at_ && config_.sweep_interval > Duration::zero()) {
-    light_sweep_at_ = now_ + config_.sweep_interval;
-  }
+  const std::optional<Duration> interval = LightSweepInterval(config_);
+  if (!light_sweep_at_ && interval) light_sweep_at_ = now_ + *interval;
   StartWork();
 }
 
@@ -93,7 +103,7 @@ void SubnetManager::SweepAgainSoon() {
 void SubnetManager::HeavySweep() {
   found_ = std::make_shared<Subnet>();
   discovery_.emplace(config_, smps_, *found_, state_ == SmState::kMaster);
-  discovery_->Walk();
+  smps_.Then([this] { discovery_->Walk(); });
   smps_.Then([this] { OnDiscovered(); });
 }
 
@@ -175,7 +185,9 @@ void SubnetManager::Poll() {
   const Port* watched = seen_->FindPort(watched_);
   if (!watched) return;
   smps_.Get<wire::SmInfo>(watched->route, 0, [this, watched](const wire::SmInfo& other) {
+    // An SM that would not count in an election does not count as alive.
     if (other.guid != watched->guid || other.state == SmState::kNotActive) return;
+    if (config_.sm_key != 0 && other.sm_key != config_.sm_key) return;
     const bool is_master = other.state == SmState::kMaster;
     const bool is_better = Outranks(other, OwnInfo());
     const bool must_be_told = is_master && !is_better;

@@ -4,12 +4,6 @@
 #include "reference/sm/writer.h"
 
 namespace ib::sm {
-namespace {
-
-// A packet may stay in a switch for 4.096 us times 2 to this power.
-constexpr uint8_t kSwitchLifeTime = 18;
-
-}  // namespace
 
 void Writer::WriteRoutes(const std::function<ByteView(const Node&)>& held) {
   for (Node* node : subnet_.switches()) {
@@ -33,7 +27,7 @@ void Writer::WriteRoutesOf(Node& node, ByteView held) {
   // The top goes last, so that it never uncovers entries that we have not written.
   wire::SwitchInfo info = device.info;
   info.linear_fdb_top = subnet_.top_lid();
-  info.life_time_value = kSwitchLifeTime;
+  info.life_time_value = config_.switch_lifetime;
   SetSwitchInfo(node, info);
 }
 
