@@ -1,4 +1,6 @@
 // The SM follows a subnet that changes.
+#include "conformance/suites/sm/changes.h"
+
 #include <map>
 
 #include "conformance/spec/requirements/subnet_setup.h"
@@ -41,7 +43,7 @@ void SwapCables(Subnet& subnet, Port& a, Port& b) {
   subnet.control().Connect(b, peer_of_a);
 }
 
-const std::vector<std::pair<const char*, void (*)(Subnet&)>> kChanges{
+const std::vector<SubnetChange> kChanges{
     {"host_leaves", [](Subnet& s) { Unplug(s, "host2"); }},
     {"host_returns", [](Subnet& s) { PullAndReturn(s, {&s.port("host2")}); }},
     {"host_link_flaps", [](Subnet& s) { Flap(s, s.port("host2")); }},
@@ -191,4 +193,7 @@ CONFORMANCE_TEST(sm_change, node_description_is_read_again, Verifies(req::kDescr
 }
 
 }  // namespace
+
+const std::vector<SubnetChange>& SubnetChanges() { return kChanges; }
+
 }  // namespace ibconform::suites

@@ -2,16 +2,12 @@
 #include <fmt/format.h>
 
 #include "conformance/model/routes.h"
-#include "conformance/spec/requirements/paths.h"
 #include "conformance/spec/requirements/policies.h"
-#include "conformance/spec/requirements/subnet_setup.h"
-#include "conformance/suites/sm/audit.h"
+#include "conformance/suites/sm/promises.h"
 #include "conformance/suites/sm/shapes.h"
 
 namespace ibconform::suites {
 namespace {
-
-enum class Promise : uint8_t { kReachability, kNoCreditLoop };
 
 struct EngineOnShape {
   const char* name;
@@ -69,60 +65,17 @@ Subnet& StartEngine(Scenario& test, const EngineOnShape& row) {
   return test.Start({topology, settings});
 }
 
-model::SlOfPairs SlsOfPaths(Subnet& subnet) {
-  model::SlOfPairs sls;
-  const std::vector<const Port*> hosts = HostsIn(ManagedSubnet(subnet.sm_port()));
-  for (const Port* from : hosts) {
-    const Record query = Record(path_record::kLayout)
-                             .Set(path_record::kSgid, from->gid())
-                             .Set(path_record::kNumbPath, 1);
-    for (const Record& path : subnet.host(0).sa().GetTable(query).records()) {
-      const Port* to = subnet.truth().PortWithLid(path.Get<Lid>(path_record::kDlid));
-      if (std::ranges::count(hosts, to) > 0) sls[{from, to}] = path.Get<uint8_t>(path_record::kSl);
-    }
-  }
-  if (!ExpectEqual({req::kPathEnds, "each pair of hosts has a path"}, sls.size(),
-                   hosts.size() * hosts.size()))
-    StopAfterFailure();
-  return sls;
+model::SlOfPairs ExpectEngineKeepsPromise(Subnet& subnet, const EngineOnShape& row) {
+  const std::string_view engine = row.engine;
+  const bool is_up_down = engine == "ftree" || engine == "dnup";
+  return ExpectPromiseKept(subnet, row.promise, is_up_down ? Spines::kApart : Spines::kJoined);
 }
-
-// These two route only up and then down, so no route joins two spines.
-bool JoinsAllSwitches(std::string_view engine) { return engine != "ftree" && engine != "dnup"; }
-
-void AuditAllButSpines(const ManagedSubnet& managed, Flaws& flaws) {
-  model::AuditAll(managed, flaws);
-  std::erase_if(flaws, [](const model::Flaw& flaw) {
-    return flaw.claim.requirement == &req::kSwitchesReachEachOther;
-  });
-}
-
-model::SlOfPairs ExpectPromiseKept(Subnet& subnet, const EngineOnShape& row) {
-  if (JoinsAllSwitches(row.engine)) {
-    ExpectInOrder(subnet);
-  } else {
-    ExpectEventually(subnet, AuditAllButSpines);
-  }
-  subnet.AwaitQuiet();
-  const model::SlOfPairs sls = SlsOfPaths(subnet);
-  ExpectEventually(subnet, [&](const ManagedSubnet& managed, Flaws& flaws) {
-    model::AuditLanesOfPaths(sls, flaws);
-    if (row.promise == Promise::kNoCreditLoop) model::AuditCreditLoops(managed, sls, flaws);
-  });
-  return sls;
-}
-
-Verifies EngineRules() {
-  return InOrderAnd({&req::kNoCreditLoop, &req::kPathEnds, &req::kPathHasLane});
-}
-
-Needs EngineNeeds() { return Needs(Role::kSm, Role::kSa, Ability::kFabricControl); }
 
 void ExpectPromiseOutlastsALink(Scenario& test, const EngineOnShape& row) {
   Subnet& subnet = StartEngine(test, row);
   const model::SlOfPairs before = SlsOfPaths(subnet);
   subnet.control().LinkDown(SwitchPort(subnet, "switch1", 2));
-  const model::SlOfPairs after = ExpectPromiseKept(subnet, row);
+  const model::SlOfPairs after = ExpectEngineKeepsPromise(subnet, row);
   if (std::string_view(row.engine) == "torus-2QoS")
     Expect({req::kTorusKeepsSls, "no path changes its SL"}, after == before);
 }
@@ -130,7 +83,7 @@ void ExpectPromiseOutlastsALink(Scenario& test, const EngineOnShape& row) {
 DERIVED_TESTS(engines) {
   for (const EngineOnShape& row : kEnginesOnShapes) {
     DeriveTest("sm_engine", row.name, EngineRules(), EngineNeeds(),
-               [&row](Scenario& test) { ExpectPromiseKept(StartEngine(test, row), row); });
+               [&row](Scenario& test) { ExpectEngineKeepsPromise(StartEngine(test, row), row); });
     // The others promise nothing once their topology has lost its form.
     if (!std::string_view(row.shape).starts_with("torus:5")) continue;
     Verifies rules = EngineRules();

@@ -49,7 +49,9 @@ void OtherSm::OnArrival(const Arrival& arrival) {
   if (!answers || arrival.from.local_qp != kSmiQp || IsResponse(method)) return;
   if (method == Method::kTrap) {
     traps.push_back(arrival.mad);
-    host_.Send(ReturnAddress(arrival.from), arrival.mad.With(mad::kMethod, Method::kTrapRepress));
+    host_.Send(ReturnAddress(arrival.from),
+               arrival.mad.With(mad::kMethod, Method::kTrapRepress)
+                   .With(smp::kMKey, host_.port().Get(port_info::kMKey)));
     return;
   }
   polls += method == Method::kGet;

@@ -1,0 +1,1 @@
+ibconform_suite(convergence DEPENDS suite_support)

@@ -1,0 +1,140 @@
+// Something happens at each step of a sweep, and is not forgotten when that sweep is over.
+#include <fmt/format.h>
+
+#include "conformance/model/multicast_trees.h"
+#include "conformance/rigs/multicast/groups.h"
+#include "conformance/rigs/sa/features.h"
+#include "conformance/spec/requirements/convergence.h"
+#include "conformance/suites/convergence/site.h"
+#include "conformance/suites/convergence/smp_kinds.h"
+
+namespace ibconform::suites {
+namespace {
+
+// The sweep is for switch1, which has rebooted. All that happens meanwhile is on switch0, with the
+// even hosts. An occurrence may prepare, and then lets the sweep run up to its step.
+using RunToStep = std::function<void()>;
+struct Occurrence {
+  const char* name;
+  void (*play)(Subnet&, const RunToStep&);
+};
+
+void ExpectCaughtUp(Subnet& subnet) {
+  ExpectConverged(req::kNothingIsLostMidSweep, subnet.host(0));
+}
+
+// An SA may hold a request back while its SM sweeps, or drop it.
+void AskUntilDone(Host& host, Method method, const Record& record) {
+  const auto ask = [&] {
+    return std::pair(host.sa().address(), host.sa().Request(method, record));
+  };
+  Given({req::kNothingIsLostMidSweep, "the SA answers"}, host.Insist(ask, kTimeout).has_value());
+}
+
+void ExpectTree(Subnet& subnet, const Record& group, const std::vector<const Port*>& members) {
+  ExpectInTheEnd(req::kNothingIsLostMidSweep, subnet, [&](const ManagedSubnet&, Flaws& flaws) {
+    model::AuditTree(group.Get<Lid>(mc_member::kMlid), members, flaws);
+  });
+}
+
+void HostArrives(Subnet& subnet, const RunToStep& run_to_step) {
+  subnet.control().LinkDown(subnet.port("host2"));
+  ExpectCaughtUp(subnet);
+  run_to_step();
+  subnet.control().LinkUp(subnet.port("host2"));
+  ExpectCaughtUp(subnet);
+}
+
+void HostLeaves(Subnet& subnet, const RunToStep& run_to_step) {
+  run_to_step();
+  subnet.control().LinkDown(subnet.port("host2"));
+  ExpectCaughtUp(subnet);
+}
+
+void HostReboots(Subnet& subnet, const RunToStep& run_to_step) {
+  run_to_step();
+  subnet.control().Reboot(subnet.port("host2").node());
+  ExpectCaughtUp(subnet);
+}
+
+void HostIsRenamed(Subnet& subnet, const RunToStep& run_to_step) {
+  run_to_step();
+  subnet.control().SetDescription(subnet.port("host2").node(), "renamed");
+  ExpectCaughtUp(subnet);
+}
+
+void HostJoins(Subnet& subnet, const RunToStep& run_to_step) {
+  const Record group = CreateGroup(subnet.host(0));
+  run_to_step();
+  AskUntilDone(subnet.host(2), Method::kSet, Membership(TestMgid(), subnet.host(2).gid()));
+  ExpectTree(subnet, group, {&subnet.port("host0"), &subnet.port("host2")});
+}
+
+void HostLeavesGroup(Subnet& subnet, const RunToStep& run_to_step) {
+  const Record group = CreateGroup(subnet.host(0));
+  JoinGroup(subnet.host(2));
+  run_to_step();
+  AskUntilDone(subnet.host(2), Method::kDelete, Membership(TestMgid(), subnet.host(2).gid()));
+  ExpectTree(subnet, group, {&subnet.port("host0")});
+}
+
+void HostTakesAlias(Subnet& subnet, const RunToStep& run_to_step) {
+  constexpr uint64_t kAlias = 0x0200'1BC0'0000'0A01;
+  Host& host = subnet.host(2);
+  Require(host, sa_feature::kAliasGuids);
+  run_to_step();
+  AskUntilDone(host, Method::kSet,
+               Record(guid_record::kLayout)
+                   .Set(guid_record::kLid, host.lid())
+                   .Set(guid_record::kBlock, 0)
+                   .Set(Inside(guid_record::kTable, guid_info::kGuids[1]), kAlias));
+  Expect({req::kNothingIsLostMidSweep, "the port gets its alias"},
+         subnet.Poll([&] { return host.port().guid(1) == kAlias; }));
+}
+
+void BetterSmStarts(Subnet& subnet, const RunToStep& run_to_step) {
+  run_to_step();
+  const OtherSm other(subnet.host(2), 15, SmState::kStandby);
+  Expect({req::kNothingIsLostMidSweep, "the SM hands over"},
+         subnet.WaitFor([&] { return !other.handovers.empty(); }));
+}
+
+constexpr std::array<Occurrence, 8> kOccurrences{{{"host_arrives", HostArrives},
+                                                  {"host_leaves", HostLeaves},
+                                                  {"host_reboots", HostReboots},
+                                                  {"host_is_renamed", HostIsRenamed},
+                                                  {"join", HostJoins},
+                                                  {"leave", HostLeavesGroup},
+                                                  {"alias", HostTakesAlias},
+                                                  {"better_sm", BetterSmStarts}}};
+
+void PlayMidSweep(Scenario& test, const Occurrence& occurrence, const SmpKind& step) {
+  Subnet& subnet = test.Start({TwoSwitches(3), Patient()});
+  Node& rebooted = subnet.port("switch1").node();
+  // With a member behind it, the switch needs a multicast table.
+  if (Advertises(subnet.host(0), sa_feature::kMulticast)) {
+    CreateGroup(subnet.host(0), TestMgid(2));
+    JoinGroup(subnet.host(1), TestMgid(2));
+  }
+  std::optional<HeldSmp> held;
+  occurrence.play(subnet, [&] {
+    subnet.AwaitSilence(20ms);
+    subnet.control().Reboot(rebooted);
+    held.emplace(subnet, rebooted, step).Await();
+  });
+}
+
+DERIVED_TESTS(mid_sweep) {
+  using namespace smp_kind;  // NOLINT(google-build-using-namespace)
+  for (const SmpKind* step :
+       {&kGetNodeInfo, &kGetPortInfo, &kSetSwitchInfo, &kSetRoutes, &kSetTrees, &kActivate}) {
+    for (const Occurrence& occurrence : kOccurrences) {
+      DeriveTest("sm_midsweep", fmt::format("{}_at_{}", occurrence.name, step->name),
+                 Verifies(req::kNothingIsLostMidSweep), SiteNeeds(),
+                 [&occurrence, step](Scenario& test) { PlayMidSweep(test, occurrence, *step); });
+    }
+  }
+}
+
+}  // namespace
+}  // namespace ibconform::suites

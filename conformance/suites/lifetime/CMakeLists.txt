@@ -1,0 +1,1 @@
+ibconform_suite(lifetime DEPENDS suite_support)

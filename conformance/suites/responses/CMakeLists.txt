@@ -1,0 +1,1 @@
+ibconform_suite(responses DEPENDS suite_support)

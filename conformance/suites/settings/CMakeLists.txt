@@ -1,0 +1,1 @@
+ibconform_suite(settings DEPENDS suite_support)
