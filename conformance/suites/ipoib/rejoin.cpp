@@ -146,6 +146,29 @@ CONFORMANCE_TEST(ipoib_rejoin, new_sm_on_another_port, Verifies(req::kIpoibRejoi
   ExpectBack(link, group);
 }
 
+// What the old SA has granted, the new one does not know.
+CONFORMANCE_TEST(ipoib_rejoin, late_answer_of_the_old_sm, Verifies(req::kIpoibRejoins),
+                 IpoibNeeds(Ability::kSmLifeCycle)) {
+  Link link(test);
+  link.Introduce(link.peer());
+  const IpAddress group = Ip("239.1.2.3");
+  bool is_held = false;
+  link.subnet.control().Intercept(fabric::Stage::kLeavingSource, [&](const Port& from,
+                                                                     Packet& packet) {
+    const bool grants = !is_held && link.port.Owns(packet.destination()) &&
+                        Frame{{}, &from, packet}.Is(Method::kGetResp, mc_member::kLayout) &&
+                        packet.mad().Part(sa::kData, mc_member::kLayout).GetGid(mc_member::kMgid) ==
+                            link.Mgid(group);
+    is_held |= grants;
+    return fabric::Disposition{.delay = grants ? 500ms : 0s};
+  });
+  link.stack().Join(group);
+  Given({req::kIpoibListens, "the interface joins a group"},
+        link.subnet.WaitFor([&] { return is_held; }));
+  link.ReplaceSm();
+  ExpectBack(link, group);
+}
+
 // A newcomer takes the peer's LID while that is away. The SM tells the interface nothing of it.
 void FollowsPeer(Scenario& test, IpoibMode mode) {
   fabric::Topology topology = TwoSwitches(3);

@@ -122,9 +122,11 @@ SaClient::Handle SaClient::Add(Standing standing) {
 
 void SaClient::Register(Handle handle) {
   standing_.at(handle).refused = false;
+  const unsigned time = ++standing_.at(handle).times_asked;
   Ask(standing_.at(handle).make,
-      [this, handle](std::optional<wire::Status> status, ByteView record) {
-        if (!standing_.contains(handle)) return;
+      [this, handle, time](std::optional<wire::Status> status, ByteView record) {
+        // Only the latest answer counts. An earlier one may come late, from an SA that is gone.
+        if (!standing_.contains(handle) || standing_.at(handle).times_asked != time) return;
         standing_.at(handle).refused = status && status != wire::Status::kOk;
         Completion(standing_.at(handle).done)(status, record);  // A copy: it may cancel.
       });

@@ -95,6 +95,7 @@ class SaClient : public Service {
     Completion done;
     NoticeCallback on_notice{};  // For a subscription.
     bool refused = false;        // Then there is nothing to undo.
+    unsigned times_asked = 0;
   };
 
   template <class Record>
