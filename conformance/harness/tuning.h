@@ -81,6 +81,11 @@ inline constexpr Setting kHopWeights{
     "hop_weights", "Lines of a switch's GUID, a port, and the cost of leaving by it"};
 inline constexpr Setting kRoutes{
     "routes", "For the engine `file`, forwarding tables as `dump_lfts` prints them"};
+inline constexpr Setting kKeepAddresses{
+    "keep_addresses",
+    "1 makes the SM keep ports' LIDs and M_Keys on disk, for the next SM of the test"};
+inline constexpr Setting kPartitionsPath{
+    "partitions_path", "The path of a partitions.conf that each full sweep reads again"};
 inline constexpr Setting kCounterSeconds{"counter_seconds",
                                          "The time between two readings of all ports' counters"};
 inline constexpr Setting kVerbose{"verbose", "1 makes the SM log all that it can"};
@@ -128,6 +133,8 @@ inline constexpr std::array kTuning{kSwitchLifetime,
                                     kFirstVl,
                                     kHopWeights,
                                     kRoutes,
+                                    kKeepAddresses,
+                                    kPartitionsPath,
                                     kCounterSeconds,
                                     kVerbose};
 

@@ -91,6 +91,15 @@ inline Rule kFaultSparesBystanders = Define({
                      "drops just the nodes that a sweep has not reached")},
 });
 
+inline Rule kFailedHandoverIsUndone = Define({
+    .id = "sm.failed-handover",
+    .role = Role::kSm,
+    .level = Level::kPractice,
+    .text = "A HANDOVER that is lost or refused does not leave the subnet without a master.",
+    .sources = {Does(kOpaFm, "Esm/ib/src/smi/sm/sm_topology.c", 1580,
+                     "sees to it that a HANDOVER that has failed leads to another sweep")},
+});
+
 inline Rule kNoLinkToTheUnknown = Define({
     .id = "sm.no-link-to-the-unknown",
     .role = Role::kSm,

@@ -61,4 +61,24 @@ inline Rule kRoutesAsTold = Define({
                 Demands(kOpenSm, "man/opensm.8.in", 323, "promises a cost for each port")},
 });
 
+inline Rule kAddressesAreRemembered = Define({
+    .id = "sm.addresses-remembered",
+    .role = Role::kSm,
+    .level = Level::kPractice,
+    .text = "An SM that keeps ports' LIDs and M_Keys on disk gives each port its LID again where "
+            "that still fits, and gets into ports that have the key of its last run.",
+    .sources = {Demands(kOpenSm, "man/opensm.8.in", 545,
+                        "documents its caches of LIDs and of M_Keys")},
+});
+
+inline Rule kPartitionsFollowTheirFile = Define({
+    .id = "sm.partitions-reread",
+    .role = Role::kSm,
+    .level = Level::kPractice,
+    .text = "When an SM reads its partitions again, ports, switches, paths and groups follow, and "
+            "a key that a port keeps stays at its index.",
+    .sources = {Does(kOpenSm, "opensm/osm_pkey_mgr.c", 829,
+                     "makes the partitions anew from the file in each full sweep")},
+});
+
 }  // namespace ibconform::req

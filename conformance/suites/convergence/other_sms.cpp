@@ -5,6 +5,7 @@
 #include "conformance/spec/requirements/convergence.h"
 #include "conformance/spec/requirements/sm_states.h"
 #include "conformance/suites/convergence/site.h"
+#include "conformance/suites/convergence/smp_kinds.h"
 #include "conformance/suites/support/tables.h"
 
 namespace ibconform::suites {
@@ -172,6 +173,40 @@ DERIVED_TESTS(departures) {
     DeriveTest("sm_rival", fmt::format("heir_{}", departure.name), Verifies(req::kFollowsOtherSms),
                SeveralSms(), [&departure](Scenario& test) { HeirDeparts(test, departure); });
   }
+}
+
+// The first HANDOVER, with all its repeats, does not reach the better SM. Either may mend that, so
+// both are under test.
+void ExpectHandoverMended(Scenario& test, bool is_refused) {
+  const SmSettings settings = Sociable().With(setting::kTimeoutMs, 400).With(setting::kPollMs, 500);
+  Subnet& subnet = test.Start({.settings = settings});
+  std::optional<uint64_t> spoiled;
+  subnet.control().Intercept(fabric::Stage::kReachingDestination, [&](const Port&, Packet& packet) {
+    if (!spoiled && smp_kind::kSetSmInfo.Fits(packet)) spoiled = packet.mad().Get(mad::kTid);
+    if (!packet.is_smp() || packet.mad().Get(mad::kTid) != spoiled) return fabric::Disposition{};
+    if (smp_kind::kSetSmInfo.Fits(packet)) {
+      Write(packet.EditPayload(), mad::kMethod, Method::kGet);
+    } else {
+      Write(packet.EditPayload(), dr_smp::kStatus, Status::kBusy);
+    }
+    return fabric::Disposition{.drop = !is_refused};
+  });
+  Port& heir = subnet.port("host0");
+  subnet.StartSm(heir, settings.With(setting::kPriority, kBetter));
+  Given({req::kBestSmIsMaster, "the SM hands over to a better one"},
+        subnet.WaitFor([&] { return spoiled.has_value(); }));
+  if (Expect({req::kFailedHandoverIsUndone, "the better SM becomes Master"},
+             Becomes(subnet.host(1), heir, SmState::kMaster)))
+    ExpectConverged(req::kFailedHandoverIsUndone, subnet.host(1), &heir);
+}
+
+CONFORMANCE_TEST(sm_rival, handover_is_lost, Verifies(req::kFailedHandoverIsUndone), SeveralSms()) {
+  ExpectHandoverMended(test, false);
+}
+
+CONFORMANCE_TEST(sm_rival, handover_is_refused, Verifies(req::kFailedHandoverIsUndone),
+                 SeveralSms()) {
+  ExpectHandoverMended(test, true);
 }
 
 CONFORMANCE_TEST(sm_rival, record_ends_with_its_sm, Verifies(req::kFollowsOtherSms), SeveralSms()) {

@@ -45,6 +45,8 @@ constexpr Engine kDfsssp{"dfsssp", "ring:5"};
 constexpr Engine kNue{"nue", "ring:5"};
 constexpr Engine kTorus{"torus-2QoS", "torus:5,3"};
 
+std::string NameOf(const Engine& engine) { return &engine == &kTorus ? "torus" : engine.name; }
+
 SubnetPlan PlanFor(const Engine& engine) {
   SubnetPlan plan{fabric::LoadTopology(engine.shape),
                   SmSettings().With(setting::kEngine, engine.name).With(setting::kQos, 1)};
@@ -129,14 +131,41 @@ DERIVED_TESTS(engines_in_circumstances) {
   for (const Engine* engine : {&kUpDown, &kDownUp, &kFatTree, &kLash, &kDfsssp, &kNue, &kTorus}) {
     for (const Circumstance& circumstance : kCircumstances) {
       if (circumstance.start == WithLmc && !engine->takes_lmc) continue;
-      const std::string name = engine == &kTorus ? "torus" : engine->name;
-      DeriveTest("sm_routing", name + "_" + circumstance.name, RoutingRules(), EngineNeeds(),
-                 [engine, &circumstance](Scenario& test) {
+      DeriveTest("sm_routing", NameOf(*engine) + "_" + circumstance.name, RoutingRules(),
+                 EngineNeeds(), [engine, &circumstance](Scenario& test) {
                    Subnet& subnet = circumstance.start(test, PlanFor(*engine));
                    ExpectPromiseKept(subnet, engine->promise, engine->spines);
                    ExpectGroupRouted(subnet);
                  });
     }
+  }
+}
+
+// Three dimensions, one of them the ring of four that needs both of its directions named.
+CONFORMANCE_TEST(sm_routing, torus_in_three_dimensions, RoutingRules(), EngineNeeds()) {
+  Topology torus = fabric::LoadTopology("torus:4,3,3");
+  const auto guid = [&](const char* name) { return PlanOf(torus, name).guid.value(); };
+  const std::string seed = fmt::format(
+      "torus 4 3 3\nxp_link {0:#x} {1:#x}\nxm_link {0:#x} {2:#x}\nyp_link {0:#x} {3:#x}\nzp_link "
+      "{0:#x} {4:#x}",
+      guid("switch0"), guid("switch1"), guid("switch3"), guid("switch4"), guid("switch12"));
+  Subnet& subnet = test.Start({torus, PlanFor(kTorus).settings.With(setting::kTorus, seed)});
+  ExpectPromiseKept(subnet, Promise::kNoCreditLoop, Spines::kJoined);
+  ExpectGroupRouted(subnet);
+}
+
+// The others promise nothing once their topology has lost its form.
+DERIVED_TESTS(engines_without_a_switch) {
+  for (const Engine* engine : {&kLash, &kDfsssp, &kNue, &kTorus}) {
+    DeriveTest("sm_routing", NameOf(*engine) + "_loses_a_switch", RoutingRules(), EngineNeeds(),
+               [engine](Scenario& test) {
+                 Subnet& subnet = test.Start(PlanFor(*engine));
+                 const Node& lost = subnet.port("switch3").node();
+                 for (unsigned number = 1; number <= lost.port_count(); ++number)
+                   subnet.control().LinkDown(lost.port(number));
+                 ExpectPromiseKept(subnet, engine->promise, engine->spines);
+                 ExpectGroupRouted(subnet);
+               });
   }
 }
 
