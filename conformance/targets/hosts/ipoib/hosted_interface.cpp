@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "conformance/harness/breakdown.h"
 #include "conformance/targets/hosts/ipoib/guard.h"
 #include "conformance/targets/hosts/ipoib/misuse.h"
 
@@ -129,7 +130,7 @@ void HostedInterface::Call(const char* function, const std::function<void()>& ca
     if (self_) plugin_.table->get_status(self_, &status_);
   };
   if (!plugin_.guarded) {
-    call_and_ask();
+    harness::IntoImplementation(call_and_ask);
   } else if (const std::optional<std::string> failure = RunGuarded(call_and_ask)) {
     Condemn(Offence::Kind::kEnded, fmt::format("it {} in `{}`", *failure, function));
   }

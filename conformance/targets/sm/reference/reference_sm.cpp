@@ -11,7 +11,7 @@ class HostedSm : public harness::RunningSm {
   HostedSm(PortStack& stack, std::unique_ptr<ib::access::Service> manager)
       : stack_(stack), manager_(std::move(manager)) {
     if (!stack.ClaimSmRole()) throw std::runtime_error("the port already has an SM");
-    hosted_.emplace(stack, *manager_);
+    harness::IntoImplementation([&] { hosted_.emplace(stack, *manager_); });
   }
   ~HostedSm() override { stack_.ReleaseSmRole(); }
 
@@ -42,7 +42,7 @@ bool ReferenceSmProvider::Takes(std::string_view name) const {
 }
 
 std::optional<uint64_t> ReferenceSmProvider::DefaultSaKey() const {
-  return ib::sm::Config().sa_key;
+  return harness::IntoImplementation([] { return ib::sm::Config().sa_key; });
 }
 
 SmProvider::Starter ReferenceSmProvider::SetUp(const TestSite& site) const {
