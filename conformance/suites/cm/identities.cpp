@@ -57,5 +57,17 @@ CONFORMANCE_TEST(cm_sidr, ends_when_it_gives_up, Verifies(req::kSidrWorks),
   ExpectEqual("the user is told nothing more", dialogue.OtherNews().size(), 0);
 }
 
+CONFORMANCE_TEST(cm_sidr, answer_names_the_service, Verifies(req::kSidrWorks), CmNeeds()) {
+  Dialogue dialogue(test);
+  dialogue.Listen();
+  dialogue.PeerSends(dialogue.FromPeer(sidr_req::kLayout));
+  dialogue.Await(req::kSidrWorks, CmNews::kAsked);
+  dialogue.user->Continue(dialogue.connection,
+                          dialogue.FromUser(sidr_rep::kLayout).With(sidr_rep::kServiceId, 0));
+  ExpectField("the answer has the question's service id",
+              dialogue.Await(req::kSidrWorks, sidr_rep::kLayout), sidr_rep::kServiceId,
+              dialogue.traits.service);
+}
+
 }  // namespace
 }  // namespace ibconform::suites

@@ -53,5 +53,14 @@ CONFORMANCE_TEST(ipoib_connect, peer_with_the_least_receive_mtu,
   Expect("packets come to travel over a connection", link.subnet.Poll(by_connection));
 }
 
+CONFORMANCE_TEST(ipoib_connected, with_the_least_mtu_of_ipv6, Verifies(req::kIpoibMinimumMtu),
+                 IpoibNeeds()) {
+  constexpr uint32_t kLeastMtu = 1280;
+  Link link(test, {.interface = {.mode = IpoibMode::kConnected, .mtu = kLeastMtu}});
+  link.Introduce(link.peer(), Family::kIpv6);
+  link.ExpectCarried("a packet of that size is carried", link.peer(),
+                     link.PacketTo(link.peer().ip(Family::kIpv6), kLeastMtu));
+}
+
 }  // namespace
 }  // namespace ibconform::suites::ipoib

@@ -35,5 +35,21 @@ CONFORMANCE_TEST(ipoib_connected, receives_many_datagrams, Verifies(req::kIpoibA
   }
 }
 
+// The host has the busy peer's address in its cache all the while, and so does not ask again.
+CONFORMANCE_TEST(ipoib_address, busy_neighbour_stays_among_many, Verifies(req::kIpoibQpn),
+                 IpoibNeeds()) {
+  Link link(test, {.needs_ethernet = true, .peers = 2});
+  Peer& busy = link.peer(0);
+  Peer& crowd = link.peer(1);
+  link.Introduce(busy);
+  for (uint32_t i = 1; i <= 2200; ++i) {
+    crowd.qp = Qpn(crowd.qp + 1);
+    crowd.Send(crowd.To(link.Qp()),
+               Encapsulated(crowd.ArpRequest(Ip("192.0.2.99")).bytes(), ether_type::kArp));
+    link.subnet.Watch(100us);
+    if (i % 20 == 0 && !Expect("packets reach the busy peer", link.Reach(busy))) return;
+  }
+}
+
 }  // namespace
 }  // namespace ibconform::suites::ipoib

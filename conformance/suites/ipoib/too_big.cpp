@@ -3,6 +3,8 @@
 
 #include <algorithm>
 
+#include "conformance/rigs/ipoib/cuts.h"
+#include "conformance/rigs/ipoib/large_send.h"
 #include "conformance/rigs/ipoib/link.h"
 #include "conformance/spec/requirements/ipoib_connected.h"
 #include "conformance/spec/requirements/ipoib_driver.h"
@@ -213,6 +215,41 @@ CONFORMANCE_TEST(ipoib_fallback, ipv6_multicast,
   ExpectHandled(link, {link.ip(Family::kIpv6), group}, 9000, kDatagramMtu);
   for (const Bytes& frame : link.ethernet().frames())
     Expect({req::kIpoibEthernet, "no frame comes from a group"}, (frame.at(6) & 1) == 0);
+}
+
+CONFORMANCE_TEST(ipoib_fallback, shortest_option_at_the_end, Verifies(req::kIpoibFragmentsRightly),
+                 IpoibNeeds()) {
+  const Bytes copied{0x9E, 2};
+  Link link(test, WithEthernet(WithDatagramPeer()));
+  Bytes packet = link.NewPacket({.source = link.ip(Family::kIpv4),
+                                 .destination = link.peer().ip(Family::kIpv4),
+                                 .options = 1},
+                                5000);
+  EditIpv4Header(packet, 20, Joined({Bytes{1, 1}, copied}));
+  for (const Bytes& fragment : FragmentsOf(link, packet)) {
+    const ByteView options = ByteView(fragment).first(4 * (fragment[0] & 0xF)).subspan(20);
+    Expect("each has the option that is copied", !std::ranges::search(options, copied).empty());
+  }
+}
+
+// Its MSS is for a connection, which this peer does not take.
+CONFORMANCE_TEST(ipoib_fallback, segment_of_a_large_send, Verifies(req::kIpoibTooBig),
+                 IpoibNeeds()) {
+  Link link(test, WithEthernet(WithDatagramPeer()));
+  if (!link.interface().ethernet()->large_sends().ipv4)
+    NotApplicable("the driver offers no large sends in this mode and on this device");
+  link.Introduce(link.peer());
+  const LargeSend send{.ip = {link.ip(Family::kIpv4), link.peer().ip(Family::kIpv4), kTcp},
+                       .payload = Noise(5000, 1),
+                       .mss = 5000};
+  const Bytes packet = send.Packet();
+  const size_t first = link.peer().heard.size();
+  link.ethernet().Offer(CutUp(link.ethernet().FrameOf(packet).value(), {}, 0, send.mss));
+  link.subnet.Watch(kQuietTime);
+  const std::vector<Bytes> fragments = FragmentsHeard(link.peer(), first);
+  if (fragments.empty()) NotApplicable("the driver does not fragment");
+  Expect("the fragments make up the segment",
+         Reassemble(fragments) == Copy(ParseIp(packet)->payload));
 }
 
 }  // namespace

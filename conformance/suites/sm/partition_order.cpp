@@ -29,5 +29,13 @@ CONFORMANCE_TEST(sm_partition_file, default_comes_last, Verifies(req::kPartition
              ElementsAre(0x8011, 0xFFFF));
 }
 
+CONFORMANCE_TEST(sm_partition_file, key_in_the_first_column, Verifies(req::kPartitionFileSyntax),
+                 SmOnFabric()) {
+  const Subnet& subnet =
+      test.Start({.settings = SmSettings().With(setting::kPartitions,
+                                                "=0x11: ALL=full;\nDefault=0x7fff: ALL=full;\n")});
+  ExpectThat("a host has the key", model::KeysOf(subnet.port("host0")), Contains(0x8011));
+}
+
 }  // namespace
 }  // namespace ibconform::suites

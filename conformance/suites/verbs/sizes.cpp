@@ -1,6 +1,7 @@
 // What is granted holds as much as was asked for, and things that are made in numbers stay apart.
 #include "conformance/rigs/verbs/verbs_rig.h"
 #include "conformance/spec/requirements/verbs.h"
+#include "conformance/spec/requirements/verbs_qp.h"
 
 namespace ibconform::suites {
 namespace {
@@ -39,6 +40,27 @@ CONFORMANCE_TEST(verbs_datagram, many_address_handles, Verifies(req::kDatagramSo
       return;
     ExpectEqual("its GRH is that of its own handle",
                 Read(rig.Read(4096, VerbsRig::kGrhSize), kFlowLabelInGrh), label);
+  }
+}
+
+// With its header of four bytes, each of these fills a WQE of the InfiniHost to the last byte.
+CONFORMANCE_TEST(verbs_post, inline_data_fills_its_room, Verifies(req::kInlineData),
+                 Needs(Role::kVerbs)) {
+  const VerbsRig rig(test);
+  for (const uint32_t size : {44, 92, 108, 220}) {
+    verbs::QpPlan plan = rig.Plan(verbs::QpType::kRc);
+    plan.capacity = {.send_sges = 1, .receive_sges = 1, .inline_bytes = size};
+    const Qpn qp = rig.Looped(plan);
+    const Bytes data = RandomBytes(test, size);
+    const verbs::SendRequest write{.opcode = verbs::Opcode::kRdmaWrite,
+                                   .inline_data = data,
+                                   .remote_address = rig.memory.address,
+                                   .rkey = rig.memory.rkey};
+    if (!ExpectEqual("the writes are taken", rig.device.PostSends(qp, {write, write}), 2)) return;
+    const std::vector<verbs::Completion> done = rig.Completions(rig.cq, 2);
+    Expect("the data arrives whole", done.size() == 2 &&
+                                         AllEndWith(done, verbs::WcStatus::kSuccess) &&
+                                         rig.Read(0, size) == data);
   }
 }
 
