@@ -1,7 +1,6 @@
 """Finds the checks that nothing has made fail. Such a check may be unable to."""
 
 import json
-import re
 import tomllib
 from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
@@ -11,15 +10,12 @@ from pathlib import Path
 
 from mutation.bench import Bench, Run, logged_checks
 from mutation.build import ROOT
+from mutation.likeness import words_in
 
 # A mutant that has ended so many tests before their check was made breaks something more basic.
 MOST_EARLY_ENDS = 4
 # A check in a helper, or in a family of tests, is made by hundreds. Some of them stand for all.
 MOST_RUNS = 12
-
-
-def words_in(text: str) -> set[str]:
-    return {word.lower()[:5] for word in re.findall(r"[A-Z]?[a-z]{3,}|[A-Z]{3,}", text)}
 
 
 class Checks:

@@ -8,6 +8,7 @@ from itertools import chain
 from pathlib import Path
 
 from mutation.bench import Bench, Run
+from mutation.likeness import Likeness
 
 
 def most_specific_first(chances: dict[Run, int]) -> list[Run]:
@@ -29,6 +30,7 @@ class Hunt:
     def __init__(self, bench: Bench, most_tests: int | None) -> None:
         self._bench = bench
         self._most_tests = most_tests
+        self._likeness = Likeness(bench.checks)
         self._killers_in: dict[str, list[Run]] = defaultdict(list)  # By file, the latest last.
         # By file: a test that reaches rare places there is about that file.
         self._interest: dict[str, dict[Run, float]] = defaultdict(lambda: defaultdict(float))
@@ -53,7 +55,8 @@ class Hunt:
         witnesses, neighbours = self._bench.witnesses[site.name], self._killers_in[site.file]
         likely = [run for run in (*witnesses, *neighbours[-3:]) if run in chances]
         by_interest = sorted(chances, key=self._interest[site.file].__getitem__, reverse=True)
-        in_turn = chain.from_iterable(zip(most_specific_first(chances), by_interest))
+        by_words = self._likeness.most_like_first(site.name, chances)
+        in_turn = chain.from_iterable(zip(by_words, most_specific_first(chances), by_interest))
         runs = list(dict.fromkeys([*likely, *in_turn]))
         for run in runs[:self._most_tests]:
             if self._bench.run(mutant, run).accuses:
