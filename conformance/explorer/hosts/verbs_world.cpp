@@ -176,11 +176,14 @@ class VerbsCourse : public Course {
   }
 
   void Settle() {
-    ledger_.ProvideReceives();
-    const auto is_settled = [&] { return Collect(), ledger_.IsSettled(); };
-    if (!Expect({req::kPostLists, "all work completes"},
-                test_.subnet().Poll(is_settled, kTimeToSettle)))
-      return;
+    const auto is_settled = [&] {
+      ledger_.ProvideReceives();
+      Collect();
+      return !ledger_.Unfinished();
+    };
+    CountAsChecked();
+    if (!test_.subnet().Poll(is_settled, kTimeToSettle))
+      Expect(ledger_.Unfinished().value(), false);
     if (faults_) faults_->NoteProgress();
   }
 
@@ -292,9 +295,9 @@ std::vector<Kind> KindsOfWork() {
 
 World WorldOfVerbs(const char* name, Needs needs, std::vector<Kind> kinds, unsigned adapters) {
   return {.name = name,
-          .verifies =
-              Verifies(req::kPostLists, req::kModestRequests, req::kRcDelivery, req::kRcFatalNaks,
-                       req::kSignalling, req::kRegionProtects, req::kQpSteps, req::kResetDiscards),
+          .verifies = Verifies(req::kPostLists, req::kModestRequests, req::kRcDelivery,
+                               req::kRcFatalNaks, req::kSignalling, req::kRegionProtects,
+                               req::kQpSteps, req::kResetDiscards, req::kPostReceiveStates),
           .needs = std::move(needs),
           .setup = {{"depth", kDepths.size()}},
           .kinds = std::move(kinds),

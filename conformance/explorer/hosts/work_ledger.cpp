@@ -104,6 +104,7 @@ void WorkLedger::PostReceives(RcEnd& end, size_t count) {
 void WorkLedger::ProvideReceives() {
   std::map<const ReceiveQueue*, size_t> needed;
   for (auto& [number, connection] : connections) {
+    if (connection.is_in_error) continue;
     for (RcEnd& end : connection.ends) {
       const size_t wanted = needed[end.receives.get()] += end.inbound.size();
       if (wanted > end.receives->slots.size())
@@ -178,15 +179,17 @@ void WorkLedger::JudgeReceive(const RcConnection& connection, RcEnd& end,
   }
 }
 
-bool WorkLedger::IsSettled() const {
+std::optional<Check> WorkLedger::Unfinished() const {
   for (const auto& [number, connection] : connections) {
     for (const RcEnd& end : connection.ends) {
-      const bool is_flushed = end.receives->srq || end.receives->slots.empty();
-      if (!end.sends.empty() || !(connection.is_in_error ? is_flushed : end.inbound.empty()))
-        return false;
+      if (!end.sends.empty()) return Check(req::kPostLists, "each send completes");
+      if (!connection.is_in_error && !end.inbound.empty())
+        return Check(req::kRcDelivery, "each message is received");
+      if (connection.is_in_error && !end.receives->srq && !end.receives->slots.empty())
+        return Check(req::kPostReceiveStates, "receives are flushed in Error");
     }
   }
-  return true;
+  return std::nullopt;
 }
 
 void WorkLedger::Discard(RcConnection& connection) {

@@ -63,7 +63,8 @@ class WorkLedger {
   void ProvideReceives();
   // Judges all that is on this side's CQ.
   void Collect(VerbsRig& rig);
-  bool IsSettled() const;
+  // The first check that does not hold yet, but has to in the end.
+  std::optional<Check> Unfinished() const;
   // For QPs that are reset or destroyed, whose work may or may not have completed.
   void Discard(RcConnection& connection);
   static void MoveToError(RcConnection& connection, unsigned first_side = 0);
