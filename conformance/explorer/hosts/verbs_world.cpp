@@ -19,6 +19,7 @@ constexpr std::array<uint32_t, 3> kCqSizes{2047, 255, 1000};
 constexpr std::array kFirstPsns{Psn(0x5A'0123), Psn(0xFF'FFFA)};
 constexpr std::array kPathMtus{verbs::Mtu::k1024, verbs::Mtu::k256};
 constexpr uint8_t kMostAdditions = 240;
+constexpr const char* kRnrRunsOut = "verbs.rnr.one_packet_waits@rxe";
 constexpr Duration kTimeToSettle = 3 * kTimeout;
 
 const std::map<std::string, Opcode> kOpcodes{
@@ -34,6 +35,7 @@ class VerbsCourse : public Course {
       : test_(test),
         adapters_(adapters),
         depth_(kDepths.at(circumstances.setup.at("depth"))),
+        receives_at_once_(circumstances.excuses.contains(kRnrRunsOut)),
         ledger_(test, depth_) {}
 
   std::string Describe() const override {
@@ -141,7 +143,10 @@ class VerbsCourse : public Course {
     return Step{fmt::format("{} posts {} x {} of {} bytes in {} pieces{}", NameOfSide(side),
                             list.size(), action.kind, request.size, request.pieces,
                             request.signaled ? "" : ", with only the last signalled"),
-                [this, &connection, side, list] { ledger_.PostSends(connection, side, list); }};
+                [this, &connection, side, list] {
+                  ledger_.PostSends(connection, side, list);
+                  if (receives_at_once_) ledger_.ProvideReceives();
+                }};
   }
 
   std::optional<Step> Receive(RcEnd& end, unsigned side, const Arguments& given) {
@@ -261,6 +266,7 @@ class VerbsCourse : public Course {
   Scenario& test_;
   unsigned adapters_;
   unsigned depth_;
+  bool receives_at_once_;
   std::deque<VerbsRig> rigs_;
   verbs::Limits limits_;
   std::array<std::shared_ptr<ReceiveQueue>, 2> srqs_;
@@ -302,6 +308,7 @@ World WorldOfVerbs(const char* name, Needs needs, std::vector<Kind> kinds, unsig
           .setup = {{"depth", kDepths.size()}},
           .kinds = std::move(kinds),
           .length = 150,
+          .excusable = adapters == 1 ? Excuses{kRnrRunsOut} : Excuses{},
           .open = [adapters](Scenario& test, const Circumstances& circumstances) {
             return std::make_unique<VerbsCourse>(test, circumstances, adapters);
           }};
