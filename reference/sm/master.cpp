@@ -15,7 +15,7 @@ void Master::Configure(std::shared_ptr<Subnet> found) {
   newest_ = std::move(found);
   writer_.emplace(config_, smps_, *newest_);
   smps_.Then([this] {
-    Inherit(*newest_, *before_);
+    if (std::exchange(trusts_devices_, true)) Inherit(*newest_, *before_);
     Plan(*newest_, config_, lids_);
     writer_->WritePKeys();
   });

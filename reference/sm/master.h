@@ -26,6 +26,9 @@ class Master {
   // Brings multicast tables and alias GUIDs in line with the SA, and reads what it needs.
   void MeetDemands();
 
+  // Another master is at work, so the next Configure must not count on what we have written.
+  void DistrustDevices() { trusts_devices_ = false; }
+
   void OnTrap(wire::Notice notice, Lid source);
 
  private:
@@ -35,6 +38,7 @@ class Master {
   SmpQueue& smps_;
   Administrator& sa_;
   LidMemory lids_;
+  bool trusts_devices_ = true;
   // The SA goes on answering from the old Subnet while the new one is being made true.
   std::shared_ptr<Subnet> before_;  // Only during Configure.
   std::shared_ptr<Subnet> newest_;

@@ -130,6 +130,7 @@ void SubnetManager::OnDiscovered() {
       HandOver(*decision.rival);
       break;
     case Decision::Kind::kAwaitHandover:
+      if (master_) master_->DistrustDevices();
       SendTrap144(*decision.rival);
       wants_retry_ = true;
       break;

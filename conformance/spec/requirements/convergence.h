@@ -21,8 +21,8 @@ inline Rule kTrustsNothingAfterStandby = Define({
     .id = "sm.fresh-after-standby",
     .role = Role::kSm,
     .level = Level::kShould,
-    .text = "An SM that becomes master again relies on nothing that it knew before, since the "
-            "other master may have set anything, and has had all the traps.",
+    .text = "After another master has been on its subnet, an SM relies on nothing that it knew "
+            "before. That master may have set anything, and have had all the traps.",
     .sources = {Demands(kOpenSm, "opensm/osm_state_mgr.c", 1305,
                         "writes all tables again when it comes out of Standby")},
 });
@@ -91,6 +91,27 @@ inline Rule kFaultSparesBystanders = Define({
                      "drops just the nodes that a sweep has not reached")},
 });
 
+inline Rule kLostRequestIsMadeUp = Define({
+    .id = "sm.lost-request-made-up",
+    .role = Role::kSm,
+    .level = Level::kPractice,
+    .text = "What an SM could not read in one sweep, it reads in a later one. A node that it has "
+            "lost in this way is looked for again at once.",
+    .sources = {Does(kOpenSm, "opensm/osm_state_mgr.c", 821,
+                     "asks again for each description that it lacks"),
+                Does(kOpenSm, "opensm/osm_drop_mgr.c", 111,
+                     "sweeps again when it drops a port whose peer is Active")},
+});
+
+inline Rule kTrap144IsHeededWhole = Define({
+    .id = "sm.trap-144-whole",
+    .role = Role::kSm,
+    .level = Level::kPractice,
+    .text = "One trap 144 may tell of several changes, and the SM follows each.",
+    .sources = {Does(kOpenSm, "opensm/osm_trap_rcv.c", 562,
+                     "spares itself the sweep only if nothing but the description has changed")},
+});
+
 inline Rule kFailedHandoverIsUndone = Define({
     .id = "sm.failed-handover",
     .role = Role::kSm,
@@ -104,7 +125,8 @@ inline Rule kNoLinkToTheUnknown = Define({
     .id = "sm.no-link-to-the-unknown",
     .role = Role::kSm,
     .level = Level::kPractice,
-    .text = "A link is not brought up while the node at its other end cannot be configured.",
+    .text = "A link is neither brought up nor reset again and again while the node at its other "
+            "end cannot be configured.",
     .sources = {Does(kOpenSm, "opensm/osm_link_mgr.c", 554,
                      "keeps a port in Init if it has not reached its peer")},
 });

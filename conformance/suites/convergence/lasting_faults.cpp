@@ -146,6 +146,14 @@ void ExpectBystandersServed(Subnet& subnet, const std::optional<Record>& group) 
   Expect({req::kFaultSparesBystanders, "their group's tree stands"}, flaws.empty());
 }
 
+long ResetsOf(const Subnet& subnet, const Port& port) {
+  constexpr SmpKind kReset{"reset", Method::kSet, &port_info::kLayout, PortState::kDown};
+  return std::ranges::count_if(subnet.wire().arrived(), [&](const Frame& frame) {
+    return frame.port == &port.end_port() && kReset.Fits(frame.packet) &&
+           frame.packet.mad().Get<uint8_t>(mad::kModifier) == port.number();
+  });
+}
+
 void OutlastFault(Scenario& test, const LastingFault& fault) {
   Subnet& subnet = test.Start({TwoSwitches(5), SmSettings()
                                                    .With(setting::kSweepSeconds, 1)
@@ -172,6 +180,8 @@ void OutlastFault(Scenario& test, const LastingFault& fault) {
   if (fault.hides_the_node) {
     Expect({req::kNoLinkToTheUnknown, "the link to an unknown node stays in Init"},
            link.state() == PortState::kInit);
+    ExpectThat({req::kNoLinkToTheUnknown, "it is reset once at most"}, ResetsOf(subnet, link),
+               Le(1));
   }
   Expect({req::kFaultSparesBystanders, "no bystander is reported lost"},
          ReportsOf(subnet.host(0),

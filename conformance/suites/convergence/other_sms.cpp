@@ -262,7 +262,13 @@ CONFORMANCE_TEST(sm_rival, third_enables_it, StandbyRules(), SeveralSms()) {
   Assume(second, {"", SmState::kMaster, kBetter});
   Given({req::kSmTransitions, "STANDBY is accepted"},
         second.Command(subnet.sm_port(), SmCommand::kStandby));
+  const Instant start = subnet.now();
   ExpectFindsMaster(subnet, second);
+  const auto is_discovery = [](const Frame& frame) {
+    return smp_kind::kGetNodeInfo.Fits(frame.packet);
+  };
+  Expect({req::kFollowsOtherSms, "it takes the sender for its master, and looks for no other"},
+         subnet.wire().Sent(is_discovery, start).empty());
 }
 
 }  // namespace

@@ -20,6 +20,8 @@ inline constexpr SmpKind kGetSwitchInfo{"get_switch_info", Method::kGet, &switch
 inline constexpr SmpKind kGetPortInfo{"get_port_info", Method::kGet, &port_info::kLayout};
 inline constexpr SmpKind kGetPKeys{"get_pkeys", Method::kGet, &pkey_table::kLayout};
 
+inline constexpr SmpKind kGetDescription{"get_description", Method::kGet,
+                                         &node_description::kLayout};
 inline constexpr SmpKind kSetSwitchInfo{"set_switch_info", Method::kSet, &switch_info::kLayout};
 inline constexpr SmpKind kSetPKeys{"set_pkeys", Method::kSet, &pkey_table::kLayout};
 inline constexpr SmpKind kSetPortInfo{"set_port_info", Method::kSet, &port_info::kLayout};

@@ -4,6 +4,7 @@
 
 #include "conformance/spec/requests.h"
 #include "conformance/spec/requirements/convergence.h"
+#include "conformance/spec/requirements/sm_states.h"
 #include "conformance/suites/convergence/site.h"
 #include "conformance/suites/sm/shapes.h"
 
@@ -141,6 +142,14 @@ void ChangeBeforeASweep(Scenario& test, const Unannounced& change) {
   site.ExpectInOrder(req::kNoticesUnannounced);
 }
 
+// The clients come back to an SA that may have forgotten them.
+void ExpectRecovered(Site& site) {
+  if (!ExpectInTheEnd(req::kTrustsNothingAfterStandby, site.subnet(), model::AuditAll)) return;
+  site.subnet().AwaitUp();
+  site.Join();
+  site.ExpectInOrder(req::kTrustsNothingAfterStandby);
+}
+
 void ChangeUnderAnotherMaster(Scenario& test, const Unannounced& change,
                               void (*given_master_again)(OtherSm&)) {
   Site site(test);
@@ -149,14 +158,27 @@ void ChangeUnderAnotherMaster(Scenario& test, const Unannounced& change,
   change.make(site);
   site.subnet().Watch(1ms);  // Any trap goes to the other master.
   given_master_again(master);
-  // The clients come back to an SA that has forgotten them.
-  const auto is_up = [](const ManagedSubnet& managed, Flaws& flaws) {
-    model::AuditAll(managed, flaws);
-  };
-  if (!ExpectInTheEnd(req::kTrustsNothingAfterStandby, site.subnet(), is_up)) return;
-  site.subnet().AwaitUp();
-  site.Join();
-  site.ExpectInOrder(req::kTrustsNothingAfterStandby);
+  ExpectRecovered(site);
+}
+
+// Two subnets have been joined. The other's master sets what it likes, until it hands over or goes.
+void ChangeBesideLesserMaster(Scenario& test, const Unannounced& change, bool hands_over) {
+  Site site(test);
+  OtherSm other(site.host("host2"), 0, SmState::kMaster);
+  Given({req::kBestSmIsMaster, "the master looks at the new SM"},
+        site.subnet().WaitFor([&] { return other.polls > 0; }));
+  site.subnet().AwaitSilence(20ms);
+  change.make(site);
+  hands_over ? GivenHandedBack(other) : GivenTakenOver(other);
+  ExpectRecovered(site);
+}
+
+// The link has bounced, and somebody else has brought it up before the SM has looked.
+void ChangeBehindABounce(Scenario& test, const Unannounced& change) {
+  Site site(test);
+  change.make(site);
+  TheSwitch(site).node().SetSwitchInfo(switch_info::kPortStateChange, 1);
+  site.ExpectInOrder(req::kNoticesUnannounced);
 }
 
 void ChangeWhileCutOff(Scenario& test, const Unannounced& change) {
@@ -171,25 +193,28 @@ void ChangeWhileCutOff(Scenario& test, const Unannounced& change) {
   site.ExpectInOrder(req::kNoticesUnannounced);
 }
 
-DERIVED_TESTS(unannounced) {
-  const Verifies as_master(req::kNoticesUnannounced);
-  const Verifies as_standby(req::kTrustsNothingAfterStandby);
-  for (const Unannounced& change : UnannouncedChanges()) {
-    DeriveTest(
-        "sm_unannounced", change.name + "_before_a_handover", as_standby, SiteNeeds(),
-        [change](Scenario& test) { ChangeUnderAnotherMaster(test, change, GivenHandedBack); });
-    if (!change.is_of_table) {
-      DeriveTest("sm_unannounced", change.name + "_before_a_sweep", as_master, SiteNeeds(),
-                 [change](Scenario& test) { ChangeBeforeASweep(test, change); });
-      continue;
-    }
-    DeriveTest(
-        "sm_unannounced", change.name + "_before_a_takeover", as_standby, SiteNeeds(),
-        [change](Scenario& test) { ChangeUnderAnotherMaster(test, change, GivenTakenOver); });
-    DeriveTest("sm_unannounced", change.name + "_while_cut_off", as_master, SiteNeeds(),
-               [change](Scenario& test) { ChangeWhileCutOff(test, change); });
+void DeriveOccasions(const Unannounced& change) {
+  const auto derive = [&](const char* occasion, const Requirement& rule, auto body, auto... more) {
+    DeriveTest("sm_unannounced", change.name + "_" + occasion, Verifies(rule), SiteNeeds(),
+               [=](Scenario& test) { body(test, change, more...); });
+  };
+  const Requirement& as_master = req::kNoticesUnannounced;
+  const Requirement& after_another = req::kTrustsNothingAfterStandby;
+  derive("before_a_handover", after_another, ChangeUnderAnotherMaster, GivenHandedBack);
+  if (!change.is_of_table) {
+    derive("before_a_sweep", as_master, ChangeBeforeASweep);
+    return;
   }
+  derive("before_a_takeover", after_another, ChangeUnderAnotherMaster, GivenTakenOver);
+  derive("while_cut_off", as_master, ChangeWhileCutOff);
+  // The trap of a new description still comes to this SM.
+  if (change.name == "description") return;
+  derive("before_a_merger", after_another, ChangeBesideLesserMaster, true);
+  derive("by_a_master_that_quits", after_another, ChangeBesideLesserMaster, false);
+  if (change.name.ends_with("pkeys")) derive("behind_a_bounce", as_master, ChangeBehindABounce);
 }
+
+DERIVED_TESTS(unannounced) { std::ranges::for_each(UnannouncedChanges(), DeriveOccasions); }
 
 }  // namespace
 }  // namespace ibconform::suites

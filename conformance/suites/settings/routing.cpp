@@ -6,6 +6,7 @@
 #include "conformance/rigs/multicast/groups.h"
 #include "conformance/spec/requirements/multicast_trees.h"
 #include "conformance/spec/requirements/options.h"
+#include "conformance/spec/requirements/subnet_setup.h"
 #include "conformance/suites/convergence/whole_audit.h"
 #include "conformance/suites/sm/changes.h"
 #include "conformance/suites/sm/promises.h"
@@ -214,6 +215,35 @@ DERIVED_TESTS(changes_with_a_route_cache) {
       ExpectInOrder(subnet);
     });
   }
+}
+
+// Routes that were made while there was only one way must not stay on it.
+void ExpectSpreadAgain(Scenario& test, std::initializer_list<const char*> cut_off_leaves) {
+  const auto uplink = [](const Fabric& fabric, const char* leaf) -> Port& {
+    return fabric.FindEndPort(leaf).node().port(1);
+  };
+  Subnet& subnet = test.Start({.topology = Redundant(), .prepare = [&](Fabric& fabric) {
+                                 for (const char* leaf : cut_off_leaves)
+                                   fabric.LinkDown(uplink(fabric, leaf));
+                               }});
+  for (const char* leaf : cut_off_leaves) subnet.control().LinkUp(uplink(subnet.truth(), leaf));
+  const Node& leaf = subnet.port("leaf0").node();
+  Expect({req::kRoutesAreShortAndSpread, "both uplinks carry routes to hosts"}, subnet.Poll([&] {
+    std::set<std::optional<uint8_t>> exits;
+    for (const char* name : {"host1", "host2", "host3"})
+      exits.insert(leaf.RouteOf(subnet.port(name).lid()));
+    return exits.size() == 2;
+  }));
+}
+
+CONFORMANCE_TEST(sm_routing, spread_over_a_new_uplink, Verifies(req::kRoutesAreShortAndSpread),
+                 SmOnFabric()) {
+  ExpectSpreadAgain(test, {"leaf0"});
+}
+
+CONFORMANCE_TEST(sm_routing, spread_over_a_new_spine, Verifies(req::kRoutesAreShortAndSpread),
+                 SmOnFabric()) {
+  ExpectSpreadAgain(test, {"leaf0", "leaf1", "leaf2"});
 }
 
 // Port 8 is a second link between the two switches, which nothing else would prefer.
