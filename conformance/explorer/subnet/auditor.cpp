@@ -21,9 +21,8 @@ namespace {
 
 // GUIDInfoRecords are the registry's to judge, and SMInfoRecords have no one truth.
 constexpr std::array kSweptRecords{
-    &node_record::kLayout,   &link_record::kLayout,     &port_record::kLayout,
-    &switch_record::kLayout, &lft_record::kLayout,      &mft_record::kLayout,
-    &pkey_record::kLayout,   &sl_to_vl_record::kLayout, &vl_arbitration_record::kLayout};
+    &node_record::kLayout, &link_record::kLayout, &port_record::kLayout, &switch_record::kLayout,
+    &lft_record::kLayout,  &mft_record::kLayout,  &pkey_record::kLayout};
 
 class Auditor {
  public:
@@ -37,6 +36,7 @@ class Auditor {
         witness_(scene.subnet().host(master.port->peer()->end_port())) {}
 
   Flaws Run(Reach reach) {
+    with_lanes_ = reach == Reach::kEverything || scene_.site()["qos"];
     using Check = void (Auditor::*)();
     constexpr std::array<Check, 9> kEverything{
         &Auditor::Ports,  &Auditor::Election,      &Auditor::Settings,
@@ -44,8 +44,8 @@ class Auditor {
         &Auditor::Tables, &Auditor::Sms,           &Auditor::Paths};
     constexpr std::array<Check, 3> kOfClients{&Auditor::Ports, &Auditor::Registrations,
                                               &Auditor::Trees};
-    for (const Check check : reach == Reach::kEverything ? std::span<const Check>(kEverything)
-                                                         : std::span<const Check>(kOfClients)) {
+    for (const Check check : reach != Reach::kRegistrations ? std::span<const Check>(kEverything)
+                                                            : std::span<const Check>(kOfClients)) {
       (this->*check)();
       std::erase_if(flaws_,
                     [&](const model::Flaw& flaw) { return scene_.Excuses(flaw.claim.name); });
@@ -153,8 +153,6 @@ class Auditor {
   }
 
   void Table(const Layout& layout) {
-    const bool is_unread = !scene_.site()["qos"] && scene_.Excuses(excuse::kLanesUnread);
-    if (&layout == &sl_to_vl_record::kLayout && is_unread) return;
     std::optional<model::Table> table = TableOf(layout);
     if (!table) return;
     if (&layout == &pkey_record::kLayout && scene_.Excuses(excuse::kPKeyBlocks))
@@ -173,6 +171,10 @@ class Auditor {
 
   void Tables() {
     for (const Layout* layout : kSweptRecords) Table(*layout);
+    if (!with_lanes_) return;
+    if (scene_.site()["qos"] || !scene_.Excuses(excuse::kLanesUnread))
+      Table(sl_to_vl_record::kLayout);
+    Table(vl_arbitration_record::kLayout);
   }
 
   // An SA need not know of an SM that is not its master.
@@ -238,6 +240,7 @@ class Auditor {
   model::Registry& registry_;
   const ManagedSubnet managed_;
   Host& witness_;  // The master's switch, which is there whichever hosts are not.
+  bool with_lanes_ = false;
   Flaws flaws_;
 };
 

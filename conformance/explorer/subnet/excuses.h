@@ -25,9 +25,15 @@ inline constexpr const char* kGidOrNone = "events.identity.gid_or_none";
 inline constexpr const char* kAliasAfterReboot = "sa.aftermath.alias_after_a_reboot";
 // The link of a host that is a full member of no partition need not have records.
 inline constexpr const char* kLinksOfLimited = "sa.aftermath.links_of_a_limited_member";
+// After a change in the middle of a sweep, a switch may have to report another.
+inline constexpr const char* kChangeInASweep = "sm.aftermath.change_as_the_flag_is_cleared";
+// No node reboots in the middle of a sweep.
+inline constexpr const char* kRebootInASweep = "sm.aftermath.switch_reboots_after_discovery";
+// No host gets a new description while several SMs run.
+inline constexpr const char* kRenamedUnderAnother = "sm.aftermath.renamed_before_a_takeover";
 
 inline constexpr std::array kAll{kSendersReceive, kPartialLeave,     kPKeyBlocks,
                                  kLanesUnread,    kSubjectFilter,    kRangeEndZero,
-                                 kGidOrNone,      kAliasAfterReboot, kLinksOfLimited};
+                                 kGidOrNone,      kAliasAfterReboot, kLinksOfLimited, kChangeInASweep, kRebootInASweep, kRenamedUnderAnother};
 
 }  // namespace ibconform::suites::histories::excuse

@@ -11,7 +11,8 @@ constexpr std::array<unsigned, 6> kPauses{1, 4, 12, 40, 150, 400};  // In second
 constexpr unsigned kMostTrapsOfAHost = 6;
 
 Planned Reboot(Scene& scene, Node& node, const std::string& name) {
-  return Changing(scene, name + " reboots", [&scene, &node] {
+  if (scene.may_be_sweeping() && scene.Excuses(excuse::kRebootInASweep)) return std::nullopt;
+ return Changing(scene, name + " reboots", [&scene, &node] {
     Bounce(scene, CabledPorts(node));
     scene.fabric().Reboot(node);
     for (unsigned number = 1; number <= node.port_count(); ++number)
@@ -41,8 +42,7 @@ bool MayRaiseTrap(Scene& scene, unsigned host) {
 
 Planned Rename(Scene& scene, const Arguments& arguments) {
   const unsigned host = arguments.at("host");
-  if (!MayRaiseTrap(scene, host)) return std::nullopt;
-  return Changing(scene, NameOfHost(host) + " gets a new description", [=, &scene] {
+  if (!MayRaiseTrap(scene, host) || (scene.HasSeveralSms() && scene.Excuses(excuse::kRenamedUnderAnother))) return std::nullopt; return Changing(scene, NameOfHost(host) + " gets a new description", [=, &scene] {
     const std::string marks(++scene.traps_of_host[host] % 3 + 1, '\'');
     scene.fabric().SetDescription(scene.port(host).node(), NameOfHost(host) + marks);
   });
@@ -85,7 +85,7 @@ Planned StartManager(Scene& scene, const Arguments& arguments) {
 // With no SM at all there is nothing to judge.
 Planned StopManager(Scene& scene, const Arguments& arguments) {
   Manager& manager = scene.managers()[arguments.at("sm")];
-  if (!manager.runs || std::ranges::count(scene.managers(), true, &Manager::runs) == 1)
+  if (!manager.runs || !scene.HasSeveralSms())
     return std::nullopt;
   return Changing(scene, fmt::format("the SM of {} is killed", NameOfManager(arguments.at("sm"))),
                   [&scene, &manager] { scene.StopSm(manager); });
@@ -119,7 +119,7 @@ Planned Wait(Scene& scene, const Arguments& arguments) {
   const unsigned seconds = kPauses.at(arguments.at("time"));
   return {{fmt::format("{} s pass", seconds), [=, &scene] {
              scene.subnet().Watch(seconds * 1s);
-             scene.Conclude(Reach::kEverything);
+             scene.Conclude(Reach::kSubnet);
            }}};
 }
 

@@ -11,7 +11,7 @@ namespace {
 constexpr Duration kSilenceAfterAChange = 1s;
 // No rule says how soon an SM acts. This covers several sweeps, or a standby's lost polls.
 constexpr Duration kTimeToSettle = 240s;
-constexpr Duration kLongestPause = 16s;
+constexpr Duration kLongestPause = 60s;
 // Later, an SA that has started afresh may send the same Report with the same TID.
 constexpr Duration kLongestGapOfRepeats = 3s;
 
@@ -110,7 +110,8 @@ bool Scene::HasSeveralSms() const {
 // A sweep that a change overtakes may miss any port, and any SM.
 void Scene::Change(const std::function<void()>& change) {
   const bool disturbs_a_sweep = may_be_sweeping_;
-  const bool had_several_sms = HasSeveralSms();
+  may_need_nudge_ |= disturbs_a_sweep && Excuses(excuse::kChangeInASweep);
+ const bool had_several_sms = HasSeveralSms();
   NoteCables();
   change();
   may_be_sweeping_ = true;
@@ -119,7 +120,7 @@ void Scene::Change(const std::function<void()>& change) {
     if (disturbs_a_sweep) manager.registry.DoubtAll();
     if (disturbs_a_sweep && (had_several_sms || HasSeveralSms())) manager.registry.LoseTrack();
   }
-  Conclude(Reach::kEverything);
+  Conclude(Reach::kSubnet);
 }
 
 void Scene::NoteCables() {
@@ -170,10 +171,11 @@ void Scene::NoteFaults() {
     if (faults_.Struck(number) == 0) continue;
     has_struck_ = true;
     if (fault.packets.mad_class != MadClass::kSubnDirected) continue;
-    has_lost_smps_ |= fault.effect != fabric::Effect::kDuplicate;
-    reach_ = Reach::kEverything;
+    const bool are_lost = fault.effect != fabric::Effect::kDuplicate;
+ may_need_nudge_ |= are_lost;
+    reach_ = std::max(reach_, Reach::kSubnet);
     for (Manager& manager : managers_) {
-      if (has_lost_smps_) manager.registry.DoubtAll();
+      if (are_lost) manager.registry.DoubtAll();
       if (HasSeveralSms()) manager.registry.LoseTrack();
     }
   }
@@ -201,16 +203,16 @@ void Scene::Settle() {
   if (has_struck_) subnet_.AwaitSilence(silence);
   Flaws flaws = AuditOnce();
   for (Duration waited{}, pause = 1s; !flaws.empty() && waited < kTimeToSettle;) {
-    if (waited >= kTimeToSettle / 3 && std::exchange(has_lost_smps_, false)) Nudge();
+    if (waited >= kTimeToSettle / 3 && std::exchange(may_need_nudge_, false)) Nudge();
     subnet_.Watch(pause);
     subnet_.AwaitSilence(silence);
     flaws = AuditOnce();
-    waited += std::exchange(pause, std::min(2 * pause, kLongestPause));
+    waited += std::exchange(pause, std::min(3 * pause, kLongestPause));
   }
   CountAsChecked();
   Report(flaws);
   is_settled_ = true;
-  may_be_sweeping_ = has_struck_ = has_lost_smps_ = false;
+  may_be_sweeping_ = has_struck_ = may_need_nudge_ = false;
   cabled_.clear();
   reach_ = Reach::kRegistrations;
 }

@@ -45,7 +45,11 @@ struct Features {
 std::vector<Port*> CabledPorts(const Node& node);
 
 // How much an action can have changed.
-enum class Reach : uint8_t { kRegistrations, kEverything };
+enum class Reach : uint8_t {
+  kRegistrations,
+  kSubnet,  // Without QoS, no SM sets the tables of lanes, and they are by far the largest.
+  kEverything,
+};
 
 class Scene : private fabric::Observer {
  public:
@@ -68,7 +72,10 @@ class Scene : private fabric::Observer {
   // The master that this port has had since the subnet last settled, if it is Active and in reach.
   Manager* MasterOf(const Port& port);
 
-  // --- For actions ---
+  bool HasSeveralSms() const;
+ bool may_be_sweeping() const { return may_be_sweeping_; }
+
+// --- For actions ---
 
   // Carries out a change of cables, nodes or SMs, and concludes it.
   void Change(const std::function<void()>& change);
@@ -108,7 +115,7 @@ class Scene : private fabric::Observer {
   void Settle();
   Flaws AuditOnce();
   void Nudge();
-  bool HasSeveralSms() const;
+  
 
   const Site& site_;
   const explorer::Circumstances& circumstances_;
@@ -126,7 +133,7 @@ class Scene : private fabric::Observer {
   fabric::Faults faults_;
   std::map<unsigned, fabric::Fault> injected_;
   bool has_struck_ = false;
-  bool has_lost_smps_ = false;
+  bool may_need_nudge_ = false;
 };
 
 }  // namespace ibconform::suites::histories

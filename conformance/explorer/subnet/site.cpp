@@ -40,7 +40,12 @@ const std::vector<Choice> kChoices{
     {setting::kSmpWindow, {"1", "16"}},
 };
 
-// With `varied`, these two hosts are the ports of one adapter.
+// Every record of a wide switch is audited again and again, so it is rare.
+constexpr std::array kDevices{Devices::kUniform, Devices::kVaried,  Devices::kUniform,
+                              Devices::kVaried,  Devices::kUniform, Devices::kVaried,
+                              Devices::kWide};
+
+// Among varied devices, these two hosts are the ports of one adapter.
 constexpr unsigned kDualHost = 4;
 constexpr unsigned kWideSwitch = 1;
 // A mask of a multicast table covers 16 ports.
@@ -63,7 +68,7 @@ Standing StandingOf(unsigned host, unsigned plan, PKey partition) {
 std::vector<explorer::Parameter> SetupParameters() {
   std::vector<explorer::Parameter> parameters{{"shape", static_cast<unsigned>(kShapes.size())},
                                               {"more_hosts", kClients - 1},
-                                              {"varied", 2},
+                                              {"devices", kDevices.size()},
                                               {"partitions", kPartitionPlans}};
   for (const auto& [setting, values] : kChoices)
     parameters.push_back({std::string(setting.name), static_cast<unsigned>(values.size() + 1)});
@@ -87,21 +92,22 @@ Site::Site(const explorer::Circumstances& circumstances)
   LayCables();
 }
 
+Devices Site::devices() const { return kDevices.at(setup_.at("devices")); }
+
 // The harness asks its own questions from the last host, which must not be an SM's.
 void Site::AddNodes() {
-  const bool is_varied = setup_.at("varied");
   hosts_.resize(kHosts);
   for (unsigned i = 0; i < kHosts; ++i) {
     const unsigned host = (kClients + i) % kHosts;
-    const bool is_second_port = is_varied && host == kDualHost + 1;
-    const uint8_t ports = is_varied && host == kDualHost ? 2 : 1;
+    const bool is_second_port = is_varied() && host == kDualHost + 1;
+    const uint8_t ports = is_varied() && host == kDualHost ? 2 : 1;
     hosts_[host] = is_second_port ? fabric::PortRef{hosts_[kDualHost].node, 2}
                                   : fabric::PortRef{topology_.AddHost(NameOfHost(host), ports), 1};
   }
   for (unsigned number = 0; number < kSwitches; ++number) {
     switches_.push_back(
         topology_.AddSwitch(NameOfSwitch(number), std::ranges::max(PortOrder(number))));
-    topology_.nodes.back().enhanced_port0 = is_varied && number % 2 == 1;
+    topology_.nodes.back().enhanced_port0 = is_varied() && number % 2 == 1;
   }
 }
 
@@ -119,17 +125,18 @@ void Site::LayCables() {
 }
 
 std::vector<uint8_t> Site::PortOrder(unsigned number) const {
-  if (setup_.at("varied") && number == kWideSwitch) return {1, kWidePorts, 16, 15, 2, 3, 4, 5};
+  if (devices() == Devices::kWide && number == kWideSwitch)
+    return {1, kWidePorts, 16, 15, 2, 3, 4, 5};
   return {1, 2, 3, 4, 5, 6, 7, 8};
 }
 
 LinkRate Site::RateOfHost(unsigned host) const {
-  if (setup_.at("varied") && host == 1) return {Width::k1x, Speed::kSdr};
-  return setup_.at("varied") && host == 3 ? LinkRate{Width::k4x, Speed::kSdr} : LinkRate{};
+  if (is_varied() && host == 1) return {Width::k1x, Speed::kSdr};
+  return is_varied() && host == 3 ? LinkRate{Width::k4x, Speed::kSdr} : LinkRate{};
 }
 
 LinkRate Site::RateBetween(unsigned a, unsigned b) const {
-  return setup_.at("varied") && (a + b) % 2 == 0 ? LinkRate{Width::k4x, Speed::kDdr} : LinkRate{};
+  return is_varied() && (a + b) % 2 == 0 ? LinkRate{Width::k4x, Speed::kDdr} : LinkRate{};
 }
 
 // Small tables keep the audit of every record quick.
@@ -139,7 +146,7 @@ void Site::Prepare(Fabric& fabric) const {
     fabric.node(index).SetSwitchInfo(switch_info::kMulticastFdbCap, 64);
   }
   for (const auto& [node, port] : hosts_) fabric.node(node).port(port).Set(port_info::kGuidCap, 16);
-  if (!setup_.at("varied")) return;
+  if (!is_varied()) return;
   const auto limit = [](Port& port, Mtu mtu) {
     port.Set(port_info::kMtuCap, mtu);
     port.Set(port_info::kNeighborMtu, mtu);
@@ -220,7 +227,9 @@ std::string Site::Describe() const {
   std::vector<std::string> cables;
   for (const auto& [a, b] : shape.cables) cables.push_back(fmt::format("{}-{}", a, b));
   if (!cables.empty()) parts.push_back(fmt::format("switches cabled {}", fmt::join(cables, ", ")));
-  if (setup_.at("varied")) parts.emplace_back("varied devices");
+  if (is_varied())
+    parts.emplace_back(devices() == Devices::kWide ? "varied devices, and a wide switch"
+                                                   : "varied devices");
   if (const unsigned plan = setup_.at("partitions"))
     parts.push_back(fmt::format("partition plan {}", plan));
   for (const auto& [setting, values] : kChoices) {

@@ -19,6 +19,9 @@ inline constexpr unsigned kSwitches = 5;
 inline constexpr unsigned kPartitionPlans = 6;
 inline constexpr unsigned kGroups = 5;
 
+// Varied devices differ in rate, MTU and number of ports.
+enum class Devices : uint8_t { kUniform, kVaried, kWide };
+
 std::vector<explorer::Parameter> SetupParameters();
 
 class Site {
@@ -45,6 +48,8 @@ class Site {
   static std::vector<model::Group> GroupsOf(unsigned partition_plan);
 
  private:
+  Devices devices() const;
+  bool is_varied() const { return devices() != Devices::kUniform; }
   void AddNodes();
   void LayCables();
   void Prepare(Fabric& fabric) const;
