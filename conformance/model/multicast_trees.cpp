@@ -36,6 +36,7 @@ Spread SpreadOf(const Port& source, Lid mlid) {
     } else if (!entered.insert(entry).second) {
       spread.loops = true;
     } else {
+      spread.switches.push_back(&node);
       for (const uint8_t number : node.MulticastPortsOf(mlid)) {
         if (number != 0 && number != entry->number() && number <= node.port_count())
           exits.push_back(&node.port(number));

@@ -8,6 +8,7 @@ namespace ibconform::model {
 
 struct Spread {
   std::vector<const Port*> hosts;  // Each as often as the packet reaches it.
+  std::vector<const Node*> switches;
   bool loops = false;
 };
 Spread SpreadOf(const Port& source, Lid mlid);

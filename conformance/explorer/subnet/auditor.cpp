@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "conformance/model/multicast_trees.h"
 #include "conformance/model/partitions.h"
 #include "conformance/model/paths.h"
 #include "conformance/model/qos.h"
@@ -124,16 +125,23 @@ class Auditor {
     return std::nullopt;
   }
 
-  // What an earlier SM has left for an MLID that needs no tree is not in use.
+  // What an earlier SM has left where no packet comes, or where a group needs no tree, is not in
+  // use.
   void IgnoreUnusedMlids(std::vector<Record>& table, std::vector<model::Fact>& facts) const {
-    std::map<uint64_t, std::set<const Port*>> members;
-    for (const auto& [key, member] : registry_.members.entries())
-      members[member.record.Get(mc_member::kMlid)].insert(member.port);
+    std::set<std::pair<uint64_t, uint64_t>> used;  // The switch's LID, and the MLID.
+    for (const auto& [key, member] : registry_.members.entries()) {
+      const auto mlid = member.record.Get<Lid>(mc_member::kMlid);
+      const model::Spread spread = model::SpreadOf(*member.port, mlid);
+      for (const Node* node : spread.switches) {
+        if (!spread.hosts.empty()) used.emplace(node->port(0).lid(), mlid);
+      }
+    }
     const auto clear = [&](Record& record) {
       const Field masks = Inside(mft_record::kTable, mft::kPortMasks);
       const uint64_t first = kFirstMulticastLid + record.Get(mft_record::kBlock) * masks.entries;
       for (unsigned i = 0; i < masks.entries; ++i) {
-        if (members[first + i].size() < 2) Write(record.mutable_bytes(), masks[i], 0);
+        if (!used.contains({record.Get(mft_record::kLid), first + i}))
+          Write(record.mutable_bytes(), masks[i], 0);
       }
     };
     std::ranges::for_each(table, clear);

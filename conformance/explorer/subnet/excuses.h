@@ -31,9 +31,13 @@ inline constexpr const char* kChangeInASweep = "sm.aftermath.change_as_the_flag_
 inline constexpr const char* kRebootInASweep = "sm.aftermath.switch_reboots_after_discovery";
 // No host gets a new description while several SMs run.
 inline constexpr const char* kRenamedUnderAnother = "sm.aftermath.renamed_before_a_takeover";
+// A member of the broadcast group gives up all of its JoinState or none.
+inline constexpr const char* kLeaveOfConfigured =
+    "sa.aftermath.partial_leave_of_a_configured_group";
 
-inline constexpr std::array kAll{kSendersReceive, kPartialLeave,     kPKeyBlocks,
-                                 kLanesUnread,    kSubjectFilter,    kRangeEndZero,
-                                 kGidOrNone,      kAliasAfterReboot, kLinksOfLimited, kChangeInASweep, kRebootInASweep, kRenamedUnderAnother};
+inline constexpr std::array kAll{
+    kSendersReceive, kPartialLeave,        kPKeyBlocks,       kLanesUnread,    kSubjectFilter,
+    kRangeEndZero,   kGidOrNone,           kAliasAfterReboot, kLinksOfLimited, kChangeInASweep,
+    kRebootInASweep, kRenamedUnderAnother, kLeaveOfConfigured};
 
 }  // namespace ibconform::suites::histories::excuse

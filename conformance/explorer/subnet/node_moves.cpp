@@ -12,7 +12,7 @@ constexpr unsigned kMostTrapsOfAHost = 6;
 
 Planned Reboot(Scene& scene, Node& node, const std::string& name) {
   if (scene.may_be_sweeping() && scene.Excuses(excuse::kRebootInASweep)) return std::nullopt;
- return Changing(scene, name + " reboots", [&scene, &node] {
+  return Changing(scene, name + " reboots", [&scene, &node] {
     Bounce(scene, CabledPorts(node));
     scene.fabric().Reboot(node);
     for (unsigned number = 1; number <= node.port_count(); ++number)
@@ -42,7 +42,10 @@ bool MayRaiseTrap(Scene& scene, unsigned host) {
 
 Planned Rename(Scene& scene, const Arguments& arguments) {
   const unsigned host = arguments.at("host");
-  if (!MayRaiseTrap(scene, host) || (scene.HasSeveralSms() && scene.Excuses(excuse::kRenamedUnderAnother))) return std::nullopt; return Changing(scene, NameOfHost(host) + " gets a new description", [=, &scene] {
+  if (!MayRaiseTrap(scene, host) ||
+      (scene.HasSeveralSms() && scene.Excuses(excuse::kRenamedUnderAnother)))
+    return std::nullopt;
+  return Changing(scene, NameOfHost(host) + " gets a new description", [=, &scene] {
     const std::string marks(++scene.traps_of_host[host] % 3 + 1, '\'');
     scene.fabric().SetDescription(scene.port(host).node(), NameOfHost(host) + marks);
   });
@@ -85,8 +88,7 @@ Planned StartManager(Scene& scene, const Arguments& arguments) {
 // With no SM at all there is nothing to judge.
 Planned StopManager(Scene& scene, const Arguments& arguments) {
   Manager& manager = scene.managers()[arguments.at("sm")];
-  if (!manager.runs || !scene.HasSeveralSms())
-    return std::nullopt;
+  if (!manager.runs || !scene.HasSeveralSms()) return std::nullopt;
   return Changing(scene, fmt::format("the SM of {} is killed", NameOfManager(arguments.at("sm"))),
                   [&scene, &manager] { scene.StopSm(manager); });
 }

@@ -159,6 +159,15 @@ Planned Join(Scene& scene, const Arguments& arguments) {
                   &Registry::members, accepted});
 }
 
+// Whether the member stays in a group that may have no other full member.
+bool IsExcusedLeave(const Scene& scene, const Candidacy& who, uint8_t rest) {
+  constexpr uint8_t kFull = kFullMember | kSendOnlyFullMember;
+  if (who.group.is_configured && rest != 0 && scene.Excuses(excuse::kLeaveOfConfigured))
+    return true;
+  return rest & kFull && (rest & kFull) != (who.held & kFull) &&
+         scene.Excuses(excuse::kPartialLeave);
+}
+
 // With state 0 it gives up all that it has. Only with the last state does a stranger try.
 Planned Leave(Scene& scene, const Arguments& arguments) {
   const std::optional<Candidacy> who = CandidacyIn(scene, arguments);
@@ -169,9 +178,8 @@ Planned Leave(Scene& scene, const Arguments& arguments) {
                                        : kJoinStates[choice - 1];
   const auto rest = static_cast<uint8_t>(who->held & ~state);
   const bool is_valid = (state & ~who->held) == 0;
-  constexpr uint8_t kFull = kFullMember | kSendOnlyFullMember;
   if ((state & kSendOnlyFullMember && !scene.features().send_only_full) ||
-      (scene.Excuses(excuse::kPartialLeave) && is_valid && state & kFull && rest & kFull))
+      (is_valid && IsExcusedLeave(scene, *who, rest)))
     return std::nullopt;
   const Record record = Membership(who->group.mgid, who->member, state);
   const auto accepted = [who, rest, record](Registry& registry, const Record& /*answer*/) {

@@ -111,7 +111,7 @@ bool Scene::HasSeveralSms() const {
 void Scene::Change(const std::function<void()>& change) {
   const bool disturbs_a_sweep = may_be_sweeping_;
   may_need_nudge_ |= disturbs_a_sweep && Excuses(excuse::kChangeInASweep);
- const bool had_several_sms = HasSeveralSms();
+  const bool had_several_sms = HasSeveralSms();
   NoteCables();
   change();
   may_be_sweeping_ = true;
@@ -172,7 +172,7 @@ void Scene::NoteFaults() {
     has_struck_ = true;
     if (fault.packets.mad_class != MadClass::kSubnDirected) continue;
     const bool are_lost = fault.effect != fabric::Effect::kDuplicate;
- may_need_nudge_ |= are_lost;
+    may_need_nudge_ |= are_lost;
     reach_ = std::max(reach_, Reach::kSubnet);
     for (Manager& manager : managers_) {
       if (are_lost) manager.registry.DoubtAll();

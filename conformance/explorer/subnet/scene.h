@@ -73,9 +73,9 @@ class Scene : private fabric::Observer {
   Manager* MasterOf(const Port& port);
 
   bool HasSeveralSms() const;
- bool may_be_sweeping() const { return may_be_sweeping_; }
+  bool may_be_sweeping() const { return may_be_sweeping_; }
 
-// --- For actions ---
+  // --- For actions ---
 
   // Carries out a change of cables, nodes or SMs, and concludes it.
   void Change(const std::function<void()>& change);
@@ -115,7 +115,6 @@ class Scene : private fabric::Observer {
   void Settle();
   Flaws AuditOnce();
   void Nudge();
-  
 
   const Site& site_;
   const explorer::Circumstances& circumstances_;
