@@ -121,17 +121,22 @@ void Discovery::OnPort(Port& port) {
   }
 }
 
-// PortStateChange is cleared before the ports are read, so that no change can fall in between.
+// PortStateChange is cleared before the ports are read, so that no change can fall in between. The
+// Set may be lost and repeated, so the reads wait for its answer.
 // The flag belongs to the master, if the switch has one.
 void Discovery::OnSwitch(Node& node, const wire::SwitchInfo& info) {
   node.as_switch = Switch{info};
   const bool may_clear = as_master_ || node.ports[0].info.master_sm_lid == kNoLid;
-  if (info.port_state_change && may_clear) {
-    smps_.Set(node.ports[0], 0, info, [&node](const auto& now) { node.as_switch->info = now; });
-  } else if (info.port_state_change) {
-    left_change_flagged_ = true;
+  if (!info.port_state_change || !may_clear) {
+    left_change_flagged_ |= info.port_state_change;
+    return ReadExternalPorts(node);
   }
-  ReadExternalPorts(node);
+  const auto read_ports = [this, &node] { ReadExternalPorts(node); };
+  const auto on_cleared = [&node, read_ports](const wire::SwitchInfo& now) {
+    node.as_switch->info = now;
+    read_ports();
+  };
+  smps_.Set(node.ports[0], 0, info, on_cleared, /*otherwise=*/read_ports);
 }
 
 void Discovery::ReadExternalPorts(Node& node) {

@@ -39,6 +39,8 @@ void Inherit(Subnet& subnet, const Subnet& before) {
   for (const auto& node : subnet.nodes()) {
     const Node* old_node = before.FindNode(node->info.node_guid);
     if (!old_node || old_node->ports.size() != node->ports.size()) continue;
+    // A switch that has rebooted during the last sweep may have had a port activated after that.
+    if (node->is_switch() && !IsAsWeLeftIt(node->ports[0], old_node->ports[0])) continue;
     for (Port& port : node->ports) {
       const Port& old = old_node->ports[port.number];
       if (!IsAsWeLeftIt(port, old)) continue;

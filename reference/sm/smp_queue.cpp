@@ -106,6 +106,7 @@ void SmpQueue::Fail(const Request& request, std::string_view how) {
   config_.log(fmt::format("{} of attribute {:#06x}, modifier {:#x}, along route [{}] got {}",
                           header.method == wire::Method::kSet ? "Set" : "Get", header.attribute,
                           header.modifier, fmt::join(*request.route, ","), how));
+  if (request.otherwise) request.otherwise();
 }
 
 bool SmpQueue::AwaitsAnswers() const {

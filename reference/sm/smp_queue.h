@@ -34,14 +34,15 @@ class SmpQueue {
         std::move(then));
   }
 
-  // Asks the agent that is in charge of `port`.
+  // Asks the agent that is in charge of `port`. `otherwise` runs if the Set is refused or lost.
   template <class Attribute>
   void Set(const Port& port, uint32_t modifier, const Attribute& value,
-           std::type_identity_t<Handler<Attribute>> then) {
+           std::type_identity_t<Handler<Attribute>> then, Job otherwise = nullptr) {
     wire::DirectedRouteSmp smp{
         .method = wire::Method::kSet, .modifier = modifier, .m_key = KeyOf(port)};
     wire::EncodeInto(smp.data, value);
     Add(port.end_port().route, smp, std::move(then));
+    waiting_.back().second.otherwise = std::move(otherwise);
   }
 
   // A trap takes a place in the window until it is repressed.
@@ -74,6 +75,7 @@ class SmpQueue {
     access::Message message;
     std::optional<DirectedRoute> route;
     std::function<void(ByteView)> then;  // Empty once it is cancelled.
+    Job otherwise{};
   };
 
   template <class Attribute>

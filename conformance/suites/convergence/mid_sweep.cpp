@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "conformance/model/multicast_trees.h"
+#include "conformance/model/qos.h"
 #include "conformance/rigs/multicast/groups.h"
 #include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/convergence.h"
@@ -122,6 +123,44 @@ void PlayMidSweep(Scenario& test, const Occurrence& occurrence, const SmpKind& s
     subnet.control().Reboot(rebooted);
     held.emplace(subnet, rebooted, step).Await();
   });
+}
+
+// No trap tells of either change, so the switch's PortStateChange is all that the SM has.
+CONFORMANCE_TEST(sm_midsweep, change_as_the_flag_is_cleared, Verifies(req::kNothingIsLostMidSweep),
+                 SiteNeeds()) {
+  Subnet& subnet =
+      test.Start({.topology = TwoSwitches(4),
+                  .settings = Patient().With(setting::kSweepSeconds, 3),
+                  .prepare = [](Fabric& fabric) { fabric.LinkDown(fabric.FindEndPort("host3")); }});
+  subnet.control().Intercept(fabric::Stage::kLeavingSource, [](const Port& port, Packet& packet) {
+    return fabric::Disposition{.drop = Frame{{}, &port, packet}.Is(Method::kTrap)};
+  });
+  const HeldSmp clearing(subnet, subnet.port("switch1").node(), smp_kind::kSetSwitchInfo);
+  subnet.control().LinkDown(subnet.port("host1"));
+  clearing.Await();
+  subnet.control().LinkUp(subnet.port("host3"));
+  ExpectCaughtUp(subnet);
+}
+
+// The sweep goes on to activate the new link, which then looks as the SM has left it.
+CONFORMANCE_TEST(sm_midsweep, switch_reboots_before_arming, Verifies(req::kNothingIsLostMidSweep),
+                 SiteNeeds()) {
+  Subnet& subnet =
+      test.Start({.topology = TwoSwitches(4),
+                  .settings = Patient().With(setting::kQos, 1),
+                  .prepare = [](Fabric& fabric) { fabric.LinkDown(fabric.FindEndPort("host3")); }});
+  Node& rebooted = subnet.port("switch1").node();
+  const HeldSmp arming(subnet, subnet.port("host3").node(), smp_kind::kArm);
+  subnet.control().Intercept(
+      fabric::Stage::kReachingDestination, [&](const Port& port, Packet& packet) {
+        return fabric::Disposition{
+            .delay = &port.node() == &rebooted && smp_kind::kArm.Fits(packet) ? 50ms : 0ms};
+      });
+  subnet.control().LinkUp(subnet.port("host3"));
+  arming.Await();
+  subnet.control().Reboot(rebooted);
+  ExpectCaughtUp(subnet);
+  ExpectInTheEnd(req::kNothingIsLostMidSweep, subnet, model::AuditQos);
 }
 
 DERIVED_TESTS(mid_sweep) {
