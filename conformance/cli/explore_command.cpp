@@ -40,8 +40,7 @@ KnownDefects KnownTo(const runner::ResultFiles& files) {
 }
 
 // An earlier summary goes at once, or a pipeline would take it for ours if we were killed.
-void PrepareFolder(const std::filesystem::path& out) {
-  report::MakeWritableFolder(out.empty() ? "." : out, explorer::kRoomForACase);
+void WithdrawSummary(const std::filesystem::path& out) {
   const std::filesystem::path summary = out / explorer::kExplorationFile;
   if (out.empty() || !exists(summary)) return;
   explorer::ReadExploration(summary);  // Refuses a file that only has the name.
@@ -213,10 +212,11 @@ int Explore(const ExploreOptions& options) {
   if (options.seconds == 0) throw std::runtime_error("--seconds: expected at least 1");
   if (options.histories == 0) throw std::runtime_error("--histories: expected at least 1");
   const std::filesystem::path& out = options.run.files.out;
+  if (options.replay.empty()) WithdrawSummary(out);
   const report::Shard shard = runner::ParseShard(options.run.shard);
   const KnownDefects known = KnownTo(options.run.files);
   if (options.replay.empty()) {
-    PrepareFolder(out);
+    report::MakeWritableFolder(out.empty() ? "." : out, explorer::kRoomForACase);
     return Expedition(options, known).Search(shard);
   }
   const Defect saved = explorer::ReadDefect(options.replay, AllWorlds());
@@ -225,11 +225,15 @@ int Explore(const ExploreOptions& options) {
 }
 
 int MergeExplorations(const MergeOptions& options) {
+  const auto is_out = [&](const std::string& folder) {
+    return report::IsSameFile(folder, options.files.out);
+  };
+  if (std::ranges::none_of(options.folders, is_out)) WithdrawSummary(options.files.out);
   const KnownDefects known = KnownTo(options.files);
   Exploration whole = explorer::JoinExplorations(
       options.folders, [&](const explorer::SavedCase& one) { return known.Has(one.cause); });
   known.RequireFits(whole.target);
-  PrepareFolder(options.files.out);
+  report::MakeWritableFolder(options.files.out, explorer::kRoomForACase);
   for (explorer::SavedCase& finding : whole.findings)
     finding.file = Adopt(finding.file, options.files.out);
   return ConcludeExploration(whole, options.files, "");

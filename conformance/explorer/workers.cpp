@@ -63,7 +63,7 @@ std::optional<Played> Workers::Run(const History& history, const Source& source,
   const World& world = *history.world;
   const Circumstances circumstances{history.setup, history.excuses,
                                     [this](std::string_view name) { return target_.Takes(name); },
-                                    target_.DefaultSaKey().has_value()};
+                                    target_.DefaultSaKey().has_value(), scratch_.path()};
   const Journal journal;
   const harness::TestCase test{"explore", world.verifies, world.needs,
                                [&](harness::Scenario& scenario) {

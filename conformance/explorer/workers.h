@@ -31,6 +31,7 @@ class Workers {
 
   const harness::Target& target_;
   runner::Supervisor& supervisor_;
+  os::Scratch scratch_;
 };
 
 }  // namespace ibconform::explorer

@@ -3,6 +3,7 @@
 // are then the same for all worlds.
 #pragma once
 
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
@@ -69,6 +70,8 @@ struct Circumstances {
   // Whether the SM takes a setting. A world leaves out what it cannot have.
   std::function<bool(std::string_view setting)> takes = [](std::string_view) { return true; };
   bool knows_sa_key = true;
+  std::filesystem::path
+      scratch{};  // A folder for files that an SM is to read. Empty if there is none.
 };
 
 struct World {

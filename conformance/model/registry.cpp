@@ -109,9 +109,12 @@ Due Registry::DueForJoin(const Port& port, const Group& group, uint8_t join_stat
 void Registry::NoteMembership(const Port& port, const Record& record) {
   const Group& group = *std::ranges::find(groups_, record.GetGid(mc_member::kMgid), &Group::mgid);
   const bool existed = Exists(group);
+  const bool had_full_member = HasFullMember(members, group.mgid, /*surely=*/false);
   record.IsZero(mc_member::kJoinState) ? members.Erase(record) : members.Put({record, &port});
   if (Exists(group) != existed) ++group_crossings_[group.mgid];
-  if (!Exists(group)) members.EraseIf([&](const auto& member) { return IsOf(member, group.mgid); });
+  if (!had_full_member || HasFullMember(members, group.mgid, /*surely=*/false)) return;
+  const auto is_member = [&](const Registration& member) { return IsOf(member, group.mgid); };
+  group.is_configured ? members.DoubtIf(is_member) : members.EraseIf(is_member);
 }
 
 void Registry::NoteService(const Port& port, const Record& service, Instant asked,
@@ -215,7 +218,9 @@ bool Registry::IsSureOf(const Port& port) const {
 void Registry::Doubt(const std::function<bool(const Registration&)>& wanted) {
   for (Ledger* ledger : {&members, &services, &subscriptions, &aliases}) ledger->DoubtIf(wanted);
   for (const Group& group : groups_) {
-    if (group.is_configured || HasFullMember(members, group.mgid, /*surely=*/true)) continue;
+    if (HasFullMember(members, group.mgid, /*surely=*/true) ==
+        HasFullMember(members, group.mgid, /*surely=*/false))
+      continue;
     members.DoubtIf([&](const Registration& member) { return IsOf(member, group.mgid); });
   }
 }

@@ -14,6 +14,8 @@ namespace ibconform::model {
 enum class Due : uint8_t { kAcceptance, kRefusal, kEither };
 
 // A group that clients use. Its first full member creates it, unless the SM was configured with it.
+// Such a one can always be joined, but an SA may take it to end and begin anew with its full
+// members.
 struct Group {
   Gid mgid;
   PKey pkey;

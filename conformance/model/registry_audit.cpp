@@ -65,8 +65,12 @@ void Registry::Settle(const fabric::Fabric& truth, const ManagedSubnet& managed,
     for (const Record& record : table->records) {
       const Gid subscriber = record.GetGid(inform_record::kSubscriberGid);
       const Port* port = PortWithGuid(truth, subscriber.guid);
-      listing.entries.push_back({SubscriptionOf(subscriber, record.Part(inform_record::kInfo)),
-                                 port, port ? port->lid() : Lid(0)});
+      const Record subscription = SubscriptionOf(subscriber, record.Part(inform_record::kInfo));
+      const Registration* known = subscriptions.Find(subscription);
+      listing.entries.push_back({subscription, port,
+                                 known  ? known->lid
+                                 : port ? port->lid()
+                                        : Lid(0)});
     }
     subscriptions.Reconcile(listing, is_absent, flaws);
   }
@@ -77,6 +81,10 @@ void Registry::Settle(const fabric::Fabric& truth, const ManagedSubnet& managed,
   BeginPeriod(managed);
   // What an absent port has registered may yet go, or be hidden until the port is back.
   Doubt(is_absent);
+  // Reports go to the LID that a subscription came from, and no rule says what a new LID does to
+  // it.
+  subscriptions.DoubtIf(
+      [](const Registration& entry) { return entry.port && entry.lid != entry.port->lid(); });
 }
 
 void Registry::ReconcileAliases(const ManagedSubnet& managed, const Table& table, Flaws& flaws) {
@@ -166,7 +174,8 @@ std::vector<Occurrence> Registry::Occurrences(uint64_t prefix) const {
   }
   for (const Group& group : groups_) {
     const bool was_there = groups_before_.contains(group.mgid);
-    const bool is_exact = group_crossings_.at(group.mgid) <= (was_there != Exists(group) ? 1 : 0);
+    const bool is_exact = !group.is_configured &&
+                          group_crossings_.at(group.mgid) <= (was_there != Exists(group) ? 1 : 0);
     const Subject subject{group.mgid, kFirstMulticastLid, 1, {Full(group.pkey)}};
     add(Trap::kGroupCreated, subject, !was_there && Exists(group), is_exact);
     add(Trap::kGroupDeleted, subject, was_there && !Exists(group), is_exact);

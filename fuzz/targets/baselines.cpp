@@ -1,7 +1,9 @@
-// Our JSON files: baselines, the reports that `merge` reads, and the cases of `ibconform fuzz`.
+// Our JSON files: baselines, what `merge` reads, and the cases of `fuzz` and `explore`.
 #include <pugixml.hpp>
 
 #include "conformance/explorer/case.h"
+#include "conformance/explorer/exploration.h"
+#include "conformance/explorer/subnet/subnet_world.h"
 #include "conformance/report/baseline.h"
 #include "conformance/report/html.h"
 #include "conformance/report/markdown.h"
@@ -46,6 +48,13 @@ void ReadJson(ByteView bytes) {
   const std::string text = TextOf(bytes);
   RoundTrips(text, [](const auto& file) { return report::Baseline::Read(file).ToJson(); });
   RoundTrips(text, [](const auto& file) { return ToJson(explorer::ReadCase(file), "", ""); });
+  RoundTrips(text, [](const auto& file) { return ToJson(explorer::ReadExploration(file)); });
+  RoundTrips(text, [](const auto& file) {
+    const explorer::Defect defect = explorer::ReadDefect(file, {&explorer::SubnetWorld()});
+    Require(Explain(defect).find('\x1B') == std::string::npos, "no escape reaches a terminal");
+    return ToJson(defect, "");
+  });
+  Accepts([&] { explorer::KnownDefects(FileWith(text)).ExcusesIn(explorer::SubnetWorld()); });
   report::Report results;
   if (!RoundTrips(text,
                   [&](const auto& file) { return ToJson(results = report::ReadReport(file)); }))

@@ -22,22 +22,23 @@ inline constexpr const char* kRangeEndZero = "events.filter.lid_range_end_zero";
 inline constexpr const char* kGidOrNone = "events.identity.gid_or_none";
 
 // A host that has rebooted need not have its aliases.
-inline constexpr const char* kAliasAfterReboot = "sa.aftermath.alias_after_a_reboot";
+inline constexpr const char* kAliasAfterReboot = "sa.alias.after_a_reboot";
 // The link of a host that is a full member of no partition need not have records.
-inline constexpr const char* kLinksOfLimited = "sa.aftermath.links_of_a_limited_member";
+inline constexpr const char* kLinksOfLimited = "sa.records.link_of_a_limited_member";
 // After a change in the middle of a sweep, a switch may have to report another.
-inline constexpr const char* kChangeInASweep = "sm.aftermath.change_as_the_flag_is_cleared";
+inline constexpr const char* kChangeInASweep = "sm.midsweep.change_as_the_flag_is_cleared";
 // No node reboots in the middle of a sweep.
-inline constexpr const char* kRebootInASweep = "sm.aftermath.switch_reboots_after_discovery";
+inline constexpr const char* kRebootInASweep = "sm.midsweep.switch_reboots_before_arming";
 // No host gets a new description while several SMs run.
-inline constexpr const char* kRenamedUnderAnother = "sm.aftermath.renamed_before_a_takeover";
+inline constexpr const char* kRenamedUnderAnother = "sm.unannounced.description_before_a_takeover";
 // A member of the broadcast group gives up all of its JoinState or none.
-inline constexpr const char* kLeaveOfConfigured =
-    "sa.aftermath.partial_leave_of_a_configured_group";
+inline constexpr const char* kLeaveOfConfigured = "sa.leave.part_of_a_configured_group";
+// With a window of one SMP, only one SM runs: two would wait for each other's SMInfo.
+inline constexpr const char* kAnswersWait = "sm.vl15.sm_info_answer_passes_a_full_window";
 
 inline constexpr std::array kAll{
-    kSendersReceive, kPartialLeave,        kPKeyBlocks,       kLanesUnread,    kSubjectFilter,
-    kRangeEndZero,   kGidOrNone,           kAliasAfterReboot, kLinksOfLimited, kChangeInASweep,
-    kRebootInASweep, kRenamedUnderAnother, kLeaveOfConfigured};
+    kSendersReceive, kPartialLeave,        kPKeyBlocks,        kLanesUnread,    kSubjectFilter,
+    kRangeEndZero,   kGidOrNone,           kAliasAfterReboot,  kLinksOfLimited, kChangeInASweep,
+    kRebootInASweep, kRenamedUnderAnother, kLeaveOfConfigured, kAnswersWait};
 
 }  // namespace ibconform::suites::histories::excuse

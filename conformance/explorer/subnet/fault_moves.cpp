@@ -1,4 +1,4 @@
-// These change nothing themselves. They shape how the next action goes.
+// These change nothing themselves. They shape how one of the next actions goes.
 #include <fmt/format.h>
 
 #include "conformance/explorer/subnet/moves.h"
@@ -38,9 +38,9 @@ constexpr size_t kMostFaults = 2;
 
 Planned Inject(Scene& scene, const Arguments& arguments, Effect effect, const char* fate) {
   const Victim& victim = kVictims.at(arguments.at("mads"));
-  const unsigned spared = kPacketCounts.at(arguments.at("after"));
+  const unsigned spared = kPacketCounts.at(arguments.at("after")) % (victim.most_spared + 1);
   const unsigned strikes = kStrikes.at(arguments.at("count"));
-  if (scene.fault_count() == kMostFaults || spared > victim.most_spared) return std::nullopt;
+  if (scene.fault_count() == kMostFaults) return std::nullopt;
   // A request that came after its sender had given up could undo a later one, and no SM could know.
   const Duration delay = IsResponse(victim.method) ? 700ms : 20ms;
   const fabric::Fault fault{
@@ -66,12 +66,39 @@ Planned Repeat(Scene& scene, const Arguments& arguments) {
   return Inject(scene, arguments, Effect::kDuplicate, "repeated");
 }
 
+// The SM's MADs that a hurried action can follow.
+struct Milestone {
+  const char* name;
+  std::optional<Method> method;
+  const Layout* attribute;
+  unsigned most;
+};
+
+constexpr std::array<Milestone, 10> kMilestones{{
+    {"MAD", std::nullopt, nullptr, 0},
+    {"MAD", std::nullopt, nullptr, 200},
+    {"Get of NodeInfo", Method::kGet, &node_info::kLayout, 10},
+    {"Get of PortInfo", Method::kGet, &port_info::kLayout, 30},
+    {"Set", Method::kSet, nullptr, 12},
+    {"Set of PortInfo", Method::kSet, &port_info::kLayout, 3},
+    {"Set of PortInfo", Method::kSet, &port_info::kLayout, 10},
+    {"Set of unicast routes", Method::kSet, &lft::kLayout, 2},
+    {"Set of multicast routes", Method::kSet, &mft::kLayout, 2},
+    {"Set of SMInfo", Method::kSet, &sm_info::kLayout, 1},
+}};
+
 Planned Hurry(Scene& scene, const Arguments& arguments) {
-  const unsigned packets = kPacketCounts.at(arguments.at("after"));
+  const Milestone& milestone = kMilestones.at(arguments.at("moment"));
+  const unsigned count =
+      milestone.most == 0 ? 0 : 1 + kPacketCounts.at(arguments.at("after")) % milestone.most;
   if (scene.is_hurried()) return std::nullopt;
-  return {{fmt::format("of the next two actions, the second comes once SMs have sent {} packets",
-                       packets),
-           [=, &scene] { scene.Hurry(packets); }}};
+  const Cue cue{milestone.method, milestone.attribute, count};
+  return {{count == 0
+               ? "the next action will be followed by another at once"
+               : fmt::format(
+                     "when an action has led to an SM's {} number {}, the next will follow at once",
+                     milestone.name, count),
+           [cue, &scene] { scene.Hurry(cue); }}};
 }
 
 }  // namespace
@@ -83,7 +110,7 @@ Moves FaultMoves() {
   return {{{"lose", 4, fault}, Lose},
           {{"delay", 2, fault}, Delay},
           {{"repeat", 2, fault}, Repeat},
-          {{"hurry", 6, {after}}, Hurry}};
+          {{"hurry", 6, {{"moment", kMilestones.size()}, after}}, Hurry}};
 }
 
 }  // namespace ibconform::suites::histories

@@ -57,7 +57,7 @@ Planned Reimage(Scene& scene, const Arguments& arguments) {
   return Changing(scene, NameOfHost(host) + " gets a new system image GUID", [=, &scene] {
     const Port& port = scene.port(host);
     scene.MasterOf(port)->registry.NoteTrap(port, Trap::kSystemImageChanged,
-                                            /*arrives_once=*/scene.fault_count() == 0);
+                                            /*arrives_once=*/!scene.MayLoseTraps());
     scene.fabric().SetSystemImage(port.node(),
                                   Guid(port.guid() + (++scene.traps_of_host[host] << 20)));
   });
@@ -74,6 +74,7 @@ Planned StartManager(Scene& scene, const Arguments& arguments) {
   const bool has_rank = scene.circumstances().takes(setting::kPriority.name);
   if (manager.runs || (!socket && !manager.port->peer()) || (!has_rank && number + priority > 0))
     return std::nullopt;
+  if (scene.site()["smp_window"] == 1 && scene.Excuses(excuse::kAnswersWait)) return std::nullopt;
   const std::string place =
       socket ? fmt::format(" is plugged into {}, and", NameOfSwitch(arguments.at("switch"))) : "";
   return Changing(
@@ -117,6 +118,19 @@ Planned Repartition(Scene& scene, const Arguments& arguments) {
   return Restart(scene, number, plan, fmt::format(" with partition plan {}", plan));
 }
 
+// Plan 0 has no file.
+Planned EditPartitions(Scene& scene, const Arguments& arguments) {
+  Manager& manager = scene.managers()[arguments.at("sm")];
+  const unsigned plan = arguments.at("plan");
+  if (!scene.site().HasPartitionFiles() || !manager.runs || plan == 0 ||
+      manager.partition_plan == 0 || plan == manager.partition_plan)
+    return std::nullopt;
+  return Changing(scene,
+                  fmt::format("the partition file of {} is changed to plan {}, and a sweep is due",
+                              NameOfManager(arguments.at("sm")), plan),
+                  [=, &scene, &manager] { scene.EditPartitions(manager, plan); });
+}
+
 Planned Wait(Scene& scene, const Arguments& arguments) {
   const unsigned seconds = kPauses.at(arguments.at("time"));
   return {{fmt::format("{} s pass", seconds), [=, &scene] {
@@ -138,6 +152,7 @@ Moves NodeMoves() {
           {{"stop-sm", 1, {sm}}, StopManager},
           {{"restart-sm", 1, {sm}}, RestartManager},
           {{"repartition", 1, {sm, {"plan", kPartitionPlans}}}, Repartition},
+          {{"edit-partitions", 2, {sm, {"plan", kPartitionPlans}}}, EditPartitions},
           {{"wait", 2, {{"time", kPauses.size()}}}, Wait}};
 }
 

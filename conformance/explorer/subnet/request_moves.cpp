@@ -176,6 +176,8 @@ Planned Leave(Scene& scene, const Arguments& arguments) {
   const uint8_t state = who->held == 0 ? kFullMember
                         : choice == 0  ? who->held
                                        : kJoinStates[choice - 1];
+  // No rule says whether a member that has lost the partition can still leave.
+  if (who->held != 0 && !model::HoldsPKey(who->port, who->group.pkey)) return std::nullopt;
   const auto rest = static_cast<uint8_t>(who->held & ~state);
   const bool is_valid = (state & ~who->held) == 0;
   if ((state & kSendOnlyFullMember && !scene.features().send_only_full) ||
@@ -252,10 +254,18 @@ Planned Unregister(Scene& scene, const Arguments& arguments) {
 
 // --- Subscriptions ---
 
-constexpr std::array<uint16_t, 8> kTrapNumbers{0xFFFF, 65, 64, 66, 67, 145, 128, 144};
+constexpr std::array<uint16_t, 10> kTrapNumbers{0xFFFF, 65,  64,  66,     67,
+                                                145,    128, 144, 0xFFFF, 0xFFFF};
 enum class Origin : uint8_t { kAnywhere, kGid, kLids, kOneLid };
 constexpr std::array kOrigins{Origin::kAnywhere, Origin::kAnywhere, Origin::kAnywhere,
                               Origin::kGid,      Origin::kLids,     Origin::kOneLid};
+
+// Whether a LID has changed hands since a subscription came from it. An SA may know by either.
+bool IsStranded(const Registry& registry, const Port& port) {
+  return std::ranges::any_of(registry.subscriptions.entries(), [&](const auto& entry) {
+    return (entry.second.port == &port) != (entry.second.lid == port.lid());
+  });
+}
 
 // Nothing if the port that it is to name is not one that the host can know of.
 std::optional<Record> FilterFor(Scene& scene, const Arguments& arguments) {
@@ -297,7 +307,9 @@ auto NotingSubscription(const Port& port, const Record& filter) {
 Planned Subscribe(Scene& scene, const Arguments& arguments) {
   const unsigned host = arguments.at("host");
   Registry* registry = RegistryOf(scene, host);
-  const std::optional<Record> filter = registry ? FilterFor(scene, arguments) : std::nullopt;
+  const std::optional<Record> filter = registry && !IsStranded(*registry, scene.port(host))
+                                           ? FilterFor(scene, arguments)
+                                           : std::nullopt;
   if (!filter) return std::nullopt;
   return Sending(
       scene, *registry, "subscribes to " + NameOfFilter(*filter),
@@ -309,7 +321,9 @@ Planned Subscribe(Scene& scene, const Arguments& arguments) {
 Planned Unsubscribe(Scene& scene, const Arguments& arguments) {
   const unsigned host = arguments.at("host");
   Registry* registry = RegistryOf(scene, host);
-  const std::optional<Record> filter = registry ? FilterFor(scene, arguments) : std::nullopt;
+  const std::optional<Record> filter = registry && !IsStranded(*registry, scene.port(host))
+                                           ? FilterFor(scene, arguments)
+                                           : std::nullopt;
   if (!filter) return std::nullopt;
   const Registration* entry =
       registry->subscriptions.Find(model::SubscriptionOf(scene.port(host).gid(), *filter));

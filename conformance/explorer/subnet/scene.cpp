@@ -20,6 +20,12 @@ bool IsSaReport(const Packet& packet) {
          static_cast<MadClass>(Read(packet.payload(), mad::kClass)) == MadClass::kSubnAdm;
 }
 
+bool IsOf(const Cue& cue, const Packet& packet) {
+  const Frame frame{{}, nullptr, packet};
+  return !cue.method ||
+         (cue.attribute ? frame.Is(*cue.method, *cue.attribute) : frame.Is(*cue.method));
+}
+
 void AcknowledgeReports(Host& host) {
   host.OnArrival([&host](const Arrival& arrival) {
     if (arrival.mad.Get<Method>(mad::kMethod) != Method::kReport) return;
@@ -92,7 +98,7 @@ Manager* Scene::MasterOf(const Port& port) {
 void Scene::OnSent(const Port& source, const Packet& packet) {
   const auto manager = std::ranges::find(managers_, &source, &Manager::port);
   if (manager == managers_.end()) return;
-  ++packets_of_sms_;
+  packets_on_cue_ += cue_ && IsOf(cue_->first, packet);
   if (packet.is_smp() || !IsSaReport(packet)) return;
   const Record report = packet.mad();
   const auto [copy, is_first] = manager->last_copies.try_emplace(
@@ -154,7 +160,17 @@ void Scene::StartSm(Manager& manager, unsigned priority, unsigned partition_plan
   for (Manager& other : managers_) {
     if (other.is_master && other.Outranks(manager)) other.standbys.insert(&manager);
   }
-  subnet_.StartSm(*manager.port, site_.SettingsOf(priority, partition_plan));
+  subnet_.StartSm(*manager.port,
+                  site_.SettingsOf(&manager - managers_.data(), priority, partition_plan));
+}
+
+// An SA may drop what a port has registered in a partition that it has lost.
+void Scene::EditPartitions(Manager& manager, unsigned partition_plan) {
+  site_.WritePartitionFile(&manager - managers_.data(), partition_plan);
+  manager.partition_plan = partition_plan;
+  manager.registry.DoubtAll();
+  may_need_nudge_ = true;
+  Nudge();
 }
 
 void Scene::StopSm(Manager& manager) {
@@ -164,11 +180,26 @@ void Scene::StopSm(Manager& manager) {
   NoteReach();
 }
 
-void Scene::Inject(const fabric::Fault& fault) { injected_[faults_.Add(fault)] = fault; }
+void Scene::Inject(const fabric::Fault& fault, unsigned actions) {
+  injected_[faults_.Add(fault)] = {fault, actions};
+}
+
+void Scene::Relax() {
+  NoteFaults();
+  for (const auto& [number, entry] : std::exchange(injected_, {})) faults_.Remove(number);
+  cue_.reset();
+}
+
+bool Scene::MayLoseTraps() const {
+  return std::ranges::any_of(injected_, [](const auto& entry) {
+    return entry.second.first.packets.method == Method::kTrap;
+  });
+}
 
 void Scene::NoteFaults() {
-  for (const auto& [number, fault] : injected_) {
+  for (const auto& [number, entry] : injected_) {
     if (faults_.Struck(number) == 0) continue;
+    const fabric::Fault& fault = entry.first;
     has_struck_ = true;
     if (fault.packets.mad_class != MadClass::kSubnDirected) continue;
     const bool are_lost = fault.effect != fabric::Effect::kDuplicate;
@@ -189,32 +220,50 @@ bool Scene::IsCalm() {
 void Scene::Conclude(Reach reach) {
   reach_ = std::max(reach_, reach);
   is_settled_ = false;
-  if (!hurry_) return Settle();
-  const uint64_t enough = packets_of_sms_ + *std::exchange(hurry_, std::nullopt);
-  subnet_.WaitFor([&] { return packets_of_sms_ >= enough; }, kQuietTime);
+  if (!AwaitCue()) Settle();
+  packets_on_cue_ = 0;
 }
 
+bool Scene::AwaitCue() {
+  if (!cue_) return false;
+  auto& [cue, actions_left] = *cue_;
+  const bool has_come =
+      subnet_.WaitFor([&, due = cue.count] { return packets_on_cue_ >= due; }, kQuietTime);
+  if (has_come || --actions_left == 0) cue_.reset();
+  return has_come;
+}
+
+// No fault may strike the audit. One that has not struck yet comes back for the next action.
 void Scene::Settle() {
-  const bool is_gentle = reach_ == Reach::kRegistrations && injected_.empty();
-  const Duration silence = is_gentle ? kQuietTime : kSilenceAfterAChange;
-  subnet_.AwaitSilence(silence);
+  subnet_.AwaitSilence(reach_ == Reach::kRegistrations ? kQuietTime : kSilenceAfterAChange);
   NoteFaults();
-  for (const auto& [number, fault] : std::exchange(injected_, {})) faults_.Remove(number);
-  if (has_struck_) subnet_.AwaitSilence(silence);
-  Flaws flaws = AuditOnce();
-  for (Duration waited{}, pause = 1s; !flaws.empty() && waited < kTimeToSettle;) {
-    if (waited >= kTimeToSettle / 3 && std::exchange(may_need_nudge_, false)) Nudge();
-    subnet_.Watch(pause);
-    subnet_.AwaitSilence(silence);
-    flaws = AuditOnce();
-    waited += std::exchange(pause, std::min(3 * pause, kLongestPause));
+  if (has_struck_) subnet_.AwaitSilence(kSilenceAfterAChange);
+  NoteFaults();
+  std::vector<std::pair<fabric::Fault, unsigned>> waiting;
+  for (const auto& [number, entry] : std::exchange(injected_, {})) {
+    if (faults_.Struck(number) == 0 && entry.second > 1) waiting.push_back(entry);
+    faults_.Remove(number);
   }
+  if (has_struck_) subnet_.AwaitSilence(kSilenceAfterAChange);
   CountAsChecked();
-  Report(flaws);
+  Report(AuditPatiently());
   is_settled_ = true;
   may_be_sweeping_ = has_struck_ = may_need_nudge_ = false;
   cabled_.clear();
   reach_ = Reach::kRegistrations;
+  for (const auto& [fault, actions] : waiting) Inject(fault, actions - 1);
+}
+
+Flaws Scene::AuditPatiently() {
+  Flaws flaws = AuditOnce();
+  for (Duration waited{}, pause = 1s; !flaws.empty() && waited < kTimeToSettle;) {
+    if (waited >= kTimeToSettle / 3 && std::exchange(may_need_nudge_, false)) Nudge();
+    subnet_.Watch(pause);
+    subnet_.AwaitSilence(kSilenceAfterAChange);
+    flaws = AuditOnce();
+    waited += std::exchange(pause, std::min(3 * pause, kLongestPause));
+  }
+  return flaws;
 }
 
 // Each part of the fabric that has SMs must be in order under the best of them. Only if all are

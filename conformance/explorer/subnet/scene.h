@@ -44,6 +44,13 @@ struct Features {
 
 std::vector<Port*> CabledPorts(const Node& node);
 
+// The moment at which SMs have sent so many such MADs.
+struct Cue {
+  std::optional<Method> method;
+  const Layout* attribute;
+  unsigned count;
+};
+
 // How much an action can have changed.
 enum class Reach : uint8_t {
   kRegistrations,
@@ -53,6 +60,8 @@ enum class Reach : uint8_t {
 
 class Scene : private fabric::Observer {
  public:
+  static constexpr unsigned kActionsWaitedFor = 8;
+
   Scene(Scenario& test, const Site& site, const explorer::Circumstances& circumstances);
   Scene(const Scene&) = delete;
   Scene& operator=(const Scene&) = delete;
@@ -87,14 +96,17 @@ class Scene : private fabric::Observer {
     return !may_be_sweeping_ || !(port.peer() || cabled_.contains(&port));
   }
   void StartSm(Manager& manager, unsigned priority, unsigned partition_plan);
+  void EditPartitions(Manager& manager, unsigned partition_plan);
   void StopSm(Manager& manager);
 
-  // The next action is followed by another once the SMs have sent so many packets.
-  void Hurry(unsigned packets) { hurry_ = packets; }
-  bool is_hurried() const { return hurry_.has_value(); }
-  // It lasts until the subnet is to settle.
-  void Inject(const fabric::Fault& fault);
+  // These two wait for an action that brings such packets, but not for ever.
+  void Hurry(const Cue& cue) { cue_ = {cue, kActionsWaitedFor}; }
+  void Inject(const fabric::Fault& fault, unsigned actions = kActionsWaitedFor);
+  // Ends both.
+  void Relax();
+  bool is_hurried() const { return cue_.has_value(); }
   size_t fault_count() const { return injected_.size(); }
+  bool MayLoseTraps() const;
   // Whether the subnet has settled, and no fault has struck since.
   bool IsCalm();
 
@@ -112,7 +124,9 @@ class Scene : private fabric::Observer {
   void LearnFeatures();
   void NoteCables();
   void NoteFaults();
+  bool AwaitCue();
   void Settle();
+  Flaws AuditPatiently();
   Flaws AuditOnce();
   void Nudge();
 
@@ -121,16 +135,18 @@ class Scene : private fabric::Observer {
   Subnet& subnet_;
   Features features_;
   std::array<Manager, kSms> managers_;
-  uint64_t packets_of_sms_ = 0;
+  // Each with the number of actions that it still waits for.
+  std::optional<std::pair<Cue, unsigned>> cue_;
+  std::map<unsigned, std::pair<fabric::Fault, unsigned>> injected_;
 
   // Since the subnet last settled.
   bool is_settled_ = true;
   bool may_be_sweeping_ = false;
   std::set<const Port*> cabled_;
   Reach reach_ = Reach::kRegistrations;
-  std::optional<unsigned> hurry_;
+  unsigned packets_on_cue_ = 0;
   fabric::Faults faults_;
-  std::map<unsigned, fabric::Fault> injected_;
+
   bool has_struck_ = false;
   bool may_need_nudge_ = false;
 };

@@ -3,6 +3,9 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <fstream>
+
+#include "conformance/harness/tuning.h"
 #include "conformance/rigs/multicast/groups.h"
 #include "conformance/suites/support/plans.h"
 
@@ -157,12 +160,12 @@ void Site::Prepare(Fabric& fabric) const {
 
 SubnetPlan Site::Plan() const {
   return {.topology = topology_,
-          .settings = SettingsOf(0, setup_.at("partitions")),
+          .settings = SettingsOf(0, 0, setup_.at("partitions")),
           .sm_node = hosts_[kClients].node,
           .prepare = [this](Fabric& fabric) { Prepare(fabric); }};
 }
 
-SmSettings Site::SettingsOf(unsigned priority, unsigned partition_plan) const {
+SmSettings Site::SettingsOf(unsigned sm, unsigned priority, unsigned partition_plan) const {
   SmSettings settings;
   for (const auto& [setting, values] : kChoices) {
     if (const unsigned choice = setup_.at(std::string(setting.name)))
@@ -171,7 +174,20 @@ SmSettings Site::SettingsOf(unsigned priority, unsigned partition_plan) const {
   if (circumstances_.takes(setting::kPriority.name))
     settings = settings.With(setting::kPriority, priority);
   if (partition_plan == 0) return settings;
+  if (HasPartitionFiles())
+    return settings.With(setting::kPartitionsPath, WritePartitionFile(sm, partition_plan));
   return settings.With(setting::kPartitions, PartitionsText(partition_plan));
+}
+
+bool Site::HasPartitionFiles() const {
+  return !circumstances_.scratch.empty() && circumstances_.takes(setting::kPartitionsPath.name);
+}
+
+std::string Site::WritePartitionFile(unsigned sm, unsigned partition_plan) const {
+  const std::filesystem::path file = circumstances_.scratch / fmt::format("partitions{}.conf", sm);
+  if (!(std::ofstream(file) << PartitionsText(partition_plan) << std::flush))
+    throw std::system_error(errno, std::generic_category(), file);
+  return file;
 }
 
 std::set<unsigned> Site::KeysOf(unsigned host, unsigned partition_plan) {

@@ -31,7 +31,11 @@ class Site {
   std::string Describe() const;
   // It starts the first SM.
   SubnetPlan Plan() const;
-  SmSettings SettingsOf(unsigned priority, unsigned partition_plan) const;
+  SmSettings SettingsOf(unsigned sm, unsigned priority, unsigned partition_plan) const;
+  // Whether the SMs read their partitions from files, again in each sweep.
+  bool HasPartitionFiles() const;
+  // Returns the path.
+  std::string WritePartitionFile(unsigned sm, unsigned partition_plan) const;
   // What the set-up says, or 0 if the SM does not take the setting.
   unsigned operator[](const std::string& parameter) const { return setup_.at(parameter); }
 

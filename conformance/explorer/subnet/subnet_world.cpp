@@ -2,6 +2,17 @@
 
 #include "conformance/explorer/subnet/moves.h"
 #include "conformance/spec/requirements/liveness.h"
+#include "conformance/spec/requirements/multicast.h"
+#include "conformance/spec/requirements/multicast_trees.h"
+#include "conformance/spec/requirements/paths.h"
+#include "conformance/spec/requirements/reports.h"
+#include "conformance/spec/requirements/sa_queries.h"
+#include "conformance/spec/requirements/sa_records.h"
+#include "conformance/spec/requirements/services.h"
+#include "conformance/spec/requirements/sm_states.h"
+#include "conformance/spec/requirements/subnet_keys.h"
+#include "conformance/spec/requirements/subnet_setup.h"
+#include "conformance/spec/requirements/subscriptions.h"
 
 namespace ibconform::suites::histories {
 namespace {
@@ -36,7 +47,7 @@ class SubnetCourse : public explorer::Course {
   }
 
   void End() override {
-    if (scene_->is_hurried()) scene_->Conclude(Reach::kEverything);
+    scene_->Relax();
     scene_->Conclude(Reach::kEverything);
   }
 
@@ -47,11 +58,27 @@ class SubnetCourse : public explorer::Course {
   std::optional<Scene> scene_;
 };
 
+// A crash counts against the first.
+Verifies JudgedRules() {
+  using namespace req;  // NOLINT(google-build-using-namespace)
+  return Verifies(kStaysAlive, kAliasGuids, kAliasRefusals, kAllPairsReachable, kBestSmIsMaster,
+                  kBringsSubnetUp, kCancelEndsReports, kDefaultPartition, kGroupEnds, kGroupJoined,
+                  kGroupLeft, kGroupsListed, kGroupsReported, kHighLimitFits, kInformRecords,
+                  kJoinMustFit, kLidsAreKept, kLidsAreUnique, kLinkEndsAgree, kLostMemberLeaves,
+                  kMKeyIsApplied, kNoForwardingLoop, kNoticeForwarded, kOtherSlsAreUsable,
+                  kPartitionsAreApplied, kPathEnds, kPathHolds, kPathIsBest, kPathsStayInPartition,
+                  kPortsAreActive, kPortsKnowTheirSm, kPortsReported, kRecordsAreTrue,
+                  kRecordsStayInPartition, kSaMethods, kSendOnlyGetsNothing, kServicesKept,
+                  kServicesStayInPartition, kSettingsReachPorts, kSlToVlIsUsable, kSmInfoIsTrue,
+                  kSubscriptionConfirmed, kSwitchesEnforcePartitions, kSwitchesReachEachOther,
+                  kTrapRepressed, kTreeSpansMembers);
+}
+
 explorer::World MakeWorld() {
   std::vector<explorer::Kind> kinds;
   for (const Move& move : AllMoves()) kinds.push_back(move.kind);
   return {.name = "subnet",
-          .verifies = Verifies(req::kStaysAlive),
+          .verifies = JudgedRules(),
           .needs = Needs(Role::kSm, Role::kSa, Ability::kFabricControl, Ability::kSmLifeCycle),
           .setup = SetupParameters(),
           .kinds = kinds,

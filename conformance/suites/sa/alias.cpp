@@ -229,6 +229,18 @@ CONFORMANCE_TEST(sa_alias, does_not_return_with_its_port, Verifies(req::kAliasEn
   Expect("that port gets it", PortGets(heir, 1, SomeAlias(1)));
 }
 
+// The SM may miss that the port was gone. Its SA may then forget the alias, or give it back.
+CONFORMANCE_TEST(sa_alias, after_a_reboot, Verifies(req::kRecordsAreTrue), kOwnSubnet) {
+  Host& host = AliasHost(test);
+  GiveAlias(host, 1, SomeAlias(1));
+  test.subnet().control().Reboot(host.port().node());
+  test.subnet().AwaitUp();
+  Expect("the port has the alias that the SA lists", test.subnet().Poll([&] {
+    const Reply reply = test.host(1).sa().Get(GuidBlock(host.lid(), 0));
+    return reply.ok() && reply.record().Get(GuidEntry(1)) == host.port().guid(1);
+  }));
+}
+
 // Delete may take another way than Set, and another again once the port has aliases.
 CONFORMANCE_TEST(sa_alias, refusals, Verifies(req::kAliasRefusals, req::kSaAlwaysAnswers),
                  Needs(Role::kSa)) {

@@ -137,6 +137,16 @@ CONFORMANCE_TEST(sa_leave, group_of_the_sm_stays, Verifies(req::kGroupJoined), k
            host.sa().Set(Membership(kBroadcastMgid, host.gid())));
 }
 
+// Such a group needs no full member.
+CONFORMANCE_TEST(sa_leave, part_of_a_configured_group, Verifies(req::kGroupLeft), kOwnSubnet) {
+  test.Start(
+      {.settings = SmSettings().With(setting::kPartitions, "Default=0x7fff,ipoib : ALL=full ;\n")});
+  Host& host = test.host(0);
+  JoinGroup(host, kBroadcastMgid, kNonMember | kSendOnlyNonMember);
+  LeaveGroup(host, kBroadcastMgid, kNonMember);
+  ExpectMembers("its other bit stays", host, kBroadcastMgid, {{host.gid(), kSendOnlyNonMember}});
+}
+
 CONFORMANCE_TEST(sa_leave, unplugged_member, Verifies(req::kLostMemberLeaves), kOwnSubnet) {
   Host& stayer = test.host(0);
   Host& leaver = test.host(1);

@@ -91,6 +91,16 @@ CONFORMANCE_TEST(sa_records, follow_new_ports, Verifies(req::kRecordsAreTrue), k
   ExpectTablesFollow(test);
 }
 
+// A switch is a full member of the default partition, and so shares one with both ends.
+CONFORMANCE_TEST(sa_records, link_of_a_limited_member, Verifies(req::kRecordsAreTrue), kOwnSubnet) {
+  Subnet& subnet = test.Start(Partitioned());
+  const Port& limited = test.host(kLimitedRed0).port();
+  Host& asker = subnet.host(limited.peer()->end_port());
+  RequireRecords(asker, link_record::kLayout);
+  const Record query = Record(link_record::kLayout).Set(link_record::kFromLid, limited.lid());
+  ExpectEqual("the link has its record", TableOf(asker.trusted_sa(), query).size(), 1);
+}
+
 // The node tells the SM with traps 144 and 145.
 CONFORMANCE_TEST(sa_records, follow_a_changed_node, Verifies(req::kDescriptionIsReadAgain),
                  kOwnSubnet) {

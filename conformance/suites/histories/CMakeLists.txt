@@ -1,0 +1,1 @@
+ibconform_suite(histories DEPENDS subnet_world)
