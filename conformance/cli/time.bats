@@ -16,7 +16,8 @@ judge() {
 clock() { jq -r .facts.clock out/report.json; }
 
 @test "one seed gives the same captures of OpenSM, and another seed others" {
-  local tests=(--sm "$OPENSM" --filter 'sm.change.*' --filter 'sm.handover.*' --all-captures)
+  local tests=(--sm "$OPENSM" --filter 'sm.change.*' --filter 'sm.handover.*' --filter 'sa.unused.*'
+    --all-captures)
   ibconform run "${tests[@]}" --seed 5 -j 1 --out a || true
   ibconform run "${tests[@]}" --seed 5 -j 6 --out b || true
   ibconform run "${tests[@]}" --seed 6 --out out || true

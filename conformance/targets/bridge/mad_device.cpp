@@ -2,8 +2,8 @@
 
 #include <sys/mman.h>
 
-#include "conformance/spec/layouts/mad.h"
 #include "conformance/targets/bridge/socket_io.h"
+#include "conformance/targets/bridge/stack_bytes.h"
 #include "conformance/targets/bridge/umad_header.h"
 
 namespace ibconform::bridge {
@@ -18,19 +18,6 @@ constexpr unsigned kFramesPerTurn = 64;
 ib::access::RetryPolicy RetryPolicyOf(const ib_user_mad_hdr& header) {
   const Duration timeout = std::chrono::milliseconds(header.timeout_ms);
   return {timeout - std::min<Duration>(timeout / 20, 50ms), header.retries};
-}
-
-// OpenSM leaves bytes of its stack there, which differ from run to run. That they were not zero
-// still shows.
-void MaskUnusedRoute(Bytes& mad) {
-  constexpr uint8_t kFiller = 0xEE;
-  if (mad.size() != spec::kMadSize ||
-      static_cast<spec::MadClass>(Read(mad, spec::mad::kClass)) != spec::MadClass::kSubnDirected)
-    return;
-  const std::span<uint8_t> path = Slice(std::span(mad), spec::dr_smp::kInitialPath);
-  const std::span<uint8_t> unused =
-      path.subspan(std::min<size_t>(Read(mad, spec::dr_smp::kHopCount) + 1, path.size()));
-  if (std::ranges::any_of(unused, std::identity())) std::ranges::fill(unused, kFiller);
 }
 
 }  // namespace
@@ -113,7 +100,7 @@ int32_t MadDevice::Unregister(uint32_t number) {
 void MadDevice::Send(const ib_user_mad_hdr& header, Bytes bytes) {
   const auto agent = agents_.find(header.id);
   if (agent == agents_.end()) return;
-  if (on_held_) MaskUnusedRoute(bytes);
+  if (on_held_) MaskStackBytes(bytes);
   ib::access::Message message{AddressIn(header), std::move(bytes)};
   const ib::wire::MadHeader mad = message.header();
   // The kernel would fail the write. The program has moved on, so its request times out at once.
