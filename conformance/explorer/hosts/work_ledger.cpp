@@ -125,9 +125,9 @@ void WorkLedger::Judge(VerbsRig& rig, const verbs::Completion& completion) {
       RcEnd& end = connection.ends.at(side);
       if (end.rig != &rig || end.qp != completion.qp) continue;
       if (end.receives->slots.contains(completion.id))
-        return JudgeReceive(connection, end, completion);
+        { JudgeReceive(connection, end, completion); return; }
       if (std::ranges::count(end.sends, completion.id, &WorkRequest::id) > 0)
-        return JudgeSend(connection, side, completion);
+        { JudgeSend(connection, side, completion); return; }
     }
   }
   Expect({req::kPostLists, "each completion is of a request that its QP has outstanding"}, false,

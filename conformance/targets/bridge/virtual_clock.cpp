@@ -149,7 +149,7 @@ void VirtualClock::TakeEndOfTurn(Participant& participant) {
 void VirtualClock::Remove(Participant& participant) {
   descriptors_.Unwatch(participant.socket.get());
   participant.timer->Set(std::nullopt);
-  participants_.erase(pid_t{participant.process});
+  participants_.erase(participants_.find(participant.process));
 }
 
 VirtualClock::Participant* VirtualClock::On(const fabric::Port& home) const {

@@ -27,6 +27,7 @@ class Wrapper : public ib::access::Service {
 
  protected:
   virtual Duration TimeToStart() const { return {}; }
+  // NOLINTNEXTLINE(performance-unnecessary-value-param): some wrappers change it.
   virtual void OnInbound(Message message) { PassIn(message); }
   virtual void OnOutbound(Outgoing outgoing) { PassOut(std::move(outgoing)); }
 
