@@ -124,10 +124,14 @@ void WorkLedger::Judge(VerbsRig& rig, const verbs::Completion& completion) {
     for (const unsigned side : {0, 1}) {
       RcEnd& end = connection.ends.at(side);
       if (end.rig != &rig || end.qp != completion.qp) continue;
-      if (end.receives->slots.contains(completion.id))
-        { JudgeReceive(connection, end, completion); return; }
-      if (std::ranges::count(end.sends, completion.id, &WorkRequest::id) > 0)
-        { JudgeSend(connection, side, completion); return; }
+      if (end.receives->slots.contains(completion.id)) {
+        JudgeReceive(connection, end, completion);
+        return;
+      }
+      if (std::ranges::count(end.sends, completion.id, &WorkRequest::id) > 0) {
+        JudgeSend(connection, side, completion);
+        return;
+      }
     }
   }
   Expect({req::kPostLists, "each completion is of a request that its QP has outstanding"}, false,

@@ -1,1 +1,1 @@
-ibconform_suite(histories DEPENDS subnet_world)
+ibconform_suite(histories DEPENDS host_worlds subnet_world)

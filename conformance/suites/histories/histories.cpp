@@ -1,4 +1,5 @@
 // A few short histories of `ibconform explore`, the same in each run, so that every gate has some.
+#include "conformance/explorer/hosts/host_worlds.h"
 #include "conformance/explorer/play.h"
 #include "conformance/explorer/subnet/subnet_world.h"
 #include "conformance/harness/conformance.h"
@@ -33,8 +34,7 @@ const std::vector<Theme> kThemes{
 };
 
 // A defect that has a written test is left to that one, and so hides no other here.
-void PlayTheme(Scenario& test, const Theme& theme) {
-  const explorer::World& world = explorer::SubnetWorld();
+void PlayTheme(Scenario& test, const explorer::World& world, const Theme& theme) {
   explorer::Circumstances circumstances{theme.setup, world.excusable};
   for (const explorer::Parameter& parameter : world.setup)
     circumstances.setup.try_emplace(parameter.name);
@@ -48,8 +48,45 @@ DERIVED_TESTS(histories) {
   needs.abilities.push_back(Ability::kVirtualTime);
   for (const Theme& theme : kThemes) {
     DeriveTest("sm_history", theme.name, explorer::SubnetWorld().verifies, needs,
-               [&theme](Scenario& test) { PlayTheme(test, theme); });
+               [&theme](Scenario& test) { PlayTheme(test, explorer::SubnetWorld(), theme); });
   }
+}
+
+void DeriveHistory(const char* group, const explorer::World& world, const Needs& needs,
+                   const Theme& theme) {
+  DeriveTest(group, theme.name, world.verifies, needs,
+             [&world, theme](Scenario& test) { PlayTheme(test, world, theme); });
+}
+
+DERIVED_TESTS(host_histories) {
+  const explorer::World& verbs = explorer::VerbsWorld();
+  DeriveHistory("verbs_history", verbs, verbs.needs,
+                {"work_under_faults",
+                 {},
+                 {"connect", "send", "write", "read", "add", "receive", "wait", "poll", "lose",
+                  "repeat", "delay"}});
+  // It needs no fabric, and so runs on a real adapter and on Soft-RoCE too.
+  DeriveHistory("verbs_history", explorer::SoftRoceWorld(), Needs(Role::kVerbs),
+                {"qps_end_with_work",
+                 {{"depth", 1}},
+                 {"connect", "send", "write_with_immediate", "read", "receive", "wait", "poll",
+                  "resize_cq", "move_to_error", "reset", "destroy"}});
+  const explorer::World& cm = explorer::CmWorld();
+  DeriveHistory("cm_history", cm, cm.needs,
+                {"handshakes_under_faults",
+                 {},
+                 {"request", "reply", "confirm", "reject", "disconnect", "cross", "lose", "repeat",
+                  "delay"}});
+  const explorer::World& ipoib = explorer::IpoibWorld();
+  DeriveHistory(
+      "ipoib_history", ipoib, ipoib.needs,
+      {"groups_and_sms",
+       {},
+       {"join", "leave", "hear_group", "reach_group", "peer_leaves", "new_sm", "lose", "delay"}});
+  DeriveHistory("ipoib_history", ipoib, ipoib.needs,
+                {"connections_and_flaps",
+                 {{"mode", 1}},
+                 {"reach", "hear", "burst", "hang_up", "flap", "restart", "lose", "repeat"}});
 }
 
 }  // namespace

@@ -140,7 +140,10 @@ void MadDevice::PassUp(ib::access::AgentId id, const ib::access::Message& messag
                         std::move(memory)});
     backlog_.push_back({{.kind = FrameKind::kFiller}, {}, Descriptor()});
   }
-  if (on_held_) { on_held_(); return; }
+  if (on_held_) {
+    on_held_();
+    return;
+  }
   if (!blocked_) Flush();
 }
 

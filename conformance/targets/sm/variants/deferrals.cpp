@@ -11,7 +11,10 @@ constexpr Qpn kServingQp{0x5A};
 class BusyFirst : public Wrapper {
   void OnInbound(Message message) override {
     const std::pair request(message.peer.lid, MethodOf(message));
-    if (!IsSaRequest(message) || turned_away_.erase(request) > 0) { PassIn(message); return; }
+    if (!IsSaRequest(message) || turned_away_.erase(request) > 0) {
+      PassIn(message);
+      return;
+    }
     turned_away_.insert(request);
     Refuse(message, spec::Status::kBusy);
   }

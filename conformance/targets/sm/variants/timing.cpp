@@ -17,8 +17,10 @@ class LateSa : public Wrapper {
 
  private:
   void OnOutbound(Outgoing outgoing) override {
-    if (!IsOfSa(outgoing.message) || IsSaRequest(outgoing.message))
-      { PassOut(std::move(outgoing)); return; }
+    if (!IsOfSa(outgoing.message) || IsSaRequest(outgoing.message)) {
+      PassOut(std::move(outgoing));
+      return;
+    }
     if (Carries(outgoing.message, spec::class_port_info::kLayout)) {
       for (const std::span<uint8_t> info : RecordsIn(outgoing.message))
         Write(info, spec::class_port_info::kRespTimeValue, resp_time_value_);
@@ -33,8 +35,10 @@ class LateSa : public Wrapper {
 
 class LateSm : public Wrapper {
   void OnOutbound(Outgoing outgoing) override {
-    if (IsOfSa(outgoing.message) || !IsResponse(MethodOf(outgoing.message)))
-      { PassOut(std::move(outgoing)); return; }
+    if (IsOfSa(outgoing.message) || !IsResponse(MethodOf(outgoing.message))) {
+      PassOut(std::move(outgoing));
+      return;
+    }
     After(250ms, [this, outgoing] { PassOut(outgoing); });
   }
 };
@@ -48,8 +52,10 @@ class HoldingOff : public Wrapper {
     const spec::Record notice = spec::Record(spec::smp::kLayout, message.bytes)
                                     .Part(spec::smp::kData, spec::notice::kLayout);
     if (MethodOf(message) != spec::Method::kTrap ||
-        notice.Get<spec::Trap>(spec::notice::kTrapNumber) != spec::Trap::kLinkStateChanged)
-      { PassIn(message); return; }
+        notice.Get<spec::Trap>(spec::notice::kTrapNumber) != spec::Trap::kLinkStateChanged) {
+      PassIn(message);
+      return;
+    }
     const std::pair trap(message.peer.lid, message.header().tid);
     if (!held_.insert(trap).second) return;  // It is a repeat.
     After(kLongWhile, [this, message] { PassIn(message); });
