@@ -163,6 +163,9 @@ bool TransactionChecker::ReusesTids(const Inspection& response) {
 
 void TransactionChecker::OnResponse(const Inspection& inspection) {
   Requests* requests = requests_.Find(TransactionOf(inspection, inspection.destination));
+  // A trap with no source LID may be from the SM's own port, so its repress can go anywhere.
+  if (!requests && IsSmp(inspection) && inspection.method() == Method::kTrapRepress)
+    requests = requests_.Find(TransactionOf(inspection, Lid(0)));
   if (!inspection.Expect(CheckId::kStrayResponse, requests, "no request had TID {:#x}",
                          inspection.tid())) {
     inspection.CannotJudge({CheckId::kResponseHeader, CheckId::kTidReuse});

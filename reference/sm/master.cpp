@@ -9,7 +9,8 @@
 namespace ib::sm {
 
 // The order matters. A port has its keys before they are enforced, and every route is in place
-// before any port can send.
+// before any port can send. Tables that we do not read back are set once a port is Armed: if it
+// reboots after that, it cannot be activated, and the next sweep sees that it needs them again.
 void Master::Configure(std::shared_ptr<Subnet> found) {
   before_ = published_;
   newest_ = std::move(found);
@@ -22,15 +23,15 @@ void Master::Configure(std::shared_ptr<Subnet> found) {
   smps_.Then([this] { writer_->WritePortInfo(); });
   smps_.Then([this] {
     writer_->WriteRoutes([this](const Node& node) { return InheritedRoutes(node, *before_); });
-    if (config_.qos) writer_->WriteVlTables();
   });
   smps_.Then([this] {
     published_ = newest_;
     sa_.OnSubnet(published_.get());
     Announce(*before_, *newest_, wire::Trap::kPortOutOfService);
   });
-  MeetDemands();
   smps_.Then([this] { writer_->Arm(); });
+  if (config_.qos) smps_.Then([this] { writer_->WriteVlTables(); });
+  MeetDemands();
   smps_.Then([this] { writer_->Activate(); });
   smps_.Then([this] {
     Announce(*newest_, *before_, wire::Trap::kPortInService);

@@ -7,7 +7,9 @@
 namespace ib::sm {
 namespace {
 
+// A port that we left in Init may have rebooted unseen, and had its LID back from a later Set.
 bool IsAsWeLeftIt(const Port& port, const Port& old) {
+  if (port.info.state == wire::PortState::kInit) return false;
   return old.answered && port.info.state == old.info.state && port.info.lid == old.info.lid &&
          port.info.master_sm_lid == old.info.master_sm_lid;
 }

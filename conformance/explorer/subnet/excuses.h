@@ -35,10 +35,14 @@ inline constexpr const char* kRenamedUnderAnother = "sm.unannounced.description_
 inline constexpr const char* kLeaveOfConfigured = "sa.leave.part_of_a_configured_group";
 // With a window of one SMP, only one SM runs: two would wait for each other's SMInfo.
 inline constexpr const char* kAnswersWait = "sm.vl15.sm_info_answer_passes_a_full_window";
+// With an M_Key, nobody subscribes to all traps.
+inline constexpr const char* kWildcardGetsSecrets =
+    "events.trust.wildcard_brings_no_security_notices";
 
-inline constexpr std::array kAll{
-    kSendersReceive, kPartialLeave,        kPKeyBlocks,        kLanesUnread,    kSubjectFilter,
-    kRangeEndZero,   kGidOrNone,           kAliasAfterReboot,  kLinksOfLimited, kChangeInASweep,
-    kRebootInASweep, kRenamedUnderAnother, kLeaveOfConfigured, kAnswersWait};
+inline constexpr std::array kAll{kSendersReceive,    kPartialLeave,     kPKeyBlocks,
+                                 kLanesUnread,       kSubjectFilter,    kRangeEndZero,
+                                 kGidOrNone,         kAliasAfterReboot, kLinksOfLimited,
+                                 kChangeInASweep,    kRebootInASweep,   kRenamedUnderAnother,
+                                 kLeaveOfConfigured, kAnswersWait,      kWildcardGetsSecrets};
 
 }  // namespace ibconform::suites::histories::excuse

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include "conformance/explorer/subnet/auditor.h"
 #include "conformance/explorer/subnet/moves.h"
 #include "conformance/model/partitions.h"
 #include "conformance/rigs/multicast/groups.h"
@@ -46,6 +47,7 @@ std::vector<model::Ledger*> LedgersOf(const Request& request, Registry& registry
 // one that goes as it would have, and otherwise learns the outcome from the SA's tables.
 void Send(Scene& scene, Registry& registry, const Request& request) {
   Host& client = scene.client(request.host);
+  ClaimLids(ManagedSubnet(client.port()));
   const Reply reply = client.sa().Ask(request.method, request.record);
   const std::vector<model::Ledger*> ledgers = LedgersOf(request, registry);
   const bool is_calm = scene.IsCalm();
@@ -271,6 +273,8 @@ bool IsStranded(const Registry& registry, const Port& port) {
 std::optional<Record> FilterFor(Scene& scene, const Arguments& arguments) {
   const uint16_t trap = kTrapNumbers.at(arguments.at("trap"));
   const Record filter = Narrowed(SubscriptionToAll(), inform_info::kTrapNumber, trap);
+  if (trap == 0xFFFF && scene.site()["m_key"] && scene.Excuses(excuse::kWildcardGetsSecrets))
+    return std::nullopt;
   const Origin origin = kOrigins.at(arguments.at("from"));
   if (origin == Origin::kAnywhere) return filter;
   const Port& own = scene.port(arguments.at("host"));

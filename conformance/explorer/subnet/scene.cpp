@@ -11,6 +11,7 @@ namespace {
 constexpr Duration kSilenceAfterAChange = 1s;
 // No rule says how soon an SM acts. This covers several sweeps, or a standby's lost polls.
 constexpr Duration kTimeToSettle = 240s;
+constexpr Duration kLongestSweep = 60s;
 constexpr Duration kLongestPause = 60s;
 // Later, an SA that has started afresh may send the same Report with the same TID.
 constexpr Duration kLongestGapOfRepeats = 3s;
@@ -98,6 +99,7 @@ Manager* Scene::MasterOf(const Port& port) {
 void Scene::OnSent(const Port& source, const Packet& packet) {
   const auto manager = std::ranges::find(managers_, &source, &Manager::port);
   if (manager == managers_.end()) return;
+  last_packet_of_sms_ = subnet_.now();
   packets_on_cue_ += cue_ && IsOf(cue_->first, packet);
   if (packet.is_smp() || !IsSaReport(packet)) return;
   const Record report = packet.mad();
@@ -233,18 +235,27 @@ bool Scene::AwaitCue() {
   return has_come;
 }
 
+// A sweep that runs into timeouts takes longer than the harness waits for silence, and all that it
+// has found is out of date until it is over.
+void Scene::AwaitRest(Duration silence) {
+  const Instant end = subnet_.now() + kLongestSweep;
+  do {
+    subnet_.AwaitSilence(silence);
+  } while (subnet_.now() - last_packet_of_sms_ < silence && subnet_.now() < end);
+}
+
 // No fault may strike the audit. One that has not struck yet comes back for the next action.
 void Scene::Settle() {
-  subnet_.AwaitSilence(reach_ == Reach::kRegistrations ? kQuietTime : kSilenceAfterAChange);
+  AwaitRest(reach_ == Reach::kRegistrations ? kQuietTime : kSilenceAfterAChange);
   NoteFaults();
-  if (has_struck_) subnet_.AwaitSilence(kSilenceAfterAChange);
+  if (has_struck_) AwaitRest(kSilenceAfterAChange);
   NoteFaults();
   std::vector<std::pair<fabric::Fault, unsigned>> waiting;
   for (const auto& [number, entry] : std::exchange(injected_, {})) {
     if (faults_.Struck(number) == 0 && entry.second > 1) waiting.push_back(entry);
     faults_.Remove(number);
   }
-  if (has_struck_) subnet_.AwaitSilence(kSilenceAfterAChange);
+  if (has_struck_) AwaitRest(kSilenceAfterAChange);
   CountAsChecked();
   Report(AuditPatiently());
   is_settled_ = true;
@@ -259,7 +270,7 @@ Flaws Scene::AuditPatiently() {
   for (Duration waited{}, pause = 1s; !flaws.empty() && waited < kTimeToSettle;) {
     if (waited >= kTimeToSettle / 3 && std::exchange(may_need_nudge_, false)) Nudge();
     subnet_.Watch(pause);
-    subnet_.AwaitSilence(kSilenceAfterAChange);
+    AwaitRest(kSilenceAfterAChange);
     flaws = AuditOnce();
     waited += std::exchange(pause, std::min(3 * pause, kLongestPause));
   }

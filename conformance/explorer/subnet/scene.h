@@ -125,6 +125,7 @@ class Scene : private fabric::Observer {
   void NoteCables();
   void NoteFaults();
   bool AwaitCue();
+  void AwaitRest(Duration silence);
   void Settle();
   Flaws AuditPatiently();
   Flaws AuditOnce();
@@ -135,6 +136,7 @@ class Scene : private fabric::Observer {
   Subnet& subnet_;
   Features features_;
   std::array<Manager, kSms> managers_;
+  Instant last_packet_of_sms_{};
   // Each with the number of actions that it still waits for.
   std::optional<std::pair<Cue, unsigned>> cue_;
   std::map<unsigned, std::pair<fabric::Fault, unsigned>> injected_;

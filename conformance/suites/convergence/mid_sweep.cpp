@@ -163,6 +163,39 @@ CONFORMANCE_TEST(sm_midsweep, switch_reboots_before_arming, Verifies(req::kNothi
   ExpectInTheEnd(req::kNothingIsLostMidSweep, subnet, model::AuditQos);
 }
 
+// The Set that arms the host gives it its LID back too, so it then looks as the SM has left it.
+CONFORMANCE_TEST(sm_midsweep, host_reboots_before_arming, Verifies(req::kNothingIsLostMidSweep),
+                 SiteNeeds()) {
+  Subnet& subnet = test.Start({TwoSwitches(2), Patient().With(setting::kQos, 1)});
+  Port& host = subnet.port("host1");
+  const Node& its_switch = host.peer()->node();
+  const HeldSmp arming(subnet, host.node(), smp_kind::kArm);
+  subnet.control().Intercept(
+      fabric::Stage::kReachingDestination, [&](const Port& port, Packet& packet) {
+        return fabric::Disposition{
+            .delay = &port.node() == &its_switch && smp_kind::kArm.Fits(packet) ? 50ms : 0ms};
+      });
+  subnet.control().Reboot(host.node());
+  arming.Await();
+  subnet.control().Reboot(host.node());
+  ExpectCaughtUp(subnet);
+  ExpectInTheEnd(req::kNothingIsLostMidSweep, subnet, model::AuditQos);
+}
+
+// A new SM finds the host in order, and its one Set of PortInfo there gives the LID back.
+CONFORMANCE_TEST(sm_midsweep, host_reboots_under_a_new_sm, Verifies(req::kNothingIsLostMidSweep),
+                 SiteNeeds()) {
+  const SmSettings settings = Patient().With(setting::kQos, 1);
+  Subnet& subnet = test.Start({TwoSwitches(2), settings});
+  Node& host = subnet.port("host1").node();
+  const HeldSmp held(subnet, host, smp_kind::kSetPortInfo);
+  subnet.StartSm(subnet.sm_port(), settings);
+  held.Await();
+  subnet.control().Reboot(host);
+  ExpectCaughtUp(subnet);
+  ExpectInTheEnd(req::kNothingIsLostMidSweep, subnet, model::AuditQos);
+}
+
 DERIVED_TESTS(mid_sweep) {
   using namespace smp_kind;  // NOLINT(google-build-using-namespace)
   for (const SmpKind* step :
