@@ -52,8 +52,9 @@ std::map<unsigned, Port*> PullCables(Fabric& fabric, const Node& node) {
 void Replace(Scenario& test, const Refit& refit, Gap gap) {
   fabric::Topology topology = TwoSwitches(3);
   const size_t original = refit.of_switch ? topology.nodes.size() - 1 : 2;
-  topology.nodes.push_back(NodePlan(topology.nodes[original]));
-  refit.edit(topology.nodes.back());
+  NodePlan spare = topology.nodes[original];
+  refit.edit(spare);
+  topology.nodes.push_back(spare);
   Subnet& subnet = test.Start({topology, Sociable()});
   Fabric& fabric = subnet.control();
 

@@ -171,8 +171,8 @@ void Site::AuditEndPort(const Port& port, Flaws& flaws) const {
 
 void Site::AuditLinkedPort(const Port& port, Flaws& flaws) const {
   const bool is_trunk = !port.is_end_port() && !port.peer()->is_end_port();
-  const Choices& chosen =
-      is_trunk ? between_switches_ : (port.is_end_port() ? on_host_ : facing_host_);
+  const Choices& at_edge = port.is_end_port() ? on_host_ : facing_host_;
+  const Choices& chosen = is_trunk ? between_switches_ : at_edge;
   std::vector fields{port_info::kLocalPhyErrors, port_info::kOverrunErrors,
                      port_info::kLinkDownDefaultState};
   if (!port.is_end_port()) {
