@@ -122,9 +122,15 @@ Duration Subnet::AgentResponseTime() const {
 void Subnet::LearnResponseTime(Host& asker, const Arrival& sentinel) {
   namespace info = spec::class_port_info;
   knows_sa_ = true;
-  const Reply reply = sentinel.mad.Get(spec::mad::kAttribute) == info::kLayout.attribute
-                          ? Reply(sentinel, info::kLayout, spec::sa::kData)
-                          : asker.sa().Get(spec::Record(info::kLayout));
+  // The answer that tells how long the SA may take can take that long too.
+  const SaClient sa = asker.sa();
+  const std::optional<Arrival> answer =
+      sentinel.mad.Get(spec::mad::kAttribute) == info::kLayout.attribute
+          ? sentinel
+          : asker.Call(sa.address(),
+                       sa.Request(spec::Method::kGet, spec::Record(info::kLayout)).bytes(),
+                       kTimeout + kTimeToDawdle);
+  const Reply reply = answer ? Reply(*answer, info::kLayout, spec::sa::kData) : Reply();
   const Duration one_way =
       live_ ? TimeoutOf(asker.port().Get(spec::port_info::kSubnetTimeout)) : 0s;
   if (reply.ok())

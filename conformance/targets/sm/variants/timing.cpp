@@ -58,7 +58,10 @@ class HoldingOff : public Wrapper {
     }
     const std::pair trap(message.peer.lid, message.header().tid);
     if (!held_.insert(trap).second) return;  // It is a repeat.
-    After(kLongWhile, [this, message] { PassIn(message); });
+    After(kLongWhile, [this, message, trap] {
+      held_.erase(trap);  // Its repress may be lost.
+      PassIn(message);
+    });
   }
 
   std::set<std::pair<ib::Lid, uint64_t>> held_;
