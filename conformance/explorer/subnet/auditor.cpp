@@ -208,9 +208,7 @@ class Auditor {
   }
 
   void Trees() {
-    registry_.AuditGuidTables(
-        scene_.Excuses(excuse::kAliasAfterReboot) ? scene_.rebooted : std::set<const Port*>(),
-        flaws_);
+    registry_.AuditGuidTables(scene_.may_lack_aliases, flaws_);
     registry_.AuditTrees(scene_.Excuses(excuse::kSendersReceive), flaws_);
   }
 

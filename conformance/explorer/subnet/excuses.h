@@ -38,11 +38,16 @@ inline constexpr const char* kAnswersWait = "sm.vl15.sm_info_answer_passes_a_ful
 // With an M_Key, nobody subscribes to all traps.
 inline constexpr const char* kWildcardGetsSecrets =
     "events.trust.wildcard_brings_no_security_notices";
+// Once SMPs have been lost, a host need not have its aliases.
+inline constexpr const char* kLostAliasSet = "sa.alias.set_is_lost";
+// SMs that run together have the same partitions.
+inline constexpr const char* kKeyIndexTaken = "sm.partitions.index_taken_by_another_master";
 
 inline constexpr std::array kAll{kSendersReceive,    kPartialLeave,     kPKeyBlocks,
                                  kLanesUnread,       kSubjectFilter,    kRangeEndZero,
                                  kGidOrNone,         kAliasAfterReboot, kLinksOfLimited,
                                  kChangeInASweep,    kRebootInASweep,   kRenamedUnderAnother,
-                                 kLeaveOfConfigured, kAnswersWait,      kWildcardGetsSecrets};
+                                 kLeaveOfConfigured, kAnswersWait,      kWildcardGetsSecrets,
+                                 kLostAliasSet,      kKeyIndexTaken};
 
 }  // namespace ibconform::suites::histories::excuse

@@ -16,13 +16,17 @@ struct Victim {
   unsigned most_spared = 2;  // How many of them an action brings, roughly.
 };
 
-constexpr std::array<Victim, 12> kVictims{{
+constexpr std::array<Victim, 16> kVictims{{
     {"Sets of the SM", MadClass::kSubnDirected, Method::kSet, nullptr, 20},
     {"Gets of the SM", MadClass::kSubnDirected, Method::kGet, nullptr, 100},
     {"answers to the SM", MadClass::kSubnDirected, Method::kGetResp, nullptr, 100},
     {"Sets of PortInfo", MadClass::kSubnDirected, Method::kSet, &port_info::kLayout, 8},
-    {"Sets of unicast routes", MadClass::kSubnDirected, Method::kSet, &lft::kLayout},
-    {"Sets of multicast routes", MadClass::kSubnDirected, Method::kSet, &mft::kLayout},
+    {"Sets of unicast routes", MadClass::kSubnDirected, Method::kSet, &lft::kLayout, 1},
+    {"Sets of multicast routes", MadClass::kSubnDirected, Method::kSet, &mft::kLayout, 0},
+    {"Sets of multicast routes", MadClass::kSubnDirected, Method::kSet, &mft::kLayout, 1},
+    {"Sets of P_Keys", MadClass::kSubnDirected, Method::kSet, &pkey_table::kLayout, 1},
+    {"Sets of GUIDs", MadClass::kSubnDirected, Method::kSet, &guid_info::kLayout, 0},
+    {"Sets of SMInfo", MadClass::kSubnDirected, Method::kSet, &sm_info::kLayout, 1},
     {"Gets of NodeInfo", MadClass::kSubnDirected, Method::kGet, &node_info::kLayout, 12},
     {"traps", MadClass::kSubnLidRouted, Method::kTrap},
     {"Sets to the SA", MadClass::kSubnAdm, Method::kSet, nullptr, 0},
@@ -34,7 +38,7 @@ constexpr std::array<Victim, 12> kVictims{{
 constexpr std::array<unsigned, 16> kPacketCounts{0,  1,  2,  3,  5,  8,   12,  17,
                                                  23, 30, 40, 55, 75, 100, 140, 200};
 constexpr std::array<unsigned, 4> kStrikes{1, 4, 8, 24};
-constexpr size_t kMostFaults = 2;
+constexpr size_t kMostFaults = 4;
 
 Planned Inject(Scene& scene, const Arguments& arguments, Effect effect, const char* fate) {
   const Victim& victim = kVictims.at(arguments.at("mads"));

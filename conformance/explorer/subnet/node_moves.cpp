@@ -15,8 +15,10 @@ Planned Reboot(Scene& scene, Node& node, const std::string& name) {
   return Changing(scene, name + " reboots", [&scene, &node] {
     Bounce(scene, CabledPorts(node));
     scene.fabric().Reboot(node);
-    for (unsigned number = 1; number <= node.port_count(); ++number)
-      scene.rebooted.insert(&node.port(number));
+    for (unsigned number = 1; number <= node.port_count(); ++number) {
+      if (scene.Excuses(excuse::kAliasAfterReboot))
+        scene.may_lack_aliases.insert(&node.port(number));
+    }
   });
 }
 
@@ -65,7 +67,7 @@ Planned Reimage(Scene& scene, const Arguments& arguments) {
 
 std::string NameOfManager(unsigned number) { return NameOfHost(kClients + number); }
 
-// Where its host has no cable yet, it gets one.
+// It gets the partitions of one that runs, and its host a cable if that has none.
 Planned StartManager(Scene& scene, const Arguments& arguments) {
   const unsigned number = arguments.at("sm");
   const unsigned priority = arguments.at("priority");
@@ -82,7 +84,8 @@ Planned StartManager(Scene& scene, const Arguments& arguments) {
       fmt::format("{}{} starts an SM of priority {}", NameOfManager(number), place, priority),
       [=, &scene, &manager] {
         if (socket) scene.fabric().Connect(*manager.port, *socket);
-        scene.StartSm(manager, priority, scene.site()["partitions"]);
+        scene.StartSm(manager, priority,
+                      std::ranges::find(scene.managers(), true, &Manager::runs)->partition_plan);
       });
 }
 
@@ -109,10 +112,14 @@ Planned RestartManager(Scene& scene, const Arguments& arguments) {
   return Restart(scene, number, scene.managers()[number].partition_plan, "");
 }
 
+bool MayDiffer(const Scene& scene) {
+  return !scene.HasSeveralSms() || !scene.Excuses(excuse::kKeyIndexTaken);
+}
+
 Planned Repartition(Scene& scene, const Arguments& arguments) {
   const unsigned number = arguments.at("sm");
   const unsigned plan = arguments.at("plan");
-  if (plan == scene.managers()[number].partition_plan ||
+  if (plan == scene.managers()[number].partition_plan || !MayDiffer(scene) ||
       !scene.circumstances().takes(setting::kPartitions.name))
     return std::nullopt;
   return Restart(scene, number, plan, fmt::format(" with partition plan {}", plan));
@@ -122,7 +129,7 @@ Planned Repartition(Scene& scene, const Arguments& arguments) {
 Planned EditPartitions(Scene& scene, const Arguments& arguments) {
   Manager& manager = scene.managers()[arguments.at("sm")];
   const unsigned plan = arguments.at("plan");
-  if (!scene.site().HasPartitionFiles() || !manager.runs || plan == 0 ||
+  if (!scene.site().HasPartitionFiles() || !MayDiffer(scene) || !manager.runs || plan == 0 ||
       manager.partition_plan == 0 || plan == manager.partition_plan)
     return std::nullopt;
   return Changing(scene,

@@ -89,7 +89,7 @@ Due DueForRemoval(const Registration* entry, const model::Ledger& ledger) {
 
 // --- Groups ---
 
-constexpr std::array<uint8_t, 12> kJoinStates{1, 2, 4, 8, 1, 1, 3, 5, 6, 7, 9, 14};
+constexpr std::array<uint8_t, 12> kJoinStates{1, 2, 4, 8, 3, 9, 1, 1, 1, 5, 7, 14};
 constexpr std::array<unsigned, 3> kAliasIndexes{1, 2, 9};
 
 std::string NameOfJoinState(uint8_t state) {
@@ -170,14 +170,14 @@ bool IsExcusedLeave(const Scene& scene, const Candidacy& who, uint8_t rest) {
          scene.Excuses(excuse::kPartialLeave);
 }
 
-// With state 0 it gives up all that it has. Only with the last state does a stranger try.
+// With an even state it gives up all that it has. Only with the last state does a stranger try.
 Planned Leave(Scene& scene, const Arguments& arguments) {
   const std::optional<Candidacy> who = CandidacyIn(scene, arguments);
   const unsigned choice = arguments.at("state");
   if (!who || (who->held == 0 && choice + 1 < kJoinStates.size())) return std::nullopt;
-  const uint8_t state = who->held == 0 ? kFullMember
-                        : choice == 0  ? who->held
-                                       : kJoinStates[choice - 1];
+  const uint8_t state = who->held == 0    ? kFullMember
+                        : choice % 2 == 0 ? who->held
+                                          : kJoinStates[choice / 2];
   // No rule says whether a member that has lost the partition can still leave.
   if (who->held != 0 && !model::HoldsPKey(who->port, who->group.pkey)) return std::nullopt;
   const auto rest = static_cast<uint8_t>(who->held & ~state);

@@ -11,6 +11,7 @@ namespace {
 constexpr Duration kSilenceAfterAChange = 1s;
 // No rule says how soon an SM acts. This covers several sweeps, or a standby's lost polls.
 constexpr Duration kTimeToSettle = 240s;
+constexpr Duration kHoldOnCue = 5ms;
 constexpr Duration kLongestSweep = 60s;
 constexpr Duration kLongestPause = 60s;
 // Later, an SA that has started afresh may send the same Report with the same TID.
@@ -61,9 +62,14 @@ Scene::Scene(Scenario& test, const Site& site, const explorer::Circumstances& ci
   first.partition_plan = site["partitions"];
   if (features_.multicast) first.registry.UseGroups(Site::GroupsOf(first.partition_plan));
   fabric().AddObserver(*this);
+  cue_watch_ =
+      fabric().Intercept(fabric::Stage::kLeavingSource, std::bind_front(&Scene::WatchForCue, this));
 }
 
-Scene::~Scene() { fabric().RemoveObserver(*this); }
+Scene::~Scene() {
+  fabric().StopIntercepting(cue_watch_);
+  fabric().RemoveObserver(*this);
+}
 
 // Only a trusted request is shown a group's members.
 void Scene::LearnFeatures() {
@@ -100,7 +106,7 @@ void Scene::OnSent(const Port& source, const Packet& packet) {
   const auto manager = std::ranges::find(managers_, &source, &Manager::port);
   if (manager == managers_.end()) return;
   last_packet_of_sms_ = subnet_.now();
-  packets_on_cue_ += cue_ && IsOf(cue_->first, packet);
+
   if (packet.is_smp() || !IsSaReport(packet)) return;
   const Record report = packet.mad();
   const auto [copy, is_first] = manager->last_copies.try_emplace(
@@ -119,6 +125,7 @@ bool Scene::HasSeveralSms() const {
 void Scene::Change(const std::function<void()>& change) {
   const bool disturbs_a_sweep = may_be_sweeping_;
   may_need_nudge_ |= disturbs_a_sweep && Excuses(excuse::kChangeInASweep);
+  if (!is_settled_) ExcuseAliases();
   const bool had_several_sms = HasSeveralSms();
   NoteCables();
   change();
@@ -198,6 +205,12 @@ bool Scene::MayLoseTraps() const {
   });
 }
 
+// A change may cut the route of a Set, as a fault may drop it.
+void Scene::ExcuseAliases() {
+  for (unsigned host = 0; host < kClients && Excuses(excuse::kLostAliasSet); ++host)
+    may_lack_aliases.insert(&port(host));
+}
+
 void Scene::NoteFaults() {
   for (const auto& [number, entry] : injected_) {
     if (faults_.Struck(number) == 0) continue;
@@ -206,6 +219,7 @@ void Scene::NoteFaults() {
     if (fault.packets.mad_class != MadClass::kSubnDirected) continue;
     const bool are_lost = fault.effect != fabric::Effect::kDuplicate;
     may_need_nudge_ |= are_lost;
+    if (are_lost) ExcuseAliases();
     reach_ = std::max(reach_, Reach::kSubnet);
     for (Manager& manager : managers_) {
       if (are_lost) manager.registry.DoubtAll();
@@ -224,6 +238,15 @@ void Scene::Conclude(Reach reach) {
   is_settled_ = false;
   if (!AwaitCue()) Settle();
   packets_on_cue_ = 0;
+}
+
+// A step of a sweep takes microseconds here, and a request would seldom fall into it. So an SMP
+// that is a cue is held up, and the sweep with it.
+fabric::Disposition Scene::WatchForCue(const Port& source, const Packet& packet) {
+  const bool is_of_sm = std::ranges::count(managers_, &source, &Manager::port) > 0;
+  if (!cue_ || !is_of_sm || !IsOf(cue_->first, packet)) return {};
+  const bool is_cue = ++packets_on_cue_ == cue_->first.count;
+  return {.delay = is_cue && cue_->first.method && packet.is_smp() ? kHoldOnCue : 0s};
 }
 
 bool Scene::AwaitCue() {

@@ -117,13 +117,15 @@ class Scene : private fabric::Observer {
   // What some actions keep for later ones.
   std::vector<std::pair<unsigned, unsigned>> split_cables;
   std::map<unsigned, unsigned> traps_of_host;
-  std::set<const Port*> rebooted;
+  std::set<const Port*> may_lack_aliases;
 
  private:
   void OnSent(const Port& source, const Packet& packet) override;
   void LearnFeatures();
   void NoteCables();
+  void ExcuseAliases();
   void NoteFaults();
+  fabric::Disposition WatchForCue(const Port& source, const Packet& packet);
   bool AwaitCue();
   void AwaitRest(Duration silence);
   void Settle();
@@ -137,6 +139,7 @@ class Scene : private fabric::Observer {
   Features features_;
   std::array<Manager, kSms> managers_;
   Instant last_packet_of_sms_{};
+  size_t cue_watch_ = 0;
   // Each with the number of actions that it still waits for.
   std::optional<std::pair<Cue, unsigned>> cue_;
   std::map<unsigned, std::pair<fabric::Fault, unsigned>> injected_;

@@ -1,4 +1,5 @@
 // Alias GUIDs, which Set and Delete of GUIDInfoRecord give to a port.
+#include "conformance/fabric/faults.h"
 #include "conformance/harness/conformance.h"
 #include "conformance/rigs/multicast/groups.h"
 #include "conformance/rigs/sa/features.h"
@@ -229,16 +230,38 @@ CONFORMANCE_TEST(sa_alias, does_not_return_with_its_port, Verifies(req::kAliasEn
   Expect("that port gets it", PortGets(heir, 1, SomeAlias(1)));
 }
 
+void ExpectAliasAsListed(Host& host) {
+  Expect("the port has the alias that the SA lists", host.subnet().Poll([&] {
+    const Reply reply = host.sa().Get(GuidBlock(host.lid(), 0));
+    return reply.ok() && reply.record().Get(GuidEntry(1)) == host.port().guid(1);
+  }));
+}
+
 // The SM may miss that the port was gone. Its SA may then forget the alias, or give it back.
 CONFORMANCE_TEST(sa_alias, after_a_reboot, Verifies(req::kRecordsAreTrue), kOwnSubnet) {
   Host& host = AliasHost(test);
   GiveAlias(host, 1, SomeAlias(1));
   test.subnet().control().Reboot(host.port().node());
   test.subnet().AwaitUp();
-  Expect("the port has the alias that the SA lists", test.subnet().Poll([&] {
-    const Reply reply = test.host(1).sa().Get(GuidBlock(host.lid(), 0));
-    return reply.ok() && reply.record().Get(GuidEntry(1)) == host.port().guid(1);
-  }));
+  ExpectAliasAsListed(host);
+}
+
+// An SM may leave it until the subnet changes.
+CONFORMANCE_TEST(sa_alias, set_is_lost, Verifies(req::kRecordsAreTrue), kOwnSubnet) {
+  Host& host = AliasHost(test);
+  Subnet& subnet = test.subnet();
+  {
+    fabric::Faults faults(subnet.control());
+    const unsigned loss =
+        faults.Add({.packets = {.method = Method::kSet, .attribute = &guid_info::kLayout}});
+    Given({req::kAliasGuids, "the alias is accepted"}, host.sa().Set(Alias(host, 1, SomeAlias(1))));
+    Given({req::kAliasGuids, "the SM sets it"},
+          subnet.WaitFor([&] { return faults.Struck(loss) > 0; }));
+    subnet.AwaitSilence(1s);
+  }
+  subnet.control().Reboot(test.host(1).port().node());
+  subnet.AwaitUp();
+  ExpectAliasAsListed(host);
 }
 
 // Delete may take another way than Set, and another again once the port has aliases.

@@ -126,6 +126,24 @@ CONFORMANCE_TEST(sm_partitions, key_stays_at_its_index, Verifies(req::kPKeyIndex
   ExpectEqual("the key is where it was", test.Start(plan).port("host1").pkey(40), 0x8122);
 }
 
+// A master with other partitions has left one of the host's keys where this SM had put the other.
+CONFORMANCE_TEST(sm_partitions, index_taken_by_another_master, PartitionRules(), SmOnFabric()) {
+  const KeysByHost keys{{"host0", {0x7FFF, 0x8011, 0x8022}}};
+  Subnet& subnet = test.Start(PlanWith(keys));
+  Port& host = subnet.port("host0");
+  std::vector<unsigned> indexes;
+  for (unsigned index = 0; index < host.pkey_capacity(); ++index) {
+    if (IsFull(host.pkey(index))) indexes.push_back(index);
+  }
+  Given({req::kPartitionsAreApplied, "the host has both keys"}, indexes.size() == 2);
+  host.SetPKey(indexes[0], host.pkey(indexes[1]));
+  host.SetPKey(indexes[1], PKey(0));
+  subnet.control().LinkDown(host);
+  subnet.control().LinkUp(host);
+  subnet.AwaitUp();
+  ExpectKeys(subnet, keys);
+}
+
 CONFORMANCE_TEST(sm_partitions, keys_return_after_a_reboot, PartitionRules(), SmOnFabric()) {
   Subnet& subnet = test.Start(PlanWith(kMixedKeys));
   for (const char* node : {"host0", "leaf2"}) subnet.control().Reboot(subnet.port(node).node());
