@@ -233,7 +233,23 @@ class Auditor {
     }
   }
 
+  void PathToAlias(const model::Registration& alias) {
+    const Gid gid{witness_.gid().prefix, alias.record.Get<Guid>(model::alias_entry::kGuid)};
+    const Reply reply = witness_.sa().GetTable(Record(path_record::kLayout)
+                                                   .Set(path_record::kSgid, witness_.gid())
+                                                   .Set(path_record::kDgid, gid)
+                                                   .Set(path_record::kNumbPath, 1));
+    const auto leads_there = [&](const Record& path) {
+      return alias.port->Owns(path.Get<Lid>(path_record::kDlid));
+    };
+    if (!reply.ok() || std::ranges::none_of(reply.records(), leads_there))
+      Flaw(req::kAliasGuids, "each alias has a path to its port", ToString(gid));
+  }
+
   void Paths() {
+    for (const auto& [key, alias] : registry_.aliases.entries()) {
+      if (!alias.in_doubt && flaws_.empty()) PathToAlias(alias);
+    }
     for (unsigned host = 0; host < kClients && flaws_.empty(); ++host) {
       if (std::ranges::count(managed_.end_ports, &scene_.port(host)) > 0)
         PathsFrom(scene_.client(host));
