@@ -4,6 +4,7 @@
 #include "conformance/harness/conformance.h"
 #include "conformance/harness/host_stack.h"
 #include "conformance/harness/infinihost.h"
+#include "conformance/spec/requirements/mad_services.h"
 #include "conformance/spec/requirements/mthca.h"
 #include "conformance/spec/requirements/verbs.h"
 
@@ -154,6 +155,21 @@ CONFORMANCE_TEST(mthca_local, firmware_fails, Verifies(req::kLocalMadEnds), Loca
   Expect("the request ends once, with an error", failed.size() == 1 && failed[0].timed_out);
   const std::deque<AgentEvent> next = scene.AskLocally(Method::kGet, 10ms);
   Expect("the next is answered", next.size() == 1 && !next[0].timed_out);
+}
+
+CONFORMANCE_TEST(mthca_local, vendors_smp_goes_to_an_agent, Verifies(req::kRequestsFindTheirAgent),
+                 LocalMadNeeds()) {
+  constexpr uint16_t kFirstVendorAttribute = 0xFF00;
+  const LocalScene scene(test);
+  const std::unique_ptr<MadAgent> agent =
+      scene.subnet.stack(scene.port)
+          .OpenAgent(scene.port,
+                     {.mad_class = MadClass::kSubnLidRouted, .methods = {Method::kGet}});
+  Given({req::kRequestsFindTheirAgent, "an agent can register"}, agent != nullptr);
+  const SmpClient sma = scene.tester.smp(scene.port.lid());
+  const Record request = sma.Request(Method::kGet, Record(node_info::kLayout));
+  scene.tester.Send(sma.address(), request.With(mad::kAttribute, kFirstVendorAttribute).bytes());
+  Expect("the agent gets it", scene.subnet.WaitFor([&] { return !agent->events().empty(); }));
 }
 
 }  // namespace

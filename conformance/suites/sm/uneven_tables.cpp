@@ -51,10 +51,11 @@ CONFORMANCE_TEST(sm_lids, last_two_go_to_two_newcomers, Verifies(req::kLidsAreUn
   constexpr uint64_t kLidsInTable = 7;
   fabric::Topology topology = Star(8, {1, 2, 3, 4});
   for (const char* name : {"first", "second"}) topology.AddHost(name);
-  Subnet& subnet = test.Start({.topology = topology, .prepare = [](Fabric& fabric) {
-                                 fabric.FindEndPort("switch0").node().SetSwitchInfo(
-                                     switch_info::kLinearFdbCap, kLidsInTable);
-                               }});
+  const auto prepare = [](Fabric& fabric) {
+    fabric.FindEndPort("switch0").node().SetSwitchInfo(switch_info::kLinearFdbCap, kLidsInTable);
+    fabric.FindEndPort("host2").Set(port_info::kLid, kLidsInTable - 1);
+  };
+  Subnet& subnet = test.Start({.topology = topology, .prepare = prepare});
   subnet.control().LinkDown(subnet.port("host2"));
   subnet.AwaitQuiet();
   Port& first = subnet.port("first");

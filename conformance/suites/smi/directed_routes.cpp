@@ -220,5 +220,15 @@ CONFORMANCE_TEST(smi_receive, sm_answers_by_the_same_route, Receiving(), MadLaye
                {dr_smp::kHopPointer, dr_smp::kReturnPath});
 }
 
+CONFORMANCE_TEST(smi_send, refused_request_leaves_its_tid_free, Verifies(req::kOutboundRoute),
+                 MadLayerNeeds()) {
+  Outbound outbound(test, 1);
+  const Record astray = outbound.given.With(dr_smp::kInitialPath[1], 2);
+  if (outbound.agent->Send(kDirected, astray.bytes(), 400ms))
+    NotApplicable("the layer does not refuse at once");
+  Expect("the corrected request is taken",
+         outbound.agent->Send(kDirected, outbound.given.bytes(), 400ms));
+}
+
 }  // namespace
 }  // namespace ibconform::suites
