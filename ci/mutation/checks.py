@@ -6,6 +6,7 @@ from collections import Counter, defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from fnmatch import fnmatchcase
 from heapq import nsmallest
+from math import prod
 from pathlib import Path
 
 from mutation.bench import Bench, Run, logged_checks
@@ -35,6 +36,7 @@ class Checks:
         self._tried: set[tuple[int, Run]] = set()
         self._early_ends: Counter[int] = Counter()
         self._words = [words_in(site.name) for site in bench.sites]
+        self._commonness = Counter(word for words in self._words for word in words)
         self._rarities: dict[Run, dict[int, float]] = defaultdict(dict)
         for mutant, chances in bench.chances.items():
             commonness = Counter(chances.values())
@@ -45,6 +47,7 @@ class Checks:
         for test, known in json.loads(file.read_text())["known"].items():
             for name in known.get("checks", []):
                 self._credit(test, name)
+                self._credit(test, name.rpartition(": ")[0])  # Without how it has failed.
 
     def credit_log(self, file: Path) -> None:
         for check in logged_checks(file.read_text()):
@@ -74,10 +77,12 @@ class Checks:
                 self._early_ends[mutant] = 0 if was_made else self._early_ends[mutant] + 1
 
     def _candidates(self, place: str, count: int) -> list[tuple[int, Run]]:
-        """The rarest first. One that has words in common with the check counts as rarer."""
+        """The rarest first. One that shares rare words with the check counts as rarer."""
         runs = list(self._runs[place])
-        words = words_in(min(self.names[place]))
-        ranks = {(mutant, run): rarity * (1 + turn) / 30 ** len(words & self._words[mutant])
+        words = words_in(f"{min(self.names[place])} {runs[0].test}")
+        likeness = [prod(len(self._words) / self._commonness[word] for word in words & its_words)
+                    for its_words in self._words]
+        ranks = {(mutant, run): rarity * (1 + turn) / likeness[mutant]
                  for turn, run in enumerate(runs[::len(runs) // MOST_RUNS + 1])
                  if run.setup != "stand-alone"
                  for mutant, rarity in self._rarities[run].items()}
