@@ -110,6 +110,13 @@ void Registry::ReconcileAliases(const ManagedSubnet& managed, const Table& table
     flaws.push_back({{req::kAliasGuids, "a port loses an alias that is deleted"},
                      ToString(AliasEntry(*port, index, port->guid(index)))});
   }
+  // The GUID of an absent port's alias may have gone to another.
+  aliases.EraseIf([&](const Registration& entry) {
+    return entry.in_doubt && std::ranges::any_of(listing.entries, [&](const Registration& listed) {
+             return listed.port != entry.port &&
+                    listed.record.SameIn(entry.record, alias_entry::kGuid);
+           });
+  });
   aliases.Reconcile(
       listing, [&](const Registration& entry) { return !IsIn(managed, entry.port); }, flaws);
 }

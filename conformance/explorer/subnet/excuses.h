@@ -42,12 +42,14 @@ inline constexpr const char* kWildcardGetsSecrets =
 inline constexpr const char* kLostAliasSet = "sa.alias.set_is_lost";
 // SMs that run together have the same partitions.
 inline constexpr const char* kKeyIndexTaken = "sm.partitions.index_taken_by_another_master";
+// No node reboots while a fault or a hurry is waiting.
+inline constexpr const char* kRebootedAndMissed = "sm.midsweep.rebooted_host_leaves";
 
 inline constexpr std::array kAll{kSendersReceive,    kPartialLeave,     kPKeyBlocks,
                                  kLanesUnread,       kSubjectFilter,    kRangeEndZero,
                                  kGidOrNone,         kAliasAfterReboot, kLinksOfLimited,
                                  kChangeInASweep,    kRebootInASweep,   kRenamedUnderAnother,
                                  kLeaveOfConfigured, kAnswersWait,      kWildcardGetsSecrets,
-                                 kLostAliasSet,      kKeyIndexTaken};
+                                 kLostAliasSet,      kKeyIndexTaken,    kRebootedAndMissed};
 
 }  // namespace ibconform::suites::histories::excuse

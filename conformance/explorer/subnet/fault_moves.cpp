@@ -38,15 +38,13 @@ constexpr std::array<Victim, 16> kVictims{{
 constexpr std::array<unsigned, 16> kPacketCounts{0,  1,  2,  3,  5,  8,   12,  17,
                                                  23, 30, 40, 55, 75, 100, 140, 200};
 constexpr std::array<unsigned, 4> kStrikes{1, 4, 8, 24};
-constexpr size_t kMostFaults = 4;
 
 Planned Inject(Scene& scene, const Arguments& arguments, Effect effect, const char* fate) {
   const Victim& victim = kVictims.at(arguments.at("mads"));
   const unsigned spared = kPacketCounts.at(arguments.at("after")) % (victim.most_spared + 1);
   const unsigned strikes = kStrikes.at(arguments.at("count"));
   if (scene.fault_count() == kMostFaults) return std::nullopt;
-  // A request that came after its sender had given up could undo a later one, and no SM could know.
-  const Duration delay = IsResponse(victim.method) ? 700ms : 20ms;
+  const Duration delay = IsResponse(victim.method) ? 700ms : kLongestDelayOfARequest;
   const fabric::Fault fault{
       effect,
       {.mad_class = victim.mad_class, .method = victim.method, .attribute = victim.attribute},

@@ -12,6 +12,8 @@ constexpr unsigned kMostTrapsOfAHost = 6;
 
 Planned Reboot(Scene& scene, Node& node, const std::string& name) {
   if (scene.may_be_sweeping() && scene.Excuses(excuse::kRebootInASweep)) return std::nullopt;
+  if ((scene.is_hurried() || scene.fault_count() > 0) && scene.Excuses(excuse::kRebootedAndMissed))
+    return std::nullopt;
   return Changing(scene, name + " reboots", [&scene, &node] {
     Bounce(scene, CabledPorts(node));
     scene.fabric().Reboot(node);

@@ -187,6 +187,8 @@ void Scene::StopSm(Manager& manager) {
   manager.runs = manager.is_master = false;
   manager.registry.LoseTrack();
   NoteReach();
+  // What it has sent may be delayed, and must not undo the work of the next SM.
+  if (!is_settled_) subnet_.Watch(kMostFaults * kLongestDelayOfARequest + kHoldOnCue);
 }
 
 void Scene::Inject(const fabric::Fault& fault, unsigned actions) {

@@ -44,6 +44,10 @@ struct Features {
 
 std::vector<Port*> CabledPorts(const Node& node);
 
+// One that came after its sender had given up could undo a later one, and no SM could know.
+inline constexpr Duration kLongestDelayOfARequest = 20ms;
+inline constexpr unsigned kMostFaults = 4;
+
 // The moment at which SMs have sent so many such MADs.
 struct Cue {
   std::optional<Method> method;

@@ -6,8 +6,10 @@
 #include "conformance/rigs/multicast/groups.h"
 #include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/convergence.h"
+#include "conformance/spec/requirements/subscriptions.h"
 #include "conformance/suites/convergence/site.h"
 #include "conformance/suites/convergence/smp_kinds.h"
+#include "conformance/suites/support/subscriptions.h"
 
 namespace ibconform::suites {
 namespace {
@@ -194,6 +196,29 @@ CONFORMANCE_TEST(sm_midsweep, host_reboots_under_a_new_sm, Verifies(req::kNothin
   subnet.control().Reboot(host);
   ExpectCaughtUp(subnet);
   ExpectInTheEnd(req::kNothingIsLostMidSweep, subnet, model::AuditQos);
+}
+
+// The SM has seen the subscriber without its LID, and then has another loss to tell it of.
+CONFORMANCE_TEST(sm_midsweep, rebooted_host_leaves, Verifies(req::kNothingIsLostMidSweep),
+                 SiteNeeds()) {
+  Subnet& subnet = test.Start({TwoSwitches(4), Patient()});
+  Host& subscriber = subnet.host(0);
+  Given({req::kSubscriptionConfirmed, "the host subscribes"},
+        subscriber.sa().Set(SubscriptionToAll()));
+  const HeldSmp held(subnet, subnet.port("host1").node(), smp_kind::kGetNodeInfo);
+  subnet.control().Reboot(subscriber.port().node());
+  held.Await();
+  subnet.control().LinkDown(subscriber.port());
+  subnet.control().LinkDown(subnet.port("host2"));
+  // A sweep that goes on waits for each answer of the two, and this SM is patient.
+  const size_t ports = ManagedSubnet(subnet.sm_port()).end_ports.size();
+  subnet.Poll(
+      [&] {
+        const Reply nodes = subnet.host(3).sa().GetTable(Record(node_record::kLayout));
+        return nodes.ok() && nodes.records().size() == ports;
+      },
+      120s);
+  ExpectConverged(req::kNothingIsLostMidSweep, subnet.host(3));
 }
 
 DERIVED_TESTS(mid_sweep) {
