@@ -130,7 +130,8 @@ class Expedition {
     for (const explorer::World* world : AllWorlds()) {
       if (!options_.world.empty() && world->name != options_.world) continue;
       const std::optional<std::string> lack = LackFor(*world);
-      lack ? void(reason = *lack) : worlds.push_back(world);
+      if (!lack) worlds.push_back(world);
+      reason = lack.value_or("");
     }
     if (worlds.empty()) throw std::runtime_error(reason);
     return worlds;

@@ -37,7 +37,8 @@ void KnownDefects::RequireFits(const std::string& target) const {
 // Every history would end with a defect that needs no action, so its check is passed over.
 Excuses KnownDefects::ExcusesIn(const World& world) const {
   Excuses excuses = causes_;
-  std::erase_if(excuses, [](const std::string& cause) { return cause.find(kAfter) != cause.npos; });
+  std::erase_if(excuses,
+                [](const std::string& cause) { return cause.find(kAfter) != std::string::npos; });
   std::ranges::set_intersection(world.excusable, failing_tests_,
                                 std::inserter(excuses, excuses.end()));
   return excuses;
@@ -47,7 +48,7 @@ void AddToBaseline(const std::filesystem::path& file, const std::string& target,
                    const std::vector<std::string>& causes) {
   report::RewriteInTurn(file, [&] {
     report::Json json = report::Json::parse(report::Baseline::ReadIfAny(file).ToJson());
-    if (json.at("target") == "") json["target"] = target;
+    if (json.value("target", "").empty()) json["target"] = target;
     for (const std::string& cause : causes)
       json[kExplored].emplace(cause, report::Json{{"reason", ""}});
     return report::Dump(json);

@@ -30,7 +30,10 @@ void Play(harness::Scenario& test, const World& world, const Circumstances& circ
   course->Begin();
   while (is_sound()) {
     auto next = source(*course);
-    if (!next) return course->End();
+    if (!next) {
+      course->End();
+      return;
+    }
     auto& [action, step] = *next;
     action.text = step.text;
     witness.on_action(action);

@@ -68,8 +68,10 @@ void Ledger::Reconcile(const Listing& listing,
 
 void Ledger::Confirm(const Registration& listed, const Listing& listing, Flaws& flaws) {
   const auto found = entries_.find(KeyOf(listed.record));
-  if (found == entries_.end())
-    return AddFlaw("no {} is listed that has ended or never was", listed.record, flaws);
+  if (found == entries_.end()) {
+    AddFlaw("no {} is listed that has ended or never was", listed.record, flaws);
+    return;
+  }
   Registration& entry = found->second;
   entry.in_doubt = false;
   if (listing.asked > entry.latest_end) AddFlaw("each {} ends with its lease", entry.record, flaws);

@@ -139,7 +139,10 @@ Record SubscriptionOf(const Gid& subscriber, const Record& filter) {
 
 void Registry::NoteSubscription(const Port& port, const Record& filter) {
   const Record record = SubscriptionOf(port.gid(), filter);
-  if (filter.Get(inform_info::kSubscribe)) return subscriptions.Put({record, &port, port.lid()});
+  if (filter.Get(inform_info::kSubscribe)) {
+    subscriptions.Put({record, &port, port.lid()});
+    return;
+  }
   if (const Registration* entry = subscriptions.Find(record)) cancelled_.push_back(*entry);
   steady_subscriptions_.erase(subscriptions.KeyOf(record));
   subscriptions.Erase(record);
@@ -165,7 +168,10 @@ bool Registry::IsInAGroup(Guid guid) const {
 void Registry::NoteAlias(const Port& port, unsigned index, Guid guid) {
   std::erase(deleted_aliases_, std::pair(&port, index));
   aliases.EraseIf([&](const auto& old) { return old.record.Get(alias_entry::kGuid) == guid; });
-  if (guid != 0) return aliases.Put({AliasEntry(port, index, guid), &port});
+  if (guid != 0) {
+    aliases.Put({AliasEntry(port, index, guid), &port});
+    return;
+  }
   if (AliasAt(port, index)) deleted_aliases_.emplace_back(&port, index);
   aliases.Erase(AliasEntry(port, index, guid));
 }

@@ -67,10 +67,8 @@ void Registry::Settle(const fabric::Fabric& truth, const ManagedSubnet& managed,
       const Port* port = PortWithGuid(truth, subscriber.guid);
       const Record subscription = SubscriptionOf(subscriber, record.Part(inform_record::kInfo));
       const Registration* known = subscriptions.Find(subscription);
-      listing.entries.push_back({subscription, port,
-                                 known  ? known->lid
-                                 : port ? port->lid()
-                                        : Lid(0)});
+      const Lid now = port ? port->lid() : Lid(0);
+      listing.entries.push_back({subscription, port, known ? known->lid : now});
     }
     subscriptions.Reconcile(listing, is_absent, flaws);
   }
@@ -133,7 +131,8 @@ void Registry::ReconcileMembers(const ManagedSubnet& managed, const Table& table
     const auto own = std::ranges::find_if(managed.end_ports,
                                           [&](const Port* port) { return port->guid() == guid; });
     const Registration* alias = FindAlias(guid);
-    const Port* port = own != managed.end_ports.end() ? *own : alias ? alias->port : nullptr;
+    const Port* port = alias ? alias->port : nullptr;
+    if (own != managed.end_ports.end()) port = *own;
     if (IsIn(managed, port)) {
       listing.entries.push_back({record, port});
     } else {
@@ -239,7 +238,10 @@ void Registry::AuditTrees(bool senders_may_receive, Flaws& flaws) const {
            fmt::format("from {} to {}, at {}", sender.port->Name(), ToString(mgid), port.Name())});
     };
     const Spread spread = SpreadOf(*sender.port, mlid);
-    if (spread.loops) return flaw(req::kTreeSpansMembers, "no tree has a loop", *sender.port);
+    if (spread.loops) {
+      flaw(req::kTreeSpansMembers, "no tree has a loop", *sender.port);
+      return;
+    }
     std::map<const Port*, bool> receives;  // Of each port in a group of this MLID.
     for (const auto& [other_key, other] : members.entries()) {
       if (other.record.Get(mc_member::kMlid) == mlid) receives[other.port] |= Receives(other);

@@ -49,14 +49,17 @@ void AddDue(const Listener& listener, const Occurrence& occurrence, Tally& tally
     tally.is_unbounded |= IsWanted(listener.filter, occurrence, /*at_any_lid=*/true);
 }
 
-Claim ClaimAbout(Trap trap, const Tally& tally) {
-  const Requirement& rule = IsOfPort(trap)    ? req::kPortsReported
-                            : IsOfGroup(trap) ? req::kGroupsReported
-                                              : req::kNoticeForwarded;
-  const char* check = tally.sent < tally.least ? "each Report of trap {} that is due is sent"
-                      : tally.most > 0         ? "a Report of trap {} is sent only once"
-                                               : "no Report of trap {} is sent that is not due";
-  return {rule, fmt::format(fmt::runtime(check), static_cast<unsigned>(trap))};
+const Requirement& RuleOfTrap(Trap trap) {
+  if (IsOfPort(trap)) return req::kPortsReported;
+  return IsOfGroup(trap) ? req::kGroupsReported : req::kNoticeForwarded;
+}
+
+std::string CheckOfTally(Trap trap, const Tally& tally) {
+  const auto number = static_cast<unsigned>(trap);
+  if (tally.sent < tally.least)
+    return fmt::format("each Report of trap {} that is due is sent", number);
+  if (tally.most > 0) return fmt::format("a Report of trap {} is sent only once", number);
+  return fmt::format("no Report of trap {} is sent that is not due", number);
 }
 
 }  // namespace
@@ -85,7 +88,7 @@ void AuditReports(const std::vector<Listener>& listeners, std::vector<Occurrence
     if (tally.sent >= tally.least && (tally.is_unbounded || tally.sent <= tally.most)) continue;
     const auto& [to, trap, subject] = key;
     flaws.push_back(
-        {ClaimAbout(trap, tally),
+        {{RuleOfTrap(trap), CheckOfTally(trap, tally)},
          fmt::format("LID {:#x} was sent {} about {}, and was due {}", to.value(), tally.sent,
                      ToString(subject), tally.sent < tally.least ? tally.least : tally.most)});
   }

@@ -129,7 +129,8 @@ void Discovery::OnSwitch(Node& node, const wire::SwitchInfo& info) {
   const bool may_clear = as_master_ || node.ports[0].info.master_sm_lid == kNoLid;
   if (!info.port_state_change || !may_clear) {
     left_change_flagged_ |= info.port_state_change;
-    return ReadExternalPorts(node);
+    ReadExternalPorts(node);
+    return;
   }
   const auto read_ports = [this, &node] { ReadExternalPorts(node); };
   const auto on_cleared = [&node, read_ports](const wire::SwitchInfo& now) {

@@ -69,9 +69,11 @@ class Auditor {
     const Reply reply = witness_.smp(DirectedRoute::Between(witness_.port(), *manager.port))
                             .WithMKey(manager.port->Get(port_info::kMKey))
                             .Get(sm_info::kLayout);
-    if (!reply.ok())
-      return Flaw(req::kSmInfoIsTrue, "each SM gives its SMInfo",
-                  fmt::format("{}: {}", manager.port->Name(), reply.Describe()));
+    if (!reply.ok()) {
+      Flaw(req::kSmInfoIsTrue, "each SM gives its SMInfo",
+           fmt::format("{}: {}", manager.port->Name(), reply.Describe()));
+      return;
+    }
     if (reply.record().Get<SmState>(sm_info::kState) != state)
       Flaw(req::kBestSmIsMaster, check, manager.port->Name() + " says " + ToString(reply.record()));
   }
@@ -216,9 +218,11 @@ class Auditor {
     const Reply reply = host.sa().GetTable(Record(path_record::kLayout)
                                                .Set(path_record::kSgid, host.gid())
                                                .Set(path_record::kNumbPath, 1));
-    if (!reply.ok())
-      return Flaw(req::kPathEnds, "the SA gives the paths from a host",
-                  fmt::format("{}: {}", host.port().Name(), reply.Describe()));
+    if (!reply.ok()) {
+      Flaw(req::kPathEnds, "the SA gives the paths from a host",
+           fmt::format("{}: {}", host.port().Name(), reply.Describe()));
+      return;
+    }
     std::set<Gid> reached;
     for (const Record& path : reply.records()) {
       reached.insert(path.GetGid(path_record::kDgid));

@@ -13,14 +13,17 @@ struct Move {
 };
 using Moves = std::vector<Move>;
 
-Moves RequestMoves();
+Moves GroupMoves();
+Moves ServiceMoves();
+Moves SubscriptionMoves();
+Moves AliasMoves();
 Moves QueryMoves();
 Moves CableMoves();
 Moves NodeMoves();
 Moves FaultMoves();
 
 // A step that changes cables, nodes or SMs.
-inline Planned Changing(Scene& scene, std::string text, std::function<void()> change) {
+inline Planned Changing(Scene& scene, std::string text, const std::function<void()>& change) {
   return {{std::move(text), [&scene, change] { scene.Change(change); }}};
 }
 

@@ -7,6 +7,7 @@ namespace ibconform::suites::histories {
 namespace {
 
 constexpr std::array<unsigned, 6> kPauses{1, 4, 12, 40, 150, 400};  // In seconds.
+constexpr unsigned kLongestRealPause = 12;
 // An SM may take more from one port for a storm, and then heed them no more.
 constexpr unsigned kMostTrapsOfAHost = 6;
 
@@ -142,6 +143,8 @@ Planned EditPartitions(Scene& scene, const Arguments& arguments) {
 
 Planned Wait(Scene& scene, const Arguments& arguments) {
   const unsigned seconds = kPauses.at(arguments.at("time"));
+  if (seconds > kLongestRealPause && scene.fabric().scheduler().follows_wall_clock())
+    return std::nullopt;
   return {{fmt::format("{} s pass", seconds), [=, &scene] {
              scene.subnet().Watch(seconds * 1s);
              scene.Conclude(Reach::kSubnet);

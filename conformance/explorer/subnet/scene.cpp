@@ -103,7 +103,7 @@ Manager* Scene::MasterOf(const Port& port) {
 
 // Reports are counted as they leave, since a change may keep one from arriving.
 void Scene::OnSent(const Port& source, const Packet& packet) {
-  const auto manager = std::ranges::find(managers_, &source, &Manager::port);
+  auto* const manager = std::ranges::find(managers_, &source, &Manager::port);
   if (manager == managers_.end()) return;
   last_packet_of_sms_ = subnet_.now();
 
@@ -351,7 +351,7 @@ void Scene::Nudge() {
   }
 }
 
-void Scene::Report(Flaws flaws) const {
+void Scene::Report(const Flaws& flaws) const {
   for (const auto& [claim, detail] : flaws) {
     if (!Excuses(claim.name)) Expect(CheckOf(claim), false, detail);
   }

@@ -116,7 +116,7 @@ class Scene : private fabric::Observer {
 
   void Conclude(Reach reach);
   // Fails a check for each kind of flaw, unless it is excused.
-  void Report(Flaws flaws) const;
+  void Report(const Flaws& flaws) const;
 
   // What some actions keep for later ones.
   std::vector<std::pair<unsigned, unsigned>> split_cables;

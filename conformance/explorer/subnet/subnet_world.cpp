@@ -22,8 +22,8 @@ constexpr unsigned kActionsInAHistory = 150;
 const Moves& AllMoves() {
   static const Moves kAll = [] {
     Moves all;
-    for (const Moves& some :
-         {RequestMoves(), QueryMoves(), CableMoves(), NodeMoves(), FaultMoves()})
+    for (const Moves& some : {GroupMoves(), ServiceMoves(), SubscriptionMoves(), AliasMoves(),
+                              QueryMoves(), CableMoves(), NodeMoves(), FaultMoves()})
       all.insert(all.end(), some.begin(), some.end());
     return all;
   }();
