@@ -44,12 +44,14 @@ inline constexpr const char* kLostAliasSet = "sa.alias.set_is_lost";
 inline constexpr const char* kKeyIndexTaken = "sm.partitions.index_taken_by_another_master";
 // No node reboots while a fault or a hurry is waiting.
 inline constexpr const char* kRebootedAndMissed = "sm.midsweep.rebooted_host_leaves";
+// No host gets a new description while a fault is waiting.
+inline constexpr const char* kLostDescription = "sa.records.description_after_a_lost_get";
 
-inline constexpr std::array kAll{kSendersReceive,    kPartialLeave,     kPKeyBlocks,
-                                 kLanesUnread,       kSubjectFilter,    kRangeEndZero,
-                                 kGidOrNone,         kAliasAfterReboot, kLinksOfLimited,
-                                 kChangeInASweep,    kRebootInASweep,   kRenamedUnderAnother,
-                                 kLeaveOfConfigured, kAnswersWait,      kWildcardGetsSecrets,
-                                 kLostAliasSet,      kKeyIndexTaken,    kRebootedAndMissed};
+inline constexpr std::array kAll{
+    kSendersReceive,    kPartialLeave,      kPKeyBlocks,          kLanesUnread,
+    kSubjectFilter,     kRangeEndZero,      kGidOrNone,           kAliasAfterReboot,
+    kLinksOfLimited,    kChangeInASweep,    kRebootInASweep,      kRenamedUnderAnother,
+    kLeaveOfConfigured, kAnswersWait,       kWildcardGetsSecrets, kLostAliasSet,
+    kKeyIndexTaken,     kRebootedAndMissed, kLostDescription};
 
 }  // namespace ibconform::suites::histories::excuse

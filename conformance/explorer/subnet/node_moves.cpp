@@ -50,6 +50,7 @@ Planned Rename(Scene& scene, const Arguments& arguments) {
   if (!MayRaiseTrap(scene, host) ||
       (scene.HasSeveralSms() && scene.Excuses(excuse::kRenamedUnderAnother)))
     return std::nullopt;
+  if (scene.fault_count() > 0 && scene.Excuses(excuse::kLostDescription)) return std::nullopt;
   return Changing(scene, NameOfHost(host) + " gets a new description", [=, &scene] {
     const std::string marks(++scene.traps_of_host[host] % 3 + 1, '\'');
     scene.fabric().SetDescription(scene.port(host).node(), NameOfHost(host) + marks);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "conformance/fabric/faults.h"
 #include "conformance/harness/conformance.h"
 #include "conformance/rigs/sa/features.h"
 #include "conformance/spec/requirements/sa_records.h"
@@ -117,6 +118,29 @@ CONFORMANCE_TEST(sa_records, follow_a_changed_node, Verifies(req::kDescriptionIs
   if (!Expect("a shorter description is shown", becomes_true())) return;
   subnet.control().SetSystemImage(node, Guid(0x0200'00A5'0000'0777));
   Expect("a new system image is shown", becomes_true());
+}
+
+// An SM may leave it until the subnet changes.
+CONFORMANCE_TEST(sa_records, description_after_a_lost_get, Verifies(req::kDescriptionIsReadAgain),
+                 kOwnSubnet) {
+  Subnet& subnet = test.subnet();
+  const Port& renamed = test.host(1).port();
+  {
+    fabric::Faults faults(subnet.control());
+    const unsigned loss =
+        faults.Add({.packets = {.method = Method::kGet, .attribute = &node_description::kLayout}});
+    subnet.control().SetDescription(renamed.node(), "new");
+    Given({req::kDescriptionIsReadAgain, "the SM asks for it"},
+          subnet.WaitFor([&] { return faults.Struck(loss) > 0; }));
+    subnet.AwaitSilence(1s);
+  }
+  subnet.control().Reboot(test.host(0).port().node());
+  subnet.AwaitUp();
+  Expect("the new description is shown", subnet.Poll([&] {
+    const Reply reply =
+        test.host(0).sa().Get(Record(node_record::kLayout).Set(node_record::kLid, renamed.lid()));
+    return reply.ok() && reply.record().GetText(node_record::kDescription) == "new";
+  }));
 }
 
 // A description may fill its field, and then has no NUL.
