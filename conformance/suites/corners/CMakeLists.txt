@@ -1,0 +1,1 @@
+ibconform_suite(corners DEPENDS suite_support)
