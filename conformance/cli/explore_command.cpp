@@ -23,7 +23,9 @@ using explorer::Exploration;
 using explorer::KnownDefects;
 
 // On the wall clock, a history waits for real through leases, sweeps and takeovers.
-constexpr Duration kLimitOnTheWallClock = 1800s;
+// And an SM in virtual time is seen to hang without any limit, which a busy machine could only
+// trip.
+constexpr Duration kLimitOutOfProcess = 1800s;
 
 explorer::Worlds AllWorlds() {
   return {&explorer::SubnetWorld(), &explorer::VerbsWorld(), &explorer::SoftRoceWorld(),
@@ -78,7 +80,7 @@ class Expedition {
     if (const auto& file = options.run.files.write_baseline;
         is_regular_file(file) && !is_empty(file))
       KnownDefects(file).RequireFits(target_->Name());
-    const Duration usual = target_->Has(harness::Ability::kVirtualTime) ? 0s : kLimitOnTheWallClock;
+    const Duration usual = target_->RunsInProcess() ? 0s : kLimitOutOfProcess;
     supervisor_.GiveEachTest(std::max<Duration>(usual, options.run.time_limit * 1s),
                              std::max(1.0, options.run.time_limit / 60.0));
     const std::string trouble =
