@@ -1,6 +1,7 @@
 #include "fuzz/hca_bench.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <utility>

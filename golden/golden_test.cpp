@@ -1,6 +1,7 @@
 // The suite's layouts and the reference's codecs have one author, so they could share a mistake.
 // Here both are held against Wireshark's dissector, on what other people's programs have sent.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <gmock/gmock.h>
 
 #include <algorithm>

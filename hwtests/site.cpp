@@ -1,6 +1,7 @@
 #include "hwtests/site.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

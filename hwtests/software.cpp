@@ -1,6 +1,7 @@
 #include "hwtests/software.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <unistd.h>
 
 #include <fstream>

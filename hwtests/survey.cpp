@@ -1,6 +1,7 @@
 #include "hwtests/survey.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <deque>
 #include <set>

@@ -7,6 +7,8 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib/ibconform)
 
 option(IBCONFORM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+# Each new compiler has new warnings, which must not keep a user from building.
+option(IBCONFORM_WERROR "Treat warnings as errors, as our CI does" OFF)
 
 # Assertions state the invariants that the suite leans on, so they stay on in every build.
 if(NOT CMAKE_BUILD_TYPE)
@@ -16,7 +18,8 @@ set(IBCONFORM_OPTIMIZE -O2 CACHE STRING "Optimisation flags of a Release build")
 set(CMAKE_C_FLAGS_RELEASE ${IBCONFORM_OPTIMIZE})
 set(CMAKE_CXX_FLAGS_RELEASE ${IBCONFORM_OPTIMIZE})
 
-add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers)
+add_compile_options(-Wall -Wextra -Wshadow $<$<BOOL:${IBCONFORM_WERROR}>:-Werror>
+                    -Wno-missing-field-initializers)
 add_compile_definitions(_GLIBCXX_ASSERTIONS)
 include_directories(${PROJECT_SOURCE_DIR})
 
@@ -26,6 +29,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-restrict -Wno-stringop-overflow -Wno-stringop-overread
                       -Wno-array-bounds -Wno-maybe-uninitialized -Wno-shadow -Wshadow=local
                       -fpch-preprocess)
+  # It takes each rule for a reference to the temporary that Define has copied.
+  if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+    add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>)
+  endif()
 else()
   add_compile_options("SHELL:-Xclang -fno-pch-timestamp")
   # CMake also names the header by its absolute path, which ccache cannot match between checkouts.

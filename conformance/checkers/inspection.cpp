@@ -4,14 +4,14 @@
 
 namespace ibconform::checkers {
 
-void Inspection::Report(CheckId id, fmt::string_view detail, fmt::format_args values) const {
+void Inspection::Report(CheckId id, const std::string& detail) const {
   Tally& tally = results_.tallies[static_cast<size_t>(id)];
   if (++tally.broken > Tally::kBreachesKept) return;
   const Check& check = *std::ranges::find(AllChecks(), id, &Check::id);
-  tally.first.push_back({observation.number,
-                         fmt::format("LID {:#x} to {:#x}: {}", source.value(), destination.value(),
-                                     fmt::vformat(detail, values)),
-                         check.blames_agent ? Agent() : check.rule.role});
+  tally.first.push_back(
+      {observation.number,
+       fmt::format("LID {:#x} to {:#x}: {}", source.value(), destination.value(), detail),
+       check.blames_agent ? Agent() : check.rule.role});
 }
 
 void Inspection::CannotJudge(std::initializer_list<CheckId> ids) const {

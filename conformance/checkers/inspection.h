@@ -25,7 +25,7 @@ class Inspection {
       return false;
     }
     ++results_.tallies[static_cast<size_t>(id)].applied;
-    if (!holds) Report(id, detail, fmt::make_format_args(values...));
+    if (!holds) Report(id, fmt::format(detail, std::forward<Value>(values)...));
     return holds;
   }
   bool ExpectField(CheckId id, ByteView header, const spec::Field& field, uint64_t expected) const {
@@ -69,7 +69,7 @@ class Inspection {
   bool is_mad = false;      // And all of it is there.
 
  private:
-  void Report(CheckId id, fmt::string_view detail, fmt::format_args values) const;
+  void Report(CheckId id, const std::string& detail) const;
   spec::Role Agent() const;
 
   Results& results_;

@@ -1,5 +1,7 @@
 #include "conformance/checkers/ipoib.h"
 
+#include <fmt/ranges.h>
+
 #include <algorithm>
 
 #include "conformance/spec/layouts/ipoib.h"

@@ -1,6 +1,7 @@
 #include "conformance/cli/guests.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "conformance/cli/replay.h"
 #include "conformance/cli/target_choice.h"

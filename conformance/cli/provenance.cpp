@@ -1,6 +1,7 @@
 #include "conformance/cli/provenance.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "conformance/os/digest.h"
 #include "conformance/runner/selection.h"

@@ -1,6 +1,7 @@
 #include "conformance/harness/checks.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -29,9 +30,8 @@ bool IsDeclined(const Reply& reply) {
 }  // namespace
 
 bool Expect(const Check& check, bool holds, const std::string& detail) {
-  if (!holds)
-    return Fail(check, detail.empty() ? std::vector<Difference>()
-                                      : std::vector{Difference{.actual = detail}});
+  if (!holds && detail.empty()) return Fail(check, {});
+  if (!holds) return Fail(check, {{.actual = detail}});
   Recorder::Current().CountCheck();
   LogCheck(Recorder::Current().test(), check, true);
   return true;

@@ -1,6 +1,7 @@
 #include "conformance/harness/recorder.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cassert>

@@ -108,8 +108,9 @@ std::string ReadToEnd(const Descriptor& input) {
 }
 
 void Reap(const Descriptor& process) {
+  constexpr auto kByDescriptor = static_cast<idtype_t>(3);  // P_PIDFD, which glibc has from 2.36.
   siginfo_t ending{};
-  TEMP_FAILURE_RETRY(waitid(P_PIDFD, process.get(), &ending, WEXITED));
+  TEMP_FAILURE_RETRY(waitid(kByDescriptor, process.get(), &ending, WEXITED));
 }
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "conformance/spec/record.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <ostream>

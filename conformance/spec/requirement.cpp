@@ -1,6 +1,7 @@
 #include "conformance/spec/requirement.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cassert>

@@ -1,5 +1,6 @@
 // The send path of a driver that takes Ethernet frames as lists of fragments.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "conformance/rigs/ipoib/cuts.h"
 #include "conformance/rigs/ipoib/large_send.h"

@@ -1,6 +1,7 @@
 #include "conformance/suites/sa/members.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <set>

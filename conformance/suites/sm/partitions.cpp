@@ -1,5 +1,6 @@
 // P_Key tables of hosts, and of the switch ports that face them.
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <map>
 #include <set>

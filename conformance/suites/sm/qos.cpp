@@ -2,6 +2,7 @@
 #include "conformance/model/qos.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "conformance/spec/requirements/promptness.h"
 #include "conformance/spec/requirements/subnet_setup.h"

@@ -1,6 +1,7 @@
 #include "reference/manager/umad/port_choice.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <infiniband/umad.h>
 
 #include <algorithm>

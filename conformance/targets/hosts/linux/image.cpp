@@ -72,6 +72,11 @@ fs::path ImageIn(const fs::path& folder) {
   for (const fs::path& file : fs::directory_iterator(folder / "boot", error)) {
     if (file.filename().string().starts_with(kInstalledImage)) images.push_back(file);
   }
+  // Newer packages leave it beside its modules, and have it copied as they are installed.
+  const bool is_in_boot = !images.empty();
+  for (const fs::path& release : fs::directory_iterator(folder / "usr/lib/modules", error)) {
+    if (!is_in_boot && exists(release / "vmlinuz")) images.push_back(release / "vmlinuz");
+  }
   if (images.size() == 1) return images[0];
   throw std::runtime_error(fmt::format(
       "{}: it has {}", folder.string(),
@@ -91,9 +96,9 @@ void RequireLatestBuild(const fs::path& tree, const std::string& version) {
 
 // The set-up leaves Debian's payload uncompressed beside its image, which boots in half the time.
 std::string QuickestForm(const fs::path& file, const BzImage& image) {
-  const std::string name = file.filename();
-  if (!name.starts_with(kInstalledImage)) return image.bytes();
-  const fs::path beside = file.parent_path() / ("vmlinux-" + name.substr(kInstalledImage.size()));
+  std::string name = file.filename();
+  if (!name.starts_with("vmlinuz")) return image.bytes();
+  const fs::path beside = file.parent_path() / name.replace(0, std::strlen("vmlinux"), "vmlinux");
   if (!is_regular_file(beside)) return image.bytes();
   std::string uncompressed = ReadFile(beside);
   if (!image.HasAsPayload(uncompressed)) return image.bytes();

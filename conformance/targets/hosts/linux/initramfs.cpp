@@ -1,6 +1,7 @@
 #include "conformance/targets/hosts/linux/initramfs.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 #include <sys/stat.h>
 
 #include <ranges>
@@ -69,7 +70,8 @@ mode_t OwnUmask() {
 class Initramfs {
  public:
   explicit Initramfs(FileTree tree) : tree_(std::move(tree)) {
-    const fs::path busybox = os::UnpackedTools() / "bin/busybox";
+    fs::path busybox = os::UnpackedTools() / "usr/bin/busybox";
+    if (!exists(busybox)) busybox = os::UnpackedTools() / "bin/busybox";
     if (!exists(busybox))
       throw std::runtime_error("there is no static busybox: `ci/setup linux` fetches it");
     archive_.AddFile("/busybox", ReadFile(busybox));

@@ -1,6 +1,7 @@
 #include "conformance/targets/hosts/linux/inspection.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <sstream>
 

@@ -1,6 +1,7 @@
 #include "conformance/targets/hosts/linux/kernel.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 

@@ -14,8 +14,10 @@
 namespace ibconform::guest {
 namespace {
 
+// Older kernels have Soft-RoCE's CRC in a module that nothing names as a dependency.
 constexpr const char* kMakeSoftRoce = R"(
-  modprobe -a crc32_generic dummy rdma_rxe
+  modprobe -q crc32_generic || true
+  modprobe -a dummy rdma_rxe
   ip address add 192.0.2.1/24 dev dummy0
   ip link set dummy0 up
   rdma link add rxe0 type rxe netdev dummy0

@@ -16,9 +16,11 @@ constexpr size_t kRamSize = size_t{1} << 30;
 constexpr size_t kLogLinesShown = 5;
 
 // With -icount the guest's clock counts instructions, at 4 ns each, and skips what is idle. A
-// second processor would lose accesses to the proxy.
+// second processor would lose accesses to the proxy, and on a Q35 the proxy crashes QEMU 10. Newer
+// kernels leave a microvm's PIC alone, and would take its timer's interrupt for an exception.
 constexpr const char* kQemuOptions = R"(
-  -machine q35,memory-backend=ram,sata=off,smbus=off,i8042=off -accel tcg -cpu qemu64,+rdrand -smp 1
+  -machine microvm,memory-backend=ram,pcie=on,rtc=on,pic=off,pit=off
+  -accel tcg -cpu qemu64,+rdrand -smp 1
   -icount shift=2,sleep=off -nodefaults -no-user-config -nic none -display none -no-reboot
   -object memory-backend-file,id=ram,share=on,size={ram_size},mem-path=/proc/self/fd/{ram}
   -object memory-backend-file,id=box,share=on,size={box_size},mem-path=/proc/self/fd/{box}
@@ -35,9 +37,11 @@ constexpr const char* kOptionsForWrites = R"(
   -fsdev local,id=shared,path=/,security_model=none,multidevs=remap
   -device virtio-9p-pci,fsdev=shared,mount_tag=shared,addr=7)";
 
+// With no PIT, the kernel has to be told the rate that the TSC has under -icount.
 constexpr const char* kKernelOptions =
     "console=ttyS0 loglevel=5 panic=-1 oops=panic softlockup_panic=1 "
     "sysctl.kernel.hung_task_panic=1 mitigations=off cryptomgr.notests tsc=reliable "
+    "tsc_early_khz=1000000 "
     "audit=0 lsm=capability net.ifnames=0";
 
 std::string KernelOptions() {

@@ -1,7 +1,7 @@
 #include "conformance/targets/hosts/linux/module.h"
 
 #include <fmt/format.h>
-#include <libkmod.h>
+#include <gelf.h>
 
 #include <algorithm>
 #include <map>
@@ -14,22 +14,31 @@
 namespace ibconform::guest {
 namespace {
 
+// Empty if the file has none, or is cut short.
+std::string SectionOf(std::string bytes, std::string_view name) {
+  elf_version(EV_CURRENT);
+  const std::unique_ptr<Elf, int (*)(Elf*)> elf(elf_memory(bytes.data(), bytes.size()), elf_end);
+  size_t names = 0;
+  if (elf_getshdrstrndx(elf.get(), &names) < 0) return "";
+  for (Elf_Scn* section = nullptr; (section = elf_nextscn(elf.get(), section));) {
+    GElf_Shdr header{};
+    gelf_getshdr(section, &header);
+    const char* its_name = elf_strptr(elf.get(), names, header.sh_name);
+    const Elf_Data* data = its_name && its_name == name ? elf_rawdata(section, nullptr) : nullptr;
+    if (data && data->d_buf) return {static_cast<const char*>(data->d_buf), data->d_size};
+  }
+  return "";
+}
+
 // What modinfo prints. Empty if this is no module.
-std::map<std::string, std::string> ModinfoOf(std::string_view bytes) {
-  const MemoryFile file(bytes);
-  const char* const no_configuration = nullptr;
-  const std::unique_ptr<kmod_ctx, kmod_ctx* (*)(kmod_ctx*)> context(
-      kmod_new("/", &no_configuration), kmod_unref);
-  kmod_module* module = nullptr;
-  if (!context || kmod_module_new_from_path(context.get(), file.path().c_str(), &module) < 0)
-    return {};
-  kmod_list* list = nullptr;
-  kmod_module_get_info(module, &list);
+std::map<std::string, std::string> ModinfoOf(const std::string& bytes) {
   std::map<std::string, std::string> info;
-  for (const kmod_list* entry = list; entry; entry = kmod_list_next(list, entry))
-    info.emplace(kmod_module_info_get_key(entry), kmod_module_info_get_value(entry));
-  kmod_module_info_free_list(list);
-  kmod_module_unref(module);
+  std::istringstream entries(SectionOf(bytes, ".modinfo"));
+  for (std::string entry; std::getline(entries, entry, '\0');) {
+    const size_t equals = entry.find('=');
+    if (equals != std::string::npos)
+      info.emplace(entry.substr(0, equals), entry.substr(equals + 1));
+  }
   return info;
 }
 

@@ -41,7 +41,7 @@ void SendAll(const Descriptor& socket, const void* bytes, size_t size) {
 class Proxy : public PciBus {
  public:
   Proxy(Descriptor proxy, Descriptor qtest, const Monitor& monitor, unsigned slot)
-      : proxy_(std::move(proxy)), qtest_(std::move(qtest)), monitor_(monitor), pin_(20 + slot % 4) {
+      : proxy_(std::move(proxy)), qtest_(std::move(qtest)), monitor_(monitor), pin_(16 + slot % 4) {
     const timeval soon{.tv_sec = 1};
     for (const Descriptor* socket : {&proxy_, &qtest_})
       setsockopt(socket->get(), SOL_SOCKET, SO_RCVTIMEO, &soon, sizeof soon);
@@ -80,7 +80,7 @@ class Proxy : public PciBus {
 
   void SetInterrupt(bool asserted) override {
     const std::string line =
-        fmt::format("set_irq_in /machine/q35/ioapic unnamed-gpio-in {} {:d}\n", pin_, asserted);
+        fmt::format("set_irq_in /machine/ioapic unnamed-gpio-in {} {:d}\n", pin_, asserted);
     SendAll(qtest_, line.data(), line.size());
     std::array<char, 3> answer{};
     while (!Receive(qtest_, answer.data(), answer.size())) {
@@ -102,7 +102,7 @@ class Proxy : public PciBus {
   Descriptor proxy_;
   Descriptor qtest_;
   const Monitor& monitor_;
-  unsigned pin_;  // Of the I/O APIC, to which a Q35 routes the slot's INTA.
+  unsigned pin_;  // Of the I/O APIC, to which a microvm routes the slot's INTA.
 };
 
 }  // namespace

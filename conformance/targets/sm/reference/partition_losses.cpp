@@ -1,6 +1,7 @@
 #include "conformance/targets/sm/reference/partition_losses.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "reference/sm/config.h"
 
