@@ -50,7 +50,7 @@ Duration TimeLimitFor(const RunOptions& options) {
 }
 
 double SlowdownFor(const RunOptions& options) {
-  return std::max<double>(1, options.time_limit * 1.0s / UsualLimitFor(options));
+  return std::max(1.0, std::chrono::duration<double>(options.time_limit) / UsualLimitFor(options));
 }
 
 bool LostTheSm(const TestResult& test) {

@@ -50,7 +50,7 @@ Record Dialogue::Await(req::Rule rule, const Layout& layout, Duration timeout) {
   return message;
 }
 
-bool Dialogue::HasNews(Duration timeout) {
+bool Dialogue::HasNews(Duration timeout) const {
   return peer.subnet().WaitFor([&] { return user->events().size() > events_seen_; }, timeout);
 }
 

@@ -39,7 +39,7 @@ class Dialogue {
     return Await(req::kCmStates, news, timeout);
   }
   // Whether there is an event that has not been awaited, or one comes in time.
-  bool HasNews(Duration timeout = kTimeout);
+  bool HasNews(Duration timeout = kTimeout) const;
   // Those that have not been awaited, once all is quiet.
   std::vector<CmNews> OtherNews();
   void Reach(CmState state);
