@@ -6,6 +6,7 @@
 #include "conformance/agent/remote/remote_verbs.h"
 #include "conformance/fabric/fabric.h"
 #include "conformance/harness/recorder.h"
+#include "conformance/harness/target.h"
 #include "conformance/spec/requirements/liveness.h"
 #include "fuzz/input.h"
 #include "fuzz/target.h"
@@ -71,10 +72,26 @@ void UseRelay(remote::AgentLink& link) {
   relay.Work();
 }
 
+// The recorder asks it who answers for a precondition.
+struct AnyHost : harness::Target {
+  std::string Name() const override { return "agent"; }
+  bool Tests(spec::Role role) const override { return !IsOfManager(role); }
+  bool Has(harness::Ability /*ability*/) const override { return false; }
+  bool RunsInProcess() const override { return false; }
+  bool Takes(std::string_view /*setting*/) const override { return false; }
+  std::optional<uint64_t> DefaultSaKey() const override { return std::nullopt; }
+  std::unique_ptr<harness::Bench> SetUp(const harness::TestCase& /*test*/,
+                                        fabric::Fabric& /*fabric*/,
+                                        const std::filesystem::path& /*scratch*/) const override {
+    return nullptr;
+  }
+};
+
 void ListenToAgent(ByteView bytes) {
   static const harness::TestCase kTest{"a.b.c", harness::Verifies(req::kStackStaysSound),
                                        harness::Needs()};
-  const harness::Recorder recorder(kTest);
+  const AnyHost target;
+  const harness::Recorder recorder(kTest, target);
   Input input(bytes);
   fabric::Fabric fabric(fabric::LoadTopology("star:2"), 1);
   const fabric::Port& port = fabric.FindEndPort("host0");
