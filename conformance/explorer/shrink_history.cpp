@@ -22,6 +22,7 @@ class HistoryShrinker {
       LowerEverywhere();
       LowerArguments();
       DropPairs();
+      DropIntroductions();
     } while (progress_);
     return best_;
   }
@@ -66,6 +67,22 @@ class HistoryShrinker {
     }
   }
 
+  // An action may only bring in a host that later ones name, where one that is there would do.
+  void DropIntroductions() {
+    constexpr size_t kLongestForThis = 5;
+    for (size_t index = 0; index < best_.actions.size() && best_.actions.size() <= kLongestForThis;
+         ++index) {
+      History rest = best_;
+      rest.actions.erase(rest.actions.begin() + static_cast<std::ptrdiff_t>(index));
+      std::set<std::pair<std::string, unsigned>> named;
+      for (size_t later = index; later < rest.actions.size(); ++later)
+        named.insert(rest.actions[later].arguments.begin(), rest.actions[later].arguments.end());
+      for (const auto& [name, value] : named) {
+        if (LowerEach(name, value, rest.actions)) return;
+      }
+    }
+  }
+
   // `change` puts a value into a history, in the place of `value`.
   bool Lower(unsigned value, const std::function<void(History&, unsigned)>& change) {
     for (unsigned lower = 0; lower < std::min(value, kLowValuesTried); ++lower) {
@@ -90,12 +107,13 @@ class HistoryShrinker {
       for (const auto& argument : action.arguments) ++uses[argument];
     }
     for (const auto& [use, count] : uses) {
-      if (count > 1 && LowerEach(use.first, use.second)) return;
+      if (count > 1 && LowerEach(use.first, use.second, std::vector(best_.actions))) return;
     }
   }
 
-  bool LowerEach(const std::string& name, unsigned value) {
+  bool LowerEach(const std::string& name, unsigned value, const std::vector<Action>& actions) {
     return Lower(value, [&](History& history, unsigned lower) {
+      history.actions = actions;
       for (Action& action : history.actions) {
         const auto argument = action.arguments.find(name);
         if (argument != action.arguments.end() && argument->second == value)

@@ -91,7 +91,7 @@ CONFORMANCE_TEST(sa_lease, several_at_once, Verifies(req::kServiceLease), LongRu
 CONFORMANCE_TEST(sa_lease, beside_busy_clients, Verifies(req::kServiceLease), LongRun()) {
   Host& host = test.host(0);
   const Lease lease(host, 1, 120s);
-  for (int i = 0; i < 40; ++i) {
+  for (const Instant start = test.subnet().now(); test.subnet().now() - start < 28s;) {
     Leased(test.host(1), 2, 1);
     test.subnet().Watch(700ms);
   }
