@@ -168,7 +168,8 @@ void Subnet::AwaitUp() {
   const bool has_started = sms_.empty() || sms_.begin()->second->HasStarted();
   const bool up = timeouts_->Allow(comes_up, kTimeToSweep) || (has_started && WaitLonger(comes_up));
   if (up) AwaitSilence(kSettleTime);
-  if (up && SaAnswers(kTimeToSweep)) {
+  // An SM that follows another finds the ports Active, and has as long for its SA as the first had.
+  if (up && SaAnswers(kTimeToSweep + (knows_sa_ ? kTimeToDawdle : 0s))) {
     AwaitSilence(kSettleTime);
     return;
   }
