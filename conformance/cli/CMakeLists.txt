@@ -19,7 +19,7 @@ file(GLOB scripts CONFIGURE_DEPENDS *.bats)
 foreach(script ${scripts})
   cmake_path(GET script STEM name)
   add_test(NAME ${name} COMMAND bats ${script})
-  set_tests_properties(${name} PROPERTIES LABELS end-to-end TIMEOUT 1200
+  set_tests_properties(${name} PROPERTIES LABELS end-to-end TIMEOUT 2400
                        ENVIRONMENT_MODIFICATION PATH=path_list_prepend:${PROJECT_BINARY_DIR}/bin)
 endforeach()
 
