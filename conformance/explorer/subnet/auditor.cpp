@@ -162,6 +162,15 @@ class Auditor {
     }
   }
 
+  // A packet that is repeated or late may count as a violation after the SM has read the port.
+  static void IgnoreViolations(std::vector<model::Fact>& facts) {
+    for (model::Fact& fact : facts) {
+      for (const Field& counter :
+           {port_info::kMKeyViolations, port_info::kPKeyViolations, port_info::kQKeyViolations})
+        fact.unknown.push_back(Inside(port_record::kInfo, counter));
+    }
+  }
+
   void Table(const Layout& layout) {
     std::optional<model::Table> table = TableOf(layout);
     if (!table) return;
@@ -169,6 +178,7 @@ class Auditor {
       std::erase_if(table->records, [](const Record& one) { return one.Get(pkey_record::kBlock); });
     std::vector<model::Fact> facts;
     for (const Port* port : managed_.end_ports) model::AddFacts(layout, *port, facts);
+    if (&layout == &port_record::kLayout) IgnoreViolations(facts);
     if (&layout == &mft_record::kLayout) IgnoreUnusedMlids(table->records, facts);
     if (&layout == &link_record::kLayout && scene_.Excuses(excuse::kLinksOfLimited))
       SpareLimitedMembers(facts);
