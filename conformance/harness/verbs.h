@@ -5,6 +5,7 @@
 
 namespace ibconform::verbs {
 
+// What Query HCA gives.
 struct Limits {
   Guid node_guid{};
   uint8_t ports = 0;
@@ -19,6 +20,9 @@ struct Limits {
   bool atomics = false;
   bool path_migration = false;
   bool windows = false;
+  Guid system_image_guid{};
+  uint32_t vendor_id = 0;
+  uint32_t vendor_part_id = 0;
 };
 
 struct PortStatus {

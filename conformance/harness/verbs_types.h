@@ -68,8 +68,13 @@ struct AddressVector {
   uint8_t sl = 0;
   uint8_t path_bits = 0;
   std::optional<GlobalRoute> global{};
+  uint8_t static_rate = 0;  // The rate code of the most that it may send. Zero sets no limit.
 
-  friend bool operator==(const AddressVector&, const AddressVector&) = default;
+  // A device rounds the rate, and may tell "no limit" as its port's rate, so that does not count.
+  friend bool operator==(const AddressVector& a, const AddressVector& b) {
+    return a.port == b.port && a.lid == b.lid && a.sl == b.sl && a.path_bits == b.path_bits &&
+           a.global == b.global;
+  }
 };
 
 // --- Queue pairs ---

@@ -8,6 +8,7 @@ namespace {
 verbs::AddressVector VectorOf(const ibv_ah_attr& address) {
   verbs::AddressVector vector{address.port_num, Lid(address.dlid), address.sl,
                               address.src_path_bits};
+  vector.static_rate = address.static_rate;
   const ibv_global_route& route = address.grh;
   if (address.is_global)
     vector.global = {ForTester(route.dgid), route.sgid_index, route.traffic_class, route.flow_label,
@@ -27,6 +28,7 @@ ibv_ah_attr ForLibrary(const verbs::AddressVector& address) {
   ibv_ah_attr attributes{.dlid = address.lid,
                          .sl = address.sl,
                          .src_path_bits = address.path_bits,
+                         .static_rate = address.static_rate,
                          .is_global = address.global.has_value(),
                          .port_num = address.port};
   if (const auto& route = address.global)
@@ -115,7 +117,10 @@ verbs::Limits ForTester(const ibv_device_attr& device) {
           .qps_per_group = count(device.max_mcast_qp_attach),
           .atomics = device.atomic_cap != IBV_ATOMIC_NONE,
           .path_migration = (device.device_cap_flags & IBV_DEVICE_AUTO_PATH_MIG) != 0,
-          .windows = (device.device_cap_flags & IBV_DEVICE_MEM_WINDOW) != 0 && device.max_mw > 0};
+          .windows = (device.device_cap_flags & IBV_DEVICE_MEM_WINDOW) != 0 && device.max_mw > 0,
+          .system_image_guid = Guid(be64toh(device.sys_image_guid)),
+          .vendor_id = device.vendor_id,
+          .vendor_part_id = device.vendor_part_id};
 }
 
 verbs::QpStatus ForTester(const ibv_qp_attr& attributes, const ibv_qp_cap& capacity) {
