@@ -55,7 +55,7 @@ set(CPACK_DEBIAN_PACKAGE_SECTION net)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "ibverbs-providers, infiniband-diags")
 # Not opensm: installing it starts a subnet manager on the machine's real ports.
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libfmt-dev, libgmock-dev, qemu-system-x86, iproute2")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "gdb, libfmt-dev, libgmock-dev, qemu-system-x86, iproute2")
 include(CPack)
 
 add_test(NAME package COMMAND bats ${CMAKE_CURRENT_SOURCE_DIR}/package.bats)

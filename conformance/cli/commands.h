@@ -80,8 +80,13 @@ struct RunOptions {
   bool fail_fast = false;
   std::string bisect;  // The command that builds the commit.
   bool verbose = false;
+  unsigned gdb = 0;  // Which of the SMs that the test starts is under gdb, counting from 1.
 };
 int Run(const RunOptions& options);
+// `run` with --gdb.
+int Debug(const RunOptions& options);
+// By how much --time-limit stretches the waits within a test.
+double SlowdownFor(const RunOptions& options);
 
 struct MergeOptions {
   std::vector<std::string> folders;

@@ -152,7 +152,7 @@ alias_and_reboot() {
 }
 
 @test "Ctrl-C ends the search and its SM, and merge does not take it for whole" {
-  run timeout --preserve-status -s INT 3 ibconform explore --sm "$OPENSM" --baseline "$BASELINE" --out cut
+  run interrupted ibconform explore --sm "$OPENSM" --baseline "$BASELINE" --out cut
   expect 130 interrupted
   run ibconform merge cut --out merged
   expect 1 'cut is incomplete'

@@ -65,7 +65,6 @@ load helpers
 }
 
 @test "Ctrl-C ends the run and its SM" {
-  run timeout --preserve-status -s INT 1 ibconform fuzz --sm "$OPENSM" --filter sa.NodeRecord \
-    --count 100000000
+  run interrupted ibconform fuzz --sm "$OPENSM" --filter sa.NodeRecord --count 100000000
   expect 130 'interrupted after'
 }

@@ -52,3 +52,14 @@ refuses() {
   run "${@:2}"
   expect_refusal "$1"
 }
+
+# interrupted COMMAND... runs the command, and presses Ctrl-C once an SM has started in a worker.
+interrupted() {
+  "$@" &
+  until compgen -G "$TMPDIR/*/*/output.log" >/dev/null; do
+    kill -0 $! || break
+    sleep 0.01
+  done
+  kill -INT $!
+  wait $!
+}

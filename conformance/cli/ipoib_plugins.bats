@@ -48,8 +48,16 @@ fails_and_goes_on() {
   expect 0 "ipoib-plugin:example"
 }
 
-@test "a crash is a verdict" { fails_and_goes_on crash "crashed with SIGSEGV in \`send\`"; }
-@test "a hang is a verdict" { fails_and_goes_on hang "hung for 5 s in \`send\`"; }
+@test "a crash is a verdict, with a backtrace" {
+  fails_and_goes_on crash "crashed with SIGSEGV in \`send\`"
+  expect 1 "send_faulty in ipoib-faulty.so+0x"
+}
+
+@test "a hang is a verdict, with a backtrace" {
+  fails_and_goes_on hang "hung for 5 s in \`send\`"
+  expect 1 "send_faulty in ipoib-faulty.so+0x"
+}
+
 @test "an exit is a verdict" { fails_and_goes_on exit "called exit in \`send\`"; }
 
 @test "what would corrupt a real host is a verdict" {

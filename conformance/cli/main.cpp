@@ -185,6 +185,13 @@ CLI::App* DeclareRun(CLI::App& app, RunOptions& options) {
                "Stop after the first failure or warning that no baseline has");
   Add(run, "--bisect", options.bisect, "COMMAND",
       "For `git bisect run`: build with COMMAND, and skip a commit that cannot be built or judged");
+  Add(run, "--gdb", options.gdb, "[N]",
+      "Replay one test with its SM under gdb, or the N-th SM that it starts")
+      ->expected(0, 1)
+      ->default_str("1")
+      ->check(CLI::Range(1, 1024).description(""))
+      ->needs("--sm")
+      ->excludes("--baseline", "--write-baseline", "--bisect", "--shard", "--exec", "--shell");
   run.add_flag("-v,--verbose", options.verbose, "Show every test, with its notes");
   return &run;
 }

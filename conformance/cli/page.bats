@@ -35,11 +35,24 @@ mixed_run() {
     const before = counts(), crcs = shown(".rule").find(rule => rule.innerText.includes("transport.crcs"));
     const untested = shown("main b.untested").length > 0 && crcs.querySelector("b").innerText;
     for (const id of ["pass", "not_applicable", "watched", "untested"]) document.getElementById(id).click();
-    [first, before, untested, counts(), shown(".topic summary").map(each => each.innerText), shown("svg").length,
+    [first, before, untested, counts(), shown(".topic summary").map(each => each.innerText.split(":")[0]), shown("svg").length,
      ["C14-38.1.1", "0x001c", "0x0700", "SMState", "--filter sm.transition"].map(part => text.includes(part)),
      shown("a").map(link => link.getAttribute("href")),
      performance.getEntriesByType("resource").length]'
   expect 0 '["Red: 1 failed.",[3,1,1],"watched",[0,1,0],["The subnet manager"],1,[true,true,true,true,true],["./captures/'"$BROKEN_BY_OPENSM"'.pcap"],0]'
+}
+
+@test "a crash fits a phone, and many results of one cause are folded" {
+  run ibconform run --sm "$OPENSM" --filter sa.edges.ports_of_sl_to_vl --out out
+  edit out/report.json '.tests |= [.[0] + {id: "sa.edges.copy_\(range(30))"}]'
+  run ibconform merge out --out joined
+  expect 1 "and 10 more"
+  run ask joined/report.html '
+    document.body.style.width = "320px";
+    [document.body.scrollWidth <= document.body.clientWidth, shown(".group .test").length,
+     shown("pre")[0].innerText.includes("osm_slvl_rec_rcv_process"),
+     shown(".topic summary").some(each => /: [1-9] of \d+ rules judged/.test(each.innerText))]'
+  expect 0 '[true,10,true,true]'
 }
 
 @test "text from a device stays text, in the page and in the summary" {

@@ -118,3 +118,11 @@ marking_sm() { fake_sm sm "touch '$PWD/started'"; }
   printf '# Keys\rStorage=1: EVERYONE;\r' >partitions
   refuses 'line 2: ' ibconform-sm --check --partitions partitions
 }
+
+@test "ibconform-sm says why a partitions file is no plain text" {
+  echo 'Default=0x7fff: ALL=full;' >plain
+  refuses 'it is in UTF-16' ibconform-sm --check --partitions <(iconv -t UTF-16 plain)
+  refuses 'it is not plain text' ibconform-sm --check --partitions <(iconv -t UTF-16LE plain)
+  refuses 'it is compressed' ibconform-sm --check --partitions <(gzip <plain)
+  refuses 'it is compressed' ibconform-sm --check --partitions <(xz <plain)
+}

@@ -54,10 +54,6 @@ Duration TimeLimitFor(const RunOptions& options) {
                                                     : options.time_limit * 1s;
 }
 
-double SlowdownFor(const RunOptions& options) {
-  return std::max(1.0, std::chrono::duration<double>(options.time_limit) / UsualLimitFor(options));
-}
-
 bool LostTheSm(const TestResult& test) {
   return std::ranges::any_of(test.outcome.findings, [](const harness::Finding& finding) {
     return finding.Is(harness::Loss::kHung) || finding.requirement == req::kBringsSubnetUp.id;
@@ -239,7 +235,12 @@ int UseGuest(const RunOptions& options) {
 
 }  // namespace
 
+double SlowdownFor(const RunOptions& options) {
+  return std::max(1.0, std::chrono::duration<double>(options.time_limit) / UsualLimitFor(options));
+}
+
 int Run(const RunOptions& options) try {
+  if (options.gdb) return Debug(options);
   return options.shell || !options.exec.empty() ? UseGuest(options) : TestRun(options).Perform();
 } catch (const CommitIsUnusable& error) {
   Complain(error.what());

@@ -1,4 +1,4 @@
-// Preloaded into a real SM by time.bats, to give it the habit that SHIM names.
+// Preloaded into a real SM by time.bats and crashes.bats, to give it the habit that SHIM names.
 #define _GNU_SOURCE
 #include <dlfcn.h>
 #include <infiniband/umad.h>
@@ -34,6 +34,13 @@ static int Hold(Send* send, int port, int agent, const void* umad, int length) {
   return pthread_create(&thread, NULL, SendLate, held) || pthread_detach(thread);
 }
 
+static int* volatile nowhere;
+static void (*volatile nothing)(void);
+
+static inline void Store(int value) { *nowhere = value; }
+
+static int Descend(volatile int depth) { return nowhere ? 0 : Descend(depth + 1) + depth; }
+
 int umad_send(int port, int agent, void* umad, int length, int timeout, int retries) {
   static pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
   static int was_asked;
@@ -49,5 +56,9 @@ int umad_send(int port, int agent, void* umad, int length, int timeout, int retr
   if (Is("late-alarm") && was_asked) alarm(1000);
   while (Is("deadlock") && was_asked) pthread_mutex_lock(&mutex);
   while (Is("spin") && was_asked) continue;
+  if (Is("store") && was_asked) Store(port);
+  if (Is("abort") && was_asked) abort();
+  if (Is("null") && was_asked) nothing();
+  if (Is("overflow") && was_asked) return Descend(0);
   return send(port, agent, umad, length, timeout, retries);
 }

@@ -4,6 +4,7 @@
 #include <fmt/ranges.h>
 
 #include "conformance/cli/standard_output.h"
+#include "conformance/os/programs.h"
 #include "conformance/report/folder.h"
 #include "conformance/runner/selection.h"
 #include "conformance/targets/composition.h"
@@ -34,6 +35,7 @@ std::unique_ptr<targets::HostProvider> NamedHosts(const RunOptions& options) {
 
 // A program that virtual time cannot follow is no worse for that, and gets the wall clock.
 targets::SmProgram Prepared(targets::SmProgram program, const RunOptions& options) {
+  const std::filesystem::path gdb = options.gdb ? os::FindProgram("gdb") : "";
   program.slowdown = std::max(1.0, options.time_limit / 60.0);
   if (options.sm.clock != "wall") {
     const std::string obstacle = ObstacleToVirtualTime(program, options.sm.clock.empty());
@@ -43,6 +45,8 @@ targets::SmProgram Prepared(targets::SmProgram program, const RunOptions& option
   }
   program = Identify(program);
   program.facts["clock"] = program.clock == bridge::Clock::kVirtual ? "virtual" : "wall";
+  program.gdb = gdb;  // Only now, since it has been tried out above.
+  program.start_under_gdb = options.gdb;
   return program;
 }
 

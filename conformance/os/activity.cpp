@@ -17,7 +17,7 @@ Activity ActivityOf(pid_t process) {
     std::getline(std::ifstream(task->path() / "stat"), stat);
     const size_t name_end = stat.rfind(") ");
     const char state = name_end == std::string::npos ? '?' : stat[name_end + 2];
-    if (state == 'R' || state == 'D') return Activity::kRunnable;
+    if (state == 'R' || state == 'D' || state == 't') return Activity::kRunnable;
     if (state == 'T') activity = Activity::kStopped;
   }
   return activity;

@@ -10,7 +10,7 @@ namespace ibconform::os {
 
 enum class Activity : uint8_t { kAsleep, kRunnable, kStopped };
 
-// Runnable if any of its threads is running, ready to run, or waiting for a disk.
+// Runnable if any of its threads is running, ready to run, or waiting for a disk or a debugger.
 Activity ActivityOf(pid_t process);
 inline bool IsRunnable(pid_t process) { return ActivityOf(process) == Activity::kRunnable; }
 

@@ -34,7 +34,8 @@ void Signals::Wait(std::chrono::milliseconds limit) const {
 std::optional<int> Signals::StopRequest() {
   signalfd_siginfo info{};
   while (read(descriptor(), &info, sizeof info) == sizeof info) {
-    if (info.ssi_signo != SIGCHLD && !stop_request_)
+    if (info.ssi_signo != SIGCHLD && (info.ssi_signo != SIGINT || heeds_interrupts_) &&
+        !stop_request_)
       stop_request_ = static_cast<int>(info.ssi_signo);
   }
   return stop_request_;

@@ -21,10 +21,13 @@ class Signals {
   void Wait(std::chrono::milliseconds limit) const;
   // The first signal that asked us to stop, if one has come.
   std::optional<int> StopRequest();
+  // Ctrl-C is then for another program on our terminal.
+  void IgnoreInterrupts() { heeds_interrupts_ = false; }
 
  private:
   Descriptor descriptor_;
   std::optional<int> stop_request_;
+  bool heeds_interrupts_ = true;
 };
 
 }  // namespace ibconform::os

@@ -169,18 +169,34 @@ void AddRows(pugi::xml_node rule, const RowsById& rows, std::span<const Column> 
   }
 }
 
+// The rules that some test has given a verdict on, also as its second rule.
+std::set<std::string_view> JudgedRules(std::span<const Column> columns) {
+  std::set<std::string_view> rules;
+  for (const Column& column : columns) {
+    for (const TestResult& test : column.report->tests) {
+      const Verdict verdict = test.outcome.verdict;
+      if (verdict == Verdict::kPass || verdict == Verdict::kFail || verdict == Verdict::kWarn)
+        rules.insert(test.requirements.begin(), test.requirements.end());
+    }
+  }
+  return rules;
+}
+
 void AddRules(pugi::xml_node page, std::span<const Column> columns) {
   std::vector<pugi::xml_node> topics;
   for (const char* title : kTopics) topics.push_back(Element(page, "topic", {{"title", title}}));
   auto rows = RowsByRule(columns);
+  const std::set<std::string_view> judged = JudgedRules(columns);
   for (const spec::Requirement* rule : spec::Catalogue()) {
-    const pugi::xml_node node =
-        Element(topics[static_cast<size_t>(rule->role)], "rule",
-                {{"id", rule->id}, {"text", rule->text}, {"citation", Citation(*rule)}});
+    const pugi::xml_node node = Element(topics[static_cast<size_t>(rule->role)], "rule",
+                                        {{"id", rule->id},
+                                         {"text", rule->text},
+                                         {"citation", Citation(*rule)},
+                                         {"judged", judged.contains(rule->id) ? "yes" : ""}});
     std::istringstream evidence(EvidenceOf(*rule));
     for (std::string line; std::getline(evidence, line);) Element(node, "source", {}, line);
-    if (const auto judged = rows.find(rule->id); judged != rows.end()) {
-      AddRows(node, rows.extract(judged).mapped(), columns);
+    if (const auto own = rows.find(rule->id); own != rows.end()) {
+      AddRows(node, rows.extract(own).mapped(), columns);
     } else if (!rule->untested.empty()) {
       const char* const kind = IsWatched(*rule) ? "watched" : "untested";
       MarkAsHaving(Element(node, "untested", {{"kind", kind}}, rule->untested), kind);

@@ -66,6 +66,8 @@ std::string NewsText(const Group& group, size_t& room) {
       --room;
       --left_out;
     }
+    const TestResult* const first = cause.entries.front().test;
+    if (first && !first->replay.empty()) text += "\nReplay: " + CodeCell(first->replay) + "\n";
     text += "\n";
   }
   return left_out == 0 ? text : fmt::format("{}report.html has {} more.\n\n", text, left_out);

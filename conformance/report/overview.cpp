@@ -31,7 +31,7 @@ std::string CauseSeenIn(const TestResult* test) {
   if (outcome.findings.empty())
     return outcome.message.empty() ? "The baseline names no cause" : outcome.message;
   const spec::Requirement* rule = spec::FindRequirement(outcome.findings[0].requirement);
-  return rule ? fmt::format("Broken: {}", rule->text) : outcome.findings[0].check;
+  return rule ? fmt::format("Breaks the rule: {}", rule->text) : outcome.findings[0].check;
 }
 
 std::vector<Cause> InOrder(std::map<std::string, std::vector<Entry>> by_name) {

@@ -6,11 +6,14 @@
 #include <algorithm>
 #include <functional>
 #include <locale>
+#include <ranges>
 
 namespace ibconform::report {
 namespace {
 
 constexpr size_t kStepsInText = 6;
+// More would push the verdict off the screen.
+constexpr size_t kEntriesOfACauseInText = 20;
 constexpr size_t kFactsOfAKindInText = 3;
 
 std::string Line(std::string_view label, std::string_view text) {
@@ -27,7 +30,9 @@ std::string RuleText(std::string_view id) {
 }
 
 std::string FindingText(const harness::Finding& finding) {
-  std::string text = Line("check", fmt::format("{} ({})", finding.check, finding.source));
+  std::string text =
+      Line("check", finding.source.empty() ? finding.check
+                                           : fmt::format("{} ({})", finding.check, finding.source));
   for (const auto& [field, expected, actual] : finding.differences) {
     const std::string name = field.empty() ? "" : field + " = ";
     if (!expected.empty()) text += Line("expected", name + expected);
@@ -77,8 +82,11 @@ std::string GroupText(const Group& group) {
     text +=
         fmt::format("  {} ({})\n", cause.name.substr(0, cause.name.find('\n')), Verdicts(cause));
     if (group.is_known) continue;
-    for (const Entry& entry : cause.entries)
+    for (const Entry& entry : cause.entries | std::views::take(kEntriesOfACauseInText))
       text += fmt::format("    {}: {}\n", entry.id, entry.result);
+    if (cause.entries.size() > kEntriesOfACauseInText)
+      text += fmt::format("    and {} more, which the reports of --out name\n",
+                          cause.entries.size() - kEntriesOfACauseInText);
   }
   return text;
 }

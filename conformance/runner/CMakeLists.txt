@@ -1,1 +1,1 @@
-ibconform_library(runner DEPENDS report)
+ibconform_library(runner DEPENDS backtraces report)

@@ -11,6 +11,8 @@
 #include <cstring>
 
 #include "conformance/harness/execution.h"
+#include "conformance/os/backtrace/backtrace.h"
+#include "conformance/os/backtrace/record.h"
 #include "conformance/os/children.h"
 #include "conformance/os/cores.h"
 #include "conformance/os/process.h"
@@ -22,6 +24,7 @@ namespace {
 using harness::Verdict;
 
 constexpr const char* kResultFile = "result.json";
+constexpr const char* kStackFile = "worker.stack";
 
 // An overdue worker first gets SIGALRM, and this long to save its capture.
 constexpr Duration kTimeToDie = 1s;
@@ -60,15 +63,20 @@ Instant WallClock() { return std::chrono::steady_clock::now(); }
 
 // The packets before a crash are the ones that matter most. The process is lost either way, so
 // the risk of flushing from a handler is worth taking.
-void SaveCaptureOnDeath() {
+void SaveEvidenceOnDeath(const std::filesystem::path& folder) {
+  static const std::string kStack = folder / kStackFile;
+  static std::array<char, os::kHandlerStackSize> spare;
+  const stack_t stack{.ss_sp = spare.data(), .ss_size = spare.size()};
+  sigaltstack(&stack, nullptr);
   struct sigaction action{};
-  action.sa_flags = SA_RESETHAND | SA_NODEFER;
-  action.sa_handler = [](int number) {
+  action.sa_flags = SA_RESETHAND | SA_NODEFER | SA_ONSTACK | SA_SIGINFO;
+  action.sa_sigaction = [](int number, siginfo_t* signal, void* context) {
     fflush(nullptr);
+    os::RecordStack(kStack.c_str(), *signal, context);
     raise(number);
   };
-  for (const int number : {SIGALRM, SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL})
-    sigaction(number, &action, nullptr);
+  sigaction(SIGALRM, &action, nullptr);
+  for (const int number : os::kSignalsOfCrashes) sigaction(number, &action, nullptr);
 }
 
 report::TestResult ResultOf(const harness::TestCase& test, harness::Outcome outcome) {
@@ -172,7 +180,7 @@ void Supervisor::Work(const Worker& worker, pid_t supervisor) const {
   if (worker.core) os::StayOn(*worker.core);
   const rlimit no_core{0, 0};
   setrlimit(RLIMIT_CORE, &no_core);
-  SaveCaptureOnDeath();
+  SaveEvidenceOnDeath(worker.folder);
   try {
     const harness::Environment environment{
         target_,       seed_,
@@ -200,7 +208,7 @@ void Supervisor::NoticeSuspension() {
 
 // Each side's clock has jumped, and one may have run while the other stood. That proves nothing.
 bool Supervisor::RunsAgain(const Worker& worker, Verdict verdict) {
-  if (!worker.was_suspended || verdict == Verdict::kPass ||
+  if (!worker.was_suspended || is_attended_ || verdict == Verdict::kPass ||
       repeated_.count(worker.test) == kMostRepeats)
     return false;
   repeated_.insert(worker.test);
@@ -212,7 +220,7 @@ bool Supervisor::RunsAgain(const Worker& worker, Verdict verdict) {
 void Supervisor::EnforceDeadlines() {
   for (auto& [id, worker] : workers_) {
     if (!worker.overdue) worker.deadline += Duration(worker.extension.Take());
-    if (WallClock() < worker.deadline) continue;
+    if (is_attended_ || WallClock() < worker.deadline) continue;
     kill(id, worker.overdue ? SIGKILL : SIGALRM);
     worker.overdue = true;
     worker.deadline = WallClock() + kTimeToDie;
@@ -251,17 +259,18 @@ harness::Outcome Supervisor::OutcomeOf(const Worker& worker, int wait_status) co
   const std::string ending =
       worker.overdue ? fmt::format("hung: it was ended after {} s", LimitOf(*worker.test) / 1s)
                      : os::Ending(wait_status).text();
+  const std::string backtrace = os::BacktraceIn(worker.folder / kStackFile, os::Code::kOurs);
   if (wait_status == 0 || !target_.RunsInProcess())
     return {.verdict = Verdict::kError,
             .message = "the test's worker " + ending +
-                       (worker.overdue ? "; --time-limit gives it longer" : "")};
+                       (worker.overdue ? "; --time-limit gives it longer" : "") + backtrace};
   return {
       .verdict = Verdict::kFail,
-      .message = "the implementation " + ending,
+      .message = "the implementation " + ending + backtrace,
       .findings = {{.requirement = std::string(worker.test->verifies.requirements.at(0)->id),
                     .check = "the implementation keeps running",
                     .how = NameOf(worker.overdue ? harness::Loss::kHung : harness::Loss::kEnded),
-                    .differences = {{.actual = "it " + ending}}}}};
+                    .differences = {{.actual = "it " + ending + backtrace}}}}};
 }
 
 }  // namespace ibconform::runner

@@ -32,6 +32,13 @@ class Supervisor {
     slowdown_ = slowdown;
   }
 
+  // Somebody sits at a debugger. So no test has a deadline or runs twice, and Ctrl-C ends nothing.
+  void LeaveTestsToTheUser(double slowdown) {
+    is_attended_ = true;
+    slowdown_ = slowdown;
+    signals_.IgnoreInterrupts();
+  }
+
   // For the tests that are started from now on.
   void Use(uint64_t seed, bool capturing) {
     seed_ = seed;
@@ -78,6 +85,7 @@ class Supervisor {
   bool capturing_;
   Duration least_limit_{};
   double slowdown_ = 1;
+  bool is_attended_ = false;
   std::vector<int> cores_;  // Empty unless each worker gets one of its own.
   Instant last_awake_{};
   std::multiset<const harness::TestCase*> repeated_;

@@ -25,8 +25,6 @@ bool IsLoss(const harness::Finding& finding) {
          std::ranges::count(rules, finding.requirement) > 0;
 }
 
-bool WasLost(const TestResult& test) { return std::ranges::any_of(test.outcome.findings, IsLoss); }
-
 bool Survived(const TestResult& test) {
   const Verdict verdict = test.outcome.verdict;
   return !WasLost(test) &&
@@ -55,6 +53,8 @@ std::string TroubleAlone(Supervisor& supervisor, Duration span) {
 }
 
 }  // namespace
+
+bool WasLost(const TestResult& test) { return std::ranges::any_of(test.outcome.findings, IsLoss); }
 
 std::string TroubleStarting(Supervisor& supervisor) { return TroubleAlone(supervisor, {}); }
 

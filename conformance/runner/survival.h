@@ -6,6 +6,9 @@
 
 namespace ibconform::runner {
 
+// Whether the implementation has crashed or hung in it, or never came up.
+bool WasLost(const report::TestResult& test);
+
 // Why the SM cannot bring up the simplest subnet and outlive that. Empty if it can.
 std::string TroubleStarting(Supervisor& supervisor);
 

@@ -16,11 +16,25 @@ constexpr int kCannotStart = 2;
 
 void Say(std::string_view line) { fmt::print(stderr, "ibconform-sm: {}\n", line); }
 
+// OpenSM cannot read such a file either, and the parser would only quote its bytes.
+void RequirePlainText(const std::string& path, std::string_view text) {
+  const auto refuse = [&](std::string_view cause) {
+    throw std::invalid_argument(fmt::format("cannot read {}: {}", path, cause));
+  };
+  if (text.starts_with("\xFF\xFE") || text.starts_with("\xFE\xFF"))
+    refuse("it is in UTF-16; save it as UTF-8");
+  for (const char* mark : {"\x1F\x8B", "BZh91AY", "\3757zXZ", "\x28\xB5\x2F\xFD"}) {
+    if (text.starts_with(mark)) refuse("it is compressed; unpack it first");
+  }
+  if (text.find('\0') != std::string_view::npos) refuse("it is not plain text");
+}
+
 std::string TextOf(const std::string& path) {
   const std::ifstream file(path);
   if (!file) throw std::invalid_argument("cannot read " + path);
   std::ostringstream text;
   text << file.rdbuf();
+  RequirePlainText(path, text.view());
   return text.str();
 }
 

@@ -12,6 +12,7 @@
 #include <utility>
 #include <vector>
 
+#include "conformance/os/backtrace/record.h"
 #include "conformance/targets/bridge/clock/fabric_link.h"
 #include "conformance/targets/bridge/preload/real.h"
 
@@ -147,6 +148,7 @@ void* RunThread(void* thread) {
 // The thread keeps its locks and the others go on, as they would beside it on another core.
 void OnPreempted(int signal) {
   if (HasTurn()) {
+    if (const char* file = getenv(os::kStackFileVariable)) os::RecordStack(file);
     while (true) Await({.kind = Wait::kLock});
   }
   if (const Thread* spinning = running) pthread_kill(spinning->id, signal);

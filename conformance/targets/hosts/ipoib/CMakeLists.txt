@@ -1,1 +1,1 @@
-ibconform_library(ipoib_host DEPENDS port_stack sa_client ipoib_plugin ${CMAKE_DL_LIBS})
+ibconform_library(ipoib_host DEPENDS backtraces port_stack sa_client ipoib_plugin ${CMAKE_DL_LIBS})

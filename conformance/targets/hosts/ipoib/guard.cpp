@@ -1,6 +1,7 @@
 #include "conformance/targets/hosts/ipoib/guard.h"
 
 #include <fmt/format.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <array>
@@ -10,6 +11,8 @@
 #include <cstring>
 #include <ctime>
 
+#include "conformance/os/backtrace/backtrace.h"
+#include "conformance/os/backtrace/record.h"
 #include "conformance/os/descriptor.h"
 
 namespace ibconform::targets::ipoib {
@@ -21,12 +24,17 @@ constexpr int kExit = NSIG;
 sigjmp_buf way_out;
 volatile std::sig_atomic_t in_call = 0;
 volatile std::sig_atomic_t ticks = 0;
+volatile std::sig_atomic_t is_recording = 0;  // A smashed stack may fault once more.
 std::array<struct sigaction, NSIG> earlier_actions;
+std::string stack_file;
 
-void OnSignal(int number) {
+void OnSignal(int number, siginfo_t* signal, void* context) {
   if (number == kTick) ticks = ticks + 1;
-  // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp): nothing else leaves a loop or a fault.
-  if (in_call && (number != kTick || ticks > kLongestCall.count())) siglongjmp(way_out, number);
+  if (in_call && (number != kTick || ticks > kLongestCall.count())) {
+    if (!std::exchange(is_recording, 1)) os::RecordStack(stack_file.c_str(), *signal, context);
+    // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp): nothing else leaves a loop or a fault.
+    siglongjmp(way_out, number);
+  }
   if (number == kTick) return;
   sigaction(number, &earlier_actions[number], nullptr);  // The fault is our own.
   raise(number);
@@ -42,10 +50,13 @@ void Install() {
   static pid_t installed_in = 0;
   if (std::exchange(installed_in, getpid()) == getpid()) return;
   struct sigaction action{};
-  action.sa_handler = OnSignal;
-  action.sa_flags = SA_NODEFER | SA_RESTART;
-  for (const int number : {kTick, SIGABRT, SIGSEGV, SIGBUS, SIGFPE, SIGILL})
+  action.sa_sigaction = OnSignal;
+  action.sa_flags = SA_NODEFER | SA_RESTART | SA_ONSTACK | SA_SIGINFO;
+  sigaction(kTick, &action, nullptr);
+  for (const int number : os::kSignalsOfCrashes)
     sigaction(number, &action, &earlier_actions[number]);
+  stack_file =
+      fmt::format("/proc/self/fd/{}", OrThrow(memfd_create("stack", MFD_CLOEXEC), "memfd_create"));
 
   std::atexit(OnExit);
 
@@ -65,6 +76,7 @@ std::optional<std::string> RunGuarded(const std::function<void()>& call) {
   // NOLINTNEXTLINE(modernize-avoid-setjmp-longjmp): as above.
   if (const int number = sigsetjmp(way_out, 0); number != 0) {
     in_call = 0;
+    is_recording = 0;
     if (number == kExit) return "called exit";
     if (number == kTick) return fmt::format("hung for {} s", kLongestCall.count());
     return fmt::format("crashed with SIG{}", sigabbrev_np(number));
@@ -79,6 +91,12 @@ std::optional<std::string> RunGuarded(const std::function<void()>& call) {
   }
   in_call = 0;
   return failure;
+}
+
+std::string TakeBacktrace() {
+  std::string backtrace = os::BacktraceIn(stack_file, os::Code::kForeign);
+  std::filesystem::resize_file(stack_file, 0);
+  return backtrace;
 }
 
 }  // namespace ibconform::targets::ipoib

@@ -15,4 +15,7 @@ inline constexpr std::chrono::seconds kLongestCall{5};
 // takes over the signals of faults, and starts a timer.
 std::optional<std::string> RunGuarded(const std::function<void()>& call);
 
+// After such a failure: what to add to the sentence that tells of it.
+std::string TakeBacktrace();
+
 }  // namespace ibconform::targets::ipoib

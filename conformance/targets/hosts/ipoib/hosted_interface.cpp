@@ -132,7 +132,8 @@ void HostedInterface::Call(const char* function, const std::function<void()>& ca
   if (!plugin_.guarded) {
     harness::IntoImplementation(call_and_ask);
   } else if (const std::optional<std::string> failure = RunGuarded(call_and_ask)) {
-    Condemn(Offence::Kind::kEnded, fmt::format("it {} in `{}`", *failure, function));
+    Condemn(Offence::Kind::kEnded,
+            fmt::format("it {} in `{}`{}", *failure, function, TakeBacktrace()));
   }
   try {
     if (pending_) std::rethrow_exception(std::exchange(pending_, nullptr));
