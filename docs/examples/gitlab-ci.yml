@@ -11,13 +11,13 @@ shard:
   parallel: 4
   script:
     - ibconform run --sm build/opensm --shard $CI_NODE_INDEX/$CI_NODE_TOTAL --out part$CI_NODE_INDEX || test $? = 1
-  artifacts: {paths: ["part*"]}
+  artifacts: {paths: ["part[1-4]"]}
 
 conformance:
   extends: .ibconform
   needs: [shard]
   script:
-    - ibconform merge part* --baseline ci/known.json --out results
+    - ibconform merge part[1-4] --baseline ci/known.json --out results
   artifacts:
     when: always
     paths: [results]
