@@ -1,5 +1,5 @@
 pkg_check_modules(UMAD REQUIRED IMPORTED_TARGET libibumad)
-ibconform_library(hwtests DEPENDS agent_ibverbs harness toml_file topology PkgConfig::UMAD)
+ibconform_library(hwtests COLD DEPENDS agent_ibverbs harness toml_file topology PkgConfig::UMAD)
 # The kernel's header of the MAD device, which it includes, clashes with libibumad's.
 set_property(SOURCE journal.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 

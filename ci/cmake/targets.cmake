@@ -14,11 +14,11 @@ function(ibconform_add_folders)
   endforeach()
 endfunction()
 
-# For builds that compile file by file, two precompiled headers serve the whole tree: one for
-# optimised code, one for tests.
+# Two precompiled headers serve the whole tree: one for optimised code, one for tests.
 function(ibconform_precompile_headers)
-  set(standard <algorithm> <array> <chrono> <deque> <functional> <map> <memory> <optional> <set>
-      <span> <string> <unordered_map> <variant> <vector> <fmt/format.h>)
+  set(standard <algorithm> <array> <chrono> <deque> <filesystem> <fstream> <functional> <map>
+      <memory> <optional> <random> <ranges> <set> <span> <sstream> <string> <unordered_map>
+      <variant> <vector> <fmt/format.h>)
   file(CONFIGURE OUTPUT ${PROJECT_BINARY_DIR}/empty.cpp CONTENT "")
   foreach(kind code test)
     add_library(${kind}_pch OBJECT ${PROJECT_BINARY_DIR}/empty.cpp)
@@ -59,13 +59,17 @@ function(ibconform_unit_tests name)
   add_dependencies(unit_tests ${name}_test)
 endfunction()
 
-# ibconform_library(NAME [DEPENDS target...] [TEST_DEPENDS target...])
+# ibconform_library(NAME [COLD] [DEPENDS target...] [TEST_DEPENDS target...]). COLD is for code in
+# which no run spends its time: it is optimised less, and so compiles a third faster.
 function(ibconform_library name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "DEPENDS;TEST_DEPENDS")
+  cmake_parse_arguments(PARSE_ARGV 1 arg COLD "" "DEPENDS;TEST_DEPENDS")
   file(GLOB sources CONFIGURE_DEPENDS *.cpp)
   list(FILTER sources EXCLUDE REGEX "(_test|/main)\\.cpp$")
   add_library(${name} STATIC ${sources})
   ibconform_reuse_headers(${name} code_pch)
+  if(arg_COLD AND CMAKE_BUILD_TYPE STREQUAL "Release" AND IBCONFORM_OPTIMIZE STREQUAL "-O2")
+    target_compile_options(${name} PRIVATE -O1)
+  endif()
   target_link_libraries(${name} PUBLIC fmt::fmt ${arg_DEPENDS})
   ibconform_unit_tests(${name} DEPENDS ${name} ${arg_TEST_DEPENDS})
 endfunction()

@@ -1,4 +1,4 @@
-ibconform_library(cli DEPENDS bridged_hosts console explorer external_sm host_worlds hwtests linux_hosts
+ibconform_library(cli COLD DEPENDS bridged_hosts console explorer external_sm host_worlds hwtests linux_hosts
                   reference_hosts reference_sm runner site_config sm_variants soundness subnet_watch
                   subnet_world tap wire_hosts)
 

@@ -1,1 +1,1 @@
-ibconform_library(explorer DEPENDS report runner)
+ibconform_library(explorer COLD DEPENDS report runner)

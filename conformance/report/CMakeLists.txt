@@ -4,7 +4,7 @@ file(READ page.xsl page)
 file(CONFIGURE OUTPUT page.xsl.inc CONTENT "R\"xsl(@page@)xsl\"" @ONLY)
 
 pkg_check_modules(XSLT REQUIRED IMPORTED_TARGET libxslt)
-ibconform_library(report DEPENDS harness nlohmann_json::nlohmann_json pugixml::pugixml PkgConfig::XSLT)
+ibconform_library(report COLD DEPENDS harness nlohmann_json::nlohmann_json pugixml::pugixml PkgConfig::XSLT)
 target_include_directories(report PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 # The comments that name a rule become a table. It is compiled by itself, since it changes whenever

@@ -1,1 +1,1 @@
-ibconform_library(runner DEPENDS backtraces report)
+ibconform_library(runner COLD DEPENDS backtraces report)

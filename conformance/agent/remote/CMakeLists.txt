@@ -1,1 +1,1 @@
-ibconform_library(remote DEPENDS agent_protocol harness TEST_DEPENDS agent_server)
+ibconform_library(remote COLD DEPENDS agent_protocol harness TEST_DEPENDS agent_server)

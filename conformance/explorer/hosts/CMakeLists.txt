@@ -1,1 +1,1 @@
-ibconform_library(host_worlds DEPENDS cm_rig explorer ipoib_rig verbs_rig)
+ibconform_library(host_worlds COLD DEPENDS cm_rig explorer ipoib_rig verbs_rig)

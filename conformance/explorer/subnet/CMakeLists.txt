@@ -1,1 +1,1 @@
-ibconform_library(subnet_world DEPENDS explorer suite_support)
+ibconform_library(subnet_world COLD DEPENDS explorer suite_support)

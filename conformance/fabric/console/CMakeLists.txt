@@ -1,1 +1,1 @@
-ibconform_library(console DEPENDS fabric)
+ibconform_library(console COLD DEPENDS fabric)

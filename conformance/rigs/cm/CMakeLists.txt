@@ -1,1 +1,1 @@
-ibconform_library(cm_rig DEPENDS harness)
+ibconform_library(cm_rig COLD DEPENDS harness)

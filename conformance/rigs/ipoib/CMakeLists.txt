@@ -1,1 +1,1 @@
-ibconform_library(ipoib_rig DEPENDS harness multicast_rig)
+ibconform_library(ipoib_rig COLD DEPENDS harness multicast_rig)

@@ -1,1 +1,1 @@
-ibconform_library(mad_peer DEPENDS harness)
+ibconform_library(mad_peer COLD DEPENDS harness)

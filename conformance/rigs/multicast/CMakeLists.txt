@@ -1,1 +1,1 @@
-ibconform_library(multicast_rig DEPENDS sa_rig)
+ibconform_library(multicast_rig COLD DEPENDS sa_rig)

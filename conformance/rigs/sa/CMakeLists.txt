@@ -1,1 +1,1 @@
-ibconform_library(sa_rig DEPENDS harness GTest::gmock)
+ibconform_library(sa_rig COLD DEPENDS harness GTest::gmock)

@@ -1,1 +1,1 @@
-ibconform_library(verbs_rig DEPENDS harness)
+ibconform_library(verbs_rig COLD DEPENDS harness)

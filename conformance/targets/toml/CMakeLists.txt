@@ -1,1 +1,1 @@
-ibconform_library(toml_file DEPENDS topology tomlplusplus::tomlplusplus)
+ibconform_library(toml_file COLD DEPENDS topology tomlplusplus::tomlplusplus)

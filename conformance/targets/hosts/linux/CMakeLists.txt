@@ -1,6 +1,6 @@
 pkg_check_modules(ARCHIVE REQUIRED IMPORTED_TARGET libarchive)
 pkg_check_modules(ELF REQUIRED IMPORTED_TARGET libelf libdw)
-ibconform_library(linux_hosts DEPENDS remote roce_hosts infinihost targets PkgConfig::ARCHIVE
+ibconform_library(linux_hosts COLD DEPENDS remote roce_hosts infinihost targets PkgConfig::ARCHIVE
                   PkgConfig::ELF
                   TEST_DEPENDS ipoib_rig ipoib_host reference_sm)
 add_dependencies(linux_hosts ibconform-agent ibconform-on)

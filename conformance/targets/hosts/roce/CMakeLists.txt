@@ -1,1 +1,1 @@
-ibconform_library(roce_hosts DEPENDS checkers remote targets PkgConfig::PCAP)
+ibconform_library(roce_hosts COLD DEPENDS checkers remote targets PkgConfig::PCAP)

@@ -1,1 +1,1 @@
-ibconform_library(wire_hosts DEPENDS roce_hosts)
+ibconform_library(wire_hosts COLD DEPENDS roce_hosts)

@@ -8,5 +8,5 @@ foreach(profile ${profiles})
 endforeach()
 file(CONFIGURE OUTPUT built_in_profiles.inc CONTENT "@entries@" @ONLY)
 
-ibconform_library(external_sm DEPENDS backtraces bridge site_config targets toml_file)
+ibconform_library(external_sm COLD DEPENDS backtraces bridge site_config targets toml_file)
 target_include_directories(external_sm PRIVATE ${CMAKE_CURRENT_BINARY_DIR})

@@ -1,1 +1,1 @@
-ibconform_library(site_config DEPENDS targets)
+ibconform_library(site_config COLD DEPENDS targets)

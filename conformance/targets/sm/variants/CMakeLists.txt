@@ -1,1 +1,1 @@
-ibconform_library(sm_variants DEPENDS reference_sm)
+ibconform_library(sm_variants COLD DEPENDS reference_sm)
