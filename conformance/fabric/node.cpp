@@ -16,6 +16,14 @@ namespace node_info = spec::node_info;
 namespace port_info = spec::port_info;
 namespace switch_info = spec::switch_info;
 
+namespace {
+
+[[noreturn, gnu::noinline]] void ThrowNoSuchPort(const Node& node, unsigned number) {
+  throw std::runtime_error(fmt::format("\"{}\" has no port {}", node.description(), number));
+}
+
+}  // namespace
+
 bool Port::is_end_port() const { return number_ == 0 || !node_->is_switch(); }
 Port& Port::end_port() const { return node_->port(node_->is_switch() ? 0 : number_); }
 Port& Port::first_plane() const {
@@ -150,9 +158,7 @@ uint8_t Node::port_count() const { return hardware_->plan.port_count; }
 
 Port& Node::port(unsigned number) const {
   const unsigned slot = is_switch() ? number : number - 1;
-  if (slot >= hardware_->ports.size()) {
-    throw std::runtime_error(fmt::format("\"{}\" has no port {}", description(), number));
-  }
+  if (slot >= hardware_->ports.size()) ThrowNoSuchPort(*this, number);
   return hardware_->ports[slot];
 }
 

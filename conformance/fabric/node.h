@@ -83,7 +83,9 @@ class Port {
 
   // PortInfo as the SMA holds it, M_Key included.
   spec::Record info() const { return {spec::port_info::kLayout, info_}; }
-  uint64_t Get(const spec::Field& field) const { return spec::Read(info_, field); }
+  [[gnu::always_inline]] uint64_t Get(const spec::Field& field) const {
+    return spec::Read(info_, field);
+  }
   // Changes PortInfo with no checks and no effects, to stand for another make of device.
   template <class Value>
   void Set(const spec::Field& field, Value value) {

@@ -2,7 +2,7 @@
 
 #include <libdeflate.h>
 #ifdef __x86_64__
-#include <wmmintrin.h>
+#include <immintrin.h>
 #endif
 
 #include <algorithm>
@@ -46,6 +46,8 @@ unsigned ContinueVcrc(unsigned crc, ByteView packet) {
 }
 
 #ifdef __x86_64__
+constexpr size_t kLine = 4 * kStride;
+
 // x^power modulo the polynomial, as the 64 bits in wire order that the multiplier takes.
 constexpr int64_t PowerOfX(unsigned power) {
   uint64_t remainder = 0x8000;
@@ -85,6 +87,23 @@ template <unsigned kBlocks>
   for (; next < count; ++next) sum = Moved<1>(sum) ^ block_at(next);
   return ContinueVcrc(0, std::bit_cast<std::array<uint8_t, kStride>>(sum));
 }
+
+// The same, for a processor that keeps the four sums in one register. It takes whole lines.
+[[gnu::target("vpclmulqdq,avx512f")]] unsigned FoldVcrcWide(unsigned crc, ByteView lines) {
+  constexpr int64_t kForFirstHalf = PowerOfX(8 * kLine + 63);
+  constexpr int64_t kForSecondHalf = PowerOfX(8 * kLine - 1);
+  const __m512i factors =
+      _mm512_set4_epi64(kForSecondHalf, kForFirstHalf, kForSecondHalf, kForFirstHalf);
+  __m512i sums = _mm512_loadu_si512(lines.data()) ^ _mm512_set_epi64(0, 0, 0, 0, 0, 0, 0, crc);
+  for (size_t next = kLine; next < lines.size(); next += kLine) {
+    sums = _mm512_clmulepi64_epi128(sums, factors, 0x00) ^
+           _mm512_clmulepi64_epi128(sums, factors, 0x11) ^ _mm512_loadu_si512(&lines[next]);
+  }
+  std::array<uint8_t, kLine> line{};
+  _mm512_storeu_si512(line.data(), sums);
+  _mm256_zeroupper();  // Or the narrow instructions that follow are slow.
+  return FoldVcrc(0, line);
+}
 #endif
 
 }  // namespace
@@ -113,7 +132,11 @@ uint32_t InvariantCrc(ByteView headers_and_payload) {
 uint16_t VariantCrc(ByteView packet) {
   unsigned crc = 0xFFFF;
 #ifdef __x86_64__
-  if (packet.size() >= 4 * kStride && __builtin_cpu_supports("pclmul")) {
+  if (packet.size() >= 8 * kLine && __builtin_cpu_supports("vpclmulqdq") &&
+      __builtin_cpu_supports("avx512f")) {
+    crc = FoldVcrcWide(crc, packet.first(packet.size() - packet.size() % kLine));
+    packet = packet.last(packet.size() % kLine);
+  } else if (packet.size() >= kLine && __builtin_cpu_supports("pclmul")) {
     crc = FoldVcrc(crc, packet.first(packet.size() - packet.size() % kStride));
     packet = packet.last(packet.size() % kStride);
   }

@@ -113,11 +113,6 @@ Record Packet::mad() const {
   return {FormatOf(static_cast<MadClass>(Read(payload(), mad::kClass))), payload()};
 }
 
-void Packet::SetInLrh(const Field& field, uint64_t value) {
-  Write(bytes_, field, value);
-  crcs_ = Crcs::kPending;
-}
-
 void Packet::SetInBth(const Field& field, uint64_t value) {
   Write(std::span(bytes_).subspan(BthOffset()), field, value);
   crcs_ = Crcs::kPending;

@@ -75,7 +75,10 @@ class Packet {
   Record mad() const;
 
   // Changes as a sender or a switch makes them: the CRCs follow.
-  void SetInLrh(const Field& field, uint64_t value);
+  void SetInLrh(const Field& field, uint64_t value) {
+    Write(bytes_, field, value);
+    crcs_ = Crcs::kPending;
+  }
   void SetInBth(const Field& field, uint64_t value);
   std::span<uint8_t> EditPayload();
   // Changes as a bad cable makes them: the CRCs stay as they were.

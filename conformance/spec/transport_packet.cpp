@@ -5,10 +5,6 @@
 namespace ibconform::spec {
 namespace {
 
-size_t HeaderSizeOf(uint8_t opcode) {
-  return bth::kLayout.bytes + (HasDeth(opcode) ? deth::kLayout.bytes : 0);
-}
-
 size_t PadCountOf(ByteView payload) { return (4 - payload.size() % 4) % 4; }
 
 }  // namespace
@@ -46,11 +42,6 @@ bool TransportPacket::HasHeaders() const {
 bool TransportPacket::is_mad() const {
   return opcode() == kUdSendOnly && payload().size() == kMadSize &&
          (destination_qp() <= kGsiQp || Read(deth(), deth::kSourceQp) <= kGsiQp);
-}
-
-ByteView TransportPacket::payload() const {
-  const size_t offset = HeaderSizeOf(opcode());
-  return bytes_.subspan(offset, bytes_.size() - offset - Read(bytes_, bth::kPadCount));
 }
 
 }  // namespace ibconform::spec

@@ -13,6 +13,10 @@ inline constexpr uint8_t kUdSendOnly = 0x64;
 
 constexpr bool HasDeth(uint8_t opcode) { return (opcode & 0xE0) == (kUdSendOnly & 0xE0); }
 
+constexpr size_t HeaderSizeOf(uint8_t opcode) {
+  return bth::kLayout.bytes + (HasDeth(opcode) ? deth::kLayout.bytes : 0);
+}
+
 // One that is yet to be written. A framing writes it straight into its frame, so that the payload
 // is copied once.
 struct TransportFields {
@@ -52,7 +56,10 @@ class TransportPacket {
   ByteView bth() const { return bytes_.first(bth::kLayout.bytes); }
   ByteView deth() const { return bytes_.subspan(bth::kLayout.bytes, deth::kLayout.bytes); }
   // What follows the BTH and any DETH, without padding.
-  ByteView payload() const;
+  ByteView payload() const {
+    const size_t offset = HeaderSizeOf(opcode());
+    return bytes_.subspan(offset, bytes_.size() - offset - Read(bytes_, bth::kPadCount));
+  }
 
  private:
   ByteView bytes_;

@@ -90,7 +90,19 @@ struct MadHeader {
   uint16_t attribute = 0;
   uint32_t modifier = 0;
 
-  void Transfer(Codec& codec);
+  // Every layer reads this of every message, so the compiler gets to see it.
+  void Transfer(Codec& codec) {
+    codec.Field("BaseVersion", base_version);
+    codec.Field("MgmtClass", mgmt_class);
+    codec.Field("ClassVersion", class_version);
+    codec.Field("Method", method);
+    codec.Field("Status", status);
+    codec.Field("ClassSpecific", class_specific);
+    codec.Field("TransactionID", tid);
+    codec.Field("AttributeID", attribute);
+    codec.Reserved(16);
+    codec.Field("AttributeModifier", modifier);
+  }
 };
 
 // The start of a MAD in a class that HasOui.

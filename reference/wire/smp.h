@@ -40,7 +40,28 @@ struct DirectedRouteSmp {
   std::array<uint8_t, kMaxHops + 1> initial_path{};  // Entry 0 of each path is not used.
   std::array<uint8_t, kMaxHops + 1> return_path{};
 
-  void Transfer(Codec& codec);
+  // Every layer reads this of every message, so the compiler gets to see it.
+  void Transfer(Codec& codec) {
+    codec.Field("BaseVersion", base_version);
+    codec.Field("MgmtClass", mgmt_class);
+    codec.Field("ClassVersion", class_version);
+    codec.Field("Method", method);
+    codec.Flag("D", returning);
+    codec.Field("Status", status, 15);
+    codec.Field("HopPointer", hop_pointer);
+    codec.Field("HopCount", hop_count);
+    codec.Field("TransactionID", tid);
+    codec.Field("AttributeID", attribute);
+    codec.Reserved(16);
+    codec.Field("AttributeModifier", modifier);
+    codec.Field("M_Key", m_key);
+    codec.Field("DrSLID", dr_slid);
+    codec.Field("DrDLID", dr_dlid);
+    codec.Reserved(28 * 8);
+    codec.Opaque("Data", data);
+    codec.Opaque("InitialPath", initial_path);
+    codec.Opaque("ReturnPath", return_path);
+  }
 };
 
 }  // namespace ib::wire

@@ -4,7 +4,7 @@ ibconform_library(ipoib_plugin DEPENDS ipoib)
 # run at any address.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp ../*.cpp ../frames/*.cpp)
 list(FILTER sources EXCLUDE REGEX "_test\\.cpp$")
-foreach(codec codec cm mc_member_record notice path_record)
+foreach(codec bits codec cm mc_member_record notice path_record)
   list(APPEND sources ../../wire/${codec}.cpp)
 endforeach()
 add_library(ipoib-reference MODULE ${sources})
