@@ -53,7 +53,7 @@ TEST(Packet, OnlyTheVariantCrcCoversTheVl) {
 TEST(Packet, VariantCrcIsTheBitwiseOneAtEveryLength) {
   Bytes bytes;
   unsigned crc = 0xFFFF;
-  for (unsigned i = 0; i < 300; ++i) {
+  for (unsigned i = 0; i < 700; ++i) {
     EXPECT_EQ(VariantCrc(bytes), static_cast<uint16_t>(~crc));
     crc ^= bytes.emplace_back(i * 131 + 7);
     for (int bit = 0; bit < 8; ++bit) crc = crc >> 1 ^ (crc & 1 ? 0xD008 : 0);
