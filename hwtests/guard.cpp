@@ -169,6 +169,8 @@ Guard::Objection Guard::AdmitSaChange(const spec::Record& request) {
 Guard::Objection Guard::AdmitMembership(const spec::Record& request) const {
   const spec::Record membership = request.Part(spec::sa::kData, member::kLayout);
   const Gid group = membership.GetGid(member::kMgid);
+  if (group == Gid() && link_.port().machine)
+    return "if the peer were cut off, it could not find a group again whose MGID the SA chooses";
   if (group == Gid() && !limits_.groups && !limits_.has_enhanced_trust)
     limits_.groups = GroupsSeenFrom(link_);
   if (IsUsedByOthers(group))
@@ -247,6 +249,7 @@ void Guard::NoteUndoing(const spec::Record& request, const fabric::Port& receive
     std::copy_n(route->ports().begin(), std::min(route->ports().size(), entry.route.size() - 1),
                 entry.route.begin());
   UndoLog::Add(link_.port(), entry);
+  link_.Bequeath(entry.is_for_sa() ? link_.sa() : kByDirectedRoute, request);
 }
 
 void Guard::NoteUndoingAtSa(const spec::Record& request) const {

@@ -5,6 +5,8 @@
 
 #include <algorithm>
 
+#include "conformance/os/rdma_modules.h"
+#include "hwtests/far_machine.h"
 #include "hwtests/live_bench.h"
 #include "hwtests/memlock.h"
 #include "hwtests/software.h"
@@ -39,8 +41,10 @@ Survey::Extent ExtentFor(const std::vector<const harness::TestCase*>& tests) {
 
 class Hardware : public harness::Target {
  public:
-  Hardware(const std::string& device, Lab lab, bool allow_changes, Survey::Extent extent)
-      : site_(device, std::move(lab), allow_changes, extent),
+  Hardware(const std::string& device, const std::string& peer, Lab lab, bool allow_changes,
+           Survey::Extent extent)
+      : far_(peer.empty() ? nullptr : std::make_unique<FarMachine>(peer)),
+        site_(device, far_.get(), std::move(lab), allow_changes, extent),
         provider_(ibverbs::ProviderOf(port().device)) {
     if (!provider_ && !site_.is_managed())
       throw std::runtime_error("libibverbs has no provider for " + port().device);
@@ -53,10 +57,16 @@ class Hardware : public harness::Target {
     }
   }
 
-  std::string Name() const override { return "device:" + port().Name(); }
+  std::string Name() const override {
+    const LocalPort* far = site_.far_port();
+    return "device:" + port().Name() +
+           (far ? fmt::format("+peer:{}:{}", far->device, far->number) : "");
+  }
   bool Tests(spec::Role role) const override {
     using enum spec::Role;
     if (role == kVerbs) return provider_.has_value();
+    // The scripted peer needs the verbs of this machine.
+    if (role == kMadLayer || role == kCm) return far_ && provider_;
     return site_.is_managed() && (role == kSm || role == kSa || role == kSma || role == kPma);
   }
   bool Has(harness::Ability ability) const override {
@@ -69,13 +79,23 @@ class Hardware : public harness::Target {
   std::map<std::string, std::string> Facts() const override { return facts_; }
   const fabric::Topology* LiveTopology() const override { return &site_.survey().topology; }
 
-  std::unique_ptr<harness::Bench> SetUp(const harness::TestCase& /*test*/, fabric::Fabric& snapshot,
+  std::unique_ptr<harness::Bench> SetUp(const harness::TestCase& test, fabric::Fabric& snapshot,
                                         const std::filesystem::path& /*scratch*/) const override {
-    return std::make_unique<LiveBench>(site_, snapshot);
+    return std::make_unique<LiveBench>(site_, test, snapshot);
+  }
+
+  void BeforeTest(const harness::TestCase& /*test*/) override {
+    if (const std::optional<std::string> loss = UntoldLoss()) throw std::runtime_error(*loss);
+  }
+  std::set<pid_t> Processes() const override {
+    return far_ ? std::set{far_->switchboard().id()} : std::set<pid_t>();
   }
 
   std::optional<std::string> PutAway() override {
     std::optional<std::string> trouble = site_.Leave();
+    if (const std::optional<std::string> loss = UntoldLoss())
+      trouble = trouble ? *loss + "; " + *trouble : *loss;
+    far_.reset();  // In good order, before the runner kills whatever is left.
     if (site_.is_managed())
       fmt::print(stderr, "ibconform: {} has sent {} MADs\n", port().Name(), MadsSent());
     return trouble;
@@ -84,15 +104,25 @@ class Hardware : public harness::Target {
  private:
   const LocalPort& port() const { return site_.ports().front(); }
 
+  std::optional<std::string> UntoldLoss() {
+    if (!far_ || !far_->loss() || std::exchange(has_told_of_loss_, true)) return std::nullopt;
+    return far_->loss();
+  }
+
   void NoteFacts(const Roles& roles) {
     facts_ = {{"device", fmt::format("{} {}, GUID {:#018x}", port().Name(), port().model,
                                      port().gid.guid.value())},
               {"firmware", port().firmware},
               {"kernel", KernelRelease()}};
     facts_.merge(LibraryFacts(provider_));
-    if (!port().is_simulated()) facts_.merge(ModuleFacts("/sys", port().device));
+    if (!port().is_simulated()) facts_.merge(os::ModuleFacts("/sys", port().device));
     if (!site_.is_managed()) return;
     facts_["sm"] = Describe(*roles.sm);
+    if (const LocalPort* far = site_.far_port()) {
+      facts_.insert(far_->facts().begin(), far_->facts().end());
+      facts_["peer device"] = fmt::format("{}:{} {}, GUID {:#018x}", far->device, far->number,
+                                          far->model, far->gid.guid.value());
+    }
     facts_["subnet"] = roles.sample.empty()
                            ? fmt::format("{} nodes, {} links", site_.survey().topology.nodes.size(),
                                          site_.survey().topology.links.size())
@@ -104,6 +134,8 @@ class Hardware : public harness::Target {
     if (roles.remote_switch) facts_["remote switch"] = Describe(*roles.remote_switch);
   }
 
+  std::unique_ptr<FarMachine> far_;
+  bool has_told_of_loss_ = false;
   Site site_;
   std::optional<std::filesystem::path> provider_;
   std::map<std::string, std::string> facts_;
@@ -112,10 +144,10 @@ class Hardware : public harness::Target {
 }  // namespace
 
 std::unique_ptr<harness::Target> HardwareTarget(
-    const std::string& device, const std::filesystem::path& lab, bool allow_changes,
-    const std::vector<const harness::TestCase*>& tests) {
-  return std::make_unique<Hardware>(device, lab.empty() ? Lab() : Lab::Read(lab), allow_changes,
-                                    ExtentFor(tests));
+    const std::string& device, const std::string& peer, const std::filesystem::path& lab,
+    bool allow_changes, const std::vector<const harness::TestCase*>& tests) {
+  return std::make_unique<Hardware>(device, peer, lab.empty() ? Lab() : Lab::Read(lab),
+                                    allow_changes, ExtentFor(tests));
 }
 
 }  // namespace ibconform::hardware

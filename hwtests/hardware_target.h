@@ -5,10 +5,11 @@
 
 namespace ibconform::hardware {
 
-// `device` is "NAME" or "NAME:PORT", and `lab` may be empty. Throws std::runtime_error, with one
-// line, if the target cannot be used. Destroying it undoes whatever tests have left. It reads no
-// more of the subnet than `tests` need.
-std::unique_ptr<harness::Target> HardwareTarget(const std::string& device,
+// `device` is "NAME" or "NAME:PORT", `peer` is a command that starts an agent on a second machine,
+// and it and `lab` may be empty. Throws std::runtime_error, with one line, if the target cannot be
+// used. Destroying it undoes whatever tests have left. It reads no more of the subnet than `tests`
+// need.
+std::unique_ptr<harness::Target> HardwareTarget(const std::string& device, const std::string& peer,
                                                 const std::filesystem::path& lab,
                                                 bool allow_changes,
                                                 const std::vector<const harness::TestCase*>& tests);

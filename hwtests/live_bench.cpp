@@ -6,6 +6,7 @@
 #include "conformance/harness/checks.h"
 #include "conformance/harness/smp_client.h"
 #include "conformance/harness/subnet.h"
+#include "hwtests/far_stack.h"
 #include "hwtests/live_port.h"
 #include "hwtests/memlock.h"
 
@@ -24,8 +25,8 @@ class LocalStack : public harness::HostStack {
 
 }  // namespace
 
-LiveBench::LiveBench(const Site& site, fabric::Fabric& snapshot)
-    : site_(site), snapshot_(snapshot), roles_(site.AssignRoles(snapshot)) {
+LiveBench::LiveBench(const Site& site, const harness::TestCase& test, fabric::Fabric& snapshot)
+    : site_(site), test_(test), snapshot_(snapshot), roles_(site.AssignRoles(snapshot)) {
   site.CleanUp();  // After a worker that has crashed.
   snapshot.scheduler().FollowWallClock();
   const auto read = [this](const fabric::Port& port, const spec::Layout& layout,
@@ -40,7 +41,11 @@ LiveBench::LiveBench(const Site& site, fabric::Fabric& snapshot)
     ReadAttributesWith(snapshot.node(i), read);
 }
 
-LiveBench::~LiveBench() { site_.CleanUp(); }
+// If the clean-up has failed, the peer tries its part too.
+LiveBench::~LiveBench() {
+  if (site_.CleanUp()) return;
+  for (auto& [index, link] : links_) link.Revoke();
+}
 
 std::unique_ptr<harness::RunningSm> LiveBench::StartSm(fabric::Port& /*port*/,
                                                        const harness::SmSettings& /*settings*/) {
@@ -49,6 +54,8 @@ std::unique_ptr<harness::RunningSm> LiveBench::StartSm(fabric::Port& /*port*/,
 
 std::unique_ptr<harness::HostStack> LiveBench::InstallStack(fabric::Node& node) {
   const auto local = std::ranges::find(site_.ports(), node.guid(), &LocalPort::node_guid);
+  if (NeedsScriptedPeer(test_) || (local != site_.ports().end() && local->machine))
+    return OpenFarStack(site_, snapshot_, roles_, test_);
   const auto before_multicast = [this] {
     if (!site_.lab().allow_stray_packets) harness::NotApplicable(kNeedsStrayPackets);
   };

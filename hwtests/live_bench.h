@@ -11,7 +11,7 @@ namespace ibconform::hardware {
 
 class LiveBench : public harness::Bench, private harness::LiveSubnet {
  public:
-  LiveBench(const Site& site, fabric::Fabric& snapshot);
+  LiveBench(const Site& site, const harness::TestCase& test, fabric::Fabric& snapshot);
   ~LiveBench() override;
 
   std::unique_ptr<harness::RunningSm> StartSm(fabric::Port& port,
@@ -35,6 +35,7 @@ class LiveBench : public harness::Bench, private harness::LiveSubnet {
   UmadLink& LinkOf(size_t own_port);
 
   const Site& site_;
+  const harness::TestCase& test_;
   fabric::Fabric& snapshot_;
   Roles roles_;
   Limits limits_{roles_.changeable, site_.lab(), !roles_.sample.empty(),

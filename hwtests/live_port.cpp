@@ -16,7 +16,8 @@ LivePort::LivePort(fabric::Fabric& snapshot, const fabric::Port& port, const Loc
       link_(local, lab),
       guard_(std::move(guard)),
       stand_ins_(stand_ins),
-      observers_(std::move(observers)) {
+      observers_(std::move(observers)),
+      after_call_(snapshot.scheduler(), [this] { TakeArrivals(); }) {
   snapshot.scheduler().Watch(link_.descriptor(), [this] { TakeArrivals(); });
 }
 
@@ -31,6 +32,8 @@ void LivePort::Send(const Address& to, ByteView mad) {
   if (!link_.Send(WithGrhIfNeeded(to, mad), real))
     harness::NotApplicable("the kernel refuses to send the test's MAD");
   Show(port_, to, mad);
+  // What the peer has passed on during these calls has left its descriptor already.
+  if (link_.port().machine) after_call_.Set(snapshot_.now());
 }
 
 // The link knows the SA's GID by itself.
@@ -88,7 +91,7 @@ void LivePort::Show(const fabric::Port& source, const Address& to, ByteView mad)
 }
 
 void DistantPort::Send(const Address& /*to*/, ByteView /*mad*/) {
-  harness::NotApplicable("it needs one more port of this machine, from the lab profile's peers");
+  harness::NotApplicable("it needs one more port, from --peer or the lab profile's peers");
 }
 
 }  // namespace ibconform::hardware

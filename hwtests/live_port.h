@@ -32,6 +32,7 @@ class LivePort : public harness::MadPort {
   std::vector<fabric::Observer*> observers_;
   std::set<spec::Method> listens_for_;
   Handler handler_;
+  fabric::Timer after_call_;
 };
 
 // A port of another machine. A test can ask about it, but not from it.

@@ -10,6 +10,7 @@
 #include <memory>
 
 #include "conformance/spec/codes.h"
+#include "hwtests/far_machine.h"
 
 namespace ibconform::hardware {
 namespace {
@@ -101,7 +102,17 @@ LocalPort LocalPort::Find(const std::string& name) {
                                                : " is down"));
 }
 
-std::string LocalPort::Name() const { return fmt::format("{}:{}", device, number); }
+LocalPort LocalPort::Refreshed() const {
+  LocalPort fresh = machine ? machine->Port() : Find(Name());
+  if (fresh.gid.guid != gid.guid) throw std::runtime_error(Name() + " is no longer Active");
+  fresh.has_smi = has_smi;
+  fresh.needs_grh = needs_grh;
+  return fresh;
+}
+
+std::string LocalPort::Name() const {
+  return fmt::format("{}{}:{}", machine ? "the peer's " : "", device, number);
+}
 
 bool LocalPort::is_simulated() const { return device == "ibconform0"; }
 

@@ -11,7 +11,7 @@ namespace fs = std::filesystem;
 
 // A port's MAD layer gives each method of a vendor's class to one agent only. This OUI is locally
 // administered, so no vendor has it.
-constexpr std::array<uint8_t, 3> kOuiOfLock{0x02, 0x1B, 0xC0};
+constexpr uint32_t kOuiOfLock = 0x021BC0;
 
 Descriptor OpenVerbsDevice(const std::string& device) {
   std::error_code no_module;

@@ -7,6 +7,7 @@
 
 #include "conformance/spec/layouts/mad.h"
 #include "conformance/spec/layouts/mc_member.h"
+#include "hwtests/far_machine.h"
 #include "hwtests/first_contact.h"
 #include "hwtests/recovery.h"
 
@@ -17,7 +18,8 @@ fabric::Port& OwnPortIn(const fabric::Fabric& snapshot, const LocalPort& local) 
   for (fabric::NodeIndex i = 0; i < snapshot.node_count(); ++i) {
     const fabric::Node& node = snapshot.node(i);
     if (node.guid() != local.node_guid || node.is_switch()) continue;
-    if (node.port(local.number).guid() != 0) return node.port(local.number);
+    if (local.number <= node.port_count() && node.port(local.number).guid() != 0)
+      return node.port(local.number);
   }
   throw std::runtime_error(local.Name() + " is not an adapter port on the subnet under test");
 }
@@ -60,7 +62,8 @@ void AddOtherHosts(const fabric::Fabric& snapshot, Roles& roles) {
 
 }  // namespace
 
-Site::Site(const std::string& device, Lab lab, bool allow_changes, Survey::Extent extent)
+Site::Site(const std::string& device, const FarMachine* far, Lab lab, bool allow_changes,
+           Survey::Extent extent)
     : lab_(std::move(lab)),
       allows_changes_(allow_changes),
       extent_(lab_.whole_subnet && extent == Survey::Extent::kSample ? Survey::Extent::kWhole
@@ -75,6 +78,7 @@ Site::Site(const std::string& device, Lab lab, bool allow_changes, Survey::Exten
     const LocalPort port = LocalPort::Find(peer);
     if (std::ranges::count(ports_, port.Name(), &LocalPort::Name) == 0) ports_.push_back(port);
   }
+  if (far) AddFarPort(far->Port());
   LockPorts();
   if (is_managed()) {
     MeetSa();
@@ -87,6 +91,28 @@ Site::Site(const std::string& device, Lab lab, bool allow_changes, Survey::Exten
 Site::~Site() {
   if (const std::optional<std::string> trouble = Leave())
     std::fprintf(stderr, "ibconform: %s\n", trouble->c_str());
+}
+
+void Site::AddFarPort(const LocalPort& far) {
+  if (!is_managed())
+    throw std::runtime_error(ports_.front().Name() +
+                             " is no InfiniBand port; for RoCE, use --wire");
+  for (const LocalPort& port : ports_) {
+    if (port.gid.guid == far.gid.guid)
+      throw std::runtime_error(fmt::format("{} is the tester's own port {}; --peer needs another",
+                                           far.Name(), port.Name()));
+  }
+  ports_.insert(ports_.begin() + 1, far);
+}
+
+// It comes before anything that has a key is sent from there. Later the walk must find the port.
+void Site::RequireSameSm(const LocalPort& far) const {
+  const auto sm_of = [this](const LocalPort& port) {
+    UmadLink link(port, lab_);
+    return std::tuple(port.gid.prefix, port.sm_lid, GuidOfSm(link));
+  };
+  if (sm_of(far) != sm_of(ports_.front()))
+    throw std::runtime_error(far.Name() + " is not on the subnet under test: it has another SM");
 }
 
 void Site::LockPorts() {
@@ -117,6 +143,7 @@ void Site::MeetSa() {
     if (!LearnWaysOf(port, lab_))
       throw std::runtime_error(
           fmt::format("no SM answers {} at LID {:#x}", port.Name(), port.sm_lid.value()));
+    if (port.machine) RequireSameSm(port);
     Recover(port, lab_);
     if (extent_ < Survey::Extent::kSample) continue;  // No test will change anything at the SA.
     UmadLink link(port, lab_);
@@ -151,6 +178,8 @@ void Site::Announce() {
   if (extent_ >= Survey::Extent::kSample)
     kinds.emplace_back(
         "queries to the SA; joins, services and subscriptions of its own, which it takes back");
+  if (far_port())
+    kinds.push_back(fmt::format("MADs to and from {}, some of them malformed", far_port()->Name()));
   if (allows_changes_)
     kinds.push_back(
         fmt::format("changes to {}, which it takes back", fmt::join(lab_.may_change, ", ")));
@@ -181,6 +210,7 @@ Roles Site::AssignRoles(fabric::Fabric& snapshot) const {
   survey_.Paint(snapshot);
   Roles roles;
   for (const LocalPort& port : ports_) roles.hosts.push_back(&OwnPortIn(snapshot, port));
+  if (far_port()) roles.far = roles.hosts[1];
   roles.sm = is_managed() ? snapshot.PortWithLid(ports_.front().sm_lid) : roles.hosts.front();
   if (!roles.sm)
     throw std::runtime_error(

@@ -13,6 +13,7 @@ struct Roles {
   std::vector<fabric::Port*> hosts;   // The tester's own come first.
   std::vector<fabric::Port*> sample;  // Empty if the snapshot is of the whole subnet.
   fabric::Port* sm = nullptr;
+  fabric::Port* far = nullptr;  // The peer's, which is the second of the hosts.
   fabric::Port* remote_host = nullptr;
   fabric::Port* remote_switch = nullptr;
   std::set<Guid> changeable;
@@ -20,14 +21,19 @@ struct Roles {
 
 class Site {
  public:
-  // Throws std::runtime_error, with one line, if the run cannot start.
-  Site(const std::string& device, Lab lab, bool allow_changes, Survey::Extent extent);
+  // Throws std::runtime_error, with one line, if the run cannot start. `far` may be null.
+  Site(const std::string& device, const FarMachine* far, Lab lab, bool allow_changes,
+       Survey::Extent extent);
   Site(const Site&) = delete;
   Site& operator=(const Site&) = delete;
   ~Site();
 
   const Lab& lab() const { return lab_; }
   const std::vector<LocalPort>& ports() const { return ports_; }
+  // The second of those, if there is a second machine.
+  const LocalPort* far_port() const {
+    return ports_.size() > 1 && ports_[1].machine ? &ports_[1] : nullptr;
+  }
   const Survey& survey() const { return survey_; }
   // Those for the lab's keys and the survey's. The survey holds no real key.
   const StandIns& stand_ins() const { return stand_ins_; }
@@ -49,6 +55,8 @@ class Site {
   std::optional<std::string> Leave();
 
  private:
+  void AddFarPort(const LocalPort& far);
+  void RequireSameSm(const LocalPort& far) const;
   void LockPorts();
   void RecoverFormerPeers() const;
   void MeetSa();

@@ -1,7 +1,6 @@
 #include "hwtests/umad_link.h"
 
 #include <endian.h>
-#include <fcntl.h>
 #include <infiniband/umad.h>
 
 #include <algorithm>
@@ -38,30 +37,20 @@ bool IsSmpClass(MadClass mad_class) {
   return mad_class == MadClass::kSubnDirected || mad_class == MadClass::kSubnLidRouted;
 }
 
-// One pace for all links of a process. Only one process sends at a time.
-void KeepPace(unsigned per_second) {
-  static std::chrono::steady_clock::time_point next;
-  std::this_thread::sleep_until(next);
-  next = std::chrono::steady_clock::now() + Duration(1s) / per_second;
-}
-
-int OpenPort(const LocalPort& port) {
-  // libibumad would print a warning of its own.
-  if (!Descriptor(open(IB_UMAD_ABI_DIR "/" IB_UMAD_ABI_FILE, O_RDONLY | O_CLOEXEC)))
-    throw std::runtime_error(port.Name() + " has no MAD device; load the module ib_umad");
-  errno = 0;
-  const int descriptor = umad_open_port(port.device.c_str(), port.number);
-  if (descriptor >= 0) return descriptor;
-  throw std::system_error(errno == 0 ? -descriptor : errno, std::generic_category(),
-                          "cannot open the MAD device of " + port.Name());
-}
-
 }  // namespace
 
 uint64_t MadsSent() {
   const int64_t count = SentCounter().Take();
   SentCounter().Add(count);
   return count;
+}
+
+// One pace for all links of a process. Only one process sends at a time.
+void AwaitTurnToSend(const Lab& lab) {
+  static std::chrono::steady_clock::time_point next;
+  std::this_thread::sleep_until(next);
+  next = std::chrono::steady_clock::now() + Duration(1s) / lab.mads_per_second;
+  SentCounter().Add(1);
 }
 
 spec::Record DirectedRequest(const std::vector<uint8_t>& route, Method method,
@@ -80,26 +69,24 @@ spec::Record SaRequest(Method method, const spec::Record& record) {
 }
 
 UmadLink::UmadLink(const LocalPort& port, const Lab& lab)
-    : port_(port), lab_(lab), descriptor_(OpenPort(port)) {}
-
-UmadLink::~UmadLink() { umad_close_port(descriptor_); }
+    : port_(port), lab_(lab), device_(OpenMadDevice(port)) {}
 
 int UmadLink::Register(MadClass mad_class, std::optional<Method> method) const {
   const bool is_sa = mad_class == MadClass::kSubnAdm;
-  std::array<long, 16 / sizeof(long)> methods{};
-  if (method) methods[0] = 1L << static_cast<unsigned>(*method);
-  return umad_register(descriptor_, static_cast<int>(mad_class), is_sa ? 2 : 1, is_sa ? 1 : 0,
-                       method ? methods.data() : nullptr);
+  harness::AgentPlan plan{.mad_class = mad_class, .rmpp = is_sa};
+  if (is_sa || mad_class == MadClass::kCommunication) plan.class_version = 2;
+  if (method) plan.methods = {*method};
+  return device_->Register(plan);
 }
 
 bool UmadLink::Listen(MadClass mad_class, Method method) {
   return Register(mad_class, method) >= 0;
 }
 
-bool UmadLink::ListenAsVendor(std::array<uint8_t, 3> oui) const {
-  std::array<long, 16 / sizeof(long)> methods{1L << static_cast<unsigned>(Method::kGet)};
-  return umad_register_oui(descriptor_, static_cast<int>(MadClass::kLastVendorWithOui), 0,
-                           oui.data(), methods.data()) >= 0;
+bool UmadLink::ListenAsVendor(uint32_t oui) const {
+  return device_->Register(
+             {.mad_class = MadClass::kLastVendorWithOui, .methods = {Method::kGet}, .oui = oui}) >=
+         0;
 }
 
 bool UmadLink::CanSendSmps() {
@@ -143,11 +130,9 @@ std::optional<std::string> UmadLink::Obstacle(const Address& to) const {
   return std::nullopt;
 }
 
-bool UmadLink::Send(Address to, ByteView mad, std::chrono::milliseconds patience) {
+Bytes UmadLink::Pack(Address to, ByteView mad, std::chrono::milliseconds patience) const {
   const auto mad_class = static_cast<MadClass>(spec::Read(mad, mad::kClass));
   const auto method = static_cast<Method>(spec::Read(mad, mad::kMethod));
-  if (IsSmpClass(mad_class) && !port_.has_smi) return false;
-  const int agent = AgentFor(mad_class);
   if (port_.needs_grh && !to.global && mad_class == MadClass::kSubnAdm)
     to.global = {port_.gid, {port_.gid.prefix, kWellKnownSaGuid}};
 
@@ -169,27 +154,28 @@ bool UmadLink::Send(Address to, ByteView mad, std::chrono::milliseconds patience
     spec::Write(address.gid, kBareGid, to.global->destination);
   }
 
-  const uint64_t tid = spec::Read(mad, mad::kTid);
-  if (!IsResponse(method)) tids_[static_cast<uint32_t>(tid)] = tid;
   const int tries = method == Method::kGet && mad_class != MadClass::kSubnAdm ? kTries : 1;
-  KeepPace(lab_.mads_per_second);
-  SentCounter().Add(1);
-  return umad_send(descriptor_, agent, buffer.data(), static_cast<int>(mad.size()),
-                   IsResponse(method) ? 0 : static_cast<int>(patience.count()) / tries,
-                   tries - 1) == 0;
+  auto& header = *reinterpret_cast<ib_user_mad*>(buffer.data());
+  header.timeout_ms = IsResponse(method) ? 0 : patience.count() / tries;
+  header.retries = tries - 1;
+  return buffer;
 }
 
-Bytes UmadLink::Read(int patience_ms) const {
-  if (umad_poll(descriptor_, patience_ms) < 0) return {};
-  int length = spec::kMadSize;
-  int result = -ENOSPC;  // With this, the length is set to what is needed.
-  Bytes buffer;
-  while (result == -ENOSPC) {
-    buffer.assign(umad_size() + length, 0);
-    result = umad_recv(descriptor_, buffer.data(), &length, 0);
-  }
-  buffer.resize(result < 0 ? 0 : umad_size() + length);
-  return buffer;
+bool UmadLink::Send(Address to, ByteView mad, std::chrono::milliseconds patience) {
+  const auto mad_class = static_cast<MadClass>(spec::Read(mad, mad::kClass));
+  if (IsSmpClass(mad_class) && !port_.has_smi) return false;
+  const int agent = AgentFor(mad_class);
+  const uint64_t tid = spec::Read(mad, mad::kTid);
+  if (!IsResponse(static_cast<Method>(spec::Read(mad, mad::kMethod))))
+    tids_[static_cast<uint32_t>(tid)] = tid;
+  AwaitTurnToSend(lab_);
+  return device_->Send(agent, Pack(to, mad, patience));
+}
+
+void UmadLink::Bequeath(const Address& to, const spec::Record& request) {
+  if (!port_.machine) return;
+  device_->Bequeath(AgentFor(request.Get<MadClass>(mad::kClass)),
+                    Pack(to, request.With(mad::kTid, ++calls_).bytes(), kUsualPatience));
 }
 
 Arrival UmadLink::Unpack(Bytes& buffer) const {
@@ -213,7 +199,7 @@ Arrival UmadLink::Unpack(Bytes& buffer) const {
 
 // A request that has timed out comes back with a status.
 std::optional<Arrival> UmadLink::Receive() {
-  for (Bytes buffer = Read(0); !buffer.empty(); buffer = Read(0)) {
+  for (Bytes buffer = device_->Read(0); !buffer.empty(); buffer = device_->Read(0)) {
     if (umad_status(buffer.data()) == 0) return Unpack(buffer);
   }
   return std::nullopt;
@@ -223,7 +209,7 @@ std::optional<Arrival> UmadLink::Call(const Address& to, const spec::Record& req
                                       std::chrono::milliseconds patience) {
   if (!Send(to, request.With(mad::kTid, ++calls_).bytes(), patience)) return std::nullopt;
   while (true) {
-    Bytes buffer = Read(2 * static_cast<int>(patience.count()));
+    Bytes buffer = device_->Read(2 * static_cast<int>(patience.count()));
     if (buffer.empty()) return std::nullopt;
     Arrival arrival = Unpack(buffer);
     if (arrival.mad.Get<uint32_t>(mad::kTid) != calls_) continue;

@@ -1,4 +1,5 @@
-// MADs through libibumad, no faster than the lab allows. The kernel does RMPP and the retries.
+// MADs through a port's MAD device, no faster than the lab allows. The kernel does RMPP and the
+// retries.
 #pragma once
 
 #include <map>
@@ -6,7 +7,7 @@
 #include "conformance/harness/mad_port.h"
 #include "conformance/os/descriptor.h"
 #include "hwtests/lab.h"
-#include "hwtests/local_port.h"
+#include "hwtests/mad_device.h"
 
 namespace ibconform::hardware {
 
@@ -17,6 +18,8 @@ inline constexpr const char* kHasNoSmi = "the port has no SMI, and so can send n
 
 // By all links of the run, in any of its processes.
 uint64_t MadsSent();
+// Keeps the lab's pace, and counts one more.
+void AwaitTurnToSend(const Lab& lab);
 
 class UmadLink {
  public:
@@ -26,17 +29,16 @@ class UmadLink {
   UmadLink(const LocalPort& port, const Lab& lab);
   UmadLink(const UmadLink&) = delete;
   UmadLink& operator=(const UmadLink&) = delete;
-  ~UmadLink();
 
   const LocalPort& port() const { return port_; }
-  int descriptor() const { return descriptor_; }
+  int descriptor() const { return device_->descriptor(); }
   Address sa() const { return {.lid = port_.sm_lid, .sl = port_.sm_sl}; }
 
   // Asks for the requests of this kind. False if another program has them.
   bool Listen(spec::MadClass mad_class, spec::Method method);
 
   // The same for Gets of the last vendor class, under this OUI.
-  bool ListenAsVendor(std::array<uint8_t, 3> oui) const;
+  bool ListenAsVendor(uint32_t oui) const;
 
   // False for a multi-plane port, and for most virtual functions.
   bool CanSendSmps();
@@ -55,17 +57,20 @@ class UmadLink {
   std::optional<Arrival> Call(const Address& to, const spec::Record& request,
                               std::chrono::milliseconds patience = kUsualPatience);
 
+  // Has the peer send this request if it loses the run before Revoke. See MadDevice.
+  void Bequeath(const Address& to, const spec::Record& request);
+  void Revoke() { device_->Revoke(); }
+
  private:
   int Register(spec::MadClass mad_class, std::optional<spec::Method> method) const;
   int AgentFor(spec::MadClass mad_class);
   std::optional<int> IndexOf(std::optional<PKey> key) const;
-  // The kernel's header and a MAD. Empty if nothing comes.
-  Bytes Read(int patience_ms) const;
+  Bytes Pack(Address to, ByteView mad, std::chrono::milliseconds patience) const;
   Arrival Unpack(Bytes& buffer) const;
 
   const LocalPort& port_;
   const Lab& lab_;
-  int descriptor_;
+  std::unique_ptr<MadDevice> device_;
   std::map<spec::MadClass, int> agents_;
   std::map<uint32_t, uint64_t> tids_;  // The kernel keeps only the low half of a request's TID.
   uint32_t calls_ = 0;

@@ -73,9 +73,7 @@ std::vector<std::string> UndoLog::UndoOn(const LocalPort& port, const Lab& lab,
   std::vector<JournalEntry> entries = journal.Read();
   if (std::ranges::none_of(entries, is_due)) return {};
 
-  LocalPort fresh = LocalPort::Find(port.Name());  // The SM may have moved.
-  fresh.has_smi = port.has_smi;
-  fresh.needs_grh = port.needs_grh;
+  const LocalPort fresh = port.Refreshed();  // The SM may have moved.
   UmadLink link(fresh, lab);
   std::set<std::string> undone;
   for (const JournalEntry& entry : std::views::reverse(entries)) {

@@ -33,6 +33,7 @@ enum class Kind : uint16_t {
   kUnbindDriver = 4,
   kReadInstruments = 5,  // As news: counters.h.
   kUnloadModules = 6,    // Those that a test has loaded.
+  kKeepAlive = 7,  // From now on, the stream counts as ended when it is silent for `value` seconds.
 
   kRun = 10,     // Terminal, and then words: the folder, and the command.
   kInput = 11,   // An empty body ends the input.
@@ -44,6 +45,7 @@ enum class Kind : uint16_t {
 
   kOpenMads = 30,  // `value` is the port; ib_user_mad_reg_req2.
   kMad = 31,       // Either way: ib_user_mad_hdr, and then the MAD.
+  kLastMad = 32,   // The same, to be sent when the session ends. An empty body takes all back.
 
   kOpenCm = 40,
   kCm = 41,  // CmCall, the command, and what it points to. As news: rdma_ucm_event_resp.
@@ -60,7 +62,7 @@ enum class Kind : uint16_t {
   kFrame = 71,    // Either way: an Ethernet frame.
 
   kOpenDescription = 80,  // "DEVICE[:PORT]" as a word, or an empty one for the agent's own.
-  kDescribe = 81,         // `value` is whether counters are wanted. As description.h has it.
+  kDescribe = 81,         // `value` is a Detail. As description.h has it.
 };
 
 // The errno of a verb whose process has crashed.

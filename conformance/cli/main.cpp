@@ -150,8 +150,8 @@ void AddTargets(CLI::App& run, RunOptions& options) {
                           "Speak RoCEv2 on this Ethernet interface, and judge the peer's adapter")
                           ->excludes(sm, channel, plugin, device, kernel);
   CLI::Option* peer = Add(run, "--peer", options.peer, "COMMAND",
-                          "Starts the agent there, as 'ssh node2 ibconform-agent mlx5_0' does")
-                          ->needs(wire);
+                          "With --device or --wire: starts the agent on a second machine, as 'ssh "
+                          "node2 ibconform-agent mlx5_0' does");
   wire->needs(peer);
   Add(run, "--variant", options.variant, "NAME",
       "Judge a correct stack that is unlike the reference, to see that tests are fair to it")

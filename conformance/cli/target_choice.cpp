@@ -90,8 +90,11 @@ guest::Software SoftwareOf(const LinuxOptions& options) {
 
 std::unique_ptr<harness::Target> ChooseTarget(const RunOptions& options) {
   using targets::ChannelKind, targets::Use;
+  if (!options.peer.empty() && options.device.empty() && options.wire.empty())
+    throw std::runtime_error("--peer requires --device or --wire");
   if (!options.device.empty())
-    return hardware::HardwareTarget(options.device, options.lab, options.allow_changes,
+    return hardware::HardwareTarget(options.device, options.peer, options.lab,
+                                    options.allow_changes,
                                     Select(options.tests, runner::ParseShard(options.shard)));
   if (!options.variant.empty()) return VariantTarget(targets::VariantNamed(options.variant));
   const std::optional<targets::SmProgram> program = FindExternalSm(options.sm);

@@ -42,6 +42,8 @@ Recorder& Recorder::Current() {
   return *current_recorder;
 }
 
+bool Recorder::is_on_live_subnet() const { return target_.LiveTopology(); }
+
 bool Recorder::AnswersForPreconditions(spec::Role role) const {
   return target_.Tests(role) && !(target_.LiveTopology() && IsOfManager(role));
 }

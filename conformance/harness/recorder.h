@@ -24,6 +24,7 @@ class Recorder : public testing::ScopedFakeTestPartResultReporter {
   static Recorder& Current();
 
   const TestCase& test() const { return test_; }
+  bool is_on_live_subnet() const;
   // Not if it is the tester's equipment, nor if an operator has set it up in a way unknown to us.
   bool AnswersForPreconditions(spec::Role role) const;
   void CountCheck() { ++outcome_.checks; }

@@ -84,7 +84,7 @@ Host& Subnet::host(fabric::Port& end_port) {
 
 fabric::Port& Subnet::adapter_port(size_t index) {
   if (!live_) return port(fmt::format("host{}", index));
-  if (index >= live_->own_ports()) NotApplicable("it needs a peer, from the lab profile");
+  if (index >= live_->own_ports()) NotApplicable("it needs a peer, from --peer or the lab profile");
   return *live_->hosts()[index];
 }
 

@@ -59,7 +59,11 @@ class TrafficWatch : private fabric::Observer {
     // Interceptors run in order, so the first sees a packet as it was made.
     subnet.control().Intercept(fabric::Stage::kLeavingSource,
                                [this](const fabric::Port& source, const spec::Packet& packet) {
-                                 if (IsItsOwn(source, packet)) Inspect(packet, /*judged=*/true);
+                                 const bool is_its_own = IsItsOwn(source, packet);
+                                 // What the tester sends to a second machine arrives where no
+                                 // observer is.
+                                 if (is_its_own || target_.LiveTopology())
+                                   Inspect(packet, /*judged=*/is_its_own);
                                  return fabric::Disposition{};
                                });
     subnet.control().AddObserver(*this);

@@ -41,8 +41,8 @@ bool Report::Succeeds() const {
 }
 
 std::set<std::string> PartsUnderTest(std::string_view target) {
-  static const std::set<std::string_view> kKinds{"reference",    "linux",  "sm",
-                                                 "ipoib-plugin", "device", "wire"};
+  static const std::set<std::string_view> kKinds{"reference", "linux", "sm",  "ipoib-plugin",
+                                                 "device",    "peer",  "wire"};
   if (target.starts_with("capture:")) return {"capture"};
   std::set<std::string> parts;
   for (const auto piece : std::views::split(target, '+')) {

@@ -2,6 +2,7 @@
 // it takes turns with the tester. Anywhere else it is given the number of a descriptor, or `-` for
 // its standard input and output. With an adapter's name it serves those too, as the far end of
 // `--peer`.
+#include <fcntl.h>
 #include <unistd.h>
 
 #include <cctype>
@@ -36,7 +37,7 @@ std::unique_ptr<Session> Open(const std::string& own_device, const Message& requ
     case Kind::kOpenRelay:
       return OpenRelay(outlet);
     case Kind::kOpenMads:
-      return OpenMads(request, outlet);
+      return OpenMads(own_device.substr(0, own_device.find(':')), request, outlet);
     case Kind::kOpenCm:
       return OpenConnections(outlet);
     case Kind::kOpenVerbs:
@@ -47,11 +48,18 @@ std::unique_ptr<Session> Open(const std::string& own_device, const Message& requ
       return OpenNic(request, outlet);
     case Kind::kOpenDescription: {
       const std::string named = WordsIn(request.body).at(0);
-      return OpenDescription(named.empty() ? own_device : named);
+      return OpenDescription(named.empty() ? own_device : named, AddSoftware);
     }
     default:
       throw Refused(EBADF, "the handle has no session, and the request opens none");
   }
+}
+
+// The agent then ends as it does when the tester goes, and so undoes what it has made.
+void EndInput(int /*signal*/) {
+  const int error = errno;
+  dup2(open("/dev/null", O_RDONLY), STDIN_FILENO);
+  errno = error;
 }
 
 void Main(const std::vector<std::string>& arguments) {
@@ -62,6 +70,7 @@ void Main(const std::vector<std::string>& arguments) {
   if (first == "--load") {
     ShowMappings({arguments.begin() + 1, arguments.end()});
   } else if (first == "-" || names_device) {
+    for (const int number : {SIGHUP, SIGTERM}) signal(number, EndInput);
     agent.Serve(STDIN_FILENO, STDOUT_FILENO);
   } else if (!first.empty() && first.find_first_not_of("0123456789") == std::string::npos) {
     agent.Serve(std::stoi(first), std::stoi(first));

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 
 #include <csignal>
+#include <filesystem>
 
 #include "conformance/agent/ibverbs/ibverbs_device.h"
 #include "conformance/agent/server/agent.h"
@@ -22,7 +23,13 @@ std::unique_ptr<Session> OpenDevice(const Message& request, Outlet /*outlet*/) {
 
 [[noreturn]] void ServeAsChild(int socket) try {
   dup2(socket, STDIN_FILENO);
-  close_range(STDERR_FILENO + 1, ~0U, 0);
+  // One by one, since on a simulated host only that makes the bridge forget what each has been.
+  std::vector<int> inherited;
+  for (const std::filesystem::path& entry : std::filesystem::directory_iterator("/proc/self/fd"))
+    inherited.push_back(std::stoi(entry.filename()));
+  for (const int descriptor : inherited) {
+    if (descriptor > STDERR_FILENO) close(descriptor);
+  }
   Agent(OpenDevice).Serve(STDIN_FILENO, STDIN_FILENO);
   _exit(0);
 } catch (const std::exception&) {

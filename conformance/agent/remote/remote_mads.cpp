@@ -25,19 +25,19 @@ ib_user_mad_reg_req2 RegistrationFor(const harness::AgentPlan& plan) {
 
 class RemoteMadAgent : public harness::MadAgent {
  public:
-  RemoteMadAgent(AgentLink& link, const fabric::Port& port)
+  RemoteMadAgent(AgentLink& link, const fabric::Port& port, AddressGuard guard)
       : scheduler_(link.scheduler()),
         port_(port),
+        guard_(std::move(guard)),
         session_(link, std::bind_front(&RemoteMadAgent::OnNews, this)) {}
 
   bool Register(const harness::AgentPlan& plan) const {
-    agent::Message request{.kind = agent::Kind::kOpenMads, .value = port_.number()};
-    return session_.Call(request.Add(RegistrationFor(plan))).value == 0;
+    return session_.Call(OpeningOf(port_.number(), plan)).value == 0;
   }
 
   bool Send(const harness::Address& to, ByteView message, Duration timeout,
             unsigned retries) override {
-    ib_user_mad_hdr header = HeaderFor(to);
+    ib_user_mad_hdr header = HeaderFor(guard_(to));
     header.timeout_ms = timeout / 1ms;
     header.retries = retries;
     agent::Message request{.kind = agent::Kind::kMad};
@@ -89,14 +89,20 @@ class RemoteMadAgent : public harness::MadAgent {
 
   const fabric::Scheduler& scheduler_;
   const fabric::Port& port_;
+  AddressGuard guard_;
   Session session_;
 };
 
 }  // namespace
 
+agent::Message OpeningOf(uint8_t port, const harness::AgentPlan& plan) {
+  return agent::Message{.kind = agent::Kind::kOpenMads, .value = port}.Add(RegistrationFor(plan));
+}
+
 std::unique_ptr<harness::MadAgent> OpenMadAgent(AgentLink& link, const fabric::Port& port,
-                                                const harness::AgentPlan& plan) {
-  auto agent = std::make_unique<RemoteMadAgent>(link, port);
+                                                const harness::AgentPlan& plan,
+                                                AddressGuard guard) {
+  auto agent = std::make_unique<RemoteMadAgent>(link, port, std::move(guard));
   return agent->Register(plan) ? std::move(agent) : nullptr;
 }
 

@@ -28,6 +28,8 @@ void Agent::HandleRequests() {
 Bytes Agent::Handle(const Message& request) {
   if (request.kind == Kind::kCloseAll) {
     sessions_.clear();
+  } else if (request.kind == Kind::kKeepAlive) {
+    longest_silence_ = request.value * 1s;
   } else if (request.kind == Kind::kClose) {
     sessions_.erase(request.handle);
   } else if (const auto known = sessions_.find(request.handle); known != sessions_.end()) {
@@ -54,12 +56,17 @@ bool Agent::Wait(Duration limit, int also) {
 }
 
 void Agent::Serve(int input, int output) try {
+  auto heard = std::chrono::steady_clock::now();
   for (Bytes buffer(65536);; Flush(output)) {
-    if (!Wait(1s, input)) continue;
+    if (!Wait(1s, input)) {
+      if (longest_silence_ && std::chrono::steady_clock::now() - heard > *longest_silence_) return;
+      continue;
+    }
     const ssize_t size = read(input, buffer.data(), buffer.size());
     if (size <= 0) return;
     inbox.Append(ByteView(buffer).first(size));
     HandleRequests();
+    heard = std::chrono::steady_clock::now();
   }
 } catch (const ProtocolError& error) {
   // Whatever the peer makes of the rest, it can read our version in the header.

@@ -20,7 +20,8 @@ class Agent {
   void HandleRequests();
   // Serves the sessions that become ready in this time. Returns whether `also` is readable.
   bool Wait(Duration limit, int also = -1);
-  // Does both until the stream ends. Throws as HandleRequests does, once the peer has been told.
+  // Does both until the stream ends, or has been silent for longer than the peer has said it would.
+  // Throws as HandleRequests does, once the peer has been told.
   void Serve(int input, int output);
 
   Stream inbox;
@@ -31,6 +32,7 @@ class Agent {
   void Flush(int output);
 
   Opener open_;
+  std::optional<Duration> longest_silence_;
   std::map<uint32_t, std::unique_ptr<Session>> sessions_;
 };
 

@@ -3,6 +3,7 @@
 
 #include <poll.h>
 
+#include <functional>
 #include <memory>
 #include <vector>
 
@@ -13,6 +14,8 @@ class Device;
 }
 
 namespace ibconform::agent {
+
+struct Description;
 
 // Where a session's news goes.
 class Outlet {
@@ -49,10 +52,12 @@ class Session {
 std::unique_ptr<Session> RunCommand(const Message& request, Outlet outlet);
 std::unique_ptr<Session> OpenRelay(Outlet outlet);
 std::unique_ptr<Session> ServeVerbs(std::shared_ptr<verbs::Device> device);
-std::unique_ptr<Session> OpenMads(const Message& request, Outlet outlet);
+// With no device's name, it is the machine's first.
+std::unique_ptr<Session> OpenMads(const std::string& device, const Message& request, Outlet outlet);
 std::unique_ptr<Session> OpenConnections(Outlet outlet);
 std::unique_ptr<Session> OpenInterface(const Message& request, Outlet outlet);
 std::unique_ptr<Session> OpenNic(const Message& request, Outlet outlet);
-std::unique_ptr<Session> OpenDescription(const std::string& name);
+std::unique_ptr<Session> OpenDescription(const std::string& name,
+                                         std::function<void(Description&)> add_software);
 
 }  // namespace ibconform::agent

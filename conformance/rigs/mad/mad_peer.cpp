@@ -1,5 +1,6 @@
 #include "conformance/rigs/mad/mad_peer.h"
 
+#include "conformance/harness/recorder.h"
 #include "conformance/harness/roce.h"
 #include "conformance/spec/classes.h"
 #include "conformance/spec/requirements/mad_services.h"
@@ -49,13 +50,16 @@ void BringUp(Host& host) {
 
 MadPeer::MadPeer(Scenario& test)
     : test_(test),
-      subnet_(test.Start(BackToBack())),
-      tested_(subnet_.port("tested")),
-      own_(subnet_.port("peer")) {
+      is_live_(Recorder::Current().is_on_live_subnet()),
+      subnet_(is_live_ ? test.subnet() : test.Start(BackToBack())),
+      tested_(is_live_ ? subnet_.adapter_port(1) : subnet_.port("tested")),
+      own_(is_live_ ? subnet_.adapter_port(0) : subnet_.port("peer")) {
   // The layer is there from its first agent on. On RoCE it has no SMI, and no use for one.
   if (!AsRoce(subnet_.stack(tested_))) Agent({.mad_class = kPlainClass});
-  BringUp(subnet_.host(own_));
-  subnet_.Watch(kQuietTime);  // A layer may take a moment to notice its new P_Keys.
+  if (!is_live_) {
+    BringUp(subnet_.host(own_));
+    subnet_.Watch(kQuietTime);  // A layer may take a moment to notice its new P_Keys.
+  }
   subnet_.control().Detach(own_);
   subnet_.control().Attach(own_, *this, fabric::Management::kByReceiver);
 }

@@ -1,4 +1,7 @@
 // A MAD layer under test, cabled straight to a peer that does nothing unless its test tells it to.
+//
+// On a live subnet, the layer is that of a second machine, and the two ports are as their SM has
+// set them up. A packet that real ports cannot carry ends the test as not applicable.
 #pragma once
 
 #include <deque>
@@ -16,7 +19,8 @@ inline constexpr Field kOui{"OUI", 296, 24};
 // Both ports are full members of this partition and of the default one.
 inline constexpr PKey kSecondPKey{0x8123};
 
-inline Needs MadLayerNeeds() { return Needs(Role::kMadLayer, Ability::kFabricControl); }
+// A test that does more to the fabric than to send packets needs control of it too.
+inline Needs MadLayerNeeds() { return Needs(Role::kMadLayer); }
 
 class MadPeer : private fabric::Receiver {
  public:
@@ -24,6 +28,7 @@ class MadPeer : private fabric::Receiver {
   explicit MadPeer(Scenario& test);
   ~MadPeer() override;
 
+  bool is_live() const { return is_live_; }
   Subnet& subnet() const { return subnet_; }
   Port& tested() const { return tested_; }
   Port& own() const { return own_; }
@@ -60,6 +65,7 @@ class MadPeer : private fabric::Receiver {
   void OnPacket(const Packet& packet, uint8_t arrival_port) override;
 
   Scenario& test_;
+  bool is_live_;
   Subnet& subnet_;
   Port& tested_;
   Port& own_;

@@ -3,14 +3,28 @@
 #include <fmt/format.h>
 
 namespace ibconform::suites {
+namespace {
+
+// A real machine's CM outlasts the test, and remembers past connections by their peer's CA. So the
+// tester is a new one each time, with a GUID that is locally administered.
+Guid NewCa() {
+  const uint64_t now = std::chrono::system_clock::now().time_since_epoch() / 1us;
+  return Guid(uint64_t{2} << 56 | now << 8 >> 8);
+}
+
+}  // namespace
 
 Dialogue::Dialogue(Scenario& test)
-    : peer(test), user(peer.subnet().stack(peer.tested()).OpenCm(peer.tested())) {}
+    : peer(test),
+      user(peer.subnet().stack(peer.tested()).OpenCm(peer.tested())),
+      peers_ca_(peer.is_live() ? NewCa() : CaOf(peer.own(), traits)) {}
 
 Record Dialogue::FromPeer(const Layout& layout) const {
   Record message = CmMessage(layout, {peer.own(), kPeersQp}, {peer.tested(), kTestedQp}, traits)
                        .Set(cm_rtu::kLocalId, peers_id);
   if (layout.fields[1].name == cm_rtu::kRemoteId.name) message.Set(cm_rtu::kRemoteId, tested_id);
+  if (&layout == &cm_req::kLayout) message.Set(cm_req::kCaGuid, peers_ca_);
+  if (&layout == &cm_rep::kLayout) message.Set(cm_rep::kCaGuid, peers_ca_);
   return message;
 }
 

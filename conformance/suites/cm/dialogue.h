@@ -11,7 +11,7 @@ namespace ibconform::suites {
 inline constexpr Qpn kTestedQp{0xABC123};
 inline constexpr Qpn kPeersQp{0x654DEF};
 
-inline Needs CmNeeds() { return Needs(Role::kCm, Ability::kFabricControl); }
+inline Needs CmNeeds() { return Needs(Role::kCm); }
 
 class Dialogue {
  public:
@@ -22,7 +22,7 @@ class Dialogue {
   }
   Record FromPeer(const Layout& layout) const;
   Guid tested_ca() const { return CaOf(peer.tested(), traits); }
-  Guid peers_ca() const { return CaOf(peer.own(), traits); }
+  Guid peers_ca() const { return peers_ca_; }
 
   void Listen() const { user->Listen(traits.service); }
   void Connect();
@@ -62,6 +62,7 @@ class Dialogue {
   void ReachAsActive(CmState state);
   void ReachAsPassive(CmState state);
 
+  Guid peers_ca_;
   size_t events_seen_ = 0;
 };
 

@@ -46,7 +46,7 @@ CONFORMANCE_TEST(cm_sidr, question_with_the_same_id_is_no_answer, Verifies(req::
 }
 
 CONFORMANCE_TEST(cm_sidr, ends_when_it_gives_up, Verifies(req::kSidrWorks),
-                 Needs(Role::kCm, Ability::kFabricControl, Ability::kVirtualTime)) {
+                 Needs(Role::kCm, Ability::kVirtualTime)) {
   constexpr Duration kLongestTrying = 300s;
   Dialogue dialogue(test);
   dialogue.user->Begin(dialogue.FromUser(sidr_req::kLayout), dialogue.peer.address());

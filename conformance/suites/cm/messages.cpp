@@ -179,7 +179,7 @@ CONFORMANCE_TEST(cm_sidr, is_repeated_until_answered, Verifies(req::kSidrWorks),
 }
 
 CONFORMANCE_TEST(cm_sidr, ends_with_its_answer, Verifies(req::kSidrWorks),
-                 Needs(Role::kCm, Ability::kFabricControl, Ability::kVirtualTime)) {
+                 Needs(Role::kCm, Ability::kVirtualTime)) {
   Dialogue dialogue(test);
   dialogue.user->Begin(dialogue.FromUser(sidr_req::kLayout), dialogue.peer.address());
   dialogue.peers_id = dialogue.Await(req::kSidrWorks, sidr_req::kLayout).Get(sidr_req::kRequestId);

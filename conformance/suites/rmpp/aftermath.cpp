@@ -36,9 +36,7 @@ struct Inbound {
   std::unique_ptr<MadAgent> agent;
 };
 
-Needs TimeToForget() {
-  return Needs(Role::kMadLayer, Ability::kFabricControl, Ability::kVirtualTime);
-}
+Needs TimeToForget() { return Needs(Role::kMadLayer, Ability::kVirtualTime); }
 
 CONFORMANCE_TEST(rmpp_receive, after_finished_transfers, Verifies(req::kRmppRecovers),
                  TimeToForget()) {

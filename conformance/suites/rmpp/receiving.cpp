@@ -63,9 +63,7 @@ struct Receiving {
   unsigned window_last = 1;
 };
 
-Needs MinutesToSpare() {
-  return Needs(Role::kMadLayer, Ability::kFabricControl, Ability::kVirtualTime);
-}
+Needs MinutesToSpare() { return Needs(Role::kMadLayer, Ability::kVirtualTime); }
 
 Verifies Reassembles() { return Verifies(req::kRmppRecovers, req::kRmppAcks); }
 

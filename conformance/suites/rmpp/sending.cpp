@@ -254,6 +254,8 @@ CONFORMANCE_TEST(rmpp_send, response_is_repeated_until_acknowledged, Verifies(re
 // Two requesters chose one TID, so only their addresses tell their ACKs apart.
 CONFORMANCE_TEST(rmpp_send, responses_with_one_tid, Verifies(req::kRmppWindow), MadLayerNeeds()) {
   MadPeer peer(test);
+  // On a live subnet, the next LID may be the tested port's own.
+  if (peer.own().lmc() == 0) NotApplicable("it needs ports with several LIDs each");
   const Transfer response(peer, kSaRmpp, Method::kGetTableResp, 300);
   const auto agent = peer.Agent(response.Plan(true));
   for (const unsigned offset : {0, 1})

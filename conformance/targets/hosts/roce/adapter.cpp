@@ -12,8 +12,9 @@ agent::Description Describe(remote::AgentLink& link, const std::string& name, bo
   const remote::Session session(link, nullptr);
   agent::Message reply =
       session.Call(agent::Message{.kind = agent::Kind::kOpenDescription}.AddWord(name));
+  const agent::Detail detail = with_counters ? agent::Detail::kCounters : agent::Detail::kPort;
   if (reply.value == 0)
-    reply = session.Call({.kind = agent::Kind::kDescribe, .value = with_counters ? 1 : 0});
+    reply = session.Call({.kind = agent::Kind::kDescribe, .value = static_cast<int>(detail)});
   if (link.loss()) throw std::runtime_error(*link.loss());
   if (reply.value != 0) throw std::runtime_error(agent::WordsIn(reply.body).at(0));
   return agent::Decode(reply.body,

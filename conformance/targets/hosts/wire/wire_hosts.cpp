@@ -82,7 +82,7 @@ class WireHostProvider : public targets::HostProvider {
 
   Interface interface_;
   std::string command_;
-  std::optional<Peer> peer_;
+  std::optional<remote::Peer> peer_;
   roce::Wiring wiring_;
   os::SharedCounter unfinished_;
 };

@@ -8,7 +8,7 @@
 
 namespace ibconform::wire {
 
-WiredAdapter::WiredAdapter(fabric::Scheduler& scheduler, const Peer& peer,
+WiredAdapter::WiredAdapter(fabric::Scheduler& scheduler, const remote::Peer& peer,
                            const Interface& interface, const roce::Wiring& wiring,
                            std::function<void()> on_idle)
     : wiring_(wiring),

@@ -1,16 +1,16 @@
 // The adapter for the length of one test, on the wall clock.
 #pragma once
 
+#include "conformance/agent/remote/peer.h"
 #include "conformance/agent/remote/socket_link.h"
 #include "conformance/targets/hosts/wire/interface.h"
-#include "conformance/targets/hosts/wire/peer.h"
 
 namespace ibconform::wire {
 
 class WiredAdapter : public roce::Adapter {
  public:
   // `on_idle` is called once the agent has closed all, and has nothing more to say.
-  WiredAdapter(fabric::Scheduler& scheduler, const Peer& peer, const Interface& interface,
+  WiredAdapter(fabric::Scheduler& scheduler, const remote::Peer& peer, const Interface& interface,
                const roce::Wiring& wiring, std::function<void()> on_idle);
   ~WiredAdapter() override { link_.scheduler().Unwatch(socket_.get()); }
 

@@ -7,7 +7,7 @@
 
 #include "conformance/os/descriptor.h"
 
-namespace ibconform::wire {
+namespace ibconform::remote {
 
 // Unlike the programs under test it is not isolated, since it needs the user's keys, the network,
 // and perhaps an adapter of this machine. Its standard error is ours.
@@ -28,4 +28,4 @@ class Peer {
   pid_t id_;
 };
 
-}  // namespace ibconform::wire
+}  // namespace ibconform::remote

@@ -1,4 +1,4 @@
-#include "conformance/targets/hosts/wire/peer.h"
+#include "conformance/agent/remote/peer.h"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -10,7 +10,7 @@
 
 #include "conformance/os/process.h"
 
-namespace ibconform::wire {
+namespace ibconform::remote {
 namespace {
 
 constexpr int kMillisecondsToEnd = 10'000;
@@ -54,4 +54,4 @@ Descriptor Peer::Socket() const {
   return Descriptor(OrThrow(fcntl(socket_.get(), F_DUPFD_CLOEXEC, 0), "dup"));
 }
 
-}  // namespace ibconform::wire
+}  // namespace ibconform::remote

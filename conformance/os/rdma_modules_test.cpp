@@ -1,4 +1,4 @@
-#include "hwtests/software.h"
+#include "conformance/os/rdma_modules.h"
 
 #include <gmock/gmock.h>
 
@@ -6,14 +6,14 @@
 
 #include "conformance/os/scratch.h"
 
-namespace ibconform::hardware {
+namespace ibconform::os {
 namespace {
 
 namespace fs = std::filesystem;
 using testing::Pair;
 
 TEST(ModuleFacts, NameTheCoreItsHoldersAndTheDriver) {
-  const os::Scratch sys;
+  const Scratch sys;
   const fs::path modules = sys.path() / "module";
   const fs::path driver = sys.path() / "class/infiniband/mlx5_0/device/driver";
   for (const char* folder : {"ib_core/holders/ib_umad", "ib_umad/notes", "mlx5_core", "ext4"})
@@ -31,4 +31,4 @@ TEST(ModuleFacts, NameTheCoreItsHoldersAndTheDriver) {
 }
 
 }  // namespace
-}  // namespace ibconform::hardware
+}  // namespace ibconform::os
