@@ -124,7 +124,9 @@ void CmHost::OnRequest(fabric::Port& port, const ib::cm::Event& event) {
   const std::optional<IpHeader> header = IpHeader::In(data);
   CmId* listener = ListenerFor(port, ib::Raw(req ? req->service : sidr->service), !req, header);
   if (listener && ids_.size() < kMostIds) {
-    NewId(listener->events(), listener->space(), listener->qp_type())
+    uint8_t qp_type = listener->qp_type();
+    if (qp_type == 0) qp_type = req ? IBV_QPT_RC : IBV_QPT_UD;
+    NewId(listener->events(), listener->space(), qp_type)
         .Arrive(*listener, port, event, listener->source().family == AF_IB ? std::nullopt : header);
     return;
   }
@@ -140,8 +142,9 @@ CmId* CmHost::ListenerFor(const fabric::Port& port, uint64_t service, bool is_da
                           const std::optional<IpHeader>& header) const {
   for (const auto& [number, id] : ids_) {
     const Endpoint& own = id->source();
+    // As in Linux, a listener with no QP type takes both connections and lookups.
     if (!id->listens() || ServiceIdOf(id->space(), own.port) != service ||
-        id->is_datagram() != is_datagram)
+        (id->qp_type() != 0 && id->is_datagram() != is_datagram))
       continue;
     if (own.family == AF_IB) {
       if (own.is_wildcard() || id->port() == &port) return id.get();

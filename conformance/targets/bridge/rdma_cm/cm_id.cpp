@@ -77,12 +77,14 @@ void CmId::ResolveAddress(Endpoint source, const Endpoint& destination) {
     far = port_ ? port_ : &host_.node().first_end_port();
   fabric::Port* own = port_;
   if (!own && far) own = &far->node() == &host_.node() ? far : &host_.node().first_end_port();
-  if (!far || (own != far && (!IsActive(*own) || !IsActive(*far)))) {
+  // From a port that is chosen already, Linux takes any GID on trust.
+  const bool is_on_trust = !far && own && destination.family == AF_IB;
+  if (!is_on_trust && (!far || (own != far && (!IsActive(*own) || !IsActive(*far))))) {
     Raise(CmEventType::kAddressError, -EHOSTUNREACH);
     return;
   }
   port_ = own;
-  far_gid_ = far->gid();
+  far_gid_ = far ? far->gid() : destination.address;
   destination_ = destination;
   if (destination_.space == 0) destination_.space = space_;
   const auto address_of = [&](const fabric::Port& port) {
