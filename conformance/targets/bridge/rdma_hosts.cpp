@@ -30,8 +30,10 @@ void AllowMostDescriptors() {
 
 // One lost peer can fail thousands of QPs.
 Explain Explainer(const fabric::Node& node, pid_t process, const Explain& tell) {
-  const std::string who =
-      fmt::format("{} (pid {}) on {}", NameOfProcess(process), process, node.description());
+  const std::string name = NameOfProcess(process);
+  // Our own tests make their mistakes on purpose, and judge what comes of them.
+  if (name == "ibconform" || name == "ibconform-agent") return [](const std::string&) {};
+  const std::string who = fmt::format("{} (pid {}) on {}", name, process, node.description());
   return [who, tell, count = std::make_shared<uint64_t>()](const std::string& mistake) {
     if (++*count <= kMostMistakes) tell(fmt::format("{}: {}", who, mistake));
     if (*count == kMostMistakes + 1) tell(who + ": its further errors are not explained");
