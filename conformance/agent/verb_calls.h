@@ -52,22 +52,24 @@ struct adl_serializer<ibconform::Bytes> {
 }  // namespace nlohmann
 
 #define IBCONFORM_FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE
+// For a structure that has grown, of which an agent may give only the fields that it knows.
+#define IBCONFORM_OPTIONAL_FIELDS NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT
 
 namespace ibconform {
 IBCONFORM_FIELDS(Gid, prefix, guid)
 }
 
 namespace ibconform::verbs {
-IBCONFORM_FIELDS(Limits, node_guid, ports, queue_depth, sges, cq_entries, srq_depth, srq_sges,
-                 initiator_depth, responder_resources, qps_per_group, atomics, path_migration,
-                 windows, system_image_guid, vendor_id, vendor_part_id)
+IBCONFORM_OPTIONAL_FIELDS(Limits, node_guid, ports, queue_depth, sges, cq_entries, srq_depth,
+                          srq_sges, initiator_depth, responder_resources, qps_per_group, atomics,
+                          path_migration, windows, system_image_guid, vendor_id, vendor_part_id)
 IBCONFORM_FIELDS(PortStatus, state, lid, lmc, sm_lid, sm_sl, active_mtu, pkeys, gids, needs_grh)
 IBCONFORM_FIELDS(SrqStatus, depth, sges, limit)
 IBCONFORM_FIELDS(Buffer, address, size)
 IBCONFORM_FIELDS(Sge, address, length, lkey)
 IBCONFORM_FIELDS(Mr, buffer, address, lkey, rkey)
 IBCONFORM_FIELDS(GlobalRoute, destination, source_gid_index, traffic_class, flow_label, hop_limit)
-IBCONFORM_FIELDS(AddressVector, port, lid, sl, path_bits, global, static_rate)
+IBCONFORM_OPTIONAL_FIELDS(AddressVector, port, lid, sl, path_bits, global, static_rate)
 IBCONFORM_FIELDS(QpCapacity, sends, receives, send_sges, receive_sges, inline_bytes)
 IBCONFORM_FIELDS(QpPlan, type, pd, send_cq, receive_cq, srq, capacity, signal_all)
 IBCONFORM_FIELDS(AlternatePath, path, pkey_index, timeout)
