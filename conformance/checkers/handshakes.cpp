@@ -48,11 +48,29 @@ void CmChecker::Inspect(const Inspection& inspection) {
   const ByteView message = Slice(inspection.payload, spec::gmp::kData);
   if (attribute == cm_req::kLayout.attribute) {
     OnRequest(inspection, message);
+    NoteOtherLid(inspection, message);
     return;
   }
-  OnSequel(inspection.InDoubtIf(ends_.MayHaveForgotten(SenderOf(inspection, message)) ||
-                                ends_.MayHaveForgotten(AddresseeOf(inspection, message))),
+  const Inspection sequel = AsIfToTheCaller(inspection, message);
+  OnSequel(sequel.InDoubtIf(ends_.MayHaveForgotten(SenderOf(sequel, message)) ||
+                            ends_.MayHaveForgotten(AddresseeOf(sequel, message))),
            message);
+}
+
+void CmChecker::NoteOtherLid(const Inspection& inspection, ByteView message) {
+  const EndPort named(Read(Slice(message, cm_req::kPrimary), spec::cm_path::kLocalLid));
+  if (inspection.observation.roce || named == 0 || named == inspection.source) return;
+  ends_[{Who(named, inspection.destination), Read(message, cm_req::kLocalId)}].asked_from =
+      inspection.source;
+}
+
+// Some CMs answer along the path in the REQ, and not to its sender. They should not, but such a
+// message is not out of order.
+Inspection CmChecker::AsIfToTheCaller(Inspection inspection, ByteView message) {
+  const End* addressee = Addressee(inspection, message);
+  if (addressee && !addressee->request.opened && addressee->asked_from != 0)
+    inspection.destination = addressee->asked_from;
+  return inspection;
 }
 
 void CmChecker::OnSequel(const Inspection& inspection, ByteView message) {

@@ -32,10 +32,13 @@ class CmChecker {
     bool has_several_qps = false;
     uint32_t other_id = 0;
     Qpn qp{};
-    Duration time{};  // Of its latest REQ, REP or DREQ.
+    Duration time{};       // Of its latest REQ, REP or DREQ.
+    EndPort asked_from{};  // Whence a REQ has come whose path names this port in its place.
   };
 
   void OnRequest(const Inspection& inspection, ByteView message);
+  void NoteOtherLid(const Inspection& inspection, ByteView message);
+  Inspection AsIfToTheCaller(Inspection inspection, ByteView message);
   void OnSequel(const Inspection& inspection, ByteView message);
   void OnReply(const Inspection& inspection, ByteView message);
   void OnReady(const Inspection& inspection, ByteView message);

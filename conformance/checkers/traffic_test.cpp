@@ -225,6 +225,14 @@ TEST(Checks, EachFiresAloneOnItsFault) {
   EXPECT_EQ(fired.size(), checkers::kCheckCount);
 }
 
+TEST(Checks, AnAnswerAlongThePathOfItsReqIsInOrder) {
+  constexpr Lid kOtherLid{0x77};
+  Conversation conversation;
+  InCm("REQ", Inside(cm_req::kPrimary, cm_path::kLocalLid), kOtherLid)(conversation);
+  for (const char* line : {"REP", "DREP"}) conversation[line].SetInLrh(lrh::kDlid, kOtherLid);
+  EXPECT_THAT(Broken(conversation.Judged(), true), IsEmpty());
+}
+
 TEST(Checks, AFindingNamesItsFrameAndShowsTheBytes) {
   Conversation conversation;
   SendEthernetHeader(conversation);
