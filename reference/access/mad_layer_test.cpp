@@ -74,29 +74,44 @@ TEST_F(MadLayerTest, RequestThatTheDeviceRefusesLeavesNoTrace) {
   EXPECT_EQ(layer.NextDeadline(), std::nullopt);
 }
 
-TEST_F(MadLayerTest, TransferPastTheLimitIsStopped) {
-  Registration server{.mgmt_class = wire::MgmtClass::kSubnAdm, .class_version = 2, .rmpp = true};
-  server.methods.set(Raw(wire::Method::kGetMulti));
-  layer.Register(server, agent);
-  for (uint64_t tid = 0; tid <= Reassembly::kMaxUnfinished; ++tid) {
-    Bytes first = wire::Encode(wire::RmppHeader{.mad = {.mgmt_class = server.mgmt_class,
-                                                        .class_version = 2,
-                                                        .method = wire::Method::kGetMulti,
-                                                        .tid = tid},
-                                                .version = 1,
-                                                .type = wire::RmppType::kData,
-                                                .first = true,
-                                                .active = true,
-                                                .segment = 1});
-    first.resize(wire::kMadSize);
-    layer.OnReceive({{.lid = Lid{9}}, first}, kGsiQp, {});
-    const auto answer = wire::Decode<wire::RmppHeader>(channel.sent.back().bytes);
-    EXPECT_EQ(answer.type,
-              tid < Reassembly::kMaxUnfinished ? wire::RmppType::kAck : wire::RmppType::kStop);
+class UnfinishedTransfers : public MadLayerTest {
+ protected:
+  UnfinishedTransfers() {
+    Registration server{.mgmt_class = wire::MgmtClass::kSubnAdm, .class_version = 2, .rmpp = true};
+    server.methods.set(Raw(wire::Method::kGetMulti));
+    layer.Register(server, agent);
   }
+
+  // Returns what the segment is answered with.
+  wire::RmppType Send(Lid from, uint64_t tid, uint32_t segment = 1) {
+    Bytes mad = wire::Encode(wire::RmppHeader{.mad = {.mgmt_class = wire::MgmtClass::kSubnAdm,
+                                                      .class_version = 2,
+                                                      .method = wire::Method::kGetMulti,
+                                                      .tid = tid},
+                                              .version = 1,
+                                              .type = wire::RmppType::kData,
+                                              .last = segment == 2,
+                                              .first = segment == 1,
+                                              .active = true,
+                                              .segment = segment,
+                                              .length_or_window = segment == 2 ? 100U : 0U});
+    mad.resize(wire::kMadSize);
+    layer.OnReceive({{.lid = from}, mad}, kGsiQp, {});
+    return wire::Decode<wire::RmppHeader>(channel.sent.back().bytes).type;
+  }
+};
+
+TEST_F(UnfinishedTransfers, AreStoppedPastTheirSendersShare) {
+  constexpr uint64_t kShare = Reassembly::kMaxUnfinished / 2;
+  for (uint64_t tid = 0; tid < kShare; ++tid) ASSERT_EQ(Send(Lid{9}, tid), wire::RmppType::kAck);
+  EXPECT_EQ(Send(Lid{9}, kShare), wire::RmppType::kStop);
+  EXPECT_EQ(Send(Lid{10}, 0), wire::RmppType::kAck);
+  EXPECT_EQ(Send(Lid{9}, 0, 2), wire::RmppType::kAck) << "one that has begun may end";
+  EXPECT_EQ(agent.calls, 1);
+
   layer.OnTimer(Instant(std::chrono::minutes(1)));
   EXPECT_EQ(layer.NextDeadline(), std::nullopt);
-  EXPECT_EQ(agent.calls, 0);
+  EXPECT_EQ(Send(Lid{9}, kShare), wire::RmppType::kAck);
 }
 
 // An answer in kind would be an ACK too, and two ports could bounce it for ever.
@@ -115,14 +130,14 @@ TEST_F(MadLayerTest, AckForNobodyIsNotRefused) {
 class UnacknowledgedTables : public MadLayerTest {
  protected:
   // Returns the status that the requester gets.
-  wire::Status Answer(size_t size) {
+  wire::Status Answer(size_t size, Lid requester = Lid{9}) {
     Bytes table = wire::Encode(wire::RmppHeader{.mad = {.mgmt_class = wire::MgmtClass::kSubnAdm,
                                                         .method = wire::Method::kGetTableResp,
                                                         .tid = ++tid_},
                                                 .active = true});
     table.resize(size);
     channel.sent.clear();
-    std::ignore = layer.Send(id_, {{.lid = Lid{9}}, std::move(table)}, {}, {});
+    std::ignore = layer.Send(id_, {{.lid = requester}, std::move(table)}, {}, {});
     return channel.sent.at(0).header().status;
   }
 
@@ -137,14 +152,17 @@ class UnacknowledgedTables : public MadLayerTest {
 };
 
 TEST_F(UnacknowledgedTables, AreLimitedInNumber) {
-  for (size_t i = 0; i < Transactions::kMaxResponses; ++i) ASSERT_EQ(Answer(64), wire::Status::kOk);
+  for (size_t i = 0; i < Transactions::kMaxResponses / 2; ++i)
+    ASSERT_EQ(Answer(64), wire::Status::kOk);
   EXPECT_EQ(Answer(64), wire::Status::kBusy);
   EXPECT_FALSE(UsesRmpp(channel.sent[0].bytes));
+  EXPECT_EQ(Answer(64, Lid{10}), wire::Status::kOk);
 }
 
 TEST_F(UnacknowledgedTables, AreLimitedInSizeUntilTheyTimeOut) {
-  ASSERT_EQ(Answer(Transactions::kMaxResponseBytes), wire::Status::kOk);
+  ASSERT_EQ(Answer(Transactions::kMaxResponseBytes / 2), wire::Status::kOk);
   EXPECT_EQ(Answer(64), wire::Status::kBusy);
+  EXPECT_EQ(Answer(64, Lid{10}), wire::Status::kOk);
   TimeAllOut();
   EXPECT_EQ(Answer(64), wire::Status::kOk);
 }

@@ -18,15 +18,17 @@ Reassembly::Key Reassembly::KeyOf(const Message& packet) {
 
 std::optional<Message> Reassembly::OnSegment(const Message& packet, Instant now) {
   const Key key = KeyOf(packet);
-  if (!transfers_.contains(key)) {
-    // Only a first segment opens a transfer. If it was lost, its sender's timer brings it again.
-    if (!wire::Decode<wire::RmppHeader>(packet.bytes).first) return std::nullopt;
+  const bool is_new = !transfers_.contains(key);
+  // Only a first segment opens a transfer. If it was lost, its sender's timer brings it again.
+  if (is_new && !wire::Decode<wire::RmppHeader>(packet.bytes).first) return std::nullopt;
+  const bool has_room = bytes_.HasRoomFor(key.lid) && (!is_new || unfinished_.HasRoomFor(key.lid));
+  if (is_new) {
     transfers_.emplace(key, Transfer{packet});
-    ++unfinished_;
+    unfinished_.Take(key.lid);
   }
   RmppReceiver& receiver = transfers_.at(key).receiver;
   const bool was_complete = receiver.state() == RmppReceiver::State::kComplete;
-  if (!was_complete && (unfinished_ > kMaxUnfinished || bytes_ >= kMaxBytes)) {
+  if (!was_complete && !has_room) {
     router_.Send({packet.peer, EndOf(packet.bytes, wire::RmppStatus::kResourcesExhausted)});
     Forget(key);
     return std::nullopt;
@@ -37,12 +39,13 @@ std::optional<Message> Reassembly::OnSegment(const Message& packet, Instant now)
     router_.Send({packet.peer, std::move(answer)});
   // A repeat has had its ACK above. The message is delivered only once [rmpp.recovers].
   if (was_complete) return std::nullopt;
-  bytes_ += receiver.size() - size_before;
+  bytes_.Take(key.lid, receiver.size() - size_before);
 
   if (receiver.state() == RmppReceiver::State::kComplete) {
-    --unfinished_;
-    bytes_ -= receiver.size();
-    deadlines_.Set(key, transfers_.size() - unfinished_ > kMaxLingering ? now : now + kLinger);
+    unfinished_.GiveBack(key.lid);
+    bytes_.GiveBack(key.lid, receiver.size());
+    const size_t lingering = transfers_.size() - unfinished_.used();
+    deadlines_.Set(key, lingering > kMaxLingering ? now : now + kLinger);
     return Message{packet.peer, receiver.TakeMessage()};
   }
   deadlines_.Set(key, now + kStallTimeout);
@@ -66,8 +69,8 @@ void Reassembly::Forget(const Key& key) {
   const auto entry = transfers_.extract(key);
   if (!entry) return;
   const RmppReceiver& receiver = entry.mapped().receiver;
-  if (receiver.state() != RmppReceiver::State::kComplete) --unfinished_;
-  bytes_ -= receiver.size();
+  if (receiver.state() != RmppReceiver::State::kComplete) unfinished_.GiveBack(key.lid);
+  bytes_.GiveBack(key.lid, receiver.size());
   deadlines_.Clear(key);
 }
 

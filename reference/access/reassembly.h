@@ -10,13 +10,14 @@
 
 #include "reference/access/deadlines.h"
 #include "reference/access/mad_router.h"
+#include "reference/access/quota.h"
 #include "reference/access/rmpp_receiver.h"
 
 namespace ib::access {
 
 class Reassembly {
  public:
-  // Past these limits a transfer gets a STOP, so that no peer can exhaust the port.
+  // These are shared out by LID, as Quota does. Past its sender's share, a transfer gets a STOP.
   static constexpr size_t kMaxUnfinished = 1024;
   static constexpr size_t kMaxBytes = size_t{256} << 20;
 
@@ -54,8 +55,8 @@ class Reassembly {
   MadRouter& router_;
   std::map<Key, Transfer> transfers_;
   Deadlines<Key> deadlines_;
-  size_t unfinished_ = 0;
-  size_t bytes_ = 0;
+  Quota<Lid> unfinished_{kMaxUnfinished};
+  Quota<Lid> bytes_{kMaxBytes};
 };
 
 }  // namespace ib::access

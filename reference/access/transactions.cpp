@@ -24,22 +24,19 @@ bool Transactions::Start(AgentId agent, Message message, RetryPolicy retry, bool
   // Its response could not be told from that of the earlier one [mad.tids-unique].
   if (pending_.contains(key)) return false;
   if (key.requester) {
-    if (!HasRoomForResponse()) {
+    const Lid requester = key.requester->first;
+    if (!responses_.HasRoomFor(requester) || !response_bytes_.HasRoomFor(requester)) {
       SayBusy(message);
       return false;
     }
-    ++responses_;
-    response_bytes_ += message.bytes.size();
+    responses_.Take(requester);
+    response_bytes_.Take(requester, message.bytes.size());
   }
   const auto entry =
       pending_.emplace(key, Transaction{agent, std::move(message), retry, segmented}).first;
   if (Transmit(key, entry->second, now)) return true;
   Forget(key);
   return false;
-}
-
-bool Transactions::HasRoomForResponse() const {
-  return responses_ < kMaxResponses && response_bytes_ < kMaxResponseBytes;
 }
 
 void Transactions::SayBusy(const Message& response) {
@@ -149,8 +146,9 @@ void Transactions::Forget(const Key& key) {
   deadlines_.Clear(key);
   const auto entry = pending_.extract(key);
   if (!entry || !entry.key().requester) return;
-  --responses_;
-  response_bytes_ -= entry.mapped().message.bytes.size();
+  const Lid requester = entry.key().requester->first;
+  responses_.GiveBack(requester);
+  response_bytes_.GiveBack(requester, entry.mapped().message.bytes.size());
 }
 
 }  // namespace ib::access

@@ -17,14 +17,15 @@
 #include "reference/access/agents.h"
 #include "reference/access/deadlines.h"
 #include "reference/access/mad_router.h"
+#include "reference/access/quota.h"
 #include "reference/access/rmpp_sender.h"
 
 namespace ib::access {
 
 class Transactions {
  public:
-  // A requester may ask for long answers and never acknowledge them. Past either limit, the next
-  // one gets the status Busy in their place.
+  // A requester may ask for long answers and never acknowledge them. These limits are shared out
+  // by LID, as Quota does, and past its share of either it gets the status Busy in their place.
   static constexpr size_t kMaxResponses = 16384;
   static constexpr size_t kMaxResponseBytes = size_t{256} << 20;
 
@@ -74,7 +75,6 @@ class Transactions {
 
   static Key KeyOf(const Message& ours);
   static Key KeyAnsweredBy(const Message& answer);
-  bool HasRoomForResponse() const;
   void SayBusy(const Message& response);
   bool Transmit(const Key& key, Transaction& transaction, Instant now);
   void SendSegments(const Key& key, Transaction& transaction, Packets packets, Instant now);
@@ -85,8 +85,8 @@ class Transactions {
   std::map<Key, Transaction> pending_;
   Deadlines<Key> deadlines_;
   std::deque<Failure> failures_;
-  size_t responses_ = 0;
-  size_t response_bytes_ = 0;
+  Quota<Lid> responses_{kMaxResponses};
+  Quota<Lid> response_bytes_{kMaxResponseBytes};
 };
 
 }  // namespace ib::access

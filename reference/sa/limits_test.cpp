@@ -12,20 +12,26 @@ using wire::Status;
 
 constexpr uint16_t kMlids = 4;
 
-// One switch, on whose port 0 both the SA and its client run.
+// One switch, on whose port 0 both the SA and its client run, and another for a second client.
 class FullSa : public testing::Test {
  protected:
   FullSa() {
-    sm::Node& node = subnet_.AddNode({.type = wire::NodeType::kSwitch});
+    const std::array ports{&AddSwitch(gid_.guid), &AddSwitch(Guid{2})};
+    subnet_.FinishDiscovery();
+    subnet_.SetLids(*ports[0], {Lid{1}});
+    subnet_.SetLids(*ports[1], {Lid{2}});
+    sa_.OnSubnet(&subnet_);
+  }
+
+  sm::Port& AddSwitch(Guid guid) {
+    sm::Node& node = subnet_.AddNode({.type = wire::NodeType::kSwitch, .node_guid = guid});
     node.as_switch = sm::Switch{{.multicast_fdb_cap = kMlids}};
     sm::Port& port = node.ports[0];
     port.answered = true;
     port.info.mtu_cap = wire::Mtu::k2048;
     port.pkeys = {kDefaultPKey};
-    subnet_.AddEndPort(port, gid_.guid, {});
-    subnet_.FinishDiscovery();
-    subnet_.SetLids(port, {Lid{1}});
-    sa_.OnSubnet(&subnet_);
+    subnet_.AddEndPort(port, guid, {});
+    return port;
   }
 
   template <class Record>
@@ -38,7 +44,7 @@ class FullSa : public testing::Test {
     Bytes bytes(wire::kMadSize);
     wire::EncodeInto(bytes, header);
     wire::EncodeInto(std::span(bytes).subspan(wire::SaHeader::kSize), record);
-    sa_.OnRequest({{.lid = Lid{1}, .qpn = kGsiQp}, bytes}, now_);
+    sa_.OnRequest({{.lid = client_, .qpn = kGsiQp}, bytes}, now_);
     access::Outbox outbox;
     sa_.Flush(outbox);
     return outbox.at(0).message.header().status;
@@ -59,6 +65,7 @@ class FullSa : public testing::Test {
 
   const Gid gid_{kLinkLocalPrefix, Guid{1}};
   Instant now_{};
+  Lid client_{1};
 
  private:
   sm::Config config_;
@@ -113,16 +120,32 @@ TEST_F(FullSa, RefusesAGroupUntilAnMlidIsFree) {
   EXPECT_EQ(ask(Method::kSet, kMlids), Status::kOk);
 }
 
-TEST_F(FullSa, RefusesAServiceUntilALeaseEnds) {
-  const auto offer = [&](uint64_t id) {
-    return Ask(Method::kSet,
-               wire::ServiceRecord{.id = id, .gid = gid_, .pkey = kDefaultPKey, .lease = 5});
-  };
-  for (size_t id = 0; id < kMaxServices; ++id) ASSERT_EQ(offer(id), Status::kOk);
+class FullOfServices : public FullSa {
+ protected:
+  static constexpr uint64_t kShare = kMaxServices / 2;
 
-  EXPECT_EQ(offer(kMaxServices), Status::kNoResources);
+  void SetUp() override {
+    for (uint64_t id = 0; id < kShare; ++id) ASSERT_EQ(Offer(id), Status::kOk);
+  }
+  Status Offer(uint64_t id, Method method = Method::kSet) {
+    return Ask(method,
+               wire::ServiceRecord{.id = id, .gid = gid_, .pkey = kDefaultPKey, .lease = 5});
+  }
+};
+
+TEST_F(FullOfServices, RefusesOneMoreUntilOneGoesOrALeaseEnds) {
+  EXPECT_EQ(Offer(kShare), Status::kNoResources);
+  EXPECT_EQ(Offer(7), Status::kOk);
+  EXPECT_EQ(Offer(7, Method::kDelete), Status::kOk);
+  EXPECT_EQ(Offer(kShare), Status::kOk);
+  EXPECT_EQ(Offer(kShare + 1), Status::kNoResources);
   now_ += std::chrono::seconds(5);
-  EXPECT_EQ(offer(kMaxServices), Status::kOk);
+  EXPECT_EQ(Offer(kShare + 1), Status::kOk);
+}
+
+TEST_F(FullOfServices, StillTakesThoseOfAnotherPort) {
+  client_ = Lid{2};
+  EXPECT_EQ(Offer(kShare), Status::kOk);
 }
 
 }  // namespace

@@ -61,13 +61,12 @@ Answer Services::Set(const Request& request, const View& view) {
   const Identity identity{query->id, query->gid, PartitionOf(query)};
   const Entry* old = FindLive(identity, request.now);
   if (old && !Unlocks(query, request, old->record)) return wire::Status::kRequestInvalid;
-  if (!old && entries_.size() >= kMaxServices) {
-    std::erase_if(entries_,
-                  [&](const auto& entry) { return entry.second.HasExpired(request.now); });
-    if (entries_.size() >= kMaxServices) return wire::Status::kNoResources;
-  }
+  // A renewal takes no more room. A record that another port replaces counts as that port's.
+  const Guid registrant = request.requester.guid;
+  const bool renews = old && old->registrant == registrant;
+  if (!renews && !MakeRoomFor(registrant, request.now)) return wire::Status::kNoResources;
 
-  Entry entry{*query, query.Names(query->pkey)};
+  Entry entry{*query, query.Names(query->pkey), registrant};
   entry.record.pkey = PartitionOf(query);
   // A field that the mask does not name may hold anything, so it gets its default
   // [sa.service-defaults].
@@ -77,7 +76,9 @@ Answer Services::Set(const Request& request, const View& view) {
     // A provider that dies stops renewing, and its record goes with it [sa.service-lease].
     entry.expiry = request.now + std::chrono::seconds(entry.record.lease);
   }
-  entries_[identity] = entry;
+  Remove(identity);
+  entries_.emplace(identity, entry);
+  quota_.Take(registrant);
   return Answer::With(entry.AsShownTo(request));
 }
 
@@ -90,13 +91,26 @@ Answer Services::Delete(const Request& request, const View& view) {
   if (!entry || !entry->IsVisibleTo(request)) return wire::Status::kNoRecords;
   if (!Unlocks(query, request, entry->record)) return wire::Status::kRequestInvalid;
   Answer answer = Answer::With(entry->AsShownTo(request));
-  entries_.erase(identity);
+  Remove(identity);
   return answer;
 }
 
 Services::Entry* Services::FindLive(const Identity& identity, Instant now) {
   const auto entry = entries_.find(identity);
   return entry == entries_.end() || entry->second.HasExpired(now) ? nullptr : &entry->second;
+}
+
+bool Services::MakeRoomFor(Guid registrant, Instant now) {
+  if (quota_.HasRoomFor(registrant)) return true;
+  for (auto next = entries_.begin(); next != entries_.end();) {
+    const auto& [identity, entry] = *next++;
+    if (entry.HasExpired(now)) Remove(identity);
+  }
+  return quota_.HasRoomFor(registrant);
+}
+
+void Services::Remove(const Identity& identity) {
+  if (const auto gone = entries_.extract(identity)) quota_.GiveBack(gone.mapped().registrant);
 }
 
 }  // namespace ib::sa

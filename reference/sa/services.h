@@ -9,11 +9,13 @@
 #include <map>
 #include <tuple>
 
+#include "reference/access/quota.h"
 #include "reference/sa/view.h"
 #include "reference/wire/service_record.h"
 
 namespace ib::sa {
 
+// They are shared out among the ports that register them, as access::Quota does.
 inline constexpr size_t kMaxServices = 65'536;
 
 // A lease needs no timer: a record that has outlived it is never shown, and makes room on demand.
@@ -29,6 +31,7 @@ class Services {
   struct Entry {
     wire::ServiceRecord record;
     bool is_partitioned = false;  // Whether it was registered with a P_Key.
+    Guid registrant{};            // It need not be the service's own port.
     std::optional<Instant> expiry;
 
     bool HasExpired(Instant now) const { return expiry && *expiry <= now; }
@@ -37,8 +40,11 @@ class Services {
   };
 
   Entry* FindLive(const Identity& identity, Instant now);
+  bool MakeRoomFor(Guid registrant, Instant now);
+  void Remove(const Identity& identity);
 
   std::map<Identity, Entry> entries_;
+  access::Quota<Guid> quota_{kMaxServices};
 };
 
 }  // namespace ib::sa
