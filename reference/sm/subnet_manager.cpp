@@ -196,7 +196,7 @@ void SubnetManager::Poll() {
     return;
   }
   poll_at_ = now_ + config_.poll_interval;
-  const Port* watched = seen_->FindPort(watched_);
+  Port* watched = seen_->FindPort(watched_);
   if (!watched) return;
   smps_.Get<wire::SmInfo>(watched->route, 0, [this, watched](const wire::SmInfo& other) {
     // An SM that would not count in an election does not count as alive.
@@ -204,26 +204,34 @@ void SubnetManager::Poll() {
     if (config_.sm_key != 0 && other.sm_key != config_.sm_key) return;
     const bool is_master = other.state == SmState::kMaster;
     const bool is_better = Outranks(other, OwnInfo());
-    const bool must_be_told = is_master && !is_better;
-    // We found it before it gave out LIDs, so no trap can reach it. When the polls have run out, we
-    // discover the subnet again and learn them.
-    if (must_be_told && !CanSendTrapTo(*watched)) return;
     // Only losses in a row count, or a lossy link would in time make a second master
     // [sm.standby-forgives].
     if (is_master || is_better) polls_unanswered_ = 0;
     // We may not take the subnet from a living master. The trap makes it look at us again, and hand
     // over [sm.tells-lesser-master].
-    if (must_be_told) SendTrap144(*watched);
+    if (is_master && !is_better) TellLesserMaster(*watched);
   });
 }
 
-bool SubnetManager::CanSendTrapTo(const Port& other) const {
-  const Lid own = seen_->self()->info.lid;
-  return IsUnicast(own) && IsUnicast(other.info.lid) && other.info.lid != own;
+// Polls go by directed route, but a trap goes by LID. The master may have given out other LIDs
+// since our discovery, or its first, so both are read again [sm.standby-learns-lids].
+void SubnetManager::TellLesserMaster(Port& master) {
+  ReadLid(*seen_->self(),
+          [this, &master] { ReadLid(master, [this, &master] { SendTrap144(master); }); });
+}
+
+void SubnetManager::ReadLid(Port& end_port, SmpQueue::Job then) {
+  smps_.Get<wire::PortInfo>(end_port.route, end_port.number,
+                            [&end_port, then = std::move(then)](const wire::PortInfo& info) {
+                              end_port.info.lid = info.lid;
+                              then();
+                            });
 }
 
 void SubnetManager::SendTrap144(const Port& master) {
-  if (CanSendTrapTo(master)) smps_.SendTrap(master.info.lid, Trap144Notice(*seen_->self()));
+  const Lid own = seen_->self()->info.lid;
+  if (IsUnicast(own) && IsUnicast(master.info.lid) && master.info.lid != own)
+    smps_.SendTrap(master.info.lid, Trap144Notice(*seen_->self()));
 }
 
 wire::SmInfo SubnetManager::OwnInfo() const {

@@ -59,7 +59,8 @@ class SubnetManager {
 
   void Become(wire::SmState state);
   void StandByFor(Guid master);
-  bool CanSendTrapTo(const Port& other) const;
+  void TellLesserMaster(Port& master);
+  void ReadLid(Port& end_port, SmpQueue::Job then);
   void SendTrap144(const Port& master);
 
   const Config& config_;

@@ -1,5 +1,6 @@
 // The trap with which an SM tells a master that it outranks it.
 #include "conformance/spec/requirements/sm_states.h"
+#include "conformance/spec/requirements/standby_traps.h"
 #include "conformance/spec/requirements/vl15.h"
 #include "conformance/suites/sm/audit.h"
 #include "conformance/suites/sm/other_sm.h"
@@ -67,6 +68,35 @@ CONFORMANCE_TEST(sm_standby, its_trap_tells_of_its_priority, Verifies(req::kTell
                    .With(trap144::kOtherLocalChanges, 1)
                    .With(trap144::kSmPriorityChange, 1),
                {trap144::kLid, trap144::kOtherLocalChanges, trap144::kSmPriorityChange});
+}
+
+// The standby polls by directed route, so it does not notice that the master gives out new LIDs.
+CONFORMANCE_TEST(sm_standby, its_trap_has_the_latest_lids, Verifies(req::kStandbyLearnsLids),
+                 SeveralSms()) {
+  constexpr Lid kMastersLid{0x321};
+  constexpr Lid kStandbysLid{0x322};
+  Subnet& subnet = test.Start({.settings = Sociable()});
+  OtherSm master(subnet.host(0), 15, SmState::kStandby);
+  GivenHandedOver(master);
+  subnet.Watch(kQuietTime);
+  master.host().port().Set(port_info::kLid, kMastersLid);
+  subnet.sm_port().Set(port_info::kLid, kStandbysLid);
+  master.ClaimPorts();
+  master.priority = 0;
+
+  const Instant start = subnet.now();
+  const auto is_its_trap = [&](const Frame& frame) {
+    return frame.port == &subnet.sm_port() && frame.Is(Method::kTrap, notice::kLayout);
+  };
+  const auto traps = [&] { return subnet.wire().Sent(is_its_trap, start); };
+  if (!subnet.Poll([&] { return !traps().empty(); }))
+    NotApplicable("this SM sends no trap of its own");
+  // It may learn the LIDs only when its first traps have not been repressed.
+  subnet.Poll([&] { return traps().back().packet.destination() == kMastersLid; });
+  const Packet trap = traps().back().packet;
+  ExpectEqual("the trap goes to the master's LID", trap.destination(), kMastersLid);
+  ExpectField("it names the standby's LID", trap.mad().Part(smp::kData, notice::kLayout),
+              notice::kIssuerLid, kStandbysLid);
 }
 
 CONFORMANCE_TEST(sm_standby, its_trap_hides_the_m_key, Verifies(req::kSmTrapHidesMKey),
