@@ -15,14 +15,19 @@ uint8_t DataVl(const fabric::Port& port, uint8_t sl) { return port.VlOf(sl) % kM
 
 }  // namespace
 
-void InfinibandLink::Deliver(const spec::Packet& packet, transport::QueuePair& qp) {
+void InfinibandLink::Deliver(const spec::Packet& packet, uint8_t port, transport::QueuePair& qp) {
+  const transport::Attributes& own = qp.attributes();
+  const bool is_on_alternate_path = own.migration == transport::Migration::kArmed &&
+                                    port == own.alternate.port &&
+                                    packet.source() == own.alternate.path.destination;
+  if (port != own.port && !is_on_alternate_path) return;
   arriving_ = &packet;
   const transport::Validation result =
       qp.OnPacket({.packet = packet.transport(),
                    .grh = packet.is_global() ? packet.grh() : ByteView(),
-                   .is_from_peer = packet.source() == qp.attributes().path.destination});
+                   .is_from_peer = port == own.port && packet.source() == own.path.destination,
+                   .is_on_alternate_path = is_on_alternate_path});
   arriving_ = nullptr;
-  const uint8_t port = qp.attributes().port;
   if (result == transport::Validation::kPKeyViolation)
     fabric_.ReportBadPKey(node_.port(port), packet);
   if (result == transport::Validation::kQKeyViolation)
@@ -42,6 +47,7 @@ void InfinibandLink::Send(const transport::Attributes& qp, const transport::Path
                                .sl = path.sl,
                                .global = path.global};
   if (routing.global) routing.global->source = {port.gid().prefix, port.guid(path.gid_index)};
+  if (path.static_rate != 0) OnStaticRate(qp.port, path.static_rate);
   Transmit(qp.port, spec::Packet(routing, packet));
 }
 

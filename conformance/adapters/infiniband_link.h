@@ -11,7 +11,11 @@ class InfinibandLink : public transport::Link {
   InfinibandLink(fabric::Fabric& fabric, fabric::Node& node) : fabric_(fabric), node_(node) {}
 
   // For a packet that has reached the queue pair's port.
-  void Deliver(const spec::Packet& packet, transport::QueuePair& qp);
+  void Deliver(const spec::Packet& packet, transport::QueuePair& qp) {
+    Deliver(packet, qp.attributes().port, qp);
+  }
+  // For one that has reached any port of the node.
+  void Deliver(const spec::Packet& packet, uint8_t port, transport::QueuePair& qp);
 
   PKey PKeyOf(const transport::Attributes& qp) const final;
   void Send(const transport::Attributes& qp, const transport::Path& path,
@@ -25,6 +29,8 @@ class InfinibandLink : public transport::Link {
 
  private:
   virtual void Transmit(uint8_t port, spec::Packet packet) = 0;
+  // Before a packet that has one. The fabric has no bandwidth, so nothing need wait.
+  virtual void OnStaticRate(uint8_t /*port*/, unsigned /*megabits*/) {}
 
   fabric::Fabric& fabric_;
   fabric::Node& node_;

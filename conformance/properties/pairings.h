@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "conformance/spec/layouts.h"
+#include "conformance/spec/layouts/alternate_path.h"
 #include "conformance/spec/layouts/cm.h"
 #include "reference/wire/cm.h"
 #include "reference/wire/mc_member_record.h"
@@ -95,6 +96,8 @@ inline std::vector<Pairing> Pairings() {
           Pair<wire::Rtu>(spec::cm_rtu::kLayout),
           Pair<wire::Dreq>(spec::cm_dreq::kLayout),
           Pair<wire::Drep>(spec::cm_drep::kLayout),
+          Pair<wire::Lap>(spec::cm_lap::kLayout),
+          Pair<wire::Apr>(spec::cm_apr::kLayout),
           Pair<wire::SidrReq>(spec::sidr_req::kLayout),
           Pair<wire::SidrRep>(spec::sidr_rep::kLayout)};
 }

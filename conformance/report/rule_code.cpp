@@ -23,7 +23,6 @@ struct RuleWithoutCode {
 };
 
 constexpr auto kRulesWithoutCode = std::to_array<RuleWithoutCode>({
-    {"ipoib.accepts-uc", kLacking},
     {"ipoib.administered-broadcast-group", kOfTheOperator},
     {"ipoib.arp-cache-revalidated", kOfTheHost},
     {"ipoib.controlled-q-key", kOfTheOperator},

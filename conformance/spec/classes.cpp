@@ -5,6 +5,7 @@
 #include <array>
 
 #include "conformance/spec/layouts.h"
+#include "conformance/spec/layouts/alternate_path.h"
 #include "conformance/spec/layouts/cm.h"
 
 namespace ibconform::spec {
@@ -41,7 +42,7 @@ constexpr std::array kPmaAttributes{&class_port_info::kLayout, &port_counters::k
 constexpr std::array kCmAttributes{&class_port_info::kLayout, &cm_req::kLayout,  &cm_mra::kLayout,
                                    &cm_rej::kLayout,          &cm_rep::kLayout,  &cm_rtu::kLayout,
                                    &cm_dreq::kLayout,         &cm_drep::kLayout, &sidr_req::kLayout,
-                                   &sidr_rep::kLayout};
+                                   &sidr_rep::kLayout,        &cm_lap::kLayout,  &cm_apr::kLayout};
 
 std::string NameOfClass(MadClass mad_class) {
   switch (mad_class) {

@@ -30,6 +30,7 @@ void Context::SendTo(const Path& path, Qpn remote_qp, uint32_t qkey, const Heade
   packet.destination_qp = remote_qp;
   packet.source_qp = attributes.number;
   packet.qkey = qkey;
+  packet.migrated = attributes.migration == Migration::kMigrated;  // MigReq: see migration.h.
   link.Send(attributes, path, packet);
 }
 

@@ -91,7 +91,6 @@ std::optional<Headers> Parse(const spec::TransportPacket& packet, Service servic
   const Opcode* opcode = OpcodeOf(packet);
   const ByteView rest = packet.payload();
   if (!opcode || !Offers(service, *opcode) || rest.size() < opcode->header_bytes()) return {};
-  // MigReq is not read, since no QP here has an alternate path [transport.migreq].
   Headers headers{.kind = opcode->kind,
                   .first = opcode->first,
                   .last = opcode->last,
@@ -141,7 +140,6 @@ spec::TransportFields Build(Service service, const Headers& headers, HeaderRoom&
   // [transport.reserved-bits].
   return {.opcode = static_cast<uint8_t>(ServiceBitsOf(service) | operation),
           .solicited = headers.solicited,
-          .migrated = true,  // No alternate path is ever armed.
           .ack_request = headers.wants_ack,
           .psn = Psn(headers.psn & kPsnMask),
           .more_headers = more,

@@ -2,6 +2,8 @@
 
 #include <utility>
 
+#include "conformance/transport/migration.h"
+
 namespace ibconform::transport {
 
 QueuePair::QueuePair(fabric::Scheduler& scheduler, Link& link, ChannelAdapter& device)
@@ -13,7 +15,10 @@ QueuePair::QueuePair(fabric::Scheduler& scheduler, Link& link, ChannelAdapter& d
       }) {}
 
 void QueuePair::Enter(State state, const Attributes& attributes) {
+  const bool was_armed = context_.attributes.migration == Migration::kArmed;
   context_.attributes = attributes;
+  // This is how a user moves a connection before its path fails [transport.migration-started].
+  if (was_armed && attributes.migration == Migration::kMigrated) Migrate(context_);
   context_.state = state;
   if (state != State::kSqDrain) announces_drain_ = false;
   state == State::kError ? Settle() : soon_.Set(context_.scheduler.now());
@@ -32,6 +37,7 @@ void QueuePair::Post(ReceiveRequest request) {
 Validation QueuePair::OnPacket(const Incoming& incoming) {
   if (const Validation result = Validate(incoming); result != Validation::kValid) return result;
   const spec::TransportPacket& packet = incoming.packet;
+  ArmIfPeerIsReady(context_, packet);
   if (context_.is_reliable() && IsResponse(packet)) {
     if (const auto response = Parse(packet, Service::kRc)) requester_.OnResponse(*response);
   } else {
@@ -45,7 +51,7 @@ Validation QueuePair::OnPacket(const Incoming& incoming) {
   return Validation::kValid;
 }
 
-Validation QueuePair::Validate(const Incoming& incoming) const {
+Validation QueuePair::Validate(const Incoming& incoming) {
   using enum Validation;
   const spec::TransportPacket& packet = incoming.packet;
   const Attributes& own = attributes();
@@ -58,6 +64,7 @@ Validation QueuePair::Validate(const Incoming& incoming) const {
   }
   // The port has checked the keys of a MAD.
   if (own.service == Service::kManagement) return packet.is_mad() ? kValid : kInvalid;
+  if (AsksForMigration(context_, incoming)) return FollowPeer(context_, incoming);
   // A key of partition 0 matches nothing, not even itself [transport.zero-pkey].
   if (!PKeysMatch(packet.pkey(), context_.link.PKeyOf(own))) return kPKeyViolation;
   if (context_.is_connected()) return incoming.is_from_peer ? kValid : kInvalid;

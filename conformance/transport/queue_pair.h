@@ -36,7 +36,8 @@ class QueuePair {
   Validation OnPacket(const Incoming& incoming);
 
  private:
-  Validation Validate(const Incoming& incoming) const;
+  // A valid packet may migrate the queue pair.
+  Validation Validate(const Incoming& incoming);
   // Does what follows from any change: sends, flushes, raises events and sets the timer.
   void Settle();
 

@@ -4,6 +4,7 @@
 //   PSNs:   acknowledged | oldest_ ... sent ... | next_ ... to be sent again ... | unused_
 //
 //   sending -- a timeout, or a NAK for a gap --> back to oldest_, while retries are left
+//   sending -- no retries left, but an armed alternate path --> back to oldest_, along that
 //   sending -- a NAK for "receiver not ready" (RNR) --> waiting -- its delay --> back to oldest_
 //   any -- another NAK, or no retries left --> the oldest request fails, and the rest is flushed
 //
@@ -11,6 +12,8 @@
 #include "conformance/transport/requester.h"
 
 #include <algorithm>
+
+#include "conformance/transport/migration.h"
 
 namespace ibconform::transport {
 namespace {
@@ -260,6 +263,12 @@ void Requester::Retry() {
   // Progress sets the count back. Unlike for RNR, 7 is just seven [transport.retries]
   // [transport.seven-retries].
   if (retries_used_++ < context_.attributes.retries) {
+    Rewind();
+  } else if (context_.attributes.migration == Migration::kArmed) {
+    // The fault was the old path's, so the new one gets all the tries
+    // [transport.migration-started].
+    Migrate(context_);
+    retries_used_ = 0;
     Rewind();
   } else {
     Fail(Status::kRetriesExceeded);

@@ -40,6 +40,8 @@ enum class Event : uint8_t {
   kCatastrophicError,
   kInvalidRequest,
   kAccessViolation,
+  kPathMigrated,
+  kPathMigrationError,
 };
 
 constexpr bool IsAtomic(Operation operation) {
@@ -81,7 +83,18 @@ struct Path {
   uint8_t sl = 0;
   uint8_t gid_index = 0;
   std::optional<spec::GlobalRoute> global{};  // Its source follows from `gid_index`.
+  unsigned static_rate = 0;  // The most that it may carry, in Mb/s. Zero sets no limit.
 };
+
+// Where a connected queue pair goes when its path fails. See migration.h.
+struct AlternatePath {
+  uint8_t port = 1;
+  unsigned pkey_index = 0;
+  Path path{};
+  uint8_t ack_timeout = 0;
+};
+
+enum class Migration : uint8_t { kMigrated, kRearm, kArmed };
 
 // Opens a window, under a new key, on a part of a region.
 struct Binding {
@@ -149,6 +162,8 @@ struct Attributes {
   bool allows_write = false;
   bool allows_read = false;
   bool allows_atomics = false;
+  AlternatePath alternate{};
+  Migration migration = Migration::kMigrated;
 };
 
 // A packet that has reached the queue pair's port, with what its framing says.
@@ -156,6 +171,7 @@ struct Incoming {
   spec::TransportPacket packet;
   ByteView grh{};             // Empty if it has none.
   bool is_from_peer = false;  // Whether it comes from where a connected queue pair's path leads.
+  bool is_on_alternate_path = false;  // The same for that path, and at its port.
 };
 
 // What the checks of 9.6 make of a packet. The port counts and reports violations.

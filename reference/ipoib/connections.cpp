@@ -9,6 +9,7 @@ namespace ib::ipoib {
 namespace {
 
 using wire::RejectReason;
+using wire::TransportServiceType;
 
 // What IPv6 needs of a link. With a peer that takes less, datagrams are the better way
 // [ipoib.connected-minimum-mtu].
@@ -21,6 +22,7 @@ Connections::Connections(Services& services, const Link& link, Transmitter& tran
     : services_(services), link_(link), transmitter_(transmitter) {
   if (!mtu) return;
   private_data_ = {link.qp(), static_cast<uint32_t>(*mtu + IpoibHeader::kSize)};
+  has_uc_ = services.device().has_uc;
   // Peers call under one of two service ids, and we answer both [ipoib.service-id-of-ofed].
   for (const Dialect dialect : {Dialect::kRfc, Dialect::kLinux})
     services.Listen(ServiceIdOf(dialect, link.qp()));
@@ -38,6 +40,13 @@ Connections::Connection* Connections::Find(auto condition) {
   return nullptr;
 }
 
+std::optional<TransportServiceType> Connections::ModeFor(const LinkAddress& peer) const {
+  if (!private_data_) return std::nullopt;
+  if (peer.takes_rc) return TransportServiceType::kRc;
+  if (peer.takes_uc && has_uc_) return TransportServiceType::kUc;
+  return std::nullopt;
+}
+
 // A peer that calls again may have forgotten the older connection, so the newest is the best
 // [ipoib.connection-reused].
 std::optional<Route> Connections::Use(const Endpoint& peer, Instant now) {
@@ -45,18 +54,21 @@ std::optional<Route> Connections::Use(const Endpoint& peer, Instant now) {
     return c.peer == peer && c.state == State::kEstablished && c.peer_receives;
   });
   if (!open) return std::nullopt;
-  open->last_use = now;
+  // On UC a send succeeds though the peer has forgotten the connection. So only what comes back
+  // keeps one open, or we might send into the void for ever.
+  if (open->is_reliable) open->last_use = now;
   return Route{.qp = open->qp, .mtu = open->mtu};
 }
 
-bool Connections::Expect(const Endpoint& peer, const wire::PathRecord& path, Instant now) {
-  if (!private_data_) return false;
+bool Connections::Expect(const Endpoint& peer, TransportServiceType mode,
+                         const wire::PathRecord& path, Instant now) {
   const auto is_coming = [&](const Connection& c) {
     return c.peer == peer && c.is_connecting() && c.peer_receives;
   };
   // One call at a time is enough. A peer that has just refused gets datagrams for a while, and is
   // then called again [ipoib.reconnects].
-  return Find(is_coming) || (!fallback_until_.contains(peer) && Connect(peer, {.path = path}, now));
+  return Find(is_coming) ||
+         (!fallback_until_.contains(peer) && Connect(peer, {.path = path, .mode = mode}, now));
 }
 
 std::optional<Endpoint> Connections::OnEvent(const cm::Event& event, Instant now) {
@@ -74,6 +86,7 @@ std::optional<Endpoint> Connections::OnEvent(const cm::Event& event, Instant now
     // [ipoib.ended-connections-freed].
     Stop(connection);
     services_.DestroyQp(connection.qp);
+    quota_.GiveBack(connection.peer.gid);
     connections_.erase(entry);
   } else if (connection.state == State::kClosing) {
     return std::nullopt;
@@ -133,26 +146,36 @@ std::optional<Instant> Connections::NextDeadline() const {
 }
 
 bool Connections::Connect(const Endpoint& peer, const Attempt& attempt, Instant now) {
-  const auto qp = connections_.size() < kCapacity ? services_.CreateConnectedQp() : std::nullopt;
+  const auto qp =
+      quota_.HasRoomFor(peer.gid) ? services_.CreateConnectedQp(attempt.mode) : std::nullopt;
   if (!qp) return false;
   // From the clock, so that packets of an earlier connection on this QP do not fit.
   const Psn psn{static_cast<uint32_t>(now.time_since_epoch().count()) & 0xFF'FFFF};
+  const cm::ServiceId service = ServiceIdOf(attempt.dialect, peer.qpn);
   const std::optional<cm::CommId> id = services_.Connect(
-      With(*private_data_, ReqFor(attempt.path, ServiceIdOf(attempt.dialect, peer.qpn), *qp, psn)));
+      With(*private_data_, ReqFor(attempt.path, service, attempt.mode, *qp, psn)));
   if (!id) {
     services_.DestroyQp(*qp);
     return false;
   }
-  connections_.emplace(*id, Connection{*id, *qp, peer, State::kReqSent, now})
-      .first->second.attempt = attempt;
+  Connection& connection = Keep({*id, *qp, peer, State::kReqSent, now});
+  connection.is_reliable = attempt.mode == TransportServiceType::kRc;
+  connection.attempt = attempt;
   return true;
+}
+
+// A port can make up any number of interfaces, so it is the port that has a share.
+Connections::Connection& Connections::Keep(const Connection& connection) {
+  quota_.Take(connection.peer.gid);
+  return connections_.emplace(connection.id, connection).first->second;
 }
 
 std::optional<Endpoint> Connections::OnReq(cm::CommId id, const wire::Req& request, Instant now) {
   const auto private_data = wire::Decode<PrivateData>(request.private_data);
   const Endpoint peer{private_data.datagram_qp, request.primary.local_gid};
   const std::optional<RejectReason> reason = ReasonToReject(request, peer);
-  const std::optional<Qpn> qp = reason ? std::nullopt : services_.CreateConnectedQp();
+  const std::optional<Qpn> qp =
+      reason ? std::nullopt : services_.CreateConnectedQp(request.transport);
   if (!qp) {
     Refuse(id, reason.value_or(RejectReason::kNoResources));
     return std::nullopt;
@@ -160,16 +183,18 @@ std::optional<Endpoint> Connections::OnReq(cm::CommId id, const wire::Req& reque
   // Linux makes one connection each way, and does not expect to receive on its own.
   const bool peer_receives =
       DialectOf(request.service) == Dialect::kRfc && private_data.receive_mtu >= kLeastReceiveMtu;
-  const Connection accepted{id,           *qp, peer, State::kRepSent, now, MtuWith(private_data),
-                            peer_receives};
-  Connection& connection = connections_.emplace(id, accepted).first->second;
+  Connection& connection =
+      Keep({id, *qp, peer, State::kRepSent, now, MtuWith(private_data), peer_receives});
+  connection.is_reliable = request.transport == TransportServiceType::kRc;
   if (!services_.Accept(id, With(*private_data_, RepFor(request, *qp)))) Close(connection);
   return peer;
 }
 
 std::optional<RejectReason> Connections::ReasonToReject(const wire::Req& request,
                                                         const Endpoint& peer) {
-  if (request.transport != wire::TransportServiceType::kRc)
+  // We take each mode that our address announces [ipoib.accepts-uc].
+  const bool is_our_uc = request.transport == TransportServiceType::kUc && has_uc_;
+  if (request.transport != TransportServiceType::kRc && !is_our_uc)
     return RejectReason::kInvalidTransportServiceType;
   if (request.mtu > services_.port().mtu) return RejectReason::kInvalidPathMtu;
   if (!link_.is_up() || !SamePartition(request.pkey, link_.partition()))
@@ -180,7 +205,7 @@ std::optional<RejectReason> Connections::ReasonToReject(const wire::Req& request
       Find([&](const Connection& c) { return c.peer == peer && c.state == State::kReqSent; });
   if (crosses_ours && Endpoint{link_.qp(), services_.port().gid} > peer)
     return RejectReason::kConsumerReject;
-  if (connections_.size() >= kCapacity) return RejectReason::kNoResources;
+  if (!quota_.HasRoomFor(peer.gid)) return RejectReason::kNoResources;
   return std::nullopt;
 }
 

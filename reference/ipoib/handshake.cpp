@@ -21,12 +21,13 @@ void PrivateData::Transfer(wire::Codec& codec) {
   codec.Field("Receive MTU", receive_mtu);
 }
 
-wire::Req ReqFor(const wire::PathRecord& path, wire::ServiceId service, Qpn qp, Psn psn) {
+wire::Req ReqFor(const wire::PathRecord& path, wire::ServiceId service,
+                 wire::TransportServiceType transport, Qpn qp, Psn psn) {
   const wire::PathTraits& traits = path.traits;
   return {.service = service,
           .qpn = qp,
           .remote_cm_response_timeout = kCmTimeout,
-          .transport = wire::TransportServiceType::kRc,
+          .transport = transport,
           .starting_psn = psn,
           .local_cm_response_timeout = kCmTimeout,
           .retry_count = kRetries,

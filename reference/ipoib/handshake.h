@@ -38,7 +38,8 @@ Message With(const PrivateData& private_data, Message message) {
 }
 
 // These lack the private data.
-wire::Req ReqFor(const wire::PathRecord& path, wire::ServiceId service, Qpn qp, Psn psn);
+wire::Req ReqFor(const wire::PathRecord& path, wire::ServiceId service,
+                 wire::TransportServiceType transport, Qpn qp, Psn psn);
 wire::Rep RepFor(const wire::Req& request, Qpn qp);
 
 }  // namespace ib::ipoib

@@ -27,9 +27,11 @@ Interface::Interface(Services& services, Host& host, const Config& config)
     : services_(services),
       host_(host),
       config_(Checked(config)),
-      // Our address has the port's GID, and a flag that tells peers whether to call us
+      // Our address has the port's GID, and flags that tell peers how to call us
       // [ipoib.address-gid] [ipoib.mode-flags].
-      neighbours_({config.connected_mode, {qp_.number, services.port().gid}}),
+      neighbours_({config.connected_mode,
+                   {qp_.number, services.port().gid},
+                   config.connected_mode && services.device().has_uc}),
       connections_(services, link_, transmitter_,
                    config.connected_mode ? std::optional(config.mtu) : std::nullopt) {}
 
@@ -111,8 +113,13 @@ void Interface::OnNotice(const wire::Notice& notice) {
 void Interface::OnCmEvent(const cm::Event& event, Instant now) {
   const std::optional<Endpoint> peer = connections_.OnEvent(event, now);
   if (!peer) return;
-  if (event.kind == cm::Event::Kind::kRequested)
-    neighbours_.Learn({.takes_connections = true, .endpoint = *peer});
+  // A caller has that mode, whether or not we have seen its address.
+  if (const auto* request = std::get_if<wire::Req>(&event.message)) {
+    LinkAddress address = neighbours_.LookUp(neighbours_.MacOf(*peer)).value();
+    (request->transport == wire::TransportServiceType::kRc ? address.takes_rc : address.takes_uc) =
+        true;
+    neighbours_.Learn(address);
+  }
   unicast_.OnConnectionChange(*peer, now);
 }
 

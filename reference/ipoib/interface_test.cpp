@@ -27,10 +27,11 @@ class InterfaceTest : public testing::Test {
   }
 
   // By an ARP request from this port.
-  Mac Meet(uint64_t guid, bool connects = false) {
+  Mac Meet(uint64_t guid, bool has_rc = false, bool has_uc = false) {
     Bytes datagram(40);
     Append(datagram, Hex("0806 0000 0020 0800 14 04 0001"));
-    Append(datagram, wire::Encode(LinkAddress{connects, {Qpn{7}, {kLinkLocalPrefix, Guid{guid}}}}));
+    Append(datagram,
+           wire::Encode(LinkAddress{has_rc, {Qpn{7}, {kLinkLocalPrefix, Guid{guid}}}, has_uc}));
     datagram.resize(100);
     std::ranges::copy(datagram, stack.receives.at(0).begin());
     interface.OnReceived({.qp = TestStack::kDatagramQp, .ok = true, .length = 100}, now);
@@ -53,11 +54,16 @@ class InterfaceTest : public testing::Test {
     now = end;
   }
   // The first frame for a new peer that has connected mode.
-  Mac CallPeer() {
-    const Mac peer = Meet(2, true);
+  Mac CallPeer(bool has_rc = true) {
+    const Mac peer = Meet(2, has_rc, /*has_uc=*/true);
     Send(peer);
     interface.OnPathAnswer(stack.paths.back(), kPathFound, now);
     return peer;
+  }
+  void BeCalled(uint32_t id, uint64_t guid) {
+    const wire::Req request{.pkey = kDefaultPKey,
+                            .primary = {.local_gid = {kLinkLocalPrefix, Guid{guid}}}};
+    interface.OnCmEvent({Kind::kRequested, cm::CommId{id}, With({Qpn{id}, 65524}, request)}, now);
   }
   void AnswerCall(uint32_t receive_mtu) {
     const wire::Rep reply = With({Qpn{7}, receive_mtu}, wire::Rep{});
@@ -132,13 +138,35 @@ TEST_F(InterfaceTest, SendsToNoMoreGroupsThanItsLimitUntilSomeGoIdle) {
 }
 
 TEST_F(InterfaceTest, RefusesConnectionsPastItsLimit) {
-  for (uint32_t i = 1; i <= Connections::kCapacity + 1; ++i) {
-    const wire::Req request = With({Qpn{i}, 65524}, wire::Req{.pkey = kDefaultPKey});
-    interface.OnCmEvent({Kind::kRequested, cm::CommId{i}, request}, now);
-  }
+  for (uint32_t i = 1; i <= Connections::kCapacity + 1; ++i) BeCalled(i, 100 + i);
   EXPECT_EQ(stack.rejects, std::vector{wire::RejectReason::kNoResources});
   CallPeer();
   EXPECT_EQ(stack.sends.at(0).qp, TestStack::kDatagramQp);
+}
+
+TEST_F(InterfaceTest, RefusesOnlyThePortThatHasHadItsShare) {
+  constexpr uint32_t kShare = Connections::kCapacity / 2;
+  for (uint32_t i = 1; i <= kShare + 1; ++i) BeCalled(i, 100);
+  EXPECT_EQ(stack.rejects, std::vector{wire::RejectReason::kNoResources});
+  interface.OnCmEvent({Kind::kClosed, cm::CommId{1}}, now);
+  BeCalled(1000, 100);
+  BeCalled(1001, 101);
+  EXPECT_EQ(stack.rejects.size(), 1);
+}
+
+TEST_F(InterfaceTest, PrefersRc) {
+  CallPeer();
+  EXPECT_EQ(stack.calls.at(0).transport, wire::TransportServiceType::kRc);
+}
+
+TEST_F(InterfaceTest, ClosesAnUnreliableConnectionOnWhichNothingComesBack) {
+  const Mac peer = CallPeer(/*has_rc=*/false);
+  EXPECT_EQ(stack.calls.at(0).transport, wire::TransportServiceType::kUc);
+  AnswerCall(65524);
+  Pass(Connections::kIdleTime / 2);
+  Send(peer);
+  Pass(Connections::kIdleTime / 2);
+  EXPECT_EQ(stack.disconnects, 1);
 }
 
 TEST_F(InterfaceTest, SendsDatagramsForAWhileToAPeerThatDoesNotAnswer) {

@@ -18,6 +18,7 @@ struct DeviceLimits {
   size_t gather = 1;      // Segments in one send.
   size_t send_queue = 1;  // Sends that may be outstanding on one QP.
   bool offload = false;   // Whether it segments TCP, on a datagram QP.
+  bool has_uc = false;    // Whether its connections can be unreliable ones too.
 };
 
 // A receive that has completed.
@@ -51,7 +52,7 @@ class Services {
   virtual bool StartDatagramQp(Qpn qp, PKey partition, QKey qkey) = 0;
   // Connected QPs take their receives from this one queue.
   virtual bool CreateSharedQueue(size_t receives) = 0;
-  virtual std::optional<Qpn> CreateConnectedQp() = 0;
+  virtual std::optional<Qpn> CreateConnectedQp(wire::TransportServiceType transport) = 0;
   // Fails all its work, now and from now on.
   virtual void FlushQp(Qpn qp) = 0;
   virtual void DestroyQp(Qpn qp) = 0;

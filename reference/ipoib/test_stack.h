@@ -21,7 +21,7 @@ struct TestStack : Services, Host {
   void Log(const std::string& message) override { log.push_back(message); }
 
   PortStatus port() const override { return {true, true, {kLinkLocalPrefix, Guid{1}}}; }
-  DeviceLimits device() const override { return {.gather = 4, .send_queue = 4}; }
+  DeviceLimits device() const override { return {.gather = 4, .send_queue = 4, .has_uc = true}; }
   std::span<uint8_t> Allocate(size_t size) override { return memory.emplace_back(size); }
   std::optional<Qpn> CreateDatagramQp(size_t /*receives*/) override { return kDatagramQp; }
   bool StartDatagramQp(Qpn /*qp*/, PKey /*partition*/, QKey /*qkey*/) override {
@@ -29,7 +29,9 @@ struct TestStack : Services, Host {
     return true;
   }
   bool CreateSharedQueue(size_t /*receives*/) override { return true; }
-  std::optional<Qpn> CreateConnectedQp() override { return Qpn{0x200 + connected_qps++}; }
+  std::optional<Qpn> CreateConnectedQp(wire::TransportServiceType /*transport*/) override {
+    return Qpn{0x200 + connected_qps++};
+  }
   void FlushQp(Qpn /*qp*/) override {}
   void DestroyQp(Qpn /*qp*/) override {}
   bool PostSend(Qpn qp, uint64_t id, const WorkRequest& /*request*/,

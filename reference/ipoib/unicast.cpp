@@ -27,12 +27,13 @@ void Unicast::Send(Outgoing outgoing, Instant now) {
 
   // Its address says whether it takes connections [ipoib.connections-are-used]
   // [ipoib.no-needless-request].
-  if (neighbour->address.takes_connections && MayUseConnection(outgoing.frame)) {
+  const std::optional<wire::TransportServiceType> mode = connections_.ModeFor(neighbour->address);
+  if (mode && MayUseConnection(outgoing.frame)) {
     if (const std::optional<Route> connection = connections_.Use(peer, now)) {
       transmitter_.Send(std::move(outgoing), *connection);
       return;
     }
-    if (connections_.Expect(peer, *neighbour->path, now)) {
+    if (connections_.Expect(peer, *mode, *neighbour->path, now)) {
       neighbour->waiting.Add(std::move(outgoing));
       return;
     }

@@ -1,6 +1,7 @@
 #include "reference/mthca/adapter.h"
 
 #include <algorithm>
+#include <array>
 #include <bit>
 
 #include "reference/mthca/formats/wqe.h"
@@ -12,6 +13,9 @@ constexpr unsigned kPciIdentity = 0x00;
 constexpr unsigned kPciCommand = 0x04;
 constexpr uint32_t kMt23108 = 0x5A44'15B3;
 constexpr uint16_t kMemoryAndBusMaster = 0x0006;
+constexpr uint32_t kResetRegister = 0xF0010;
+// The driver has no clock. A read across PCI takes about a microsecond, so this is some seconds.
+constexpr unsigned kPollsAfterReset = 10'000'000;
 
 // How large this driver makes the tables, as powers of two.
 constexpr uint8_t kLogQps = 10;
@@ -95,6 +99,10 @@ Adapter::Adapter(Bus& its_bus)
       cqs(1U << offered.log_reserved_cqs, 1U << kLogCqs),
       srqs(1U << offered.log_reserved_srqs, 1U << kLogSrqs),
       qps(Raw(SpecialQp(kGsiQp, 2)) + 1, 1U << kLogQps) {
+  OpenTables();
+}
+
+void Adapter::OpenTables() {
   firmware.Run({.op = Op::kInitHca, .mailbox = wire::Encode(tables)});
   firmware.Run({.op = Op::kConfSpecialQp, .subject = Raw(SpecialQp(kSmiQp, 1)), .variant = 0});
   firmware.Run({.op = Op::kConfSpecialQp, .subject = Raw(SpecialQp(kGsiQp, 1)), .variant = 1});
@@ -105,9 +113,32 @@ Adapter::~Adapter() {
   firmware.Try({.op = Op::kSysDis});
 }
 
+// A reset also clears the PCI header, in which the machine has given the adapter its addresses.
+void Adapter::Reset() {
+  std::array<uint32_t, 16> header{};
+  for (unsigned i = 0; i < header.size(); ++i) header[i] = bus.ReadConfig(4 * i);
+  firmware.SetRunning(false);
+  bus.Write(Bar::kRegisters, kResetRegister, 1);
+  for (unsigned polls = 0; polls < kPollsAfterReset; ++polls) {
+    if (bus.ReadConfig(kPciIdentity) == kMt23108) break;
+  }
+  // The first two words are its identity, and the command register that Enable sets.
+  for (unsigned i = 2; i < header.size(); ++i) {
+    bus.WriteConfig(4 * i, static_cast<uint16_t>(header[i]));
+    bus.WriteConfig(4 * i + 2, static_cast<uint16_t>(header[i] >> 16));
+  }
+}
+
+void Adapter::Restart() {
+  firmware.SetRunning(true);
+  Enable(bus, firmware);
+  OpenTables();
+}
+
 // A doorbell is a write to a page of the adapter's. It is all that tells the adapter of new work,
 // and needs no command to the firmware.
 void Adapter::Ring(Doorbell doorbell, uint32_t first_word, uint32_t second_word) {
+  if (!firmware.is_running()) return;
   const uint32_t offset = uar() * kPageSize + Raw(doorbell);
   bus.Write(Bar::kDoorbells, offset, first_word);
   bus.Write(Bar::kDoorbells, offset + 4, second_word);
@@ -121,6 +152,25 @@ void Adapter::Check(const AddressVector& address) const {
   if (!address.global) return;
   Require(address.global->local_gid_index < limits.gids, "there is no such GID index");
   Require(address.global->flow_label < 1U << 20, "the flow label is too large");
+}
+
+// A path may have a slower link than ours, whose buffers we would fill until others' packets wait
+// too. Too slow only costs this sender time, so the rate is rounded down [verbs.static-rate].
+AddressVector Adapter::WithOwnRate(AddressVector address) const {
+  constexpr unsigned kFullRate = 20'000;  // 4x DDR, in Mb/s.
+  const unsigned most = MegabitsOf(address.static_rate);
+  if (address.static_rate == wire::Rate{} || most >= kFullRate) {
+    address.static_rate = {};
+    return address;
+  }
+  address.static_rate = wire::Rate::k2500Mb;  // Every firmware has this one.
+  for (size_t code = 0; code < kStaticRates.size(); ++code) {
+    const unsigned rate = MegabitsOf(kStaticRates[code]);
+    const bool is_offered = (offered.static_rates >> code & 1) != 0;
+    if (is_offered && rate <= most && rate > MegabitsOf(address.static_rate))
+      address.static_rate = kStaticRates[code];
+  }
+  return address;
 }
 
 Qpn Adapter::SpecialQp(Qpn queue, uint8_t port) const {

@@ -37,9 +37,16 @@ class Adapter {
   explicit Adapter(Bus& bus);
   ~Adapter();
 
+  // Stops it at once, and it forgets all. Commands and doorbells do nothing until Restart.
+  void Reset();
+  // Only when all its objects have been destroyed. Throws DeviceFailure.
+  void Restart();
+
   void Ring(Doorbell doorbell, uint32_t first_word, uint32_t second_word);
   // Throws Refusal unless the adapter can send to this address.
   void Check(const AddressVector& address) const;
+  // The address, with a static rate that the adapter has.
+  AddressVector WithOwnRate(AddressVector address) const;
 
   uint32_t uar() const { return offered.reserved_uars + 1; }
   uint32_t event_queue() const { return 1U << offered.log_reserved_eqs; }
@@ -64,6 +71,8 @@ class Adapter {
   const Pdn own_pd{pds.Take()};  // For the driver's rings.
 
  private:
+  void OpenTables();
+
   uint32_t keys_made_ = 0;
 };
 

@@ -40,10 +40,13 @@ SharedReceiveQueue& Device::srq(Srqn number) { return Find(srqs_, number); }
 QueuePair& Device::qp(Qpn number) { return Find(qps_, number); }
 
 void Device::OnInterrupt() {
-  for (const Eqe& event : events_.Service()) Dispatch(event);
+  if (!events_) return;  // A restart has failed.
+  for (const Eqe& event : events_->Service()) Dispatch(event);
 }
 
 void Device::Dispatch(const Eqe& event) {
+  // The consumer hears of it below, when it can start anew [verbs.fatal-error-told].
+  if (event.code == EventCode::kDeviceFatal) Recover();
   if (event.code == EventCode::kPortChange) {
     channel(event.port).Refresh();
     listener_.OnPortEvent({event.port, event.subtype == Eqe::kPortIsActive ? PortEventKind::kActive
@@ -57,6 +60,26 @@ void Device::Dispatch(const Eqe& event) {
     }
   }
   listener_.OnQueueEvent({event.code, event.element});
+}
+
+// The reset comes first. Until then the adapter might still write to memory that we free
+// [verbs.recovers-from-fatal-error].
+void Device::Recover() {
+  adapter_.Reset();
+  qps_.clear();
+  srqs_.clear();
+  cqs_.clear();
+  ahs_.clear();
+  windows_.clear();
+  regions_.clear();
+  pds_.clear();
+  for (const auto& [port, channel] : channels_) channel->GiveUpQueues();
+  groups_.emplace(adapter_);
+  events_.reset();
+
+  adapter_.Restart();
+  events_.emplace(adapter_);
+  for (const auto& [port, channel] : channels_) channel->Reopen();
 }
 
 Pdn Device::AllocatePd() { return Keep(pds_, std::make_unique<ProtectionDomain>(adapter_)); }
@@ -129,7 +152,7 @@ void Device::Destroy(Srqn number) {
 
 void Device::Destroy(Qpn number) {
   // The group's packets would go to the next QP with this number [verbs.attached-qp-stays].
-  Require(!groups_.IsAttached(number), "the QP is still in a multicast group");  // o10-2.2.3.
+  Require(!groups_->IsAttached(number), "the QP is still in a multicast group");  // o10-2.2.3.
   Remove(qps_, number);
 }
 
@@ -137,7 +160,7 @@ void Device::Attach(Qpn number, const Gid& group, Lid lid) {
   // A connected QP has one peer [verbs.only-ud-attaches] [verbs.attach-is-checked].
   Require(qp(number).plan().service == Service::kUd, "only a UD QP can join a group");
   Require(lid >= kFirstMulticastLid && lid != kPermissiveLid, "that is no multicast LID");
-  groups_.Attach(number, group);
+  groups_->Attach(number, group);
 }
 
 }  // namespace ib::mthca

@@ -5,6 +5,11 @@
 //
 // The device owns all that is made on it, and frees nothing that is still in use. A verb that is
 // asked for something wrong throws Refusal.
+//
+//   running -- a catastrophic error --> reset -- all is freed, and started again --> running
+//
+// The listener then gets kDeviceFatal. Only the channels are left: the consumer must forget each
+// number and reference that it had, and its work never completes.
 #pragma once
 
 #include "reference/mthca/event_queue.h"
@@ -51,19 +56,20 @@ class Device {
 
   // The adapter tells groups apart by GID alone.
   void Attach(Qpn number, const Gid& group, Lid lid);
-  void Detach(Qpn number, const Gid& group) { groups_.Detach(number, group); }
+  void Detach(Qpn number, const Gid& group) { groups_->Detach(number, group); }
 
  private:
   template <class Number, class Object>
   using Table = std::map<Number, std::unique_ptr<Object>>;
 
   void Dispatch(const Eqe& event);
+  void Recover();
 
   // Each member needs only those before it, so they can end in reverse.
   Listener& listener_;
   Adapter adapter_;
-  EventQueue events_{adapter_};
-  MulticastTable groups_{adapter_};
+  std::optional<EventQueue> events_{std::in_place, adapter_};
+  std::optional<MulticastTable> groups_{std::in_place, adapter_};
   Table<uint8_t, MadChannel> channels_;
   Table<Pdn, ProtectionDomain> pds_;
   Table<MemoryKey, MemoryRegion> regions_;

@@ -23,6 +23,7 @@ constexpr unsigned kMaxPolls = 10'000'000;
 }  // namespace
 
 CommandStatus Firmware::Try(const Command& command) {
+  if (!is_running_) return CommandStatus::kNoAnswer;
   const auto write_wide = [&](uint32_t offset, uint64_t value) {
     bus_.Write(Bar::kRegisters, offset, static_cast<uint32_t>(value >> 32));
     bus_.Write(Bar::kRegisters, offset + 4, static_cast<uint32_t>(value));

@@ -81,10 +81,15 @@ class Firmware {
   ByteView output() const { return output_.bytes(); }
   uint64_t ImmediateOutput();
 
+  // While it is not running, each command ends at once with kNoAnswer.
+  bool is_running() const { return is_running_; }
+  void SetRunning(bool running) { is_running_ = running; }
+
  private:
   Bus& bus_;
   Pages input_;
   Pages output_;
+  bool is_running_ = true;
 };
 
 }  // namespace ib::mthca

@@ -2,21 +2,35 @@
 
 namespace ib::mthca {
 
+MadChannel::Queues::Queues(Adapter& adapter, const Port& port)
+    : cq(adapter, 2 * (SpecialQp::kSends + SpecialQp::kReceives)),
+      smi(adapter, port, kSmiQp, cq),
+      gsi(adapter, port, kGsiQp, cq) {
+  cq.Arm(/*solicited_only=*/false);
+}
+
 MadChannel::MadChannel(Adapter& adapter, uint8_t port, Listener& listener)
-    : adapter_(adapter),
-      listener_(listener),
-      port_(adapter, port),
-      cq_(adapter, 2 * (SpecialQp::kSends + SpecialQp::kReceives)),
-      smi_(adapter, port_, kSmiQp, cq_),
-      gsi_(adapter, port_, kGsiQp, cq_) {
-  cq_.Arm(/*solicited_only=*/false);
+    : adapter_(adapter), listener_(listener), port_(adapter, port) {
+  Open();
+}
+
+void MadChannel::Open() {
+  queues_ = std::make_unique<Queues>(adapter_, port_);
   // The port gets what the adapter has said that it can do [mthca.mailboxes-are-complete].
-  const PortSetup setup{.mtu = adapter.offered.mtu,
-                        .width = adapter.offered.port_width,
-                        .vls = adapter.offered.vls,
-                        .gids = static_cast<uint16_t>(adapter.limits.gids),
-                        .pkeys = static_cast<uint16_t>(adapter.limits.pkeys)};
-  adapter.firmware.Run({.op = Op::kInitIb, .subject = port, .mailbox = wire::Encode(setup)});
+  const PortSetup setup{.mtu = adapter_.offered.mtu,
+                        .width = adapter_.offered.port_width,
+                        .vls = adapter_.offered.vls,
+                        .gids = static_cast<uint16_t>(adapter_.limits.gids),
+                        .pkeys = static_cast<uint16_t>(adapter_.limits.pkeys)};
+  adapter_.firmware.Run(
+      {.op = Op::kInitIb, .subject = port_.number(), .mailbox = wire::Encode(setup)});
+}
+
+// An SM that runs on this port has lived through the reset, which has cleared its IsSM.
+void MadChannel::Reopen() {
+  Open();
+  AdvertiseSm((port_.info().capability_mask & Raw(wire::Capability::kIsSm)) != 0);
+  Refresh();
 }
 
 MadChannel::~MadChannel() {
@@ -31,7 +45,7 @@ access::PortFacts MadChannel::Facts() const {
 }
 
 bool MadChannel::Send(const access::Message& mad) {
-  return (IsSmp(mad.header().mgmt_class) ? smi_ : gsi_).Send(mad);
+  return queues_ && (IsSmp(mad.header().mgmt_class) ? queues_->smi : queues_->gsi).Send(mad);
 }
 
 access::LocalResult MadChannel::ProcessLocally(const access::Message& mad) {
@@ -46,9 +60,10 @@ void MadChannel::AdvertiseSm(bool present) {
 
 // Arming comes first, so that a completion that polling just misses brings another event.
 void MadChannel::OnCompletions() {
-  cq_.Arm(/*solicited_only=*/false);
-  while (const std::optional<Completion> completion = cq_.Poll()) {
-    SpecialQp& qp = smi_.Owns(*completion) ? smi_ : gsi_;
+  auto& [cq, smi, gsi] = *queues_;
+  cq.Arm(/*solicited_only=*/false);
+  while (const std::optional<Completion> completion = cq.Poll()) {
+    SpecialQp& qp = smi.Owns(*completion) ? smi : gsi;
     if (std::optional<access::Message> mad = qp.OnCompletion(*completion))
       OnMad(std::move(*mad), qp.queue());
   }
@@ -59,7 +74,7 @@ void MadChannel::OnCompletions() {
 void MadChannel::OnMad(access::Message mad, Qpn queue) {
   if (queue == kSmiQp && mad.peer.lid == kNoLid && mad.header().method == wire::Method::kTrap) {
     mad.peer = {.lid = port_.info().master_sm_lid, .qpn = kSmiQp, .sl = port_.info().master_sm_sl};
-    if (mad.peer.lid != kNoLid) smi_.Send(mad);
+    if (mad.peer.lid != kNoLid) queues_->smi.Send(mad);
   } else if (sink_) {
     sink_(std::move(mad), queue);
   }

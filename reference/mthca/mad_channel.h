@@ -16,7 +16,7 @@ class MadChannel : public access::Channel {
   ~MadChannel() override;
 
   const Port& port() const { return port_; }
-  Cqn cq() const { return cq_.number(); }
+  Cqn cq() const { return queues_->cq.number(); }
 
   // What arrives while there is no sink is dropped.
   void DeliverTo(Sink sink) { sink_ = std::move(sink); }
@@ -29,17 +29,27 @@ class MadChannel : public access::Channel {
   // For the device.
   void OnCompletions();
   void Refresh();
+  // Around a reset of the adapter. The channel and its sink outlast that.
+  void GiveUpQueues() { queues_.reset(); }
+  void Reopen();
 
  private:
+  struct Queues {
+    Queues(Adapter& adapter, const Port& port);
+
+    CompletionQueue cq;
+    SpecialQp smi;
+    SpecialQp gsi;
+  };
+
+  void Open();
   void OnMad(access::Message mad, Qpn queue);
   void ReportEvents();
 
   Adapter& adapter_;
   Listener& listener_;
   Port port_;
-  CompletionQueue cq_;
-  SpecialQp smi_;
-  SpecialQp gsi_;
+  std::unique_ptr<Queues> queues_;
   Sink sink_;
 };
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "reference/wire/node_info.h"
 #include "reference/wire/smp.h"
 #include "reference/wire/tables.h"
 
@@ -50,10 +49,8 @@ Attribute Port::Get(uint32_t modifier) {
 }
 
 Port::Port(Adapter& adapter, uint8_t number) : adapter_(adapter), number_(number) {
-  const auto node = Get<wire::NodeInfo>();
-  node_guid_ = node.node_guid;
-  node_ports_ = node.num_ports;
-  pkeys_.resize(node.partition_cap);
+  node_ = Get<wire::NodeInfo>();
+  pkeys_.resize(node_.partition_cap);
   Refresh();
   events_.clear();
 }

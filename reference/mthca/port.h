@@ -7,6 +7,7 @@
 #include "reference/mthca/adapter.h"
 #include "reference/mthca/events.h"
 #include "reference/mthca/formats/management.h"
+#include "reference/wire/node_info.h"
 #include "reference/wire/port_info.h"
 
 namespace ib::mthca {
@@ -16,8 +17,10 @@ class Port {
   Port(Adapter& adapter, uint8_t number);
 
   uint8_t number() const { return number_; }
-  Guid node_guid() const { return node_guid_; }
-  uint8_t node_ports() const { return node_ports_; }
+  // It is read once, and is what programs are told of the device [verbs.device-identity].
+  const wire::NodeInfo& node() const { return node_; }
+  Guid node_guid() const { return node_.node_guid; }
+  uint8_t node_ports() const { return node_.num_ports; }
 
   // As of the latest successful exchange with the firmware.
   const wire::PortInfo& info() const { return info_; }
@@ -44,8 +47,7 @@ class Port {
 
   Adapter& adapter_;
   uint8_t number_;
-  Guid node_guid_{};
-  uint8_t node_ports_ = 0;
+  wire::NodeInfo node_{};
   wire::PortInfo info_{};
   std::vector<PKey> pkeys_;
   std::vector<Guid> guids_;

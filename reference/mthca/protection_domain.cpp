@@ -19,7 +19,7 @@ AddressHandle::AddressHandle(ProtectionDomain& domain, AddressVector vector) : d
     vector.global->local_gid_index += (vector.port - 1) * domain.adapter_.limits.gids;
   slot_ = domain.TakeSlot();
   wire::EncodeInto(slot_.page->At(slot_.address, DatagramAddress::kSize),
-                   DatagramAddress{domain.number(), vector});
+                   DatagramAddress{domain.number(), domain.adapter_.WithOwnRate(vector)});
 }
 
 }  // namespace ib::mthca

@@ -30,6 +30,9 @@ void CheckValues(const QpAttributes& attributes, const Adapter& adapter) {
   at_most(attributes.initiator_depth, limits.initiator_depth, "the initiator depth is too large");
   at_most(attributes.responder_resources, limits.responder_resources,
           "there are not so many responder resources");
+  // Only the adapter can see that the peer is ready to migrate too [verbs.path-migration].
+  Require(attributes.migration != MigrationState::kArmed,
+          "a QP can be set to Rearm, but not to Armed");
   if (attributes.port) adapter.Check({.port = *attributes.port});
   if (attributes.path) adapter.Check(*attributes.path);
   if (const auto& alternate = attributes.alternate) {

@@ -68,6 +68,9 @@ void QueuePair::Modify(QpAttributes attributes) {
   Require(current.state != QpState::kDraining || op == Op::kToReset || op == Op::kToError,
           "the send queue is still draining");
   CheckValues(attributes, adapter_);
+  Require(attributes.migration != MigrationState::kRearm || attributes.alternate ||
+              current.alternate.vector.port != 0,
+          "the QP has no alternate path to arm");
 
   if (to == QpState::kReset) {
     if (from == QpState::kReset) return;
@@ -84,6 +87,10 @@ void QueuePair::Modify(QpAttributes attributes) {
   const uint8_t resources = attributes.responder_resources.value_or(responder_resources_);
   if (attributes.access || attributes.responder_resources)
     attributes.access = resources > 0 ? granted : Access{.remote_write = granted.remote_write};
+
+  if (attributes.path) attributes.path = adapter_.WithOwnRate(*attributes.path);
+  if (auto& alternate = attributes.alternate)
+    alternate->path = adapter_.WithOwnRate(alternate->path);
 
   QpContext context = current;
   context.changes = 0;

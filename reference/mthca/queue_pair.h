@@ -9,6 +9,11 @@
 //   Init  takes receives       RTR  ready to receive        RTS    ready to send
 //   SQD   starts no new send   SQE  sends are flushed       Error  all work is flushed
 //
+// A connected QP may have an alternate path too, to which the adapter moves it if its own fails.
+//
+//   Migrated -- Modify, with a path --> Rearm -- the peer has one too --> Armed
+//   Armed -- no retries left, the peer has migrated, or Modify --> Migrated, with an event
+//
 // Invariant: the adapter knows the QP just while it is not in Reset, and a refused Modify changes
 // nothing.
 #pragma once

@@ -107,6 +107,42 @@ void Dreq::Transfer(Codec& codec) {
   codec.Opaque("PrivateData", private_data);
 }
 
+// The path has the fields of a REQ's, but not in the same order.
+void Lap::Transfer(Codec& codec) {
+  codec.Field("LocalCommID", local_comm_id);
+  codec.Field("RemoteCommID", remote_comm_id);
+  codec.Reserved(32);
+  codec.Field("RemoteQPN", remote_qpn, 24);
+  codec.Field("RemoteCMResponseTimeout", remote_cm_response_timeout, 5);
+  codec.Reserved(35);
+  codec.Field("LocalLID", path.local_lid);
+  codec.Field("RemoteLID", path.remote_lid);
+  codec.Field("LocalGID", path.local_gid);
+  codec.Field("RemoteGID", path.remote_gid);
+  codec.Field("FlowLabel", path.flow_label, 20);
+  codec.Reserved(4);
+  codec.Field("TrafficClass", path.traffic_class);
+  codec.Field("HopLimit", path.hop_limit);
+  codec.Reserved(2);
+  codec.Field("PacketRate", path.rate, 6);
+  codec.Field("SL", path.sl, 4);
+  codec.Flag("SubnetLocal", path.subnet_local);
+  codec.Reserved(3);
+  codec.Field("LocalACKTimeout", path.local_ack_timeout, 5);
+  codec.Reserved(3);
+  codec.Opaque("PrivateData", private_data);
+}
+
+void Apr::Transfer(Codec& codec) {
+  codec.Field("LocalCommID", local_comm_id);
+  codec.Field("RemoteCommID", remote_comm_id);
+  codec.Field("AdditionalInfoLength", info_length);
+  codec.Field("APStatus", status);
+  codec.Reserved(16);
+  codec.Opaque("AdditionalInfo", info);
+  codec.Opaque("PrivateData", private_data);
+}
+
 void SidrReq::Transfer(Codec& codec) {
   codec.Field("RequestID", request_id);
   codec.Field("P_Key", pkey);

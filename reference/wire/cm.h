@@ -1,4 +1,4 @@
-// The messages of the connection manager (IBA vol. 1, 12.6 and 12.11). "Local" is the sender.
+// The messages of the connection manager (IBA vol. 1, 12.6, 12.8 and 12.11). "Local" is the sender.
 #pragma once
 
 #include "reference/wire/mad.h"
@@ -16,7 +16,7 @@ enum class ServiceId : uint64_t {};
 enum class TransportServiceType : uint8_t { kRc = 0, kUc = 1 };
 
 // Which message an MRA or a REJ is about.
-enum class CmSubject : uint8_t { kReq = 0, kRep = 1, kOther = 2 };
+enum class CmSubject : uint8_t { kReq = 0, kRep = 1, kOther = 2 };  // In an MRA, that is a LAP.
 
 enum class RejectReason : uint16_t {
   kNoResources = 3,
@@ -24,9 +24,13 @@ enum class RejectReason : uint16_t {
   kInvalidServiceId = 8,
   kInvalidTransportServiceType = 9,
   kStaleConnection = 10,
+  kPortAndCmRedirection = 24,  // The ARI is a ClassPortInfo.
+  kPortRedirection = 25,       // The ARI is a GID.
   kInvalidPathMtu = 26,
   kConsumerReject = 28,
 };
+
+enum class ApStatus : uint8_t { kLoaded = 0, kUnsupported = 2, kRejected = 3, kWrongQp = 6 };
 
 enum class SidrStatus : uint8_t { kFound = 0, kUnsupported = 1, kRejected = 2, kNoQp = 3 };
 
@@ -169,6 +173,36 @@ struct Dreq {
 // It has the layout of an RTU.
 struct Drep : Rtu {
   static constexpr uint16_t kAttribute = 0x0016;
+};
+
+// Load alternate path.
+struct Lap {
+  static constexpr uint16_t kAttribute = 0x0019;
+  static constexpr size_t kSize = kCmDataSize;
+
+  CommId local_comm_id{};
+  CommId remote_comm_id{};
+  Qpn remote_qpn{};
+  uint8_t remote_cm_response_timeout = 0;
+  CmPath path{};
+  std::array<uint8_t, 168> private_data{};
+
+  void Transfer(Codec& codec);
+};
+
+// Alternate path response.
+struct Apr {
+  static constexpr uint16_t kAttribute = 0x001A;
+  static constexpr size_t kSize = kCmDataSize;
+
+  CommId local_comm_id{};
+  CommId remote_comm_id{};
+  uint8_t info_length = 0;
+  ApStatus status{};
+  std::array<uint8_t, 72> info{};
+  std::array<uint8_t, 148> private_data{};
+
+  void Transfer(Codec& codec);
 };
 
 // Service ID resolution: which UD QP offers this service?

@@ -15,6 +15,7 @@ namespace {
 
 constexpr uint32_t kWordBytes = 4;
 constexpr Field kWord = Octets("word", 0, kWordBytes);
+constexpr uint32_t kParityError = 5U << 24;  // The first word of the error buffer.
 
 bool IsWithin(uint32_t offset, uint32_t start, uint32_t size) { return offset - start < size; }
 
@@ -55,7 +56,7 @@ struct Device::Parts {
     }
     Require(IsWithin(offset, bar0::kErrorBuffer, bar0::kErrorBufferWords * kWordBytes),
             "there is no such register");
-    return 0;
+    return device.has_failed && offset == bar0::kErrorBuffer ? kParityError : 0;
   }
 
   void WriteRegister(uint32_t offset, uint32_t word) {
@@ -83,6 +84,8 @@ struct Device::Parts {
     const auto first = first_words.extract(start);
     Require(!first.empty(), "the doorbell's first word was not written");
     Require(device.adapter != nullptr, "INIT_HCA must come first");
+    // The driver may not know yet. Its commands still end, and their events are to be read.
+    if (device.has_failed && start % uar::kPageSize != uar::kEq) return;
     std::array<uint8_t, 8> doorbell{};
     spec::Write(doorbell, Octets("doorbell", 0, 8), uint64_t{first.mapped()} << 32 | word);
     device.adapter->OnDoorbell(start / uar::kPageSize, start % uar::kPageSize, doorbell);
@@ -91,6 +94,7 @@ struct Device::Parts {
   void Reset() {
     device.adapter.reset();
     device.enabled = false;
+    device.has_failed = false;
     device.interrupt.ClearCauses(~uint64_t{0});
     device.interrupt.Lower();
     command = {};

@@ -84,6 +84,10 @@ void EventQueues::PostTo(uint32_t number, const RingEntry& event) {
                                Get(event, eqe::kType)));
 }
 
+void EventQueues::Signal(EventType type) {
+  if (const auto number = queue_of_type_.at(static_cast<size_t>(type))) interrupt_.Raise(*number);
+}
+
 void EventQueues::FireIfDue(uint32_t number, Queue& queue) {
   if (queue.arming == Arming::kFired || queue.ring.produced() == queue.ring.consumed()) return;
   if (queue.arming == Arming::kArmed) queue.arming = Arming::kFired;

@@ -7,10 +7,13 @@ namespace ibconform::infinihost {
 
 enum class EventType : uint8_t {
   kCompletion = 0x00,
+  kPathMigrated = 0x01,
   kEstablished = 0x02,
   kSendQueueDrained = 0x03,
   kCqError = 0x04,
   kQpCatastrophe = 0x05,
+  kPathMigrationError = 0x07,
+  kDeviceCatastrophe = 0x08,
   kPortChange = 0x09,
   kCommand = 0x0A,
   kInvalidRequest = 0x10,
@@ -60,6 +63,8 @@ class EventQueues {
   // To the queue that the event's type is mapped to, if there is one.
   void Post(const RingEntry& event);
   void PostTo(uint32_t number, const RingEntry& event);
+  // Raises the interrupt of that queue, but writes no entry.
+  void Signal(EventType type);
 
  private:
   enum class Arming : uint8_t { kArmed = 1, kFired = 2, kAlways = 3 };

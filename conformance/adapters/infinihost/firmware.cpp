@@ -188,6 +188,10 @@ constexpr auto kCommands = std::to_array<Command>({
 
 void Dispatch(uint32_t opcode, Call& call) {
   DeviceState& device = call.device;
+  if (device.has_failed) {
+    call.status = CommandStatus::kInternalError;
+    return;
+  }
   const auto* const command = std::ranges::find(kCommands, opcode, &Command::opcode);
   const bool known = command != kCommands.end();
   try {
@@ -217,8 +221,18 @@ DeviceState::DeviceState(fabric::Fabric& fabric, fabric::Node& node, HostBus& ho
                if (adapter) adapter->OnPacket(ports.At(port), packet);
              },
              [this](uint8_t port, bool active) {
-               if (adapter) adapter->OnPortChange(port, active);
-             }}) {}
+               if (adapter && !has_failed) adapter->OnPortChange(port, active);
+             },
+             [this] { FailCatastrophically(); }}) {}
+
+// The driver learns of it by the interrupt, or by polling the error buffer. No event is written.
+void DeviceState::FailCatastrophically() {
+  has_failed = true;
+  ports.Halt();
+  if (!adapter) return;
+  adapter->qps.ResetAll();
+  adapter->events.Signal(EventType::kDeviceCatastrophe);
+}
 
 void RunCommand(DeviceState& device, std::span<uint8_t> registers) {
   Call call{device, Get<uint64_t>(registers, hcr::kInput), Get(registers, hcr::kModifier),

@@ -10,12 +10,15 @@ namespace ibconform::infinihost {
 struct DeviceState {
   DeviceState(fabric::Fabric& fabric, fabric::Node& node, HostBus& host);
 
+  void FailCatastrophically();
+
   HostBus& bus;
   Diagnostics diagnostics;
   adapters::ConfigSpace config = ConfigAfterReset();
   Interrupt interrupt;
   Ports ports;
-  bool enabled = false;  // By SYS_EN.
+  bool enabled = false;     // By SYS_EN.
+  bool has_failed = false;  // Until a reset. No work is done, and each command ends in an error.
   std::unique_ptr<Adapter> adapter;
 };
 

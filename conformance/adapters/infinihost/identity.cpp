@@ -10,9 +10,9 @@
 namespace ibconform::infinihost {
 namespace {
 
-// RC, UC, UD, SRQs, both key violation counters, windows, atomics, the port check of address
-// vectors, and UD multicast.
-constexpr uint32_t kFeatures = 0x00350347;
+// RC, UC, UD, SRQs, both key violation counters, windows, path migration, atomics, the port check
+// of address vectors, and UD multicast.
+constexpr uint32_t kFeatures = 0x00370347;
 
 Bytes MailboxOf(size_t size, std::initializer_list<std::pair<Field, uint64_t>> values) {
   Bytes mailbox(size);
@@ -87,7 +87,7 @@ Bytes DescribeLimits(const Ports& ports) {
                                     {dev_lim::kVls, port.Get(spec::port_info::kVlCap)},
                                     {dev_lim::kPorts, ports.count()},
                                     {dev_lim::kLogGids, limits::kLogGids},
-                                    {dev_lim::kStaticRates, 3},
+                                    {dev_lim::kStaticRates, 0xF},
                                     {dev_lim::kLogPKeys, std::bit_width(port.pkey_capacity() / 2)},
                                     {dev_lim::kFlags, kFeatures},
                                     {dev_lim::kReservedUars, 1},

@@ -115,6 +115,13 @@ void Ports::Close(uint32_t number) {
   fabric_.RestartLink(At(number), spec::PhysicalState::kDisabled);
 }
 
+void Ports::Halt() {
+  for (const Attachment& attachment : attachments_) {
+    Close(attachment.port.number());
+    fabric_.SetCapability(attachment.port, kSoftwareCapabilities, false);
+  }
+}
+
 void Ports::Set(uint32_t number, ByteView mailbox) {
   fabric::Port& port = At(number);
   const uint32_t wanted = Get(mailbox, set_ib::kCapabilities);

@@ -3,7 +3,9 @@
 
 #include <deque>
 #include <functional>
+#include <utility>
 
+#include "conformance/adapters/infinihost/probe.h"
 #include "conformance/fabric/fabric.h"
 #include "conformance/fabric/implementation_port.h"
 
@@ -14,6 +16,7 @@ class Ports {
   struct Listener {
     std::function<void(uint8_t port, const spec::Packet& packet)> on_packet;
     std::function<void(uint8_t port, bool active)> on_change;
+    std::function<void()> on_catastrophe;
   };
 
   Ports(fabric::Fabric& fabric, fabric::Node& node, Listener listener);
@@ -28,6 +31,11 @@ class Ports {
 
   // A multicast packet also comes back to the port that sends it.
   void Send(uint8_t port, spec::Packet packet);
+  void NoteStaticRate(uint8_t port, unsigned megabits) {
+    attachments_.at(port - 1).static_rate = megabits;
+  }
+  // The links go down, and the ports forget what software has advertised on them.
+  void Halt();
 
   // INIT_IB, CLOSE_IB and SET_IB.
   void Open(uint32_t number, ByteView mailbox);
@@ -37,15 +45,18 @@ class Ports {
   std::optional<Bytes> AskFirmware(uint32_t modifier, uint32_t op_modifier, ByteView mailbox);
 
  private:
-  struct Attachment : fabric::ImplementationPort {
+  struct Attachment : fabric::ImplementationPort, Probe {
     Attachment(Ports& owner, fabric::Port& own_port);
     void OnPacket(const spec::Packet& packet, uint8_t arrival_port) override;
     void OnPortChange() override;
     bool TakesOwnTrap(const spec::Packet& trap) override;
+    void CauseCatastrophicError() override { ports.listener_.on_catastrophe(); }
+    unsigned TakeStaticRate() override { return std::exchange(static_rate, 0); }
 
     Ports& ports;
     fabric::Port& port;
     bool active;
+    unsigned static_rate = 0;
   };
 
   void LoopBack(uint8_t port, spec::Packet packet);

@@ -1,5 +1,6 @@
 #include "conformance/adapters/infinihost/qp.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "conformance/adapters/infinihost/layouts/contexts.h"
@@ -59,6 +60,10 @@ EventType EventTypeOf(transport::Event event) {
       return EventType::kInvalidRequest;
     case transport::Event::kAccessViolation:
       return EventType::kAccessViolation;
+    case transport::Event::kPathMigrated:
+      return EventType::kPathMigrated;
+    case transport::Event::kPathMigrationError:
+      return EventType::kPathMigrationError;
   }
   return {};
 }
@@ -144,6 +149,10 @@ void Qp::Transmit(uint8_t port, spec::Packet packet) {
   resources_.ports.Send(port, std::move(packet));
 }
 
+void Qp::OnStaticRate(uint8_t port, unsigned megabits) {
+  resources_.ports.NoteStaticRate(port, megabits);
+}
+
 std::optional<transport::ReceiveRequest> Qp::TakeSharedReceive() {
   return resources_.srqs.Take(Get(context_, qp_context::kSrq));
 }
@@ -208,7 +217,16 @@ bool Qp::CompleteReceive(const transport::Arrival& arrival) {
 }
 
 void Qp::Raise(transport::Event event) {
+  if (event == transport::Event::kPathMigrated) MakeAlternatePathPrimary();
   resources_.events.Post(EventOf(EventTypeOf(event), number_));
+}
+
+// The RNR retry count lies within a path, but is the QP's.
+void Qp::MakeAlternatePathPrimary() {
+  const uint32_t rnr_retries = Get(context_, qp_context::kRnrRetries);
+  std::ranges::copy(spec::Slice(ByteView(context_), qp_context::kAlternatePath),
+                    &context_[qp_context::kPath.bit / 8]);
+  spec::Write(context_, qp_context::kRnrRetries, rnr_retries);
 }
 
 }  // namespace ibconform::infinihost

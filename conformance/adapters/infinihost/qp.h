@@ -27,7 +27,7 @@ class Qp : private transport::ChannelAdapter, private adapters::InfinibandLink {
   const Bytes& context() const { return context_; }
   void SetContext(Bytes context) { context_ = std::move(context); }
 
-  void OnPacket(const spec::Packet& packet) { Deliver(packet, engine_); }
+  void OnPacket(uint8_t port, const spec::Packet& packet) { Deliver(packet, port, engine_); }
   void OnSendDoorbell(uint32_t page, ByteView doorbell);
   void OnReceiveDoorbell(uint32_t page, ByteView doorbell);
 
@@ -37,11 +37,13 @@ class Qp : private transport::ChannelAdapter, private adapters::InfinibandLink {
   bool Store(uint32_t domain, const Extent& extent, Access access, const uint8_t* from) override;
   bool Bind(uint32_t domain, const transport::Binding& binding) override;
   void Transmit(uint8_t port, spec::Packet packet) override;
+  void OnStaticRate(uint8_t port, unsigned megabits) override;
   std::optional<transport::ReceiveRequest> TakeSharedReceive() override;
   bool CompleteSend(const transport::SendRequest& request, transport::Status status) override;
   bool CompleteReceive(const transport::Arrival& arrival) override;
   void Raise(transport::Event event) override;
 
+  void MakeAlternatePathPrimary();
   WqeReader ReaderFor(uint32_t page) const;
   RingEntry EntryFor(uint64_t tag, transport::Status status) const;
 

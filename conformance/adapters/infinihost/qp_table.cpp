@@ -16,6 +16,9 @@ using transport::State;
 constexpr uint32_t kAnnounceDrain = 1U << 31;
 constexpr uint32_t kDrainingState = 7;
 
+// In the order of transport::Migration.
+constexpr std::array<uint32_t, 3> kMigrationCodes{3, 1, 0};
+
 // The bits of the mailbox's mask of options, and above them groups that are never optional.
 namespace group {
 constexpr uint32_t kAlternatePath = 1U << 0;
@@ -113,6 +116,22 @@ Service ServiceOf(ByteView context) {
   }
 }
 
+// A QP that has never been given an alternate path has port 0 there, and nothing to arm.
+void AddAlternatePath(ByteView context, transport::Attributes& attributes) {
+  const auto port = Get<uint8_t>(context, qp_context::kAlternatePort);
+  const bool is_connected =
+      attributes.service == Service::kRc || attributes.service == Service::kUc;
+  if (port == 0 || !is_connected) return;
+  const auto* const code =
+      std::ranges::find(kMigrationCodes, Get(context, qp_context::kMigrationState));
+  Require(code != kMigrationCodes.end(), "there is no such migration state");
+  attributes.migration = static_cast<transport::Migration>(code - kMigrationCodes.begin());
+  attributes.alternate = {.port = port,
+                          .pkey_index = Get(context, qp_context::kAlternatePKeyIndex),
+                          .path = PathOf(spec::Slice(context, qp_context::kAlternatePath)),
+                          .ack_timeout = Get<uint8_t>(context, qp_context::kAlternateAckTimeout)};
+}
+
 }  // namespace
 
 QpTable::QpTable(const QpResources& resources, unsigned log_count)
@@ -134,7 +153,7 @@ void QpTable::Modify(Transition transition, uint32_t modifier, ByteView mailbox)
           "the QP is not in the state that the command leaves", CommandStatus::kBadQpState);
   const uint32_t groups = step.required | (Get(mailbox, qp_context::kOptions) & group::kOptional);
   Bytes context =
-      qp ? Merged(qp->context(), mailbox, groups) : Bytes(mailbox.begin(), mailbox.end());
+      qp ? Merged(Query(number), mailbox, groups) : Bytes(mailbox.begin(), mailbox.end());
   const transport::Attributes attributes = AttributesOf(number, context);
   CheckContext(context, attributes, step.to);
 
@@ -168,6 +187,7 @@ transport::Attributes QpTable::AttributesOf(uint32_t number, ByteView context) c
       .allows_write = Get<bool>(context, qp_context::kAllowsWrite),
       .allows_read = Get<bool>(context, qp_context::kAllowsRead),
       .allows_atomics = Get<bool>(context, qp_context::kAllowsAtomics)};
+  AddAlternatePath(context, attributes);
   const auto* const special = std::ranges::find(special_, number & ~1U);
   Require((special != special_.end()) == (attributes.service == Service::kManagement),
           "the special QPs, and only they, have the MLX service");
@@ -182,6 +202,9 @@ void QpTable::CheckContext(ByteView context, const transport::Attributes& attrib
                            State state) const {
   Require(attributes.pkey_index < resources_.ports.At(attributes.port).pkey_capacity(),
           "the P_Key index is beyond the table");
+  Require(attributes.alternate.pkey_index <
+              resources_.ports.At(attributes.alternate.port).pkey_capacity(),
+          "the alternate P_Key index is beyond the table");
   Require(Get(context, qp_context::kUar) < uar::kPages, "there is no such UAR page");
   Require(resources_.cqs.Has(Get(context, qp_context::kSendCq)) &&
               resources_.cqs.Has(Get(context, qp_context::kReceiveCq)),
@@ -216,6 +239,8 @@ Bytes QpTable::Query(uint32_t number) {
   const transport::QueuePair& engine = qp->engine();
   spec::Write(context, qp_context::kState,
               engine.is_draining() ? kDrainingState : static_cast<uint32_t>(engine.state()));
+  spec::Write(context, qp_context::kMigrationState,
+              kMigrationCodes.at(static_cast<size_t>(engine.attributes().migration)));
   spec::Write(context, qp_context::kSendPsn, engine.next_send_psn());
   spec::Write(context, qp_context::kReceivePsn, engine.next_receive_psn());
   return context;
@@ -224,9 +249,7 @@ Bytes QpTable::Query(uint32_t number) {
 void QpTable::Deliver(uint8_t port, uint32_t wire_number, const spec::Packet& packet) {
   Qp* qp =
       qps_.Find(wire_number < special_.size() ? special_.at(wire_number) + port - 1 : wire_number);
-  if (!qp) return;
-  const transport::Attributes& attributes = qp->engine().attributes();
-  if (attributes.number == wire_number && attributes.port == port) qp->OnPacket(packet);
+  if (qp && qp->engine().attributes().number == wire_number) qp->OnPacket(port, packet);
 }
 
 }  // namespace ibconform::infinihost

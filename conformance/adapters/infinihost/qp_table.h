@@ -27,6 +27,7 @@ class QpTable {
   void Modify(Transition transition, uint32_t modifier, ByteView mailbox);
   void ToError(uint32_t number);
   void Reset(uint32_t number);
+  void ResetAll() { qps_.Clear(); }
   Bytes Query(uint32_t number);
 
   Qp& At(uint32_t number);

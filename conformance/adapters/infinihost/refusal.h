@@ -85,6 +85,11 @@ class Table {
     return *resource;
   }
 
+  void Clear() {
+    resources_.clear();
+    taken_.clear();
+  }
+
   void Remove(uint32_t number) {
     if (resources_.erase(number)) taken_.erase(number % size_);
   }

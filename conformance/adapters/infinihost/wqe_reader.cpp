@@ -14,6 +14,14 @@ namespace {
 
 using transport::Operation;
 
+// In Mb/s. The codes are the full rate, 1x, 4x and 1x DDR. The others mean nothing, and set no
+// limit.
+unsigned StaticRateOf(ByteView vector) {
+  constexpr std::array kRates{0U, 2500U, 10000U, 5000U};
+  const uint32_t code = Get(vector, address::kStaticRate);
+  return code < kRates.size() ? kRates[code] : 0;
+}
+
 Operation OperationOf(uint32_t opcode) {
   switch (opcode) {
     case wqe_opcode::kSend:
@@ -75,11 +83,12 @@ std::vector<transport::Segment> DataSegmentsOf(ByteView rest) {
 
 transport::Path PathOf(ByteView vector) {
   // An address vector numbers the GIDs of both ports in one row.
-  transport::Path path{.destination = Get<Lid>(vector, address::kLid),
-                       .path_bits = Get<uint8_t>(vector, address::kPathBits),
-                       .sl = Get<uint8_t>(vector, address::kSl),
-                       .gid_index = static_cast<uint8_t>(Get(vector, address::kGidIndex) %
-                                                         (1U << limits::kLogGids))};
+  transport::Path path{
+      .destination = Get<Lid>(vector, address::kLid),
+      .path_bits = Get<uint8_t>(vector, address::kPathBits),
+      .sl = Get<uint8_t>(vector, address::kSl),
+      .gid_index = static_cast<uint8_t>(Get(vector, address::kGidIndex) % (1U << limits::kLogGids)),
+      .static_rate = StaticRateOf(vector)};
   if (Get<bool>(vector, address::kGlobal)) {
     path.global = {.destination = spec::ReadGid(vector, address::kGid),
                    .traffic_class = Get<uint8_t>(vector, address::kTrafficClass),

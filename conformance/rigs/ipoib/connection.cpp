@@ -9,6 +9,7 @@ namespace {
 
 using spec::Operation;
 
+constexpr uint8_t kUcOpcodes = 0x20;
 constexpr uint8_t kPlainAck = 0x1F;  // Without flow control.
 constexpr uint8_t kSequenceError = 0x60;
 constexpr Duration kAckTimeout = 500ms;
@@ -29,9 +30,11 @@ void Connection::Send(ByteView message) {
     const ByteView part = message.first(std::min<size_t>(message.size(), path_mtu));
     message = message.subspan(part.size());
     route.opcode = static_cast<uint8_t>(SendOperation(first, message.empty()));
-    spec::Packet& packet = unacknowledged_.emplace_back(route, part);
+    if (!is_reliable) route.opcode |= kUcOpcodes;
+    spec::Packet packet(route, part);
     packet.SetInBth(spec::bth::kMigrated, 1);
-    packet.SetInBth(spec::bth::kAckRequest, message.empty());
+    packet.SetInBth(spec::bth::kAckRequest, is_reliable && message.empty());
+    if (is_reliable) unacknowledged_.push_back(packet);
     fabric_.Send(port_, packet);
     route.psn = spec::PsnAfter(route.psn, 1);
   }
@@ -45,6 +48,7 @@ void Connection::SendAgain() {
 }
 
 std::optional<Bytes> Connection::OnPacket(const spec::Packet& packet) {
+  if (!is_reliable) return OnUnreliablePacket(packet);
   const Operation operation = spec::OperationOf(packet.opcode());
   if (operation == Operation::kAcknowledge) {
     OnAcknowledgement(packet);
@@ -62,6 +66,22 @@ std::optional<Bytes> Connection::OnPacket(const spec::Packet& packet) {
   messages_received += last;
   if (last || Read(packet.bth(), spec::bth::kAckRequest)) Acknowledge(kPlainAck, expected - 1);
   return last ? std::optional(std::exchange(partial_, {})) : std::nullopt;
+}
+
+// A message with a gap is dropped, and the next starts at whatever PSN it has.
+std::optional<Bytes> Connection::OnUnreliablePacket(const spec::Packet& packet) {
+  const Operation operation = spec::OperationOf(packet.opcode());
+  if (packet.opcode() != (kUcOpcodes | static_cast<uint8_t>(operation))) return std::nullopt;
+  if (operation == Operation::kSendFirst || operation == Operation::kSendOnly) {
+    partial_.clear();
+  } else if (packet.envelope().psn != expected || partial_.empty()) {
+    return std::nullopt;
+  }
+  expected = spec::PsnAfter(packet.envelope().psn, 1);
+  partial_.insert(partial_.end(), packet.payload().begin(), packet.payload().end());
+  if (operation != Operation::kSendLast && operation != Operation::kSendOnly) return std::nullopt;
+  ++messages_received;
+  return std::exchange(partial_, {});
 }
 
 void Connection::OnAcknowledgement(const spec::Packet& packet) {

@@ -1,4 +1,4 @@
-// The peer's end of a reliable connection: SENDs both ways, with acknowledgements and retries.
+// The peer's end of a connection: SENDs both ways, and on RC acknowledgements and retries.
 #pragma once
 
 #include <deque>
@@ -19,6 +19,7 @@ class Connection {
 
   uint8_t block = 0;  // The first byte of the service id.
   bool open = false;
+  bool is_reliable = true;
   uint32_t own_id = 0;
   uint32_t their_id = 0;
   uint64_t tid = 0;
@@ -30,6 +31,7 @@ class Connection {
   unsigned messages_received = 0;
 
  private:
+  std::optional<Bytes> OnUnreliablePacket(const spec::Packet& packet);
   void OnAcknowledgement(const spec::Packet& packet);
   void Acknowledge(uint8_t syndrome, uint64_t psn);
   void SendAgain();

@@ -63,6 +63,7 @@ void Connector::SendMessage(const Record& message, uint64_t tid) {
 Connection& Connector::Call(Qpn tested_qp, uint8_t block, std::optional<Qpn> own_qp) {
   Connection& connection = NewConnection();
   connection.block = block;
+  connection.is_reliable = !calls_over_uc;
   connection.own_qp = own_qp.value_or(connection.own_qp);
   connection.tid = host_.subnet().NewTid();
   connection.path_mtu = BytesOf(Mtu::k2048);
@@ -78,6 +79,7 @@ Connection& Connector::Call(Qpn tested_qp, uint8_t block, std::optional<Qpn> own
                   .Set(cm_req::kServiceId, uint64_t{block} << 56 | tested_qp)
                   .Set(cm_req::kCaGuid, host_.port().node().guid())
                   .Set(cm_req::kQpn, connection.own_qp)
+                  .Set(cm_req::kTransport, calls_over_uc ? kUcTransport : 0)
                   .Set(cm_req::kPsn, connection.expected)
                   .Set(cm_req::kRemoteTimeout, kResponseTimeoutCode)
                   .Set(cm_req::kLocalTimeout, kResponseTimeoutCode)
@@ -136,6 +138,7 @@ void Connector::OnRequest(const Record& mad, Policy answer) {
   if (!connection.open) connection.route.psn = request.Get<Psn>(cm_req::kPsn);
   connection.open = true;
   connection.block = request.Get(cm_req::kServiceId) >> 56;
+  connection.is_reliable = request.Get(cm_req::kTransport) != kUcTransport;
   connection.their_id = their_id;
   connection.route.destination_qp = request.Get<Qpn>(cm_req::kQpn);
   connection.path_mtu = BytesOf(std::clamp(request.Get<Mtu>(cm_req::kMtu), Mtu::k256, Mtu::k4096));

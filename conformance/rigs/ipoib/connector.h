@@ -12,6 +12,7 @@ namespace ibconform::suites::ipoib {
 
 inline constexpr uint16_t kUnknownService = 8;
 inline constexpr uint16_t kConsumerReject = 28;
+inline constexpr uint8_t kUcTransport = 1;  // In a REQ.
 
 // The start of the private data of a CM message.
 spec::Record PrivateDataOf(const spec::Record& message);
@@ -38,6 +39,7 @@ class Connector {
   Policy policy = Policy::kAccept;  // For REQs.
   // The first bytes of the service ids that it listens to.
   std::vector<uint8_t> blocks{spec::ipoib_service::kIetf, spec::ipoib_service::kOfed};
+  bool calls_over_uc = false;
   uint32_t receive_mtu = 65524;
   uint8_t reserved = 0;  // In its private data.
   std::list<Connection> connections;

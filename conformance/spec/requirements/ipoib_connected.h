@@ -24,8 +24,6 @@ inline Rule kIpoibAcceptsUc = Define({
     .section = "RFC 4755 7",
     .sources = {Rfc(4755, "7",
                     "says that unicast MUST be accepted in each mode that is supported")},
-    .untested = "No target can have UC: a plug-in is given only RC QPs, and Linux announces only "
-                "RC. So the scripted peers do not speak it.",
 });
 
 inline Rule kIpoibMulticastByUd = Define({

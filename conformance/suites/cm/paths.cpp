@@ -1,4 +1,5 @@
 // Paths that a peer names, and that are not the one on which its message has come.
+#include "conformance/spec/layouts/alternate_path.h"
 #include "conformance/spec/requirements/connections.h"
 #include "conformance/suites/cm/dialogue.h"
 
@@ -21,7 +22,8 @@ CONFORMANCE_TEST(cm_path, answer_goes_to_the_sender, Verifies(req::kCmAnswersThe
       WithPath(dialogue.FromPeer(cm_req::kLayout), cm_req::kPrimary, cm_path::kLocalLid, own + 1));
   dialogue.Await(CmNews::kRequested);
   dialogue.UserSends(cm_rep::kLayout);
-  dialogue.Await(cm_rep::kLayout);
+  // A REP to the path's LID may be lost on the way, which is no breach of another rule.
+  dialogue.Await(req::kCmAnswersTheSender, cm_rep::kLayout);
   ExpectEqual("the REP goes to the LID from which the REQ has come",
               dialogue.last->packet.envelope().destination, own);
 }
@@ -62,20 +64,14 @@ DERIVED_TESTS(cm_paths_of_a_request) {
 
 // A LAP offers an alternate path for a connection that is up.
 void SendLap(Dialogue& dialogue, const Gid& to) {
-  constexpr uint64_t kLap = 0x0019;
-  constexpr unsigned kData = gmp::kData.bit;
   const Record path = dialogue.FromPeer(cm_req::kLayout).Part(cm_req::kPrimary);
-  dialogue.peer.Send(
-      dialogue.peer.Request(MadClass::kCommunication, Method::kSend)
-          .Set(mad::kAttribute, kLap)
-          .SetBytes(gmp::kData, Bytes(gmp::kData.width / 8))
-          .Set({"LocalCommID", kData, 32}, dialogue.peers_id)
-          .Set({"RemoteCommID", kData + 32, 32}, dialogue.tested_id)
-          .Set({"RemoteQPN", kData + 96, 24}, kTestedQp)
-          .Set({"AlternateLocalLID", kData + 160, 16}, path.Get(cm_path::kLocalLid))
-          .Set({"AlternateRemoteLID", kData + 176, 16}, path.Get(cm_path::kRemoteLid))
-          .Set({"AlternateLocalGID", kData + 192, 128}, path.GetGid(cm_path::kLocalGid))
-          .Set({"AlternateRemoteGID", kData + 320, 128}, to));
+  dialogue.PeerSends(dialogue.FromPeer(cm_lap::kLayout)
+                         .With(cm_lap::kQpn, kTestedQp)
+                         .With(cm_lap::kLocalLid, path.Get(cm_path::kLocalLid))
+                         .With(cm_lap::kRemoteLid, path.Get(cm_path::kRemoteLid))
+                         .With(cm_lap::kLocalGid, path.GetGid(cm_path::kLocalGid))
+                         .With(cm_lap::kRemoteGid, to),
+                     ++dialogue.tid);
 }
 
 DERIVED_TESTS(cm_alternate_paths) {

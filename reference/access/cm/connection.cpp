@@ -1,5 +1,10 @@
 #include "reference/access/cm/connection.h"
 
+#include <algorithm>
+#include <utility>
+
+#include "reference/access/redirection.h"
+
 namespace ib::cm {
 
 using Kind = Event::Kind;
@@ -27,6 +32,7 @@ bool Connection::Accept(wire::Rep reply, Instant now) {
   if (state_ != State::kReqRcvd) return false;
   reply.ca_guid = ca_guid_;
   local_qpn_ = reply.qpn;
+  if (reply.failover_accepted != 0) request_.alternate = {};  // Zero is "accepted".
   SendUntilAnswered(reply, State::kRepSent, now);
   return true;
 }
@@ -39,6 +45,7 @@ bool Connection::Confirm(wire::Rtu rtu) {
 }
 
 bool Connection::SendMra(uint8_t service_timeout) {
+  if (state_ == State::kEstablished) return paths_.SendMra(service_timeout);
   if (state_ != State::kReqRcvd && state_ != State::kRepRcvd) return false;
   Send(wire::Mra{.subject = active_ ? CmSubject::kRep : CmSubject::kReq,
                  .service_timeout = service_timeout});
@@ -71,6 +78,29 @@ bool Connection::Abandon(Instant now) {
   return Reject({.reason = RejectReason::kConsumerReject}, now) || Disconnect({}, now);
 }
 
+// If both sides could offer, two offers could cross and each QP end up with another path
+// [cm.alternate-path-from-active-side].
+bool Connection::OfferPath(wire::Lap offer, Instant now) {
+  if (state_ != State::kEstablished || !active_) return false;
+  offer.local_comm_id = id_;
+  offer.remote_comm_id = remote_->id;
+  offer.remote_qpn = remote_->qpn;
+  return paths_.Offer(offer, peer_, now);
+}
+
+bool Connection::WelcomePaths() {
+  welcomes_paths_ = !active_;
+  return welcomes_paths_;
+}
+
+// The old path may be dead, and the next LAP or the DREQ would be lost on it.
+bool Connection::NoteMigration(const access::Address& peer) {
+  if (state_ != State::kEstablished || request_.alternate.local_lid == kNoLid) return false;
+  request_.primary = std::exchange(request_.alternate, {});
+  peer_ = peer;
+  return true;
+}
+
 void Connection::OnReq(const access::Message& message) {
   request_ = BodyOf<wire::Req>(message);
   active_ = false;
@@ -100,6 +130,7 @@ void Connection::OnRep(const access::Message& message) {
   if (state_ == State::kReqSent) {
     const auto reply = BodyOf<wire::Rep>(message);
     remote_ = {reply.ca_guid, reply.local_comm_id, reply.qpn};
+    if (reply.failover_accepted != 0) request_.alternate = {};
     Enter(State::kRepRcvd);
     Tell(Kind::kReplied, reply);
   } else if (active_ && last_sent_ &&
@@ -116,11 +147,12 @@ void Connection::OnMra(const wire::Mra& mra, Instant now) {
   if (awaited)
     deadline_ =
         now + TimeoutOf(mra.service_timeout) + TimeoutOf(request_.primary.local_ack_timeout);
+  if (mra.subject == CmSubject::kOther) paths_.OnMra(mra, now);
 }
 
 void Connection::OnRej(const wire::Rej& reject, Instant now) {
   // A REJ counts in any live state: our peer may have given up just as we went on [cm.early-end].
-  if (HasEnded()) return;
+  if (HasEnded() || FollowRedirection(reject, now)) return;
   Tell(Kind::kRejected, reject);
   // The peer knew our QP from an earlier connection, whose packets may still arrive.
   if (reject.reason == RejectReason::kStaleConnection) {
@@ -128,6 +160,22 @@ void Connection::OnRej(const wire::Rej& reject, Instant now) {
   } else {
     EndUnconnected(now);
   }
+}
+
+// The service is at another port, or behind another QP than QP1. If the REJ does not give the whole
+// way there, the user gets it, and can ask the SA for a path and call again [cm.redirection].
+bool Connection::FollowRedirection(const wire::Rej& reject, Instant now) {
+  if (state_ != State::kReqSent || reject.reason != RejectReason::kPortAndCmRedirection)
+    return false;
+  const auto where = wire::Decode<wire::ClassPortInfo>(reject.ari);
+  const std::optional<access::Address> peer = Redirected(peer_, request_.pkey, where);
+  if (!peer || ++redirections_ > access::kMostRedirections) return false;
+  peer_ = *peer;
+  request_.primary.remote_lid = where.redirect_lid;
+  if (where.redirect_gid != Gid{}) request_.primary.remote_gid = where.redirect_gid;
+  request_.alternate = {};  // It leads to the adapter that has turned us away.
+  SendUntilAnswered(request_, State::kReqSent, now);
+  return true;
 }
 
 void Connection::OnRtu(const wire::Rtu& rtu) {
@@ -154,6 +202,14 @@ void Connection::OnDrep(Instant now) {
   EnterTimeWait(now);
 }
 
+void Connection::OnLap(const access::Message& message) {
+  if (state_ != State::kEstablished || active_) return;
+  std::optional<wire::ApStatus> refusal;
+  if (BodyOf<wire::Lap>(message).remote_qpn != local_qpn_) refusal = wire::ApStatus::kWrongQp;
+  if (!welcomes_paths_) refusal = wire::ApStatus::kUnsupported;
+  paths_.OnLap(message, refusal);
+}
+
 // Without the DREQ, our user would go on sending into the void until its QP timed out
 // [cm.stale-connection-ended].
 void Connection::OnStale(Instant now) {
@@ -167,6 +223,8 @@ void Connection::OnStale(Instant now) {
 void Connection::OnTimer(Instant now) {
   if (state_ == State::kTimeWait) {
     Enter(State::kIdle);
+  } else if (state_ == State::kEstablished) {
+    paths_.OnTimer(now);
   } else if (retries_left_ > 0) {
     // MADs can be lost. The REQ says how often both sides try again [cm.retries]
     // [cm.all-retries-used].
@@ -235,12 +293,15 @@ void Connection::Enter(State state) {
   state_ = state;
   deadline_.reset();
   last_sent_.reset();
+  paths_.Stop();
   if (state == State::kIdle) Tell(Kind::kClosed);
 }
 
 void Connection::EnterTimeWait(Instant now) {
   Enter(State::kTimeWait);
-  deadline_ = now + TimeoutOf(request_.primary.local_ack_timeout);
+  // Packets may be on their way along either path.
+  deadline_ = now + TimeoutOf(std::max(request_.primary.local_ack_timeout,
+                                       request_.alternate.local_ack_timeout));
 }
 
 // Before a REP is sent, neither QP can have been used.

@@ -10,10 +10,12 @@
 //             Established -- DREQ --> TimeWait --> Idle
 //   refused:  REQ Sent, REQ Rcvd -- REJ --> Idle (by way of TimeWait if the peer says "stale")
 //             REP Sent, REP Rcvd -- REJ --> TimeWait --> Idle
+//             REQ Sent -- a REJ that names another CM --> REQ Sent, to that one
 //
 // A REQ or REP that gets no answer is repeated, and in the end rejected by its own sender.
 //
-// The specification's MRA states are these same ones, with a later deadline.
+// The specification's MRA states are these same ones, with a later deadline. What happens within
+// Established is in alternate_paths.h.
 //
 // Invariant: a connection ends in TimeWait whenever its QP may have sent or been sent packets, so
 // that none of them can reach the QP's next connection.
@@ -21,7 +23,7 @@
 
 #include <optional>
 
-#include "reference/access/cm/events.h"
+#include "reference/access/cm/alternate_paths.h"
 
 namespace ib::cm {
 
@@ -47,6 +49,8 @@ class Connection {
 
   Connection(CommId id, Guid ca_guid, Effects& effects)
       : id_(id), ca_guid_(ca_guid), effects_(effects) {}
+  Connection(const Connection&) = delete;
+  Connection& operator=(const Connection&) = delete;
 
   // --- From the user. Each does nothing and returns false in a state that does not allow it. ---
 
@@ -61,6 +65,13 @@ class Connection {
   // The user is gone. The peer is told, or it would keep its QP for nobody.
   bool Abandon(Instant now);
 
+  bool OfferPath(wire::Lap offer, Instant now);
+  // Until this, the peer's offers are answered as not supported, and the user hears of none.
+  bool WelcomePaths();
+  bool AnswerPath(const wire::Apr& answer) { return paths_.Answer(answer); }
+  // The QP has moved to the alternate path, along which the peer's CM is at this address.
+  bool NoteMigration(const access::Address& peer);
+
   // --- From the peer ---
 
   // A first REQ, or one that has crossed ours and won.
@@ -72,11 +83,15 @@ class Connection {
   void OnRtu(const wire::Rtu& rtu);
   void OnDreq(const access::Message& message, Instant now);
   void OnDrep(Instant now);
+  void OnLap(const access::Message& message);
+  void OnApr(const access::Message& message) { paths_.OnApr(message); }
   // The peer has offered this connection's QP for another, so it has forgotten this one.
   void OnStale(Instant now);
 
   void OnTimer(Instant now);
-  std::optional<Instant> NextDeadline() const { return deadline_; }
+  std::optional<Instant> NextDeadline() const {
+    return deadline_ ? deadline_ : paths_.NextDeadline();
+  }
 
   CommId id() const { return id_; }
   State state() const { return state_; }
@@ -89,6 +104,7 @@ class Connection {
   template <class Body>
   void SendUntilAnswered(Body body, State next, Instant now);
   void SendRej(wire::Rej reject);
+  bool FollowRedirection(const wire::Rej& reject, Instant now);
   void Tell(Event::Kind kind, decltype(Event::message) message = {});
   void Enter(State state);
   void EnterTimeWait(Instant now);
@@ -109,6 +125,9 @@ class Connection {
   std::optional<Remote> remote_;
   access::Address peer_;
   uint64_t tid_ = 0;
+  unsigned redirections_ = 0;
+  bool welcomes_paths_ = false;
+  AlternatePaths paths_{id_, request_, effects_};
 
   std::optional<access::Message> last_sent_;  // Sent again after a timeout, or for a duplicate.
   unsigned retries_left_ = 0;

@@ -40,6 +40,12 @@ CommId ConnectionManager::ResolveServiceId(const wire::SidrReq& request,
   return id;
 }
 
+bool ConnectionManager::AnswerSidr(CommId id, const wire::SidrRep& reply) {
+  if (!sidr_.Answer(id, reply)) return false;
+  Discharge(id);
+  return true;
+}
+
 std::optional<Event> ConnectionManager::TakeEvent() {
   if (effects_.events.empty()) return std::nullopt;
   Event event = effects_.events.front();
@@ -79,6 +85,12 @@ access::Outbox ConnectionManager::OnMessage(const access::Message& message, Inst
       break;
     case wire::Drep::kAttribute:
       Update(named, [&](Connection& c) { c.OnDrep(now); });
+      break;
+    case wire::Lap::kAttribute:
+      Update(named, [&](Connection& c) { c.OnLap(message); });
+      break;
+    case wire::Apr::kAttribute:
+      Update(named, [&](Connection& c) { c.OnApr(message); });
       break;
     case wire::SidrReq::kAttribute:
       OnSidrReq(message);
@@ -124,10 +136,12 @@ void ConnectionManager::OnReq(const access::Message& message, Instant now) {
     const bool theirs_wins =
         std::pair(request.ca_guid, request.qpn) > std::pair(ca_guid_, ours->request().qpn);
     if (theirs_wins) Update(ours, [&](Connection& c) { c.OnReq(message); });
-  } else if (const std::optional<RejectReason> reason = ReasonToReject(request)) {
+  } else if (const auto reason = ReasonToReject(request, message.peer.lid)) {
     refuse(*reason);
   } else {
-    Update(&NewConnection(), [&](Connection& c) { c.OnReq(message); });
+    Connection& connection = NewConnection();
+    Charge(connection.id(), message.peer.lid);
+    Update(&connection, [&](Connection& c) { c.OnReq(message); });
   }
 }
 
@@ -180,8 +194,8 @@ void ConnectionManager::OnDreq(const access::Message& message, Instant now) {
 void ConnectionManager::OnSidrReq(const access::Message& message) {
   const auto request = BodyOf<wire::SidrReq>(message);
   const bool offered = services_.contains(request.service);
-  if (offered && connections_.size() + sidr_.size() < kMaxConnections) {
-    sidr_.OnReq(NewId(), message);
+  if (offered && quota_.HasRoomFor(message.peer.lid)) {
+    if (const CommId id = NewId(); sidr_.OnReq(id, message)) Charge(id, message.peer.lid);
     return;
   }
   // The asker is told at once, and need not wait for its retries to run out [cm.sidr].
@@ -207,7 +221,8 @@ Connection* ConnectionManager::CrossedBy(const wire::Req& request) {
   return nullptr;
 }
 
-std::optional<RejectReason> ConnectionManager::ReasonToReject(const wire::Req& request) const {
+std::optional<RejectReason> ConnectionManager::ReasonToReject(const wire::Req& request,
+                                                              Lid caller) const {
   // A service id is to the CM what a port number is to TCP [cm.unknown-service].
   if (!services_.contains(request.service)) return RejectReason::kInvalidServiceId;
   // No QP could be set up from such a REQ, so the user is not asked [cm.invalid-request].
@@ -215,13 +230,24 @@ std::optional<RejectReason> ConnectionManager::ReasonToReject(const wire::Req& r
   if (request.transport != kRc && request.transport != kUc)
     return RejectReason::kInvalidTransportServiceType;
   if (!IsDefined(request.mtu)) return RejectReason::kInvalidPathMtu;
-  if (connections_.size() + sidr_.size() >= kMaxConnections) return RejectReason::kNoResources;
+  if (!quota_.HasRoomFor(caller)) return RejectReason::kNoResources;
   return std::nullopt;
+}
+
+void ConnectionManager::Charge(CommId id, Lid caller) {
+  callers_.emplace(id, caller);
+  quota_.Take(caller);
+}
+
+void ConnectionManager::Discharge(CommId id) {
+  if (const auto caller = callers_.extract(id)) quota_.GiveBack(caller.mapped());
 }
 
 CommId ConnectionManager::NewId() {
   // Zero stands for "not known" in a message.
-  while (next_id_ == 0 || connections_.contains(CommId{next_id_})) ++next_id_;
+  while (next_id_ == 0 || connections_.contains(CommId{next_id_}) ||
+         callers_.contains(CommId{next_id_}))
+    ++next_id_;
   return CommId{next_id_++};
 }
 
@@ -256,7 +282,9 @@ void ConnectionManager::Update(Connection* connection,
   }
   deadlines_.Clear(id);
   if (connection->NextDeadline()) deadlines_.Set(id, *connection->NextDeadline());
-  if (closed) connections_.erase(id);
+  if (!closed) return;
+  connections_.erase(id);
+  Discharge(id);
 }
 
 }  // namespace ib::cm

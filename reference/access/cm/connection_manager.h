@@ -9,13 +9,15 @@
 
 #include "reference/access/cm/connection.h"
 #include "reference/access/cm/sidr.h"
+#include "reference/access/quota.h"
 
 namespace ib::cm {
 
 // After each call, its host sends TakeOutbox() and its user reads TakeEvent().
 class ConnectionManager : public access::Service {
  public:
-  // Connections and lookups together. A REQ past this gets a REJ for lack of resources.
+  // The connections and lookups that peers have begun, shared out by LID as access::Quota does. A
+  // REQ past its sender's share gets a REJ for lack of resources.
   static constexpr size_t kMaxConnections = 16384;
 
   // Ids count up from `first_id`, which should differ from one boot to the next: a peer that still
@@ -35,7 +37,7 @@ class ConnectionManager : public access::Service {
 
   CommId ResolveServiceId(const wire::SidrReq& request, const access::Address& peer,
                           access::RetryPolicy retry, Instant now);
-  bool AnswerSidr(CommId id, const wire::SidrRep& reply) { return sidr_.Answer(id, reply); }
+  bool AnswerSidr(CommId id, const wire::SidrRep& reply);
 
   std::optional<Event> TakeEvent();
   [[nodiscard]] access::Outbox TakeOutbox() { return std::exchange(effects_.outbox, {}); }
@@ -58,7 +60,9 @@ class ConnectionManager : public access::Service {
   // Ends the connection that already has this remote QP, if there is one.
   bool EndIfStale(Guid remote_ca, Qpn remote_qpn, Instant now);
   Connection* CrossedBy(const wire::Req& request);
-  std::optional<wire::RejectReason> ReasonToReject(const wire::Req& request) const;
+  std::optional<wire::RejectReason> ReasonToReject(const wire::Req& request, Lid caller) const;
+  void Charge(CommId id, Lid caller);
+  void Discharge(CommId id);
 
   CommId NewId();
   Connection& NewConnection();
@@ -76,6 +80,8 @@ class ConnectionManager : public access::Service {
   std::map<std::pair<Guid, Qpn>, Connection*> by_remote_qpn_;
   std::set<CommId> peers_;  // Those of ConnectAsPeer that have had no answer.
   access::Deadlines<CommId> deadlines_;
+  access::Quota<Lid> quota_{kMaxConnections};
+  std::map<CommId, Lid> callers_;  // Of all that counts against the quota.
   Sidr sidr_{effects_};
 };
 

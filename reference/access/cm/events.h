@@ -23,13 +23,16 @@ struct Event {
     kClosed,         // The last event of each connection. Only now may its QP be used for another.
     kSidrRequested,  // Answer with AnswerSidr.
     kSidrReplied,
+    kPathOffered,  // Only after WelcomePaths. Answer with AnswerPath or SendMra.
+    kPathAnswered,
+    kPathUnanswered,
   };
 
   Kind kind;
   CommId id;
   // The message that caused it, if one did.
-  std::variant<std::monostate, wire::Req, wire::Rep, wire::Rtu, wire::Rej, wire::Dreq,
-               wire::SidrReq, wire::SidrRep>
+  std::variant<std::monostate, wire::Req, wire::Rep, wire::Rtu, wire::Rej, wire::Dreq, wire::Lap,
+               wire::Apr, wire::SidrReq, wire::SidrRep>
       message{};
   access::Address peer{};
 };

@@ -6,25 +6,47 @@
 namespace ib::cm {
 namespace {
 
-TEST(FullCm, RefusesCallsAndLookupsUntilAConnectionEnds) {
-  ConnectionManager manager(Guid{1}, 1);
-  manager.Listen(ServiceId{0});
-  const auto call = [&](uint32_t number) {
-    const wire::Req request{
-        .local_comm_id = CommId{number}, .qpn = Qpn{number}, .mtu = wire::Mtu::k256};
-    return manager.OnMessage(MessageOf(request, number, {}), {});
-  };
-  constexpr uint32_t kOneMore = ConnectionManager::kMaxConnections + 1;
-  for (uint32_t number = 1; number < kOneMore; ++number) ASSERT_TRUE(call(number).empty());
+class FullCm : public testing::Test {
+ protected:
+  static constexpr uint32_t kShare = ConnectionManager::kMaxConnections / 2;
+  static constexpr Lid kGreedy{9};
 
-  EXPECT_EQ(BodyOf<wire::Rej>(call(kOneMore).at(0).message).reason,
+  FullCm() { manager.Listen(ServiceId{0}); }
+
+  // These return the answer, which is none if the user is asked.
+  access::Outbox Call(Lid from) {
+    const wire::Req request{
+        .local_comm_id = CommId{++asked}, .qpn = Qpn{asked}, .mtu = wire::Mtu::k256};
+    return manager.OnMessage(MessageOf(request, asked, {.lid = from}), {});
+  }
+  access::Outbox LookUp(Lid from) {
+    return manager.OnMessage(MessageOf(wire::SidrReq{++asked}, 0, {.lid = from}), {});
+  }
+
+  ConnectionManager manager{Guid{1}, 1};
+  uint32_t asked = 0;
+};
+
+TEST_F(FullCm, RefusesAPeerPastItsShareUntilAConnectionEnds) {
+  while (asked < kShare) ASSERT_TRUE(Call(kGreedy).empty());
+  EXPECT_EQ(BodyOf<wire::Rej>(Call(kGreedy).at(0).message).reason,
             wire::RejectReason::kNoResources);
-  const access::Outbox answer = manager.OnMessage(MessageOf(wire::SidrReq{}, 0, {}), {});
-  EXPECT_EQ(BodyOf<wire::SidrRep>(answer.at(0).message).status, wire::SidrStatus::kNoQp);
+  EXPECT_EQ(BodyOf<wire::SidrRep>(LookUp(kGreedy).at(0).message).status, wire::SidrStatus::kNoQp);
 
   manager.With(CommId{1}, [](Connection& connection) { return connection.Reject({}, {}); });
   std::ignore = manager.TakeOutbox();
-  EXPECT_TRUE(call(kOneMore).empty());
+  EXPECT_TRUE(Call(kGreedy).empty());
+  EXPECT_TRUE(Call(Lid{10}).empty());
+  EXPECT_TRUE(LookUp(Lid{10}).empty());
+}
+
+TEST_F(FullCm, CountsALookupUntilItIsAnswered) {
+  ASSERT_TRUE(LookUp(kGreedy).empty());
+  while (asked < kShare) ASSERT_TRUE(Call(kGreedy).empty());
+  EXPECT_FALSE(Call(kGreedy).empty());
+  manager.AnswerSidr(CommId{1}, {});
+  std::ignore = manager.TakeOutbox();
+  EXPECT_TRUE(Call(kGreedy).empty());
 }
 
 }  // namespace

@@ -27,6 +27,7 @@ QpAttributes QpAttributesOf(Side side, const wire::Req& req, const wire::Rep& re
         .qp = ours.qpn,
         .pkey = req.pkey,
         .path = PathOf(side, req.primary, lmc),
+        .static_rate = req.primary.rate,
         .path_mtu = req.mtu,
         .destination_qp = theirs.qpn,
         // Each side names the PSN that it expects first, so it can choose one that no packet of its

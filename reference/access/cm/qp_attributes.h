@@ -17,6 +17,7 @@ struct QpAttributes {
 
   // For RTR: all that the responder needs.
   access::Address path{};
+  wire::Rate static_rate{};  // Of the slowest link on the way, which faster sending would flood.
   wire::Mtu path_mtu{};
   Qpn destination_qp{};
   Psn receive_psn{};
@@ -33,7 +34,7 @@ struct QpAttributes {
 // The way to the other side's port, with no QPN or P_Key index. `lmc` is that of this side's port.
 access::Address PathOf(Side side, const wire::CmPath& path, uint8_t lmc);
 
-// For the primary path.
+// For the primary path. PathOf serves an alternate one too, whether a REQ or a LAP has brought it.
 QpAttributes QpAttributesOf(Side side, const wire::Req& req, const wire::Rep& rep, uint8_t lmc);
 
 }  // namespace ib::cm

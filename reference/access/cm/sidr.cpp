@@ -19,16 +19,17 @@ void Sidr::OnRep(const access::Message& message) {
   effects_.events.push_back({Event::Kind::kSidrReplied, id, reply, message.peer});
 }
 
-void Sidr::OnReq(CommId id, const access::Message& message) {
+bool Sidr::OnReq(CommId id, const access::Message& message) {
   const auto request = BodyOf<wire::SidrReq>(message);
   // The asker repeats itself while our user thinks. That is no second question [cm.sidr].
   for (const auto& [other_id, other] : open_) {
     if (other.peer.lid == message.peer.lid &&
         BodyOf<wire::SidrReq>(other).request_id == request.request_id)
-      return;
+      return false;
   }
   open_.emplace(id, message);
   effects_.events.push_back({Event::Kind::kSidrRequested, id, request, message.peer});
+  return true;
 }
 
 bool Sidr::Answer(CommId id, wire::SidrRep reply) {

@@ -22,13 +22,12 @@ class Sidr {
            Instant now);
   void OnRep(const access::Message& message);
 
-  // `id` is for the user to answer by. A repeat of a request that is still open is dropped.
-  void OnReq(CommId id, const access::Message& message);
+  // `id` is for the user to answer by. A repeat of one that is still open is dropped, with false.
+  bool OnReq(CommId id, const access::Message& message);
   bool Answer(CommId id, wire::SidrRep reply);
 
   void OnTimer(Instant now);
   std::optional<Instant> NextDeadline() const { return deadlines_.Next(); }
-  size_t size() const { return asked_.size() + open_.size(); }
 
  private:
   struct Question {

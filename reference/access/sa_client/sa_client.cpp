@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "reference/access/redirection.h"
+
 namespace ib::access {
 namespace {
 
@@ -137,7 +139,10 @@ void SaClient::Register(Handle handle) {
       });
 }
 
-void SaClient::Ask(const Query& query, Completion done) {
+void SaClient::Ask(const Query& query, Completion done) { Send({query, sa_, std::move(done)}); }
+
+void SaClient::Send(Pending request) {
+  const Query& query = request.query;
   const wire::MadHeader mad{.mgmt_class = wire::MgmtClass::kSubnAdm,
                             .class_version = wire::kSaClassVersion,
                             .method = query.method,
@@ -145,13 +150,25 @@ void SaClient::Ask(const Query& query, Completion done) {
                             .attribute = query.attribute};
   Bytes bytes = wire::Encode(wire::SaHeader{.rmpp = {.mad = mad}, .component_mask = query.mask});
   bytes.insert(bytes.end(), query.record.begin(), query.record.end());
-  pending_.emplace(last_tid_, std::move(done));
-  outbox_.push_back({{sa_, std::move(bytes)}, retry_});
+  outbox_.push_back({{request.to, std::move(bytes)}, retry_});
+  pending_.emplace(last_tid_, std::move(request));
 }
 
 void SaClient::Complete(uint64_t tid, std::optional<wire::Status> status, ByteView record) {
-  if (const auto pending = pending_.extract(static_cast<uint32_t>(tid)))
-    pending.mapped()(status, record);
+  const auto entry = pending_.extract(static_cast<uint32_t>(tid));
+  if (!entry) return;
+  Pending& request = entry.mapped();
+  // In place of the record there is a ClassPortInfo [ipoib.follows-redirected-sa]. If we cannot
+  // follow it, the user gets the status.
+  if (status == wire::Status::kRedirect && ++request.redirections <= kMostRedirections) {
+    const auto where = wire::Decode<wire::ClassPortInfo>(record);
+    if (const std::optional<Address> to = Redirected(request.to, kDefaultPKey, where)) {
+      request.to = *to;
+      Send(std::move(request));
+      return;
+    }
+  }
+  request.done(status, record);
 }
 
 // Each Report is answered, or the SA would repeat it [ipoib.reports-answered]. Users hear of it

@@ -9,6 +9,9 @@
 //   any of these -- Reregister --> asked
 //   any of these -- Cancel --> gone
 //
+// A request that the SA redirects is made again where it says. The next starts at the SM's port
+// again, so nothing has to notice when that other place is gone.
+//
 // Invariant: only the answer to the latest request for a handle reaches its user.
 #pragma once
 
@@ -97,6 +100,12 @@ class SaClient : public Service {
 
     friend bool operator==(const Query&, const Query&) = default;
   };
+  struct Pending {
+    Query query;
+    Address to;
+    Completion done;
+    unsigned redirections = 0;
+  };
   struct Standing {
     Query make;
     Query undo;
@@ -111,6 +120,7 @@ class SaClient : public Service {
   Handle Add(Standing standing);
   void Register(Handle handle);
   void Ask(const Query& query, Completion done);
+  void Send(Pending request);
   void Complete(uint64_t tid, std::optional<wire::Status> status, ByteView record);
   void OnReport(const Message& report);
 
@@ -118,7 +128,7 @@ class SaClient : public Service {
   RetryPolicy retry_;
   Outbox outbox_;
   uint32_t last_tid_ = 0;
-  std::map<uint32_t, Completion> pending_;
+  std::map<uint32_t, Pending> pending_;
   uint64_t last_handle_ = 0;
   std::map<Handle, Standing> standing_;
   std::deque<uint64_t> recent_reports_;  // Their TIDs, to tell a repeat from news.

@@ -5,9 +5,10 @@
 namespace ib::ipoib {
 
 void LinkAddress::Transfer(wire::Codec& codec) {
-  // The seven bits after the flag are sent as zero, and never read [ipoib.address-flags].
-  codec.Flag("RC", takes_connections);
-  codec.Reserved(7);
+  // The six bits after the flags are sent as zero, and never read [ipoib.address-flags].
+  codec.Flag("RC", takes_rc);
+  codec.Flag("UC", takes_uc);
+  codec.Reserved(6);
   codec.Field("QPN", endpoint.qpn, 24);
   codec.Field("GID", endpoint.gid);
 }

@@ -36,8 +36,9 @@ struct Endpoint {
 struct LinkAddress {
   static constexpr size_t kSize = 20;
 
-  bool takes_connections = false;  // Reliable ones. We make no use of unreliable ones.
+  bool takes_rc = false;  // Reliable connections.
   Endpoint endpoint{};
+  bool takes_uc = false;  // Unreliable ones.
 
   void Transfer(wire::Codec& codec);
 };

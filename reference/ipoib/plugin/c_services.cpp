@@ -53,8 +53,10 @@ bool CServices::CreateSharedQueue(size_t receives) {
   return table_.create_shared_queue(host_, receives);
 }
 
-std::optional<Qpn> CServices::CreateConnectedQp() {
-  return UnlessZero<Qpn>(table_.create_connected_qp(host_));
+std::optional<Qpn> CServices::CreateConnectedQp(wire::TransportServiceType transport) {
+  const bool is_reliable = transport == wire::TransportServiceType::kRc;
+  return UnlessZero<Qpn>(is_reliable ? table_.create_connected_qp(host_)
+                                     : table_.create_uc_qp(host_));
 }
 
 bool CServices::PostSend(Qpn qp, uint64_t id, const WorkRequest& request,

@@ -12,7 +12,8 @@ class CServices : public Services, public Host {
   CServices(const ibc_services& table, ibc_host* host, const ibc_config& config)
       : table_(table),
         host_(host),
-        device_{config.gather_limit, config.send_queue, config.offload} {}
+        device_{config.gather_limit, config.send_queue, config.offload,
+                table.size > offsetof(ibc_services, create_uc_qp)} {}
 
   Instant now() const { return Instant(Duration(table_.now(host_))); }
   void SetTimer(std::optional<Instant> when) {
@@ -31,7 +32,7 @@ class CServices : public Services, public Host {
   std::optional<Qpn> CreateDatagramQp(size_t receives) override;
   bool StartDatagramQp(Qpn qp, PKey partition, QKey qkey) override;
   bool CreateSharedQueue(size_t receives) override;
-  std::optional<Qpn> CreateConnectedQp() override;
+  std::optional<Qpn> CreateConnectedQp(wire::TransportServiceType transport) override;
   void FlushQp(Qpn qp) override { table_.flush_qp(host_, Raw(qp)); }
   void DestroyQp(Qpn qp) override { table_.destroy_qp(host_, Raw(qp)); }
   bool PostSend(Qpn qp, uint64_t id, const WorkRequest& request,

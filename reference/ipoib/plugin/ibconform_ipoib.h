@@ -178,6 +178,11 @@ struct ibc_services {
   uint32_t (*connect)(struct ibc_host*, const uint8_t req[IBC_CM_MESSAGE_SIZE]);
   bool (*cm_send)(struct ibc_host*, uint32_t connection, enum ibc_cm_message kind,
                   const uint8_t message[IBC_CM_MESSAGE_SIZE]);
+
+  /* A host may lack what follows: see `size`. */
+
+  /* As create_connected_qp, for a connection whose REQ has the transport service type UC. */
+  uint32_t (*create_uc_qp)(struct ibc_host*);
 };
 
 struct ibc_plugin {

@@ -78,7 +78,7 @@ std::optional<cm::Event::Kind> FromC(ibc_cm_event event) {
 }
 
 void* OpenInterface(const ibc_services* services, ibc_host* host, const ibc_config* config) {
-  if (services->size < sizeof(ibc_services)) return nullptr;
+  if (services->size < offsetof(ibc_services, create_uc_qp)) return nullptr;
   try {
     return new Instance(*services, host, *config);
   } catch (const std::exception& error) {

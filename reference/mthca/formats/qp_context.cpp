@@ -1,10 +1,14 @@
 #include "reference/mthca/formats/qp_context.h"
 
+#include <algorithm>
+
 namespace ib::mthca {
 namespace {
 
 // A datagram's address and a QP's path agree from their sixth byte on, but for two bytes.
-void TransferRoute(Codec& codec, AddressVector& vector, uint8_t& timeout, uint8_t size_and_rate) {
+void TransferRoute(Codec& codec, AddressVector& vector, uint8_t& timeout, uint8_t size) {
+  auto rate = static_cast<uint8_t>(std::ranges::find(kStaticRates, vector.static_rate) -
+                                   kStaticRates.begin());
   bool is_global = vector.global.has_value();
   access::GlobalRoute route = vector.global.value_or(access::GlobalRoute{});
   codec.Flag("g", is_global);
@@ -13,19 +17,21 @@ void TransferRoute(Codec& codec, AddressVector& vector, uint8_t& timeout, uint8_
   codec.Field("ackto", timeout, 5);
   codec.Reserved(3);
   codec.Field("gid_index", route.local_gid_index);
-  codec.Field("msg_sr", size_and_rate);
+  codec.Field("msg", size, 4);
+  codec.Field("static_rate", rate, 4);
   codec.Field("hop_limit", route.hop_limit);
   codec.Field("sl", vector.sl, 4);
   codec.Field("tclass", route.traffic_class);
   codec.Field("flow_label", route.flow_label, 20);
   codec.Field("rgid", route.gid);
   if (is_global) vector.global = route;
+  vector.static_rate = kStaticRates[rate % kStaticRates.size()];
 }
 
 }  // namespace
 
 void DatagramAddress::Transfer(Codec& codec) {
-  constexpr uint8_t kUpTo2048Bytes = 3 << 4;
+  constexpr uint8_t kUpTo2048Bytes = 3;
   uint8_t no_timeout = 0;
   codec.Field("port", vector.port);
   codec.Field("pd", pd, 24);

@@ -28,12 +28,17 @@ enum class Service : uint8_t {
   kManagement = 7,  // "MLX": QP0 and QP1, whose packet headers are built by the driver.
 };
 
+// The static rates that an InfiniHost can have, by its codes for them. The first sets no limit.
+inline constexpr std::array kStaticRates{wire::Rate{}, wire::Rate::k2500Mb, wire::Rate::k10Gb,
+                                         wire::Rate{5}};
+
 struct AddressVector {
   uint8_t port = 1;
   Lid lid{};
   uint8_t sl = 0;
   uint8_t path_bits = 0;
   std::optional<access::GlobalRoute> global{};
+  wire::Rate static_rate{};  // Zero sets no limit. In a mailbox, it must be one of kStaticRates.
 };
 
 // What the adapter reads for each UD send. Its GID index counts through the tables of both ports.

@@ -59,7 +59,9 @@ void DeviceLimits::Transfer(Codec& codec) {
   codec.Field("max_vl", vls, 4);
   codec.Field("num_ports", ports, 4);
   Word(codec, "max_gid", log_gids, 4);
-  Word(codec, "max_pkey", log_pkeys, 4);
+  codec.Field("stat_rate_support", static_rates);
+  codec.Reserved(12);
+  codec.Field("max_pkey", log_pkeys, 4);
   Gap(codec, 0x40, 0x44);
   codec.Field("flags", flags);
   HighNibble(codec, "rsvd_uar", reserved_uars);

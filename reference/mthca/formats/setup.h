@@ -47,6 +47,7 @@ struct DeviceLimits {
   uint8_t vls = 0;
   uint8_t ports = 0;
   uint8_t log_gids = 0;
+  uint16_t static_rates = 0;  // A bit for each code that it has.
   uint8_t log_pkeys = 0;
   uint32_t flags = 0;
   uint8_t reserved_uars = 0;

@@ -27,9 +27,12 @@ ibc_cm_event InC(ib::cm::Event::Kind kind) {
       return IBC_CM_CLOSED;
     case ib::cm::Event::Kind::kSidrRequested:
     case ib::cm::Event::Kind::kSidrReplied:
+    case ib::cm::Event::Kind::kPathOffered:
+    case ib::cm::Event::Kind::kPathAnswered:
+    case ib::cm::Event::Kind::kPathUnanswered:
       break;
   }
-  throw std::logic_error("a plug-in hears nothing of SIDR");
+  throw std::logic_error("a plug-in hears nothing of SIDR or alternate paths");
 }
 
 struct BodyBytes {
@@ -102,28 +105,28 @@ void Connector::MakeReady(Side side, const wire::Req& request, const wire::Rep& 
   const ib::mthca::Limits& limits = queues_.limits();
   const ib::cm::QpAttributes agreed = QpAttributesOf(side, request, reply, port.info().lmc);
   const ib::access::Address& path = agreed.path;
-  const std::array steps{
-      QpAttributes{.state = QpState::kInit,
-                   .access = ib::mthca::Access{},
-                   .pkey_index = queues_.IndexOf(agreed.pkey),
-                   .port = port.number()},
-      QpAttributes{.state = QpState::kRtr,
-                   .path = ib::mthca::AddressVector{port.number(), path.lid, path.sl,
-                                                    path.path_bits, path.global},
-                   .path_mtu = agreed.path_mtu,
-                   .receive_psn = agreed.receive_psn,
-                   .min_rnr_timer = kRnrTimer,
-                   .responder_resources =
-                       std::min<uint32_t>(agreed.responder_resources, limits.responder_resources),
-                   .destination_qp = agreed.destination_qp},
-      QpAttributes{
-          .state = QpState::kRts,
-          .timeout = agreed.local_ack_timeout,
-          .retry_count = agreed.retry_count,
-          .rnr_retry = agreed.rnr_retry_count,
-          .initiator_depth = std::min<uint32_t>(agreed.initiator_depth, limits.initiator_depth),
-          .send_psn = agreed.send_psn}};
-  queues_.Connect(agreed.qp, steps);
+  const QpAttributes init{.state = QpState::kInit,
+                          .access = ib::mthca::Access{},
+                          .pkey_index = queues_.IndexOf(agreed.pkey),
+                          .port = port.number()};
+  QpAttributes rtr{
+      .state = QpState::kRtr,
+      .path = ib::mthca::AddressVector{port.number(), path.lid, path.sl, path.path_bits,
+                                       path.global, agreed.static_rate},
+      .path_mtu = agreed.path_mtu,
+      .receive_psn = agreed.receive_psn,
+      .destination_qp = agreed.destination_qp};
+  QpAttributes rts{.state = QpState::kRts, .send_psn = agreed.send_psn};
+  if (request.transport == wire::TransportServiceType::kRc) {
+    rtr.min_rnr_timer = kRnrTimer;
+    rtr.responder_resources =
+        std::min<uint32_t>(agreed.responder_resources, limits.responder_resources);
+    rts.timeout = agreed.local_ack_timeout;
+    rts.retry_count = agreed.retry_count;
+    rts.rnr_retry = agreed.rnr_retry_count;
+    rts.initiator_depth = std::min<uint32_t>(agreed.initiator_depth, limits.initiator_depth);
+  }
+  queues_.Connect(agreed.qp, std::array{init, rtr, rts});
 }
 
 }  // namespace ibconform::targets::ipoib

@@ -57,9 +57,9 @@ void Queues::CreateSharedQueue(uint32_t receives) {
   srq_ = driver_.CreateSrq(pd_, receives, 1);
 }
 
-ib::Qpn Queues::CreateConnectedQp() {
+ib::Qpn Queues::CreateConnectedQp(ib::mthca::Service service) {
   Require(srq_.has_value(), "the interface has no shared receive queue");
-  return Create(ib::mthca::Service::kRc, 0);
+  return Create(service, 0);
 }
 
 void Queues::Connect(ib::Qpn qpn, std::span<const ib::mthca::QpAttributes> steps) {

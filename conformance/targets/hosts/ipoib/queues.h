@@ -33,7 +33,7 @@ class Queues {
   ib::Qpn CreateDatagramQp(uint32_t receives);
   void StartDatagramQp(ib::Qpn qpn, ib::PKey partition, ib::QKey qkey);
   void CreateSharedQueue(uint32_t receives);
-  ib::Qpn CreateConnectedQp();
+  ib::Qpn CreateConnectedQp(ib::mthca::Service service);
   // Takes a connected QP through these steps, to RTS.
   void Connect(ib::Qpn qpn, std::span<const ib::mthca::QpAttributes> steps);
   void Flush(ib::Qpn qpn);

@@ -82,7 +82,10 @@ struct ServiceTable {
     return true;
   }
   static uint32_t CreateConnectedQp(Self& self) {
-    return ib::Raw(self.queues_.CreateConnectedQp());
+    return ib::Raw(self.queues_.CreateConnectedQp(ib::mthca::Service::kRc));
+  }
+  static uint32_t CreateUcQp(Self& self) {
+    return ib::Raw(self.queues_.CreateConnectedQp(ib::mthca::Service::kUc));
   }
   static void FlushQp(Self& self, uint32_t qpn) { self.queues_.Flush(ib::Qpn{qpn}); }
   static void DestroyQp(Self& self, uint32_t qpn) { self.queues_.Destroy(ib::Qpn{qpn}); }
@@ -190,7 +193,8 @@ struct ServiceTable {
             .reregister = InC<Reregister>,
             .listen = InC<Listen>,
             .connect = InC<Connect>,
-            .cm_send = InC<CmSend>};
+            .cm_send = InC<CmSend>,
+            .create_uc_qp = InC<CreateUcQp>};
   }
 };
 

@@ -1,5 +1,6 @@
 #include "conformance/targets/hosts/reference/hosted_cm.h"
 
+#include "conformance/harness/alternate_paths.h"
 #include "conformance/spec/classes.h"
 #include "conformance/targets/stack/addresses.h"
 #include "reference/access/cm/connection_manager.h"
@@ -21,6 +22,11 @@ std::optional<spec::CmNews> NewsOf(ib::cm::Event::Kind kind) {
   return kind == Kind::kClosed ? std::nullopt : std::optional(kNews.at(kind));
 }
 
+bool IsOfPaths(ib::cm::Event::Kind kind) {
+  using enum ib::cm::Event::Kind;
+  return kind == kPathOffered || kind == kPathAnswered || kind == kPathUnanswered;
+}
+
 struct AsRecord {
   std::optional<spec::Record> operator()(std::monostate /*none*/) const { return std::nullopt; }
   template <class Body>
@@ -34,7 +40,11 @@ bool Apply(const spec::Record& message, ib::cm::Connection& connection, Instant 
   const ByteView bytes = message.bytes();
   switch (message.layout().attribute) {
     case wire::Rep::kAttribute:
-      return connection.Accept(wire::Decode<wire::Rep>(bytes), now);
+      return connection.Accept(wire::Decode<wire::Rep>(bytes), now) && connection.WelcomePaths();
+    case wire::Lap::kAttribute:
+      return connection.OfferPath(wire::Decode<wire::Lap>(bytes), now);
+    case wire::Apr::kAttribute:
+      return connection.AnswerPath(wire::Decode<wire::Apr>(bytes));
     case wire::Rtu::kAttribute:
       return connection.Confirm(wire::Decode<wire::Rtu>(bytes));
     case wire::Mra::kAttribute:
@@ -46,7 +56,7 @@ bool Apply(const spec::Record& message, ib::cm::Connection& connection, Instant 
   }
 }
 
-class HostedCm : public harness::CmUser {
+class HostedCm : public harness::CmUser, public harness::AlternatePathUser {
  public:
   explicit HostedCm(PortStack& stack)
       : stack_(stack),
@@ -88,14 +98,26 @@ class HostedCm : public harness::CmUser {
   }
 
   const std::deque<harness::CmEvent>& events() override {
-    while (const std::optional<ib::cm::Event> event = manager_.TakeEvent()) {
-      if (const auto news = NewsOf(event->kind))
-        events_.push_back({*news, ib::Raw(event->id), std::visit(AsRecord(), event->message)});
-    }
+    TakeEvents();
     return events_;
   }
 
+  const std::deque<std::optional<spec::Record>>& path_news() override {
+    TakeEvents();
+    return path_news_;
+  }
+
  private:
+  void TakeEvents() {
+    while (const std::optional<ib::cm::Event> event = manager_.TakeEvent()) {
+      if (IsOfPaths(event->kind)) {
+        path_news_.push_back(std::visit(AsRecord(), event->message));
+      } else if (const auto news = NewsOf(event->kind)) {
+        events_.push_back({*news, ib::Raw(event->id), std::visit(AsRecord(), event->message)});
+      }
+    }
+  }
+
   ib::access::Address PeerAt(const harness::Address& to) const {
     return AddressTo(to, stack_.port());
   }
@@ -109,6 +131,7 @@ class HostedCm : public harness::CmUser {
   ib::cm::ConnectionManager manager_;
   HostedService hosted_;
   std::deque<harness::CmEvent> events_;
+  std::deque<std::optional<spec::Record>> path_news_;
 };
 
 }  // namespace

@@ -128,6 +128,31 @@ TEST_F(SaClientTest, JoinsAndSubscribesAgainForANewSm) {
   EXPECT_EQ(notices, 1);
 }
 
+// Returns how often it asks before its user gets the status.
+unsigned TimesAskedIfAlwaysSent(const wire::ClassPortInfo& where) {
+  ib::access::SaClient client({.lid = ib::Lid{1}});
+  std::optional<wire::Status> told;
+  client.FindPath({}, {}, ib::kDefaultPKey, [&](const auto& result) { told = result.status; });
+  unsigned times = 0;
+  for (ib::access::Outbox asked = client.TakeOutbox(); !asked.empty() && times < 100; ++times) {
+    wire::MadHeader header = asked[0].message.header();
+    header.method = wire::Method::kGetResp;
+    header.status = wire::Status::kRedirect;
+    ib::Bytes answer = wire::Encode(wire::SaHeader{.rmpp = {.mad = header}});
+    std::ranges::copy(wire::Encode(where), std::back_inserter(answer));
+    asked = client.OnMessage({asked[0].message.peer, answer}, {});
+  }
+  EXPECT_EQ(told, wire::Status::kRedirect);
+  return times;
+}
+
+TEST(RedirectedSaClient, GivesUpInACircleOrWithoutAWay) {
+  EXPECT_EQ(TimesAskedIfAlwaysSent({.redirect_lid = ib::Lid{2}}), 5);
+  EXPECT_EQ(TimesAskedIfAlwaysSent({.redirect_gid = {1, ib::Guid{2}}}), 1);
+  EXPECT_EQ(TimesAskedIfAlwaysSent({.redirect_lid = ib::Lid{2}, .redirect_pkey = ib::PKey{0x8001}}),
+            1);
+}
+
 TEST(IndexOfPartition, IgnoresTheMembershipBit) {
   const std::array table{ib::PKey{0}, ib::PKey{0x7FFF}, ib::PKey{0x0011}, ib::PKey{0x8011}};
   EXPECT_EQ(ib::access::IndexOfPartition(table, ib::kDefaultPKey), 1);

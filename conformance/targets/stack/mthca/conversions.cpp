@@ -51,11 +51,17 @@ unsigned BitsOf(mthca::Access access) {
 }
 
 verbs::AddressVector VectorOf(const mthca::AddressVector& vector) {
-  return {vector.port, Lid(Raw(vector.lid)), vector.sl, vector.path_bits,
-          IfGiven(vector.global, [](const ib::access::GlobalRoute& route) {
-            return verbs::GlobalRoute{ForTester(route.gid), route.local_gid_index,
-                                      route.traffic_class, route.flow_label, route.hop_limit};
-          })};
+  return {vector.port,
+          Lid(Raw(vector.lid)),
+          vector.sl,
+          vector.path_bits,
+          IfGiven(vector.global,
+                  [](const ib::access::GlobalRoute& route) {
+                    return verbs::GlobalRoute{ForTester(route.gid), route.local_gid_index,
+                                              route.traffic_class, route.flow_label,
+                                              route.hop_limit};
+                  }),
+          Raw(vector.static_rate)};
 }
 
 verbs::WcStatus StatusOf(mthca::CompletionStatus status) {
@@ -110,11 +116,17 @@ mthca::Service ForDriver(verbs::QpType type) {
 }
 
 mthca::AddressVector ForDriver(const verbs::AddressVector& address) {
-  return {address.port, ib::Lid{address.lid.value()}, address.sl, address.path_bits,
-          IfGiven(address.global, [](const verbs::GlobalRoute& route) {
-            return ib::access::GlobalRoute{ForDriver(route.destination), route.source_gid_index,
-                                           route.traffic_class, route.flow_label, route.hop_limit};
-          })};
+  return {address.port,
+          ib::Lid{address.lid.value()},
+          address.sl,
+          address.path_bits,
+          IfGiven(address.global,
+                  [](const verbs::GlobalRoute& route) {
+                    return ib::access::GlobalRoute{ForDriver(route.destination),
+                                                   route.source_gid_index, route.traffic_class,
+                                                   route.flow_label, route.hop_limit};
+                  }),
+          ib::wire::Rate{address.static_rate}};
 }
 
 mthca::QpAttributes ForDriver(const verbs::QpAttributes& attributes) {

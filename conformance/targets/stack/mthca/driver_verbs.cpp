@@ -41,7 +41,8 @@ std::optional<Item> TakeOldest(std::deque<Item>& items) {
 
 verbs::Limits DriverVerbs::Query() {
   const ib::mthca::Limits& limits = driver_.limits();
-  return {.node_guid = Guid(Raw(driver_.channel(1).port().node_guid())),
+  const ib::wire::NodeInfo& node = driver_.channel(1).port().node();
+  return {.node_guid = Guid(Raw(node.node_guid)),
           .ports = limits.ports,
           .queue_depth = limits.queue_depth,
           .sges = limits.sges,
@@ -53,7 +54,10 @@ verbs::Limits DriverVerbs::Query() {
           .qps_per_group = ib::mthca::MgmEntry::kMaxMembers,
           .atomics = limits.atomics,
           .path_migration = limits.path_migration,
-          .windows = limits.windows};
+          .windows = limits.windows,
+          .system_image_guid = Guid(Raw(node.system_image_guid)),
+          .vendor_id = node.vendor_id,
+          .vendor_part_id = node.device_id};
 }
 
 std::optional<verbs::PortStatus> DriverVerbs::QueryPort(uint8_t port) {
