@@ -30,7 +30,8 @@ class Quota {
   void GiveBack(const Peer& peer, size_t amount = 1) {
     if (amount == 0) return;
     used_ -= amount;
-    if ((held_.at(peer) -= amount) == 0) held_.erase(peer);
+    held_.at(peer) -= amount;
+    if (held_.at(peer) == 0) held_.erase(peer);
   }
 
   size_t used() const { return used_; }

@@ -17,6 +17,7 @@ inline constexpr unsigned kMostRedirections = 4;
 inline std::optional<Address> Redirected(Address asked, PKey partition,
                                          const wire::ClassPortInfo& where) {
   if (!IsUnicast(where.redirect_lid)) return std::nullopt;
+  if (where.redirect_qp == kSmiQp) return std::nullopt;  // That takes only SMPs.
   if (IsValid(where.redirect_pkey) && !SamePartition(where.redirect_pkey, partition))
     return std::nullopt;
   asked.lid = where.redirect_lid;

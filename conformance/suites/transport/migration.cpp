@@ -65,7 +65,7 @@ class TwoPaths : public Script {
 
   verbs::QpAttributes Query() const { return tested.device.QueryQp(tested.qp).value().attributes; }
   bool IsIn(MigrationState state) const { return Query().migration == state; }
-  void ExpectMigrated() {
+  void ExpectMigrated() const {
     const verbs::QpAttributes now = Query();
     Expect("the QP is in Migrated", now.migration == MigrationState::kMigrated);
     Expect("the alternate path has become its path",

@@ -147,10 +147,13 @@ unsigned TimesAskedIfAlwaysSent(const wire::ClassPortInfo& where) {
 }
 
 TEST(RedirectedSaClient, GivesUpInACircleOrWithoutAWay) {
-  EXPECT_EQ(TimesAskedIfAlwaysSent({.redirect_lid = ib::Lid{2}}), 5);
-  EXPECT_EQ(TimesAskedIfAlwaysSent({.redirect_gid = {1, ib::Guid{2}}}), 1);
-  EXPECT_EQ(TimesAskedIfAlwaysSent({.redirect_lid = ib::Lid{2}, .redirect_pkey = ib::PKey{0x8001}}),
-            1);
+  const wire::ClassPortInfo usable{.redirect_lid = ib::Lid{2}, .redirect_qp = ib::kGsiQp};
+  EXPECT_EQ(TimesAskedIfAlwaysSent(usable), 5);
+  std::array unusable{usable, usable, usable};
+  unusable[0].redirect_lid = ib::kNoLid;
+  unusable[1].redirect_qp = ib::kSmiQp;
+  unusable[2].redirect_pkey = ib::PKey{0x8001};
+  for (const wire::ClassPortInfo& where : unusable) EXPECT_EQ(TimesAskedIfAlwaysSent(where), 1);
 }
 
 TEST(IndexOfPartition, IgnoresTheMembershipBit) {
