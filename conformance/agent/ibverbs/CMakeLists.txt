@@ -1,2 +1,2 @@
 pkg_check_modules(IBVERBS REQUIRED IMPORTED_TARGET libibverbs)
-ibconform_library(agent_ibverbs COLD DEPENDS PkgConfig::IBVERBS)
+ibconform_library(agent_ibverbs DEPENDS PkgConfig::IBVERBS)

@@ -1,1 +1,1 @@
-ibconform_library(agent_server COLD DEPENDS agent_protocol)
+ibconform_library(agent_server DEPENDS agent_protocol)
