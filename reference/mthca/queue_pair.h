@@ -3,7 +3,8 @@
 // It is a send queue and a receive queue, and the end point of all traffic.
 //
 //   Reset --> Init --> RTR --> RTS <--> SQD       Modify takes these steps
-//   RTS -- a send fails --> Error on RC, else SQE -- Modify --> RTS
+//   RTS -- a send fails on RC --> Error
+//   RTS -- a send fails on UC or UD --> SQE -- Modify --> RTS
 //   any --> Reset, and any but Reset --> Error    Modify takes these too
 //
 //   Init  takes receives       RTR  ready to receive        RTS    ready to send

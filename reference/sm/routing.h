@@ -1,12 +1,13 @@
 // Unicast routing. Both engines take the shortest routes that their rule allows, and spread the
 // LIDs over the links that are equally good.
 //
-// minhop  has no rule, so on a ring or a torus its routes can form a credit loop.
-// updn    puts the switches in an order, and forbids a route to go up after it has gone down. Each
-//         loop has a lowest switch, where a route would have to do just that.
-//
 // A link sends only when the far end has granted room (credits), so no packet is dropped for lack
 // of it. The price is deadlock if full buffers wait for each other in a circle: a credit loop.
+//
+// minhop  is the default. It has no rule, so on a ring or a torus its routes can form such a loop.
+// updn    puts the switches in an order, and forbids a route to go up after it has gone down. Each
+//         circle of cables has a lowest switch, where a route would have to do just that.
+//
 // Invariant: each hop leads to a switch that is closer to the destination.
 #pragma once
 
