@@ -12,8 +12,9 @@ namespace ibconform::spec {
 namespace {
 
 std::map<std::string_view, Requirement>& RequirementsById() {
-  static std::map<std::string_view, Requirement> requirements;
-  return requirements;
+  // Never freed, or each worker would copy its pages only to free them.
+  static auto* requirements = new std::map<std::string_view, Requirement>;
+  return *requirements;
 }
 
 }  // namespace
