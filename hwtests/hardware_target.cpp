@@ -48,6 +48,9 @@ class Hardware : public harness::Target {
         provider_(ibverbs::ProviderOf(port().device)) {
     if (!provider_ && !site_.is_managed())
       throw std::runtime_error("libibverbs has no provider for " + port().device);
+    if (!provider_ && far_)
+      throw std::runtime_error("--peer needs the verbs of " + port().device +
+                               "; load the module ib_uverbs, and install the device's provider");
     fabric::Fabric snapshot(site_.survey().topology, 1);
     NoteFacts(site_.AssignRoles(snapshot));
     site_.Announce();
@@ -65,8 +68,7 @@ class Hardware : public harness::Target {
   bool Tests(spec::Role role) const override {
     using enum spec::Role;
     if (role == kVerbs) return provider_.has_value();
-    // The scripted peer needs the verbs of this machine.
-    if (role == kMadLayer || role == kCm) return far_ && provider_;
+    if (role == kMadLayer || role == kCm) return far_ != nullptr;
     return site_.is_managed() && (role == kSm || role == kSa || role == kSma || role == kPma);
   }
   bool Has(harness::Ability ability) const override {

@@ -53,8 +53,9 @@ MadQp::MadQp(const LocalPort& port)
       memory_((kReceiveSlots + kSendSlots) * kSlotSize),
       context_(Owned(ContextOf(port.device), ibv_close_device, "ibv_open_device")),
       pd_(Owned(ibv_alloc_pd(context_.get()), ibv_dealloc_pd, "ibv_alloc_pd")),
-      region_(Owned(ibv_reg_mr(pd_.get(), memory_.data(), memory_.size(), IBV_ACCESS_LOCAL_WRITE),
-                    ibv_dereg_mr, "ibv_reg_mr")),
+      region_(Owned(
+          ibv_reg_mr(pd_.get(), memory_.data(), memory_.size(), unsigned{IBV_ACCESS_LOCAL_WRITE}),
+          ibv_dereg_mr, "ibv_reg_mr")),
       channel_(Owned(ibv_create_comp_channel(context_.get()), ibv_destroy_comp_channel,
                      "ibv_create_comp_channel")),
       sends_(Owned(ibv_create_cq(context_.get(), kSendSlots, nullptr, nullptr, 0), ibv_destroy_cq,

@@ -103,7 +103,8 @@ class Exchange {
     int socket = -1;
     if (const cmsghdr* rights = CMSG_FIRSTHDR(&call.header))
       std::memcpy(&socket, CMSG_DATA(rights), sizeof socket);
-    while (++last_line_ == 0 || lines_.contains(last_line_)) continue;
+    do ++last_line_;
+    while (last_line_ == 0 || lines_.contains(last_line_));
     lines_[last_line_] = std::make_unique<Connection>(Connection{Descriptor(socket)});
     return true;
   }

@@ -150,7 +150,9 @@ void CmId::Arrive(CmId& listener, fabric::Port& port, const ib::cm::Event& reque
   CmEvent event{.uid = listener.uid, .id = number_, .event = CmEventType::kConnectRequest};
   const size_t skipped = header ? IpHeader::kSize : 0;
   if (const auto* sidr = std::get_if<wire::SidrReq>(&request.message)) {
-    Give(ByteView(sidr->private_data).subspan(skipped), event.param.ud);
+    // The event has the form of its listener's type.
+    const ByteView data = ByteView(sidr->private_data).subspan(skipped);
+    listener.is_datagram() ? Give(data, event.param.ud) : Give(data, event.param.conn);
     if (const fabric::Port* far = header ? host_.PortWith(header->source) : nullptr)
       far_gid_ = far->gid();
   } else {
