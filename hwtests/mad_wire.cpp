@@ -1,5 +1,7 @@
 #include "hwtests/mad_wire.h"
 
+#include <fstream>
+
 #include "conformance/fabric/hardware.h"
 #include "conformance/harness/checks.h"
 #include "conformance/spec/layouts.h"
@@ -17,13 +19,32 @@ bool IsOfCm(const spec::Record& mad, const spec::Layout& message) {
          mad.Get(spec::mad::kAttribute) == message.attribute;
 }
 
-spec::Record DrepFor(const spec::Record& mad) {
+// What ends the repeats of a DREQ or a SIDR_REQ. Nothing for any other MAD.
+std::optional<spec::Record> LastAnswerTo(const spec::Record& mad) {
+  constexpr uint64_t kRejected = 2;
+  const auto answer = [&](const spec::Record& message) {
+    return mad.With(spec::mad::kAttribute, message.layout().attribute)
+        .With(spec::gmp::kData, message);
+  };
+  if (IsOfCm(mad, spec::sidr_req::kLayout)) {
+    const spec::Record question = mad.Part(spec::gmp::kData, spec::sidr_req::kLayout);
+    return answer(spec::Record(spec::sidr_rep::kLayout)
+                      .Set(spec::sidr_rep::kRequestId, question.Get(spec::sidr_req::kRequestId))
+                      .Set(spec::sidr_rep::kStatus, kRejected));
+  }
+  if (!IsOfCm(mad, spec::cm_dreq::kLayout)) return std::nullopt;
   const spec::Record dreq = mad.Part(spec::gmp::kData, spec::cm_dreq::kLayout);
-  return mad.With(spec::mad::kAttribute, spec::cm_drep::kLayout.attribute)
-      .With(spec::gmp::kData,
-            spec::Record(spec::cm_drep::kLayout)
-                .Set(spec::cm_drep::kLocalId, dreq.Get(spec::cm_dreq::kRemoteId))
-                .Set(spec::cm_drep::kRemoteId, dreq.Get(spec::cm_dreq::kLocalId)));
+  return answer(spec::Record(spec::cm_drep::kLayout)
+                    .Set(spec::cm_drep::kLocalId, dreq.Get(spec::cm_dreq::kRemoteId))
+                    .Set(spec::cm_drep::kRemoteId, dreq.Get(spec::cm_dreq::kLocalId)));
+}
+
+// How long this process has waited for a processor in all. Zero if the kernel does not tell.
+Duration TimeKeptWaiting() {
+  uint64_t running = 0;
+  uint64_t waiting = 0;
+  std::ifstream("/proc/self/schedstat") >> running >> waiting;
+  return std::chrono::nanoseconds(waiting);
 }
 
 }  // namespace
@@ -64,6 +85,7 @@ void MadWire::Prove() {
        question.With(spec::mad::kTid, 1).bytes());
   harness::Given("the peer's port answers the tester's QP",
                  snapshot_.scheduler().RunUntil([this] { return is_proven_; }, 10s));
+  longest_delay_ = {};
 }
 
 void MadWire::HearCmAt(std::unique_ptr<UmadLink> link) {
@@ -139,17 +161,38 @@ void MadWire::TakeFromCm() {
   }
 }
 
-// When the script is over, the peer's CM ends its connections. A DREQ that got no answer would be
-// repeated into the next test.
+// The peer's CM outlasts each test, and may still be repeating what an earlier one has caused.
+bool MadWire::IsLeftOver(const spec::Record& mad) {
+  const uint64_t id =
+      mad.Part(spec::gmp::kData, spec::cm_dreq::kLayout).Get(spec::cm_dreq::kLocalId);
+  if (IsOfCm(mad, spec::cm_req::kLayout) || IsOfCm(mad, spec::cm_rep::kLayout))
+    connections_.insert(id);
+  if (IsOfCm(mad, spec::sidr_req::kLayout)) return !expects_lookup_;
+  return IsOfCm(mad, spec::cm_dreq::kLayout) && !connections_.contains(id);
+}
+
 void MadWire::Take(const spec::Packet& packet) {
   if (!far_.Owns(packet.source())) return;
   is_proven_ = true;
-  if (fabric::Receiver* script = own_.hardware().receiver) {
+  const Duration before = std::exchange(kept_waiting_, TimeKeptWaiting());
+  longest_delay_ = std::max(longest_delay_, kept_waiting_ - before);
+  if (packet.is_mad()) {
+    if (const std::optional<spec::Record> answer = LastAnswerTo(packet.mad()))
+      answers_due_.emplace_back(Reversed(packet.envelope()), *answer);
+  }
+  fabric::Receiver* const script = own_.hardware().receiver;
+  if (script && !(packet.is_mad() && IsLeftOver(packet.mad()))) {
     snapshot_.Send(far_, packet);
     script->OnPacket(packet, own_.number());
-  } else if (packet.is_mad() && IsOfCm(packet.mad(), spec::cm_dreq::kLayout)) {
-    Send(Reversed(packet.envelope()), DrepFor(packet.mad()).bytes());
+  } else if (packet.is_mad() && LastAnswerTo(packet.mad())) {
+    Send(answers_due_.back().first, answers_due_.back().second.bytes());
+    answers_due_.pop_back();
   }
+}
+
+void MadWire::AnswerTheRest() {
+  for (const auto& [envelope, answer] : std::exchange(answers_due_, {}))
+    Send(envelope, answer.bytes());
 }
 
 }  // namespace ibconform::hardware

@@ -34,6 +34,12 @@ class MadWire : private fabric::ImplementationPort {
   Address AdmitFromFar(Address to) const;
   // For a path that the peer's CM is to use.
   void AdmitPath(Lid to_tester) const;
+  void ExpectLookup() { expects_lookup_ = true; }
+
+  // After the script: answers each DREQ and SIDR_REQ, lest the peer repeat it into the next test.
+  void AnswerTheRest();
+  // By how much a MAD may have been read late, since the tester had no processor.
+  Duration longest_delay() const { return longest_delay_; }
 
  private:
   void OnPacket(const spec::Packet& /*packet*/, uint8_t /*arrival_port*/) override {}
@@ -42,6 +48,7 @@ class MadWire : private fabric::ImplementationPort {
   void Admit(const spec::Packet& packet) const;
   void Send(const spec::Envelope& envelope, ByteView mad);
   void TakeFromCm();
+  bool IsLeftOver(const spec::Record& mad);
   void Take(const spec::Packet& packet);
 
   fabric::Fabric& snapshot_;
@@ -53,6 +60,11 @@ class MadWire : private fabric::ImplementationPort {
   std::set<spec::MadClass> classes_;
   size_t interceptor_;
   bool is_proven_ = false;
+  bool expects_lookup_ = false;
+  std::set<uint64_t> connections_;  // The peer's ids for those of this test.
+  std::vector<std::pair<spec::Envelope, spec::Record>> answers_due_;
+  Duration kept_waiting_{};
+  Duration longest_delay_{};
 };
 
 }  // namespace ibconform::hardware
