@@ -18,6 +18,7 @@ void BeginCall(Dialogue& dialogue) {
 
 // To another QP at the peer's second LID.
 Record RedirectingRej(const Dialogue& dialogue) {
+  if (dialogue.peer.is_live()) NotApplicable("it would send the peer's CM to another port");
   const Port& own = dialogue.peer.own();
   return dialogue.FromPeer(cm_rej::kLayout)
       .With(cm_rej::kReason, kPortAndCmRedirect)
