@@ -122,7 +122,7 @@ CONFORMANCE_TEST(cm_alternate, late_answer_is_not_the_next_offers,
   dialogue.AwaitPathNews(req::kLapIsSent);
   dialogue.Offer();
   dialogue.PeerSends(dialogue.FromPeer(cm_apr::kLayout), first);
-  ExpectEqual("the user is told nothing more", dialogue.FurtherPathNews(), 0);
+  ExpectEqual({req::kLapIsSent, "the user is told nothing more"}, dialogue.FurtherPathNews(), 0);
 }
 
 CONFORMANCE_TEST(cm_alternate, offer_ends_with_its_connection,
@@ -131,14 +131,15 @@ CONFORMANCE_TEST(cm_alternate, offer_ends_with_its_connection,
   dialogue.Offer();
   dialogue.PeerSends(dialogue.FromPeer(cm_dreq::kLayout), ++dialogue.tid);
   dialogue.Await(cm_drep::kLayout);
-  Expect("nothing is repeated", !dialogue.peer.Next(3 * dialogue.response_timeout));
+  Expect({req::kLapIsSent, "nothing is repeated"},
+         !dialogue.peer.Next(3 * dialogue.response_timeout));
 }
 
 CONFORMANCE_TEST(cm_alternate, one_offer_at_a_time,
                  Verifies(req::kLapIsOfActiveSide, req::kLapIsSent), CmNeeds()) {
   PathDialogue dialogue(test, CmState::kEstablishedActive);
   dialogue.Offer();
-  Expect("a second LAP is refused",
+  Expect({req::kLapIsOfActiveSide, "a second LAP is refused"},
          !dialogue.user->Continue(dialogue.connection, dialogue.UsersLap()));
 }
 

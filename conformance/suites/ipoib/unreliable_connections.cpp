@@ -75,7 +75,8 @@ CONFORMANCE_TEST(ipoib_uc, calls_a_peer_that_has_no_rc,
     const Message* message = link.Reach(link.peer());
     return message && !message->is_datagram();
   };
-  Expect("packets come to travel over a connection", link.subnet.Poll(is_connected));
+  Expect({req::kIpoibUsesConnections, "packets come to travel over a connection"},
+         link.subnet.Poll(is_connected));
   for (const Record& request : link.peer().connector.Heard(cm_req::kLayout))
     ExpectField({req::kIpoibNoNeedlessReq, "each REQ is for UC"}, request, cm_req::kTransport,
                 kUcTransport);
