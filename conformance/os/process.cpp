@@ -14,6 +14,7 @@
 #include "conformance/os/activity.h"
 #include "conformance/os/keeper/protocol.h"
 #include "conformance/os/programs.h"
+#include "conformance/os/reap.h"
 
 namespace ibconform::os {
 namespace {
@@ -105,12 +106,6 @@ std::string ReadToEnd(const Descriptor& input) {
        (size = TEMP_FAILURE_RETRY(read(input.get(), block.data(), block.size()))) > 0;)
     text.append(block.data(), size);
   return text;
-}
-
-void Reap(const Descriptor& process) {
-  constexpr auto kByDescriptor = static_cast<idtype_t>(3);  // P_PIDFD, which glibc has from 2.36.
-  siginfo_t ending{};
-  TEMP_FAILURE_RETRY(waitid(kByDescriptor, process.get(), &ending, WEXITED));
 }
 
 }  // namespace

@@ -4,11 +4,11 @@
 #include <poll.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include <csignal>
 
 #include "conformance/os/process.h"
+#include "conformance/os/reap.h"
 
 namespace ibconform::remote {
 namespace {
@@ -46,8 +46,7 @@ Peer::~Peer() {
     if (poll(&ended, 1, kMillisecondsToEnd) == 0)
       syscall(SYS_pidfd_send_signal, handle_.get(), signal, nullptr, 0);
   }
-  siginfo_t ignored{};
-  waitid(P_PIDFD, handle_.get(), &ignored, WEXITED);
+  os::Reap(handle_);
 }
 
 Descriptor Peer::Socket() const {

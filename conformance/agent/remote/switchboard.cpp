@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 #include <poll.h>
 #include <sys/syscall.h>
-#include <sys/wait.h>
 
 #include <csignal>
 #include <map>
@@ -12,6 +11,7 @@
 #include "conformance/agent/remote/peer.h"
 #include "conformance/agent/stream.h"
 #include "conformance/os/process.h"
+#include "conformance/os/reap.h"
 
 namespace ibconform::remote {
 namespace {
@@ -182,8 +182,7 @@ Switchboard::Switchboard(const std::string& command) {
 // The runner may have reaped it, and its id may then be another's.
 Switchboard::~Switchboard() {
   shutdown(calls_.get(), SHUT_WR);
-  siginfo_t ignored{};
-  waitid(P_PIDFD, handle_.get(), &ignored, WEXITED);
+  os::Reap(handle_);
 }
 
 Descriptor Switchboard::Connect() const {
