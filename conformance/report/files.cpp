@@ -11,6 +11,7 @@
 #include <list>
 #include <sstream>
 
+#include "conformance/os/backtrace/record.h"
 #include "conformance/os/descriptor.h"
 
 namespace ibconform::report {
@@ -23,12 +24,14 @@ namespace fs = std::filesystem;
                           fmt::format("cannot {} {}", verb, file.string()));
 }
 
-// While one exists, no signal can end the program and leave a draft behind.
+// While one exists, no signal from outside can end the program and leave a draft behind.
 class SignalsDeferred {
  public:
   SignalsDeferred() {
     sigset_t all;
     sigfillset(&all);
+    // A crash cannot be put off, and blocking its signal would only pass its handler by.
+    for (const int number : os::kSignalsOfCrashes) sigdelset(&all, number);
     sigprocmask(SIG_BLOCK, &all, &before_);
   }
   ~SignalsDeferred() { sigprocmask(SIG_SETMASK, &before_, nullptr); }
