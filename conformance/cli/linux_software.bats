@@ -103,7 +103,7 @@ make_prefix() {
   echo "extra/ib_umad.ko:" >"$MODULES/modules.dep"
   refuses "ib_umad.ko.gz differ" judge root
   rm "$MODULES/modules.builtin"
-  echo kernel/ib_umad.ko >"$MODULES/modules.builtin"
+  cat "$INSTALLED/modules.builtin" - <<<kernel/ib_umad.ko >"$MODULES/modules.builtin"
   refuses "since ib_umad is built into the kernel" judge root
 }
 
@@ -170,7 +170,7 @@ make_package() {
   refuses "mine.ko: ib_umad is given twice" judge root --module "$STACK/core/ib_umad.ko" --module mine.ko
   refuses "mlx5_ib would never be loaded" judge root --module "$STACK/hw/mlx5/mlx5_ib.ko"
   rm "$MODULES/modules.builtin"
-  echo kernel/ib_umad.ko >"$MODULES/modules.builtin"
+  cat "$INSTALLED/modules.builtin" - <<<kernel/ib_umad.ko >"$MODULES/modules.builtin"
   refuses "ib_umad is built into the kernel" judge root --module mine.ko
 }
 
