@@ -14,6 +14,10 @@ constexpr uint32_t kIpoibQKey = 0x0B1B;
 
 bool IsActive(const fabric::Port& port) { return port.state() == spec::PortState::kActive; }
 
+bool Reaches(const fabric::Port* own, const fabric::Port* far) {
+  return own && far && (own == far || (IsActive(*own) && IsActive(*far)));
+}
+
 }  // namespace
 
 CmId::CmId(CmHost& host, CmEvents& events, uint32_t number, uint16_t space, uint8_t qp_type)
@@ -79,7 +83,7 @@ void CmId::ResolveAddress(Endpoint source, const Endpoint& destination) {
   if (!own && far) own = &far->node() == &host_.node() ? far : &host_.node().first_end_port();
   // From a port that is chosen already, Linux takes any GID on trust.
   const bool is_on_trust = !far && own && destination.family == AF_IB;
-  if (!is_on_trust && (!far || (own != far && (!IsActive(*own) || !IsActive(*far))))) {
+  if (!is_on_trust && !Reaches(own, far)) {
     Raise(CmEventType::kAddressError, -EHOSTUNREACH);
     return;
   }
