@@ -33,7 +33,7 @@ const std::vector<std::string>* Glossary::Find(const std::string& verb,
 std::vector<std::string> Glossary::Unused() const {
   std::vector<std::string> unused;
   for (const auto& [start, rest] : lines_) {
-    if (!used_.contains(start)) unused.push_back(start);
+    if (!used_.contains(start) && !start.starts_with("mended ")) unused.push_back(start);
   }
   return unused;
 }

@@ -188,6 +188,7 @@ class FrameComparison {
     const Words shape{std::to_string(static_cast<int>(theirs.bit - ours.bit)),
                       std::to_string(theirs.width), std::to_string(ours.width)};
     const Words* known = Listed("differs", key);
+    if (!known) known = Listed("mended", key);
     if (!known || *known != shape) {
       theirs.name = name;
       Disagree(key, fmt::format("{} {}; tshark's {} ({})", whose, ToString(ours), ToString(theirs),

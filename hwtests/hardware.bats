@@ -182,7 +182,7 @@ interrupt() {
 }
 
 @test "a subnet that changes during the run makes a failure inconclusive" {
-  lab_at 100 'peers = ["ibconform0:2"]' 'sa_key = 1'
+  lab_at 30 'peers = ["ibconform0:2"]' 'sa_key = 1'
   on_subnet 'judge --lab lab.toml --filter sa.mask.member_q_key --filter sa.records.link --out out &
     until saquery -g | grep -q 1bc0; do kill -0 $!; done
     ibportstate -D 0,1 3 disable >/dev/null
