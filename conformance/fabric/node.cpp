@@ -192,6 +192,8 @@ void Node::SetSwitchInfo(const spec::Field& field, uint64_t value) {
   spec::Write(hardware_->switch_info, field, value);
 }
 
+void Node::SetPKeyCapacity(uint16_t capacity) { hardware_->plan.pkey_capacity = capacity; }
+
 std::optional<spec::Record> Node::Attribute(const Port& port, const spec::Layout& layout,
                                             uint32_t modifier) const {
   if (hardware_->reader) return hardware_->reader(port, layout, modifier);

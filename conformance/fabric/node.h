@@ -157,6 +157,8 @@ class Node {
   spec::Record switch_info() const;
   // Changes SwitchInfo as Port::Set does.
   void SetSwitchInfo(const spec::Field& field, uint64_t value);
+  // Of each end port. It is for a node that nobody has looked at yet.
+  void SetPKeyCapacity(uint16_t capacity);
 
   // Any SMA attribute as a Get through `port` would give it, but with no M_Key check and no
   // effects. Nothing if the SMA would answer with an error.

@@ -63,6 +63,8 @@ std::string_view NameOf(Ability ability) {
       return "leave to change the settings of devices";
     case Ability::kSoftRoce:
       return "Soft-RoCE";
+    case Ability::kEthernetFrames:
+      return "an interface that takes Ethernet frames";
   }
   return {};
 }

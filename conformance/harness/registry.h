@@ -20,6 +20,7 @@ enum class Ability : uint8_t {
   kVirtualTime,    // Waiting for minutes costs nothing.
   kDeviceChanges,  // Setting the attributes of nodes, which the test then restores.
   kSoftRoce,  // A RoCE device in the place of the node's adapter, whose QPs reach only each other.
+  kEthernetFrames,  // Its IPoIB interface shows its host an Ethernet.
 };
 
 std::string_view NameOf(Ability ability);

@@ -39,6 +39,11 @@ Subnet& Scenario::Start(SubnetPlan plan) {
   return *subnet_;
 }
 
+void Scenario::Require(Ability ability) const {
+  if (!environment_.target.Has(ability))
+    NotApplicable("the target does not offer " + std::string(NameOf(ability)));
+}
+
 // The standard distributions differ between libraries, and a seed must not.
 uint64_t Scenario::Random(uint64_t low, uint64_t high) {
   const uint64_t count = high - low + 1;

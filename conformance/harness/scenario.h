@@ -19,6 +19,9 @@ class Scenario {
   // Builds the subnet to a plan. A test has one subnet.
   Subnet& Start(SubnetPlan plan);
 
+  // For a need that only a rig knows of. Without it, the test ends as not applicable.
+  void Require(Ability ability) const;
+
   // Test data that the seed fixes, from `low` to `high` inclusive.
   uint64_t Random(uint64_t low, uint64_t high);
 

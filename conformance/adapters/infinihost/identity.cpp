@@ -86,7 +86,7 @@ Bytes DescribeLimits(const Ports& ports) {
                                     {dev_lim::kWidth, 3},
                                     {dev_lim::kVls, port.Get(spec::port_info::kVlCap)},
                                     {dev_lim::kPorts, ports.count()},
-                                    {dev_lim::kLogGids, limits::kLogGids},
+                                    {dev_lim::kLogGids, std::countr_zero(ports.gids())},
                                     {dev_lim::kStaticRates, 0xF},
                                     {dev_lim::kLogPKeys, std::bit_width(port.pkey_capacity() / 2)},
                                     {dev_lim::kFlags, kFeatures},

@@ -1,6 +1,7 @@
 #include "conformance/adapters/infinihost/ports.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "conformance/adapters/infinihost/layouts/mailboxes.h"
@@ -81,6 +82,11 @@ Ports::~Ports() {
 fabric::Port& Ports::At(uint32_t number) const {
   Require(number >= 1 && number <= count(), "there is no such port");
   return node_.port(number);
+}
+
+unsigned Ports::gids() const {
+  const auto capacity = node_.port(1).info().Get<unsigned>(port_info::kGuidCap);
+  return std::bit_floor(std::clamp(capacity, 1U, 1U << limits::kLogGids));
 }
 
 void Ports::Send(uint8_t port, spec::Packet packet) {

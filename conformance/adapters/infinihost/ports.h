@@ -28,6 +28,8 @@ class Ports {
   fabric::Node& node() const { return node_; }
   unsigned count() const { return static_cast<unsigned>(attachments_.size()); }
   fabric::Port& At(uint32_t number) const;
+  // The length of each port's GID table, which is a power of two.
+  unsigned gids() const;
 
   // A multicast packet also comes back to the port that sends it.
   void Send(uint8_t port, spec::Packet packet);

@@ -116,6 +116,8 @@ WqeReader Qp::ReaderFor(uint32_t page) const {
 void Qp::OnSendDoorbell(uint32_t page, ByteView doorbell) {
   const size_t room = kQueueSize - engine_.waiting_sends();
   for (auto& request : ReaderFor(page).ReadSends(doorbell, engine_.attributes(), room)) {
+    // An address vector numbers the GIDs of both ports in one row.
+    request.path.gid_index %= resources_.ports.gids();
     if (Get<bool>(context_, qp_context::kSignalsAll)) request.signalled = true;
     engine_.Post(std::move(request));
   }

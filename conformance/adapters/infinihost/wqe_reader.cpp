@@ -82,13 +82,11 @@ std::vector<transport::Segment> DataSegmentsOf(ByteView rest) {
 }  // namespace
 
 transport::Path PathOf(ByteView vector) {
-  // An address vector numbers the GIDs of both ports in one row.
-  transport::Path path{
-      .destination = Get<Lid>(vector, address::kLid),
-      .path_bits = Get<uint8_t>(vector, address::kPathBits),
-      .sl = Get<uint8_t>(vector, address::kSl),
-      .gid_index = static_cast<uint8_t>(Get(vector, address::kGidIndex) % (1U << limits::kLogGids)),
-      .static_rate = StaticRateOf(vector)};
+  transport::Path path{.destination = Get<Lid>(vector, address::kLid),
+                       .path_bits = Get<uint8_t>(vector, address::kPathBits),
+                       .sl = Get<uint8_t>(vector, address::kSl),
+                       .gid_index = Get<uint8_t>(vector, address::kGidIndex),
+                       .static_rate = StaticRateOf(vector)};
   if (Get<bool>(vector, address::kGlobal)) {
     path.global = {.destination = spec::ReadGid(vector, address::kGid),
                    .traffic_class = Get<uint8_t>(vector, address::kTrafficClass),

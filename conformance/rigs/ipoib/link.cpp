@@ -37,6 +37,7 @@ Check ReachesPeer(Family family) {
 }
 
 Subnet& StartSubnet(Scenario& test, const LinkPlan& plan) {
+  if (plan.needs_ethernet) test.Require(Ability::kEthernetFrames);
   return test.Start(
       {.topology = plan.topology.nodes.empty() ? TwoSwitches(plan.peers + 1) : plan.topology,
        .settings = SmSettings().With(setting::kPartitions, plan.partitions)});
@@ -68,7 +69,6 @@ Link::Link(Scenario& test, LinkPlan plan)
   if (EthernetSide* driver = interface_->ethernet())
     ethernet_ =
         std::make_unique<EthernetHost>(subnet.control().scheduler(), *driver, plan_.interface);
-  if (plan_.needs_ethernet && !ethernet_) NotApplicable("the interface takes no Ethernet frames");
   if (plan_.comes_up)
     Given({req::kIpoibJoinsBroadcast, "the interface has a carrier"}, AwaitCarrier());
   if (connected && interface_->mode() != IpoibMode::kConnected)

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "conformance/harness/checks.h"
+#include "conformance/spec/requirements/verbs.h"
 #include "conformance/targets/hosts/linux/coverage.h"
 #include "conformance/targets/hosts/linux/inspection.h"
 #include "conformance/targets/hosts/linux/linux_stack.h"
@@ -44,6 +45,22 @@ void LimitMtus(const fabric::Fabric& fabric) {
   }
 }
 
+// Linux reads a port's GIDs and P_Keys entry by entry, at each event of the port. With whole
+// tables, that is most of what a test costs.
+void ShortenTables(const fabric::Fabric& fabric) {
+  constexpr unsigned kGids = 4;
+  constexpr uint16_t kPKeys = 8;
+  for (fabric::Port* port : fabric.EndPorts()) {
+    if (port->node().is_switch()) continue;
+    if (port->Get(spec::port_info::kGuidCap) > kGids) port->Set(spec::port_info::kGuidCap, kGids);
+    if (port->pkey_capacity() > kPKeys) port->node().SetPKeyCapacity(kPKeys);
+  }
+}
+
+bool JudgesTables(const harness::TestCase& test) {
+  return std::ranges::count(test.verifies.requirements, &req::kPortQuery) > 0;
+}
+
 // A boot takes seconds, so a machine serves many tests. One that is left in trouble is replaced.
 class LinuxHostProvider : public targets::HostProvider {
  public:
@@ -60,7 +77,8 @@ class LinuxHostProvider : public targets::HostProvider {
            (role == kIpoib && files_.kernel.Has("ib_ipoib"));
   }
   bool Has(harness::Ability ability) const override {
-    return ability != harness::Ability::kSoftRoce || files_.kernel.Has("rdma_rxe");
+    if (ability == harness::Ability::kSoftRoce) return files_.kernel.Has("rdma_rxe");
+    return ability != harness::Ability::kEthernetFrames;
   }
   bool RunsInProcess() const override { return false; }
   std::map<std::string, std::string> Facts() const override { return facts_; }
@@ -102,6 +120,7 @@ class LinuxHostProvider : public targets::HostProvider {
       return roce::RoceStacks(site, [&] { return SoftRoceAdapter(*machines.at(0), site); });
     }
     if (!machines.empty()) LimitMtus(site.fabric);
+    if (!JudgesTables(site.test)) ShortenTables(site.fabric);
     return [&site, &machines, next = size_t{0}](fabric::Node& node) mutable {
       return MakeLinuxStack(*machines.at(next++), AdapterFor(site.test), site, node);
     };
