@@ -11,7 +11,13 @@
 namespace ibconform::harness {
 
 enum class Framing : uint8_t { kIpv4, kIpv6, kVlan };
-enum class FrameFault : uint8_t { kIcrc, kSourceAddress };
+enum class FrameFault : uint8_t {
+  kIcrc,
+  kSourceAddress,
+  // The fabric carries no packet with one of these.
+  kLacksLastWord,  // Of a packet that has more than a BTH.
+  kClaimsPadding,
+};
 
 class RoceStack : public HostStack {
  public:
@@ -25,6 +31,8 @@ class RoceStack : public HostStack {
 
   // Returns whether this wire allows it.
   virtual bool SpoilNextFrame(FrameFault fault) = 0;
+  // Addresses it to the group of all nodes, and returns that. Nothing on a wire that others share.
+  virtual std::optional<Gid> MulticastNextFrame() = 0;
   virtual size_t frames_sent() const = 0;
 
   // The first of these that the adapter has, by the names that Linux gives its hw_counters.

@@ -90,7 +90,10 @@ bool IsResponse(const spec::TransportPacket& packet) {
 std::optional<Headers> Parse(const spec::TransportPacket& packet, Service service) {
   const Opcode* opcode = OpcodeOf(packet);
   const ByteView rest = packet.payload();
-  if (!opcode || !Offers(service, *opcode) || rest.size() < opcode->header_bytes()) return {};
+  // UC has no reads and no atomics, and UD only sends [transport.unknown-opcodes].
+  if (!opcode || !Offers(service, *opcode)) return {};
+  // The CRC would be read as a key or a length [transport.short-packets].
+  if (rest.size() < opcode->header_bytes()) return {};
   Headers headers{.kind = opcode->kind,
                   .first = opcode->first,
                   .last = opcode->last,

@@ -237,7 +237,8 @@ void Requester::OnNak(uint8_t code) {
   }
 }
 
-// A read that is retried from its middle is answered from First again, so only Last is checked.
+// A read that is retried from its middle is answered from First again, so only Last is checked
+// [transport.bad-responses].
 void Requester::OnFetched(const Headers& response) {
   const Message& message = queue_.front();
   const Operation operation = message.request.operation;

@@ -145,6 +145,39 @@ inline Rule kLastPacketLength = Define({
     .evidence = "Linux's qib makes neither check, and has a note that the first is due.",
 });
 
+inline Rule kShortPackets = Define({
+    .id = "transport.short-packets",
+    .role = Role::kTransport,
+    .level = Level::kMust,
+    .text = "A packet that is too short for its opcode's headers and its padding is not executed, "
+            "and completes no request with success.",
+    .sources = {Demands(kRxe, "drivers/infiniband/sw/rxe/rxe_recv.c", 343, "drops it"),
+                Demands(kQib, "drivers/infiniband/hw/qib/qib_rc.c", 1862, "refuses it on RC"),
+                Does(kQib, "drivers/infiniband/hw/qib/qib_ud.c", 455, "drops it on UD")},
+});
+
+inline Rule kUnknownOpcodes = Define({
+    .id = "transport.unknown-opcodes",
+    .role = Role::kTransport,
+    .level = Level::kMust,
+    .text = "A packet whose opcode names no operation of its service is not executed.",
+    .sources = {Demands(kRxe, "drivers/infiniband/sw/rxe/rxe_recv.c", 339, "drops it"),
+                Demands(kQib, "drivers/infiniband/hw/qib/qib_rc.c", 2070, "refuses it on RC"),
+                Does(kQib, "drivers/infiniband/hw/qib/qib_uc.c", 503, "drops it on UC")},
+});
+
+inline Rule kBadResponses = Define({
+    .id = "transport.bad-responses",
+    .role = Role::kTransport,
+    .level = Level::kMust,
+    .text = "A read or an atomic does not succeed by a response of another kind or length, and "
+            "nothing is stored beyond its buffer.",
+    .sources = {Demands(kQib, "drivers/infiniband/hw/qib/qib_rc.c", 1445,
+                        "fails a read whose response has another length"),
+                Demands(kRxe, "drivers/infiniband/sw/rxe/rxe_comp.c", 268,
+                        "refuses a response of another kind")},
+});
+
 inline Rule kDmaLength = Define({
     .id = "transport.dma-length",
     .role = Role::kTransport,

@@ -12,11 +12,19 @@ Guid NewCa() {
   return Guid(uint64_t{2} << 56 | now << 8 >> 8);
 }
 
+std::unique_ptr<CmUser> OpenCmOf(const MadPeer& peer, std::optional<harness::Framing> framing) {
+  harness::HostStack& stack = peer.subnet().stack(peer.tested());
+  harness::RoceStack* const roce = AsRoce(stack);
+  if (framing && !(roce && roce->Use(*framing)))
+    NotApplicable(roce ? "the two ends have no such addresses" : "the link is not Ethernet");
+  return stack.OpenCm(peer.tested());
+}
+
 }  // namespace
 
-Dialogue::Dialogue(Scenario& test)
+Dialogue::Dialogue(Scenario& test, std::optional<harness::Framing> framing)
     : peer(test),
-      user(peer.subnet().stack(peer.tested()).OpenCm(peer.tested())),
+      user(OpenCmOf(peer, framing)),
       peers_ca_(peer.is_live() ? NewCa() : CaOf(peer.own(), traits)) {}
 
 Record Dialogue::FromPeer(const Layout& layout) const {

@@ -1,6 +1,7 @@
 // One connection between the CM under test and a peer that a test speaks for.
 #pragma once
 
+#include "conformance/harness/roce.h"
 #include "conformance/rigs/cm/messages.h"
 #include "conformance/rigs/mad/mad_peer.h"
 #include "conformance/spec/classes.h"
@@ -15,7 +16,8 @@ inline Needs CmNeeds() { return Needs(Role::kCm); }
 
 class Dialogue {
  public:
-  explicit Dialogue(Scenario& test);
+  // With a framing, the test is for RoCE alone.
+  explicit Dialogue(Scenario& test, std::optional<harness::Framing> framing = {});
 
   Record FromUser(const Layout& layout) const {
     return CmMessage(layout, {peer.tested(), kTestedQp}, {peer.own(), kPeersQp}, traits);

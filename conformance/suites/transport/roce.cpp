@@ -5,6 +5,7 @@
 
 #include "conformance/spec/layouts/ip.h"
 #include "conformance/spec/requirements/transport.h"
+#include "conformance/spec/requirements/verbs.h"
 #include "conformance/suites/transport/script.h"
 
 namespace ibconform::suites::transport {
@@ -42,6 +43,32 @@ void CheckHeaderOfDatagram(Scenario& test, Framing framing) {
   Expect("its data follows", script.tested.Memory(room.size(), 8) == Pattern(8, 1));
 }
 
+void CheckMulticast(Scenario& test, Framing framing) {
+  Script script(test, {.type = QpType::kUd, .framing = framing});
+  verbs::Device& device = script.tested.device;
+  if (device.Query().qps_per_group == 0) NotApplicable("the device has no multicast");
+  const Bytes data = Pattern(8, 1);
+  TransportFields datagram = script.Compose(Op::kSendOnly, 0, data);
+  datagram.destination_qp = kMulticastQp;
+  const auto send = [&] {
+    const std::optional<Gid> group = script.RequireRoce().MulticastNextFrame();
+    if (!group) NotApplicable("on a real wire, the tester sends to no address but the adapter's");
+    script.wire.Send(datagram);
+    return *group;
+  };
+  script.PostReceive(1024);
+  script.PostReceive(1024);
+  const Gid group = send();
+  script.ExpectCompleted("a QP that is not attached gets nothing", {});
+  Given("the QP attaches", device.Attach(script.tested.qp, group, kFirstMulticastLid));
+  send();
+  if (!script.ExpectCompleted("it then gets one copy", {WcStatus::kSuccess})) return;
+  Expect("which has the data", script.tested.Memory(grh::kLayout.bytes, 8) == data);
+  Given("the QP detaches", device.Detach(script.tested.qp, group, kFirstMulticastLid));
+  send();
+  script.ExpectCompleted("it then gets nothing", {});
+}
+
 DERIVED_TESTS(transport_framings) {
   for (const auto& [name, kind] :
        {std::pair{"ipv4", Framing::kIpv4}, std::pair{"ipv6", Framing::kIpv6},
@@ -52,6 +79,9 @@ DERIVED_TESTS(transport_framings) {
     DeriveTest("transport_roce", fmt::format("datagram_over_{}", name),
                Verifies(req::kRoceDatagramHeader), OnTheWire(),
                [framing = kind](Scenario& test) { CheckHeaderOfDatagram(test, framing); });
+    DeriveTest("transport_roce", fmt::format("multicast_over_{}", name),
+               Verifies(req::kMulticastAttach), OnTheWire(),
+               [framing = kind](Scenario& test) { CheckMulticast(test, framing); });
   }
 }
 

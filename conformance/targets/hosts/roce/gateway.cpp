@@ -28,6 +28,22 @@ spec::Packet OnInfiniband(const spec::RocePacket& packet, Lid source, Lid destin
   return result;
 }
 
+// From the BTH to the padding.
+Bytes TransportOf(const spec::Packet& packet, std::optional<FrameFault> fault) {
+  const ByteView bytes = packet.bytes();
+  Bytes transport(packet.bth().data(),
+                  bytes.last(spec::Packet::kIcrcSize + spec::Packet::kVcrcSize).data());
+  if (fault == FrameFault::kLacksLastWord) transport.resize(transport.size() - 4);
+  if (fault == FrameFault::kClaimsPadding) spec::Write(transport, spec::bth::kPadCount, 3);
+  return transport;
+}
+
+void AddressToAllNodes(spec::RoceRoute& route, const Gid& group) {
+  route.ip.destination = group;
+  route.destination =
+      spec::IsIpv4(group) ? spec::Mac{1, 0, 0x5E, 0, 0, 1} : spec::Mac{0x33, 0x33, 0, 0, 0, 1};
+}
+
 }  // namespace
 
 Gateway::Gateway(fabric::Fabric& fabric, std::unique_ptr<Adapter> adapter,
@@ -56,17 +72,21 @@ bool Gateway::SpoilNextFrame(FrameFault fault) {
   return true;
 }
 
+// An adapter's host is in that group without being told. Only a simulated wire has a spare address.
+std::optional<Gid> Gateway::MulticastNextFrame() {
+  if (!adapter_->wiring().spare_address) return std::nullopt;
+  next_group_ = spec::GidOfIpText(spec::IsIpv4(way_.route.ip.source) ? "224.0.0.1" : "ff02::1");
+  return next_group_;
+}
+
 void Gateway::Send(const spec::Packet& packet) {
   const std::optional<FrameFault> fault = std::exchange(next_fault_, std::nullopt);
   spec::RoceRoute route = way_.route;
   route.ipv4_id = static_cast<uint16_t>(++frames_sent_);
   if (packet.is_global()) route.ip.traffic_class = packet.envelope().global->traffic_class;
   if (fault == FrameFault::kSourceAddress) route.ip.source = *adapter_->wiring().spare_address;
-  const ByteView bytes = packet.bytes();
-  const ByteView transport =
-      bytes.first(bytes.size() - spec::Packet::kIcrcSize - spec::Packet::kVcrcSize)
-          .subspan(packet.bth().data() - bytes.data());
-  Bytes frame = RoceFrame(route, transport);
+  if (const auto group = std::exchange(next_group_, std::nullopt)) AddressToAllNodes(route, *group);
+  Bytes frame = RoceFrame(route, TransportOf(packet, fault));
   if (fault == FrameFault::kIcrc) {
     const ByteView rest = spec::RocePacket::In(spec::PayloadOfEthernet(frame).value()).value().rest;
     frame[&rest.back() - frame.data()] ^= 1;

@@ -29,6 +29,7 @@ class Gateway {
 
   void Send(const spec::Packet& packet);
   bool SpoilNextFrame(harness::FrameFault fault);
+  std::optional<Gid> MulticastNextFrame();
   size_t frames_sent() const { return frames_sent_; }
 
   // Fails the test for what was wrong with RoCE's own headers, and lets the adapter go. Only the
@@ -51,6 +52,7 @@ class Gateway {
   std::map<Qpn, Exit> exits_;
   Exit latest_exit_;
   std::optional<harness::FrameFault> next_fault_;
+  std::optional<Gid> next_group_;
   size_t frames_sent_ = 0;
   uint64_t frames_recorded_ = 0;
   bool is_finished_ = false;

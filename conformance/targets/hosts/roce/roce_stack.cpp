@@ -56,6 +56,7 @@ class Stack : public harness::RoceStack, private fabric::ImplementationPort {
   bool SpoilNextFrame(harness::FrameFault fault) override {
     return gateway_->SpoilNextFrame(fault);
   }
+  std::optional<Gid> MulticastNextFrame() override { return gateway_->MulticastNextFrame(); }
   size_t frames_sent() const override { return gateway_->frames_sent(); }
 
   std::optional<uint64_t> Counter(const std::vector<std::string>& names) override {
