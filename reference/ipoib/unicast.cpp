@@ -5,7 +5,8 @@
 namespace ib::ipoib {
 namespace {
 
-// Address resolution always goes by datagram (RFC 4755, 7) [ipoib.resolution-by-datagram].
+// A peer that asks for our address may have rebooted, and then has forgotten the connection. So
+// address resolution always goes by datagram (RFC 4755, 7) [ipoib.resolution-by-datagram].
 bool MayUseConnection(const Frame& frame) {
   return IsIp(frame.At<EthernetHeader>(0).type) && ContentOf(frame) != Content::kDiscovery;
 }

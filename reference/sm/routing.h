@@ -21,8 +21,12 @@ namespace ib::sm {
 // The linear forwarding table of each of Subnet::switches(), in whole blocks.
 std::vector<std::vector<uint8_t>> Route(const Subnet& subnet, Routing engine);
 
-// All switches from the top down: breadth first from the one with the most hosts. With a leaf of a
-// fat tree at the top, every shortest route between two hosts goes up and then down.
+// All switches from the top down: breadth first from the one with the most hosts.
+//
+// In the usual cabling, a fat tree, the hosts are on "leaf" switches, and each leaf has a cable to
+// each "spine". It is a leaf that is put at the top here, and the other leaves are then at the
+// bottom. So every spine lies between them, and no shortest route between two hosts is forbidden.
+// With one spine at the top, the others would be at the bottom, and carry nothing.
 std::vector<const Node*> TopDown(const Subnet& subnet);
 
 }  // namespace ib::sm

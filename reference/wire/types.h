@@ -40,6 +40,7 @@ struct Gid {
 
 inline constexpr Lid kNoLid{0};
 inline constexpr Lid kFirstMulticastLid{0xC000};
+// Any port takes a packet for this LID. In a directed route it says "no LID is used at this end".
 inline constexpr Lid kPermissiveLid{0xFFFF};
 inline constexpr Qpn kSmiQp{0};
 inline constexpr Qpn kGsiQp{1};

@@ -299,7 +299,8 @@ void Connection::Enter(State state) {
 
 void Connection::EnterTimeWait(Instant now) {
   Enter(State::kTimeWait);
-  // Packets may be on their way along either path.
+  // The fabric drops a packet that has outlived its path's packet lifetime, and an ACK timeout is
+  // more than two of those. Packets may be on their way along either path.
   deadline_ = now + TimeoutOf(std::max(request_.primary.local_ack_timeout,
                                        request_.alternate.local_ack_timeout));
 }

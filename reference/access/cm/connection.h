@@ -1,8 +1,9 @@
 // One end of one connection (IBA vol. 1, 12.9).
 //
 // Two reliable QPs can talk only when each knows the other's number, its first sequence number and
-// the path. The connection manager (CM) trades these in three MADs: request (REQ), reply (REP) and
-// ready to use (RTU). DREQ and DREP disconnect, REJ refuses, and MRA asks for more time.
+// the path. The connection manager (CM) trades these in a request (REQ) and a reply (REP). The
+// caller's QP can receive only once it has the REP, so the other end sends nothing before "ready to
+// use" (RTU). DREQ and DREP disconnect, REJ refuses, and MRA asks for more time.
 //
 //   active:   REQ Sent -- REP --> REP Rcvd -- Confirm --> Established
 //   passive:  REQ Rcvd -- Accept --> REP Sent -- RTU --> Established
