@@ -1,5 +1,5 @@
-# libFuzzer comes with clang, and is of little use without the sanitizers.
-if(NOT IBCONFORM_SANITIZE OR NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
+# libFuzzer comes with clang.
+if(NOT CMAKE_CXX_COMPILER_ID STREQUAL "Clang")
   return()
 endif()
 
