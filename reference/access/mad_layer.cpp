@@ -1,6 +1,15 @@
 #include "reference/access/mad_layer.h"
 
 namespace ib::access {
+namespace {
+
+// A peer can write any agent's id into a TID [mad.segments-of-own-class]. An agent that has named
+// no class asks in all.
+bool MayDoRmppItself(const Registration& agent, wire::MgmtClass mgmt_class) {
+  return agent.mgmt_class == mgmt_class || agent.mgmt_class == wire::MgmtClass{};
+}
+
+}  // namespace
 
 void MadLayer::Unregister(AgentId id) {
   // Nobody is left to hear an answer, so nothing is repeated [mad.requests-end-with-their-agent].
@@ -74,7 +83,8 @@ void MadLayer::Dispatch(const Message& mad, Instant now) {
     Deliver(*owner, mad, now);
   } else if (owner->registration.rmpp) {
     DispatchRmpp(*owner, mad, now);
-  } else {  // The agent does RMPP itself, so it needs every packet.
+  } else if (MayDoRmppItself(owner->registration, header.mgmt_class)) {
+    // It needs every packet, also those that come after its request is over.
     transactions_.Complete(mad);
     owner->agent->OnMessage(owner->id, mad, now);
   }

@@ -140,6 +140,17 @@ inline Rule kResponsesAreMatched = Define({
                      "matches by TID and class")},
 });
 
+inline Rule kSegmentsKeepToTheirClass = Define({
+    .id = "mad.segments-of-own-class",
+    .role = Role::kMadLayer,
+    .level = Level::kPractice,
+    .text = "An agent that has not asked its layer for RMPP is given no segment of another class "
+            "than its own, whatever the TID.",
+    .sources = {Does(kLinux, "drivers/infiniband/core/mad.c", 1741,
+                     "holds any other response against the class of its request")},
+    .evidence = "Linux gives an RMPP response that matches no request to the agent in its TID.",
+});
+
 inline Rule kRequestsAreRetried = Define({
     .id = "mad.retries",
     .role = Role::kMadLayer,

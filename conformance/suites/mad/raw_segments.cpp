@@ -35,5 +35,19 @@ CONFORMANCE_TEST(mad_response, segment_to_an_agent_without_rmpp,
          peer.Events(*agent, 1).size() == 1 && !agent->events()[0].timed_out);
 }
 
+CONFORMANCE_TEST(mad_response, segment_of_another_class, Verifies(req::kSegmentsKeepToTheirClass),
+                 MadLayerNeeds()) {
+  MadPeer peer(test);
+  const auto agent = peer.Agent({.mad_class = kPlainClass});
+  agent->Send(peer.address(), peer.Request(kPlainClass).bytes(), 60s);
+  const Frame request = peer.Await("the request is sent");
+  const Record stray = peer.Request(kOuiClass).With(mad::kTid, request.packet.mad().Get(mad::kTid));
+  peer.Reply(request, AsFirstSegment(AnswerTo(stray)));
+  peer.Reply(request, AnswerTo(request.packet.mad()));
+  const std::deque<AgentEvent>& events = peer.Events(*agent, 1);
+  Given("the request is answered", !events.empty());
+  ExpectEqual("the agent gets only the response of its class", events.size(), 1);
+}
+
 }  // namespace
 }  // namespace ibconform::suites
