@@ -16,11 +16,7 @@ void PlanAddresses(wire::PortInfo& info, const Port& port, const Config& config,
   info.master_sm_lid = sm_lid;
   info.master_sm_sl = config.sm_sl;
   info.subnet_timeout = config.subnet_timeout;
-  // These three go in one Set (C14-22). The M_Key is the password for configuring the port, and
-  // must never be in force without its lease [sm.m-key-applied] [sm.m-key-in-one-set].
-  info.m_key = config.m_key;
-  info.m_key_protect_bits = config.m_key_protect_bits;
-  info.m_key_lease_period = config.m_key_lease_period;
+  PlanMKey(info, config);
 }
 
 // Both ends of a link get the most that both can do [sm.link-ends-agree] [sm.links-used-fully].
@@ -56,6 +52,14 @@ void PlanSwitchPort(wire::PortInfo& info, const Port& port, const Config& config
 }
 
 }  // namespace
+
+// These three go in one Set (C14-22). The M_Key is the password for configuring the port, and
+// must never be in force without its lease [sm.m-key-applied] [sm.m-key-in-one-set].
+void PlanMKey(wire::PortInfo& info, const Config& config) {
+  info.m_key = config.m_key;
+  info.m_key_protect_bits = config.m_key_protect_bits;
+  info.m_key_lease_period = config.m_key_lease_period;
+}
 
 wire::PortInfo PlannedInfo(const Port& port, const Config& config, Lid sm_lid) {
   wire::PortInfo info = port.info;

@@ -129,6 +129,9 @@ void Writer::SetPortInfo(Port& port, wire::PortInfo info, bool settles) {
   only_if_changed(&wire::PortInfo::link_width_enabled);
   only_if_changed(&wire::PortInfo::link_speed_enabled);
   only_if_changed(&wire::PortInfo::link_speed_ext_enabled);
+  // A Set writes all fields, also when it is only for the state. To write back an M_Key that we
+  // have merely read could lock us out.
+  if (port.is_end_port()) PlanMKey(info, config_);
   smps_.Set(port, PortInfoModifier(port), info,
             [&port, settles, key = info.m_key](const auto& now) {
               port.info = now;
