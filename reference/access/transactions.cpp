@@ -83,7 +83,9 @@ void Transactions::OnAck(const Message& ack, Instant now) {
   // Once a request is through, an ACK of segment 0 turns the transfer round for the response
   // [rmpp.double-sided].
   const bool awaits_response = pending_.contains(key) && !pending_.at(key).sender;
-  if (awaits_response) router_.Send({ack.peer, AckOf(ack.bytes, 0, 1)});
+  Message turn{ack.peer, AckOf(ack.bytes, 0, 1)};
+  // TrapRepress is a response in both directions, so two requesters could ACK each other for ever.
+  if (awaits_response && !wire::IsResponse(turn.header().method)) router_.Send(std::move(turn));
 }
 
 // A long response may take longer than the timeout, which is only for silence
