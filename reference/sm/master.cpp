@@ -17,10 +17,10 @@ void Master::Configure(std::shared_ptr<Subnet> found) {
   newest_ = std::move(found);
   writer_.emplace(config_, smps_, *newest_);
   smps_.Then([this] {
+    Plan(*newest_, config_, lids_);
     // What we wrote before counts only if no other master can have written since
     // [sm.fresh-after-standby].
-    if (std::exchange(trusts_devices_, true)) Inherit(*newest_, *before_);
-    Plan(*newest_, config_, lids_);
+    if (std::exchange(trusts_devices_, true)) Inherit(*newest_, *before_, config_);
     writer_->WritePKeys();
   });
   smps_.Then([this] { writer_->WritePortInfo(); });

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "reference/sm/port_plan.h"
 #include "reference/sm/routing.h"
 
 namespace ib::sm {
@@ -12,6 +13,13 @@ bool IsAsWeLeftIt(const Port& port, const Port& old) {
   if (port.info.state == wire::PortState::kInit) return false;
   return old.answered && port.info.state == old.info.state && port.info.lid == old.info.lid &&
          port.info.master_sm_lid == old.info.master_sm_lid;
+}
+
+// A lost LID is the sign that a switch has rebooted, and any Set of port 0 gives the LID back. So
+// if that port needs one, the switch might reboot just before it, and we would never know.
+bool MayTrustSwitch(const Port& port0, const Port& old, const Subnet& subnet,
+                    const Config& config) {
+  return IsAsWeLeftIt(port0, old) && PlannedInfo(port0, config, subnet.self()->lid()) == port0.info;
 }
 
 void PlanPKeys(Port& port, const Subnet& subnet, const Config& config) {
@@ -37,14 +45,14 @@ void Plan(Subnet& subnet, const Config& config, LidMemory& lids) {
   }
 }
 
-void Inherit(Subnet& subnet, const Subnet& before) {
+void Inherit(Subnet& subnet, const Subnet& before, const Config& config) {
   for (const auto& node : subnet.nodes()) {
     const Node* old_node = before.FindNode(node->info.node_guid);
     // Only what is in the same state as we left it is trusted. All else is set anew
     // [sm.refitted-nodes] [sm.settings-outlast-changes].
     if (!old_node || old_node->ports.size() != node->ports.size()) continue;
-    // A switch that has rebooted during the last sweep may have had a port activated after that.
-    if (node->is_switch() && !IsAsWeLeftIt(node->ports[0], old_node->ports[0])) continue;
+    if (node->is_switch() && !MayTrustSwitch(node->ports[0], old_node->ports[0], subnet, config))
+      continue;
     for (Port& port : node->ports) {
       const Port& old = old_node->ports[port.number];
       if (!IsAsWeLeftIt(port, old)) continue;

@@ -12,7 +12,7 @@ void Plan(Subnet& subnet, const Config& config, LidMemory& lids);
 
 // Carries over what the last sweep knew of the tables that we write but do not read back. A device
 // that has been reset or changed since then is treated as unknown.
-void Inherit(Subnet& subnet, const Subnet& before);
+void Inherit(Subnet& subnet, const Subnet& before, const Config& config);
 
 // The routes that a switch still holds from the last sweep. Empty if they are not known.
 ByteView InheritedRoutes(const Node& node, const Subnet& before);
