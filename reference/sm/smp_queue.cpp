@@ -34,7 +34,9 @@ void SmpQueue::Cancel() {
   silent_.clear();
   failed_ = false;
   for (auto& [tid, request] : on_wire_) {
+    // Both handlers refer to a subnet that may be gone when the request ends.
     request.then = nullptr;
+    request.otherwise = nullptr;
     if (request.message.header().method == wire::Method::kSet) request.then = [](ByteView) {};
   }
 }
