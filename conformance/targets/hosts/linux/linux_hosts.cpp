@@ -120,7 +120,7 @@ class LinuxHostProvider : public targets::HostProvider {
       return roce::RoceStacks(site, [&] { return SoftRoceAdapter(*machines.at(0), site); });
     }
     if (!machines.empty()) LimitMtus(site.fabric);
-    if (!JudgesTables(site.test)) ShortenTables(site.fabric);
+    if (!machines.empty() && !JudgesTables(site.test)) ShortenTables(site.fabric);
     return [&site, &machines, next = size_t{0}](fabric::Node& node) mutable {
       return MakeLinuxStack(*machines.at(next++), AdapterFor(site.test), site, node);
     };
