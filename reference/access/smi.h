@@ -25,7 +25,7 @@ namespace ib::access {
 struct NextHop {
   enum class Kind : uint8_t {
     kDiscard,
-    kHere,     // It has reached the SMA or SM that it is for.
+    kHere,     // It has reached the node's agent (SMA), or the SM, that it is for.
     kByCable,  // It leaves by `port`.
     kByLid,    // It is LID-routed to `lid`.
   };

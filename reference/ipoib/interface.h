@@ -20,7 +20,7 @@ namespace ib::ipoib {
 
 struct Config {
   static constexpr size_t kLeastMtu = 1280;
-  static constexpr size_t kLargestMtu = 65520;
+  static constexpr size_t kLargestMtu = 65520;  // Linux's: 64 KiB, less 16 for a padded header.
 
   // An interface lives in one partition, as a VLAN interface does in its VLAN [ipoib.partition].
   PKey partition = kDefaultPKey;

@@ -1,4 +1,8 @@
-// A protection domain, and the address handles in it.
+// A protection domain (PD), and the address handles in it.
+//
+// A PD is only a number, which its QPs, regions and address handles carry. The adapter lets a QP
+// use a key only if their numbers are the same, and fails the request otherwise. Each program has
+// PDs of its own, so another program's key is of no use to it.
 #pragma once
 
 #include <deque>
@@ -29,7 +33,8 @@ class ProtectionDomain {
   std::deque<Slot> free_slots_;
 };
 
-// It must outlive the sends that use it.
+// Where a datagram goes: a UD QP has no one peer, so each send names a handle. It must outlive the
+// sends that use it.
 class AddressHandle {
  public:
   AddressHandle(ProtectionDomain& domain, AddressVector vector);

@@ -1,7 +1,8 @@
 // Registered memory, and windows on it.
 //
 // The adapter reads and writes a program's memory without the CPU. To register it gives the adapter
-// the list of its pages, and gives the program a key that each access must show.
+// the list of its pages, and gives the program a key that each access must show: as the L_Key in
+// its own work requests, or as the R_Key in the packets of a peer that it has told the key.
 #pragma once
 
 #include "reference/mthca/adapter.h"

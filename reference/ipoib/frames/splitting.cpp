@@ -66,6 +66,7 @@ Bytes IcmpError(const Frame& cause, ByteView ip_header, const IcmpHeader& icmp, 
 
 std::optional<Bytes> FragmentationNeeded(const Frame& frame, uint32_t mtu) {
   const auto header = frame.At<Ipv4Header>(kIpStart);
+  // ICMP has no error about a packet to a group, nor about any fragment but the first.
   if (IsMulticast(frame.At<EthernetHeader>(0).destination) || header.fragment_offset != 0)
     return std::nullopt;
   const Ipv4Header back{

@@ -19,7 +19,7 @@ struct Access {
   bool bind_windows = false;
 };
 
-// An entry of the MPT.
+// An entry of the memory protection table (MPT), which a key indexes.
 struct MptEntry {
   static constexpr size_t kSize = 0x40;
 
@@ -29,7 +29,7 @@ struct MptEntry {
   Pdn pd{};
   uint64_t start = 0;
   uint64_t length = 0;
-  uint64_t first_segment = 0;  // The address of its page list in the MTT.
+  uint64_t first_segment = 0;  // Where its page list is in the memory translation table (MTT).
 
   void Transfer(Codec& codec);
 };

@@ -7,6 +7,9 @@ namespace ib::mthca {
 
 inline constexpr size_t kWqeUnit = 16;  // Sizes are counted in these.
 
+// A send fills a buffer that the peer has posted, and gives it a completion. RDMA and the atomics
+// name the peer's memory themselves, and the peer's program is not told. Immediate data are four
+// bytes that come in the peer's completion, so a write with them does tell it.
 enum class Opcode : uint8_t {
   kNone = 0x00,
   kReceive = 0x01,
@@ -27,8 +30,8 @@ struct Link {
   uint32_t address = 0;  // In the queue's region; a multiple of 64.
   Opcode opcode = Opcode::kNone;
   bool has_doorbell = false;  // "DBD": the adapter goes on only once a doorbell has counted it.
-  bool fence = false;
-  uint8_t units = 0;  // Zero until the next WQE has been posted.
+  bool fence = false;         // It waits until all earlier reads and atomics have completed.
+  uint8_t units = 0;          // Zero until the next WQE has been posted.
 
   void Transfer(Codec& codec);
 };
@@ -36,8 +39,8 @@ struct Link {
 struct ControlSegment {
   static constexpr size_t kSize = 8;
 
-  bool signaled = false;
-  bool solicited = false;
+  bool signaled = false;   // It gives a completion even if it succeeds.
+  bool solicited = false;  // It wakes a receiver that has asked for such messages only.
   uint32_t immediate = 0;
 
   void Transfer(Codec& codec);
@@ -67,6 +70,7 @@ struct DatagramSegment {
   void Transfer(Codec& codec);
 };
 
+// The peer's memory, with the R_Key that the peer has given out for it.
 struct RemoteSegment {
   static constexpr size_t kSize = 16;
 
@@ -76,6 +80,7 @@ struct RemoteSegment {
   void Transfer(Codec& codec);
 };
 
+// The operands with which the peer's adapter changes 8 bytes in one step, and returns the old ones.
 struct AtomicSegment {
   static constexpr size_t kSize = 16;
 
