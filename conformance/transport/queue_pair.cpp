@@ -41,6 +41,7 @@ Validation QueuePair::OnPacket(const Incoming& incoming) {
   if (context_.is_reliable() && IsResponse(packet)) {
     if (const auto response = Parse(packet, Service::kRc)) requester_.OnResponse(*response);
   } else {
+    // Its user may be waiting for an RTU that was lost [transport.established-event].
     if (state() == State::kRtr && context_.is_connected() &&
         !std::exchange(announced_arrival_, true)) {
       context_.device.Raise(Event::kEstablished);
@@ -55,6 +56,8 @@ Validation QueuePair::Validate(const Incoming& incoming) {
   using enum Validation;
   const spec::TransportPacket& packet = incoming.packet;
   const Attributes& own = attributes();
+  // Before RTR it knows no peer, and in Error it has given up its buffers
+  // [transport.receiving-states].
   if (state() == State::kReset || state() == State::kInit || state() == State::kError)
     return kInvalid;
   // Whoever sent these is not our peer, so it gets no answer and cannot harm the connection

@@ -147,6 +147,7 @@ Status Requester::SendNextPacket(const Message& message) {
     headers.first = offset == 0;
     headers.last = next_ + 1 == message.end_psn();
     if (headers.last) headers.immediate = request.immediate;
+    // The bit goes with the packet that completes a receive [transport.solicited-bit].
     headers.solicited = headers.last && request.solicited &&
                         (request.operation == Operation::kSend || request.immediate);
   }

@@ -80,7 +80,8 @@ void Responder::OnReliable(const spec::TransportPacket& packet) {
   } else if (context_.state == State::kError) {  // The completion was lost.
     Acknowledge(psn, syndrome::kOperationalError);
   } else if (IsSendOrWrite(request->kind) && (request->wants_ack || request->last)) {
-    // One ACK stands for all packets before it, so only these need one [transport.responses].
+    // One ACK stands for all packets before it, so only these need one [transport.responses]
+    // [transport.ack-request].
     Acknowledge(psn, syndrome::kAckWithoutCredits);
   }
 }

@@ -191,7 +191,8 @@ bool Qp::CompleteReceive(const transport::Arrival& arrival) {
   RingEntry entry = EntryFor(arrival.tag, arrival.status);
   if (arrival.status != Status::kSuccess) {
     spec::Write(entry, cqe::kOpcode, cqe::kReceiveError);
-    return resources_.cqs.Push(cq, entry, true);
+    // A program that sleeps until a solicited message must hear of this too [verbs.errors-notify].
+    return resources_.cqs.Push(cq, entry, /*solicited=*/true);
   }
   const spec::Packet& packet = arriving();
   const transport::Attributes& own = engine_.attributes();

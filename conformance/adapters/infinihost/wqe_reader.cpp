@@ -81,6 +81,7 @@ std::vector<transport::Segment> DataSegmentsOf(ByteView rest) {
 
 }  // namespace
 
+// All of this goes into the headers of each packet [transport.address-is-used].
 transport::Path PathOf(ByteView vector) {
   transport::Path path{.destination = Get<Lid>(vector, address::kLid),
                        .path_bits = Get<uint8_t>(vector, address::kPathBits),

@@ -91,7 +91,6 @@ inline Rule kMemoryExtensions = Define({
                      "binds each type in its own way, beside o10-37.2.34 and o10-37.2.35"),
                 Does(kRxePatches.At("18df77763ca3"), "m", 534,
                      "checks a type 2 window's QP, beside o10-37.2.43")},
-    .untested = "The InfiniHost has no type 2 windows, zero-based addresses or invalidation.",
 });
 
 }  // namespace ibconform::req

@@ -38,12 +38,6 @@ struct Transfer {
   }
 };
 
-std::vector<verbs::Completion> Drain(const Endpoint& endpoint) {
-  std::vector<verbs::Completion> completions;
-  while (const auto next = endpoint.device.Poll(endpoint.cq)) completions.push_back(*next);
-  return completions;
-}
-
 uint64_t WordAt(const Endpoint& endpoint, size_t offset) {
   uint64_t word = 0;
   std::memcpy(&word, endpoint.Memory(offset, sizeof word).data(), sizeof word);
@@ -69,12 +63,12 @@ class Round {
     std::vector<verbs::Completion> sent;
     test_.subnet().Poll(
         [&] {
-          std::ranges::copy(Drain(sender_), std::back_inserter(sent));
+          std::ranges::copy(sender_.TakeCompletions(), std::back_inserter(sent));
           return !sent.empty() && sent.back().id == kMessages - 1;
         },
         kMessages * LongestWaitFor(sender_.setup.retries));
     test_.subnet().Watch(kQuietTime);
-    std::ranges::copy(Drain(sender_), std::back_inserter(sent));
+    std::ranges::copy(sender_.TakeCompletions(), std::back_inserter(sent));
     const size_t succeeded = CheckSends(sent);
     CheckMemory(succeeded);
     CheckReceives(succeeded);
@@ -146,7 +140,7 @@ class Round {
 
   // A message that failed may have arrived all the same.
   void CheckReceives(size_t succeeded) const {
-    const std::vector<verbs::Completion> received = Drain(receiver_);
+    const std::vector<verbs::Completion> received = receiver_.TakeCompletions();
     auto next = received.begin();
     for (size_t i = 0; i < kMessages; ++i) {
       if (!transfers_[i].takes_receive()) continue;

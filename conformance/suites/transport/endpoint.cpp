@@ -9,6 +9,8 @@
 namespace ibconform::suites::transport {
 namespace {
 
+constexpr uint32_t kDepth = 64;
+
 template <class Resource>
 Resource Made(const std::optional<Resource>& resource) {
   Given({req::kModestRequests, "the device makes a resource"}, resource.has_value());
@@ -18,6 +20,7 @@ Resource Made(const std::optional<Resource>& resource) {
 Qpn NewQp(verbs::Device& device, const verbs::QpPlan& plan) {
   const std::optional<Qpn> qp = device.CreateQp(plan);
   if (!qp && plan.type == QpType::kUc) NotApplicable("the device has no UC");
+  if (!qp && plan.capacity.inline_bytes > 0) NotApplicable("the device has less inline data");
   return Made(qp);
 }
 
@@ -42,14 +45,25 @@ Endpoint::Endpoint(const Adapter& adapter, const QpSetup& qp_setup, std::optiona
       setup(qp_setup),
       pd(domain ? *domain : Made(device.AllocatePd())),
       cq(Made(device.CreateCq(setup.cq_entries))),
-      region(Made(device.Register(pd, device.Allocate(setup.memory), verbs::access::kAll))),
-      qp(NewQp(device,
-               {.type = setup.type,
-                .pd = pd,
-                .send_cq = cq,
-                .receive_cq = cq,
-                .capacity = {.sends = 64, .receives = 64, .send_sges = 1, .receive_sges = 1}})) {
+      region(Made(device.Register(pd, device.Allocate(setup.memory), verbs::access::kAll))) {
   Write(0, Pattern(setup.memory, 0));
+  if (setup.sges > 1 && setup.sges > device.Query().sges)
+    NotApplicable("the device has shorter lists");
+  if (setup.shares_receives) {
+    if (device.Query().srq_depth < kDepth) NotApplicable("the device has no SRQs");
+    srq = Made(device.CreateSrq(pd, kDepth, 1));
+  }
+  ReplaceQp();
+}
+
+void Endpoint::ReplaceQp() {
+  qp = NewQp(
+      device,
+      {setup.type, pd, cq, cq, srq, {kDepth, kDepth, setup.sges, setup.sges, setup.inline_bytes}});
+  EnterInit();
+}
+
+void Endpoint::EnterInit() {
   verbs::QpAttributes init{
       .state = QpState::kInit, .pkey_index = 0, .port = roce ? roce->port() : uint8_t{1}};
   if (setup.type == QpType::kUd) {
@@ -60,16 +74,19 @@ Endpoint::Endpoint(const Adapter& adapter, const QpSetup& qp_setup, std::optiona
   Given({req::kQpSteps, "the QP enters Init"}, device.ModifyQp(qp, init));
 }
 
-void Endpoint::Connect(Lid lid, Qpn peer) {
+verbs::AddressVector Endpoint::PathTo(Lid lid, Qpn peer) const {
+  return roce ? roce->PathTo(lid, peer) : verbs::AddressVector{.lid = lid};
+}
+
+void Endpoint::Connect(Lid lid, Qpn peer, QpState until) {
   if (setup.framing && !(roce && roce->Use(*setup.framing)))
     NotApplicable(roce ? "the two ends have no such addresses" : "the link is not Ethernet");
-  const verbs::AddressVector path =
-      roce ? roce->PathTo(lid, peer) : verbs::AddressVector{.lid = lid};
+  const verbs::AddressVector path = PathTo(lid, peer);
   verbs::QpAttributes rtr{.state = QpState::kRtr};
   verbs::QpAttributes rts{.state = QpState::kRts, .send_psn = setup.send_psn};
   if (setup.type != QpType::kUd) {
-    rtr.path = path;
-    rtr.path_mtu = verbs::Mtu::k256;
+    rtr.path = setup.path.value_or(path);
+    rtr.path_mtu = setup.mtu;
     rtr.destination_qp = peer;
     rtr.receive_psn = setup.receive_psn;
   }
@@ -82,12 +99,14 @@ void Endpoint::Connect(Lid lid, Qpn peer) {
     rts.retry_count = setup.retries;
     rts.rnr_retry = setup.rnr_retries;
   }
-  Given({req::kQpSteps, "the QP enters RTS"}, device.ModifyQp(qp, rtr) && device.ModifyQp(qp, rts));
+  Given({req::kQpSteps, "the QP enters RTS"},
+        device.ModifyQp(qp, rtr) && (until == QpState::kRtr || device.ModifyQp(qp, rts)));
 }
 
 void Endpoint::PostReceive(verbs::Sge buffer) {
+  const verbs::ReceiveRequest request{posted++, {buffer}};
   Given({req::kModestRequests, "a receive is posted"},
-        device.PostReceive(qp, {posted++, {buffer}}));
+        srq ? device.PostSrqReceives(*srq, {request}) == 1 : device.PostReceive(qp, request));
 }
 
 void Endpoint::PostSend(verbs::SendRequest request) {
@@ -104,5 +123,11 @@ void Endpoint::Write(size_t offset, const Bytes& bytes) const {
 }
 
 QpState Endpoint::State() const { return *Made(device.QueryQp(qp)).attributes.state; }
+
+std::vector<verbs::Completion> Endpoint::TakeCompletions() const {
+  std::vector<verbs::Completion> completions;
+  while (const auto next = device.Poll(cq)) completions.push_back(*next);
+  return completions;
+}
 
 }  // namespace ibconform::suites::transport

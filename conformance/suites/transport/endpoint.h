@@ -30,7 +30,12 @@ struct QpSetup {
   uint8_t fetches = 4;
   uint32_t cq_entries = 255;
   size_t memory = 16384;
-  std::optional<Framing> framing{};  // For a test of one kind of RoCE.
+  verbs::Mtu mtu = verbs::Mtu::k256;
+  uint32_t sges = 1;
+  uint32_t inline_bytes = 0;
+  bool shares_receives = false;
+  std::optional<Framing> framing{};            // For a test of one kind of RoCE.
+  std::optional<verbs::AddressVector> path{};  // In place of the plainest one.
 };
 
 // How long a request may take to fail. Each try waits for up to four timeouts, and a device may
@@ -49,14 +54,21 @@ struct Endpoint {
   // The QP is in Init. Receives and sends are numbered together from 0, in the order of posting.
   Endpoint(const Adapter& adapter, const QpSetup& qp_setup, std::optional<verbs::Pd> domain = {});
 
-  // Takes it to RTS.
-  void Connect(Lid lid, Qpn peer);
+  // From Reset.
+  void EnterInit();
+  // From Init to RTS, or only to RTR.
+  void Connect(Lid lid, Qpn peer, QpState until = QpState::kRts);
+  // Puts a new QP in Init in the place of this one, which lives on.
+  void ReplaceQp();
+  verbs::AddressVector PathTo(Lid lid, Qpn peer) const;
+
   void PostReceive(verbs::Sge buffer);
   void PostSend(verbs::SendRequest request);
 
   Bytes Memory(size_t offset, size_t size) const;
   void Write(size_t offset, const Bytes& bytes) const;
   QpState State() const;
+  std::vector<verbs::Completion> TakeCompletions() const;
 
   verbs::Device& device;
   RoceStack* roce;
@@ -64,7 +76,8 @@ struct Endpoint {
   verbs::Pd pd;
   verbs::Cq cq;
   verbs::Mr region;  // Open to all, and filled with Pattern(size, 0).
-  Qpn qp;
+  std::optional<verbs::Srq> srq{};
+  Qpn qp{};
   uint64_t posted = 0;
 };
 

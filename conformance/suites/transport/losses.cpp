@@ -132,8 +132,7 @@ DERIVED_TESTS(transport_losses) {
 // that of a response which was lost.
 void AcknowledgeLostResponse(Scenario& test, Opcode opcode, int packets) {
   Script script(test);
-  if (opcode == Opcode::kFetchAdd && !script.tested.device.Query().atomics)
-    NotApplicable("the device has no atomics");
+  if (opcode == Opcode::kFetchAdd) script.RequireAtomics();
   script.Post(opcode, 8 + (packets - 1) * kMtu);
   Given("the request is sent", !script.Hear(1).empty());
   if (packets > 1) script.Respond(Op::kReadFirst, 0, Pattern(kMtu, 1));
@@ -172,7 +171,7 @@ CONFORMANCE_TEST(transport_loss, long_message_gets_through_steady_loss, Verifies
 CONFORMANCE_TEST(transport_loss, atomic_is_repeated_unchanged, Verifies(req::kRcRetries),
                  OnTheWire()) {
   Script script(test, {.timeout = 18});
-  if (!script.tested.device.Query().atomics) NotApplicable("the device has no atomics");
+  script.RequireAtomics();
   script.Post(Opcode::kCompareSwap, 8);
   script.ExpectHeard("it is sent again when no answer comes", {"CompareSwap 0", "CompareSwap 0"});
   Expect("with its operands",
@@ -186,7 +185,7 @@ CONFORMANCE_TEST(transport_loss, atomic_is_repeated_unchanged, Verifies(req::kRc
 CONFORMANCE_TEST(transport_loss, repeated_compare_and_swap_is_not_executed,
                  Verifies(req::kRcDuplicateFetches), OnTheWire()) {
   Script script(test);
-  if (!script.tested.device.Query().atomics) NotApplicable("the device has no atomics");
+  script.RequireAtomics();
   const verbs::Mr& region = script.tested.region;
   for (int copy = 0; copy < 2; ++copy) {
     script.tested.Write(0, Bytes(8));  // So that the comparison would hold again.

@@ -109,8 +109,7 @@ struct Response {
 
 void CheckResponse(Scenario& test, const Response& response) {
   Script script(test);
-  if (response.request == Opcode::kFetchAdd && !script.tested.device.Query().atomics)
-    NotApplicable("the device has no atomics");
+  if (response.request == Opcode::kFetchAdd) script.RequireAtomics();
   const Bytes beyond = script.tested.Memory(8, kWatchedBytes);
   script.Post(response.request, 8);
   Given("the request is sent", script.Hear(1).size() == 1);

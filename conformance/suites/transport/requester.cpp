@@ -128,7 +128,7 @@ void RequireTwoFetches(const Script& script) {
 CONFORMANCE_TEST(transport_requester, atomics_carry_their_operands,
                  Verifies(req::kRcCompletion, req::kSegmentation), OnTheWire()) {
   Script script(test);
-  if (!script.tested.device.Query().atomics) NotApplicable("the device has no atomics");
+  script.RequireAtomics();
   RequireTwoFetches(script);
   script.Post(Opcode::kCompareSwap, 8);
   script.Post(Opcode::kFetchAdd, 8, 8);

@@ -6,8 +6,6 @@
 namespace ibconform::suites::transport {
 namespace {
 
-uint64_t MsnOf(const Frame& frame) { return Read(frame.packet.payload(), aeth::kMsn); }
-
 CONFORMANCE_TEST(transport_responder, assembles_a_send, Verifies(req::kRcAnswers, req::kRcDelivery),
                  OnTheWire()) {
   Script script(test);
@@ -118,7 +116,7 @@ CONFORMANCE_TEST(transport_responder, duplicate_read,
 CONFORMANCE_TEST(transport_responder, duplicate_atomic, Verifies(req::kRcDuplicateFetches),
                  OnTheWire()) {
   Script script(test);
-  if (!script.tested.device.Query().atomics) NotApplicable("the device has no atomics");
+  script.RequireAtomics();
   const verbs::Mr& region = script.tested.region;
   script.tested.Write(0, Bytes(8));
   const auto add_seven = [&](int psn) {

@@ -6,6 +6,8 @@
 #include <array>
 #include <utility>
 
+#include "conformance/spec/requirements/verbs.h"
+
 namespace ibconform::suites::transport {
 namespace {
 
@@ -100,15 +102,33 @@ Bytes DataOf(const Packet& packet) {
   return {data.begin(), data.end()};
 }
 
+uint64_t MsnOf(const Frame& frame) { return Read(frame.packet.payload(), aeth::kMsn); }
+
 Script::Script(Scenario& test, const QpSetup& setup)
     : subnet(test.subnet()),
       tested_port(subnet.port("host0")),
       peer_port(subnet.port("host1")),
       tested(OpenAdapter(subnet, tested_port), setup),
       wire(subnet, peer_port, kPeerQp, tested_port) {
+  Connect();
+}
+
+void Script::Connect() {
   tested.Connect(peer_port.lid(), kPeerQp);
   // Tells a requester that starts without credits that it needs none.
-  if (setup.type == QpType::kRc) Acknowledge(-1);
+  if (tested.setup.type == QpType::kRc) Acknowledge(-1);
+}
+
+void Script::StartAgain() {
+  Given({req::kInUse, "the QP is destroyed"}, tested.device.DestroyQp(tested.qp));
+  Hear();
+  tested.TakeCompletions();
+  tested.ReplaceQp();
+  Connect();
+}
+
+void Script::RequireAtomics() const {
+  if (!tested.device.Query().atomics) NotApplicable("the device has no atomics");
 }
 
 void Script::RequireInfiniband() const {
@@ -149,6 +169,10 @@ void Script::Respond(Op op, int psn, ByteView data, uint8_t syndrome) {
 
 Bytes Script::RethFor(size_t offset, uint32_t length) const {
   return Reth(tested.region.address + offset, tested.region.rkey, length);
+}
+
+Bytes Script::AtomicEthFor(size_t offset, uint64_t swap_or_add, uint64_t compare) const {
+  return AtomicEth(tested.region.address + offset, tested.region.rkey, swap_or_add, compare);
 }
 
 std::string Script::Describe(const TransportPacket& packet) const {

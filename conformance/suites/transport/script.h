@@ -27,11 +27,18 @@ Bytes Reth(uint64_t address, uint32_t key, uint32_t length);
 Bytes AtomicEth(uint64_t address, uint32_t key, uint64_t swap_or_add, uint64_t compare = 0);
 // What follows the packet's headers.
 Bytes DataOf(const Packet& packet);
+uint64_t MsnOf(const Frame& frame);
 
 class Script {
  public:
   explicit Script(Scenario& test, const QpSetup& setup = {});
 
+  // Takes the QP from Init to RTS.
+  void Connect();
+  // Goes on with a new QP, and forgets what the old one has sent and completed.
+  void StartAgain();
+
+  void RequireAtomics() const;
   // Each ends the test as not applicable on the other framing.
   void RequireInfiniband() const;
   RoceStack& RequireRoce() const;
@@ -46,6 +53,7 @@ class Script {
     Respond(Op::kAcknowledge, psn, {}, syndrome);
   }
   Bytes RethFor(size_t offset, uint32_t length) const;
+  Bytes AtomicEthFor(size_t offset, uint64_t swap_or_add, uint64_t compare = 0) const;
 
   // Waits for this many packets and then for quiet, and tells what has come since the last call. An
   // ACK is left out if a later response follows, since a responder is free to coalesce those.

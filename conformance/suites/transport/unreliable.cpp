@@ -1,6 +1,7 @@
 // UC and UD, which answer nothing.
 #include "conformance/spec/requirements/transport.h"
 #include "conformance/spec/requirements/verbs.h"
+#include "conformance/spec/requirements/verbs_qp.h"
 #include "conformance/suites/transport/script.h"
 
 namespace ibconform::suites::transport {
@@ -38,6 +39,80 @@ CONFORMANCE_TEST(transport_uc, short_first_drops_the_message, Verifies(req::kPac
   script.Send(Op::kSendFirst, 0, Pattern(kMtu - 4, 1));
   script.Send(Op::kSendLast, 1, Pattern(4, 1));
   ExpectOnlyNextMessage(script, 2);
+}
+
+CONFORMANCE_TEST(transport_uc, message_without_its_start_is_dropped, Verifies(req::kUcLoss),
+                 OnTheWire()) {
+  Script script(test, {.type = QpType::kUc});
+  script.PostReceive(1024);
+  script.Send(Op::kSendMiddle, 0, Pattern(kMtu, 1));
+  script.Send(Op::kSendLast, 1, Pattern(4, 1));
+  ExpectOnlyNextMessage(script, 2);
+}
+
+CONFORMANCE_TEST(transport_uc, takes_any_psn_between_messages, Verifies(req::kUcLoss),
+                 OnTheWire()) {
+  Script script(test, {.type = QpType::kUc});
+  for (const int psn : {100, 50}) {
+    script.PostReceive(1024);
+    script.Send(Op::kSendFirst, psn, Pattern(kMtu, 1));
+    script.Send(Op::kSendLast, psn + 1, Pattern(4, 1));
+    script.ExpectCompleted("the message is received", {WcStatus::kSuccess});
+  }
+}
+
+CONFORMANCE_TEST(transport_uc, write_with_a_gap_takes_no_receive, Verifies(req::kUcLoss),
+                 OnTheWire()) {
+  Script script(test, {.type = QpType::kUc});
+  const Bytes rest = script.tested.Memory(4096 + kMtu, 2 * size_t{kMtu});
+  script.PostReceive(1024);
+  script.Send(Op::kWriteFirst, 0, Pattern(kMtu, 1), script.RethFor(4096, 3 * kMtu));
+  script.Send(Op::kWriteLastImmediate, 2, Pattern(kMtu, 1), Bytes(4));
+  script.ExpectCompleted("it does not complete", {});
+  Expect("its end is not stored", script.tested.Memory(4096 + kMtu, rest.size()) == rest);
+}
+
+CONFORMANCE_TEST(transport_uc, forbidden_write_is_not_executed,
+                 Verifies(req::kRegionProtects, req::kQpRights), OnTheWire()) {
+  Script script(test, {.type = QpType::kUc});
+  const verbs::Mr& region = script.tested.region;
+  const Bytes before = script.tested.Memory(0, 2 * size_t{kMtu});
+  const auto expect_no_effect = [&](const Check& check, uint32_t key) {
+    script.Send(Op::kWriteFirst, 0, Pattern(kMtu, 1), Reth(region.address, key, 2 * kMtu));
+    script.Send(Op::kWriteLast, 1, Pattern(kMtu, 1));
+    script.ExpectHeard(check, {});
+    Expect(check, script.tested.Memory(0, before.size()) == before);
+  };
+  expect_no_effect({req::kRegionProtects, "with a wrong key, it has no effect"}, ~region.rkey);
+  script.StartAgain();
+  if (!script.tested.device.ModifyQp(script.tested.qp, {.state = QpState::kRts, .access = 0}))
+    return;
+  expect_no_effect({req::kQpRights, "without the QP's right, it has none"}, region.rkey);
+}
+
+void CheckWithoutReceive(Scenario& test, QpType type) {
+  Script script(test, {.type = type});
+  script.Send(Op::kSendOnly, 0, Pattern(4, 1));
+  script.ExpectHeard("nothing is answered", {});
+  script.PostReceive(1024);
+  script.ExpectCompleted("it is not kept for a later receive", {});
+
+  TransportFields other = script.Compose(Op::kSendOnly, 1);
+  other.opcode = static_cast<uint8_t>(Op::kSendOnly);
+  script.wire.Send(other);
+  script.ExpectCompleted({req::kForeignPackets, "a packet of RC is not received"}, {});
+  script.Send(Op::kSendOnly, 1, Pattern(8, 2));
+  script.ExpectCompleted("the next message is", {WcStatus::kSuccess});
+}
+
+CONFORMANCE_TEST(transport_uc, goes_on_after_what_it_cannot_take,
+                 Verifies(req::kUcLoss, req::kForeignPackets), OnTheWire()) {
+  CheckWithoutReceive(test, QpType::kUc);
+}
+
+CONFORMANCE_TEST(transport_ud, goes_on_after_what_it_cannot_take,
+                 Verifies(req::kModestRequests, req::kForeignPackets), OnTheWire()) {
+  CheckWithoutReceive(test, QpType::kUd);
 }
 
 CONFORMANCE_TEST(transport_ud, wrong_qkey_is_dropped, Verifies(req::kUdQKey), OnTheWire()) {

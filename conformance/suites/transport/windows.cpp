@@ -1,4 +1,6 @@
 // Type 2 memory windows, and their invalidation.
+#include "conformance/spec/requirements/windows.h"
+
 #include "conformance/harness/invalidation.h"
 #include "conformance/spec/requirements/roce.h"
 #include "conformance/spec/requirements/verbs.h"
@@ -33,10 +35,8 @@ class OpenWindow {
     const std::optional<verbs::Mr> region = end.device.Register(
         end.pd, end.region.buffer, verbs::access::kLocalWrite | verbs::access::kBindWindows);
     Given({req::kModestRequests, "memory can be registered"}, region.has_value());
-    const std::optional<uint32_t> key = InvalidationOf(script).PostType2Bind(
-        end.qp, {0, *window, region->Part(kStart, kSize), verbs::access::kRemoteWrite});
-    Given({req::kInvalidation, "a bind is posted"}, key.has_value());
-    key_ = *key;
+    bind_ = {0, *window, region->Part(kStart, kSize), verbs::access::kRemoteWrite};
+    Given({req::kInvalidation, "a bind is posted"}, PostBind());
     if (!script.ExpectCompleted("the bind completes", {WcStatus::kSuccess})) StopAfterFailure();
     script.wire.Send(WriteAt(0, kStart));
     script.ExpectHeard("a write through the window is acknowledged", {"Ack 0"});
@@ -44,6 +44,20 @@ class OpenWindow {
   }
 
   uint32_t key() const { return key_; }
+  const verbs::BindRequest& bind() const { return bind_; }
+
+  // From here on, the window is known by its next key.
+  bool PostBind() {
+    const auto key = InvalidationOf(script_).PostType2Bind(script_.tested.qp, bind_);
+    key_ = key.value_or(key_);
+    return key.has_value();
+  }
+
+  void Invalidate() {
+    Given({req::kInvalidation, "an invalidation is posted"},
+          InvalidationOf(script_).PostLocalInvalidate(script_.tested.qp, 1, key_));
+    script_.ExpectCompleted("the invalidation completes", {WcStatus::kSuccess});
+  }
 
   // It refers to this object.
   TransportFields WriteAt(int psn, size_t offset) {
@@ -61,6 +75,7 @@ class OpenWindow {
 
  private:
   Script& script_;
+  verbs::BindRequest bind_;
   uint32_t key_ = 0;
   Bytes data_;
   Bytes header_;
@@ -90,9 +105,7 @@ CONFORMANCE_TEST(transport_window, is_closed_by_a_local_request, Verifies(req::k
                  OnTheWire()) {
   Script script(test);
   OpenWindow window(script);
-  Given({req::kInvalidation, "an invalidation is posted"},
-        InvalidationOf(script).PostLocalInvalidate(script.tested.qp, 1, window.key()));
-  script.ExpectCompleted("the invalidation completes", {WcStatus::kSuccess});
+  window.Invalidate();
   window.ExpectRefused(window.WriteAt(1, OpenWindow::kStart), 1);
 }
 
@@ -106,6 +119,90 @@ CONFORMANCE_TEST(transport_window, is_closed_by_a_send, Verifies(req::kInvalidat
   }
   script.ExpectCompleted("it is received once", {WcStatus::kSuccess});
   window.ExpectRefused(window.WriteAt(2, OpenWindow::kStart), 2);
+}
+
+CONFORMANCE_TEST(transport_window, is_closed_by_a_long_send, Verifies(req::kInvalidation),
+                 OnTheWire()) {
+  Script script(test);
+  OpenWindow window(script);
+  script.PostReceive(2 * kMtu, 4096);
+  script.Send(Op::kSendFirst, 1, Pattern(kMtu, 1));
+  script.Send(Op::kSendLastInvalidate, 2, Pattern(8, 2), Ieth(window.key()));
+  script.ExpectHeard("the send is acknowledged", {"Ack 2"});
+  script.ExpectCompleted("it is received", {WcStatus::kSuccess});
+  Expect("without its IETH", script.tested.Memory(4096 + kMtu, 8) == Pattern(8, 2));
+  window.ExpectRefused(window.WriteAt(3, OpenWindow::kStart), 3);
+}
+
+CONFORMANCE_TEST(transport_window, opens_again_under_a_new_key, Verifies(req::kInvalidation),
+                 OnTheWire()) {
+  Script script(test);
+  OpenWindow window(script);
+  const Bytes with_old_key = Reth(window.bind().part.address, window.key(), 8);
+  window.Invalidate();
+  Given({req::kInvalidation, "a bind is posted"}, window.PostBind());
+  script.ExpectCompleted("a second bind completes", {WcStatus::kSuccess});
+  script.wire.Send(window.WriteAt(1, OpenWindow::kStart));
+  script.ExpectHeard("the new key opens it", {"Ack 1"});
+  const Bytes data(8);
+  window.ExpectRefused(script.Compose(Op::kWriteOnly, 2, data, with_old_key), 2);
+}
+
+CONFORMANCE_TEST(transport_window, has_only_the_rights_of_its_bind, Verifies(req::kInvalidation),
+                 OnTheWire()) {
+  Script script(test);
+  const OpenWindow window(script);
+  script.Send(Op::kRead, 1, {}, Reth(window.bind().part.address, window.key(), 8));
+  script.ExpectHeard("a read gets a NAK", {"AccessNak 1"});
+}
+
+// A request may fail at once or later.
+void ExpectToFail(const Check& check, const Script& script, bool is_posted) {
+  std::vector<verbs::Completion> done;
+  if (is_posted)
+    script.subnet.Poll([&] { return !(done = script.tested.TakeCompletions()).empty(); });
+  Expect(check, !is_posted || (!done.empty() && done[0].status != WcStatus::kSuccess));
+}
+
+CONFORMANCE_TEST(transport_window, is_not_bound_twice, Verifies(req::kMemoryExtensions),
+                 OnTheWire()) {
+  Script script(test);
+  OpenWindow window(script);
+  ExpectToFail("a bind of a window that is open fails", script, window.PostBind());
+}
+
+// Each QP ends in Error, and the window stays with the first.
+CONFORMANCE_TEST(transport_window, only_its_key_is_invalidated, Verifies(req::kMemoryExtensions),
+                 OnTheWire()) {
+  Script script(test);
+  const OpenWindow window(script);
+  Endpoint& end = script.tested;
+  const auto expect_refused = [&](const char* check, uint32_t key) {
+    ExpectToFail(check, script, InvalidationOf(script).PostLocalInvalidate(end.qp, 1, key));
+    end.ReplaceQp();
+    script.Connect();
+  };
+  expect_refused("a key with another last byte is not", window.key() ^ 0x80);
+  expect_refused("an ordinary region's key is not", end.region.rkey);
+  const std::optional<verbs::Mw> type_1 = end.device.AllocateWindow(end.pd);
+  if (!type_1) return;
+  const auto key =
+      end.device.PostBind(end.qp, {0, *type_1, window.bind().part, window.bind().access});
+  Given("a type 1 window is bound",
+        key && script.ExpectCompleted("its bind completes", {WcStatus::kSuccess}));
+  expect_refused("nor is the key of a type 1 window", *key);
+}
+
+// A peer may well send the key twice. Whether that is an error is left to the device.
+CONFORMANCE_TEST(transport_window, is_invalidated_twice, Verifies(req::kInvalidation),
+                 OnTheWire()) {
+  Script script(test);
+  OpenWindow window(script);
+  window.Invalidate();
+  script.PostReceive(8, 4096);
+  script.Send(Op::kSendOnlyInvalidate, 1, Pattern(8, 1), Ieth(window.key()));
+  Expect("the receive completes",
+         script.subnet.Poll([&] { return !script.tested.TakeCompletions().empty(); }));
 }
 
 CONFORMANCE_TEST(transport_window, send_names_the_key_in_its_last_packet,
