@@ -66,11 +66,11 @@ inline Rule kAddressIsUsed = Define({
     .id = "transport.address-is-used",
     .role = Role::kTransport,
     .level = Level::kMust,
-    .text = "Requests, responses and datagrams leave with the traffic class and the hop limit of "
-            "their address, and on InfiniBand also with its SL, its GIDs and its flow label.",
+    .text = "Requests, responses and datagrams leave with the traffic class of their address, and "
+            "on InfiniBand also with its SL, its GIDs, its hop limit and its flow label.",
     .sources = {Does(kQib, "drivers/infiniband/hw/qib/qib_ruc.c", 188, "puts them into the GRH"),
                 Does(kRxe, "drivers/infiniband/sw/rxe/rxe_net.c", 299,
-                     "puts the class and the limit into the IP header")},
+                     "puts the class into the IP header")},
 });
 
 }  // namespace ibconform::req

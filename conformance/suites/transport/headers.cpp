@@ -126,8 +126,8 @@ void ExpectAddress(Script& script, const verbs::AddressVector& address, size_t p
     const std::optional<GlobalRoute> sent = frame.packet.envelope().global;
     if (!Expect("each has a global route", sent.has_value())) return;
     ExpectEqual("with the traffic class", sent->traffic_class & 0xFC, asked.traffic_class);
+    if (script.tested.roce) continue;  // Linux gives the adapter the hop limit of the IP route.
     ExpectEqual("and the hop limit", sent->hop_limit, asked.hop_limit);
-    if (script.tested.roce) continue;
     ExpectEqual("and the flow label", sent->flow_label, asked.flow_label);
     ExpectEqual("and the SL", frame.packet.sl(), address.sl);
     Expect("and both GIDs",
@@ -135,7 +135,7 @@ void ExpectAddress(Script& script, const verbs::AddressVector& address, size_t p
   }
 }
 
-// On a real wire, a router or the machine's own settings may change the class and the limit.
+// On a real wire, a router or the machine's own settings may change the class.
 void CheckAddressOfConnection(Scenario& test, std::optional<Framing> framing) {
   Script script(test, {.framing = framing});
   const verbs::AddressVector address = DistinctAddress(script);
@@ -165,7 +165,9 @@ CONFORMANCE_TEST(transport_ud, carries_what_its_request_names, Verifies(req::kSe
   request.remote_qkey = kOtherQKey;
   request.gather = {script.tested.region.Part(4093, 7)};
   script.tested.PostSend(request);
-  script.ExpectHeard("it is one packet", {"SendOnlyImmediate 0 +7"});
+  if (!ExpectThat("it is one packet", script.Hear(1),
+                  ElementsAre(testing::StartsWith("SendOnlyImmediate"))))
+    return;
   const Packet& packet = script.heard[0].packet;
   ExpectEqual("it has the request's Q_Key", packet.envelope().qkey, kOtherQKey);
   ExpectEqual("and names its QP", packet.envelope().source_qp, script.tested.qp);

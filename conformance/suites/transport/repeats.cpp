@@ -29,29 +29,34 @@ Bytes ContentOf(const Packet& packet) {
 // The request has three packets. It is posted three times, with a read between the last two.
 void CheckCopies(Script& script, verbs::SendRequest request, int lost, uint8_t nak) {
   constexpr size_t kPackets = 10;
+  constexpr int kReadPsn = 6;
+  constexpr int kLastPsn = 10;
   for (int i = 0; i < 3; ++i) {
     if (i == 2) script.Post(Opcode::kRdmaRead, 2 * kMtu, 8192);
     request.remote_address += 0x1000;
     script.tested.PostSend(request);
   }
   Given("the requests leave", script.Hear(kPackets).size() == kPackets);
-  std::map<uint32_t, Bytes> originals;
-  for (const Frame& frame : script.heard)
-    originals[frame.packet.transport().psn()] = ContentOf(frame.packet);
-  const Psn last = script.heard.back().packet.transport().psn();
+  const auto psn_of = [&](const Frame& frame) {
+    return spec::PsnDistance(script.tested.setup.send_psn, frame.packet.transport().psn());
+  };
+  std::map<int, Bytes> originals;
+  for (const Frame& frame : script.heard) originals[psn_of(frame)] = ContentOf(frame.packet);
 
+  // After a NAK a requester may go slowly, so the peer answers whatever has come.
   script.Acknowledge(lost, nak);
-  const size_t rest = kPackets - lost;
-  Expect("all from the NAK on is sent again",
-         script.Hear(rest).size() >= rest && script.heard.back().packet.transport().psn() == last);
-  for (const Frame& frame : script.heard) {
-    Expect("each copy is as its original was",
-           ContentOf(frame.packet) == originals[frame.packet.transport().psn()],
-           fmt::format("after a NAK for packet {}", lost));
+  for (int latest = -1; latest < kLastPsn && !script.Hear(1).empty();) {
+    for (const Frame& frame : script.heard) {
+      latest = psn_of(frame);
+      if (!Expect("each copy is as its original was", ContentOf(frame.packet) == originals[latest],
+                  fmt::format("packet {}, after a NAK for {}", latest, lost)))
+        StopAfterFailure();
+      if (latest != kReadPsn) continue;
+      script.Respond(Op::kReadFirst, kReadPsn, Bytes(kMtu));
+      script.Respond(Op::kReadLast, kReadPsn + 1, Bytes(kMtu));
+    }
+    if (latest != kReadPsn) script.Acknowledge(latest);
   }
-  script.Respond(Op::kReadFirst, 6, Bytes(kMtu));
-  script.Respond(Op::kReadLast, 7, Bytes(kMtu));
-  script.Acknowledge(10);
   script.ExpectCompleted("each request completes once", Statuses(4, WcStatus::kSuccess));
 }
 

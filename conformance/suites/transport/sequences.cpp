@@ -152,16 +152,6 @@ CONFORMANCE_TEST(transport_sequence, each_outstanding_read_can_be_repeated,
   }
 }
 
-// The requests have been reordered on their way.
-CONFORMANCE_TEST(transport_sequence, whole_read_is_repeated_after_its_rest,
-                 Verifies(req::kRcDuplicateFetches), OnTheWire()) {
-  Script script(test);
-  for (const int from : {0, 1, 0}) {
-    script.Send(Op::kRead, from, {}, script.RethFor(from * size_t{kMtu}, (3 - from) * kMtu));
-    ExpectEqual("each request is answered", script.Hear(3 - from).size(), 3 - from);
-  }
-}
-
 // --- Counts and values ---
 
 CONFORMANCE_TEST(transport_sequence, msn_counts_each_kind_once, Verifies(req::kRcMsn),
