@@ -3,7 +3,11 @@
 #include <algorithm>
 
 #include "conformance/harness/checks.h"
+#include "conformance/spec/requirements/migration.h"
+#include "conformance/spec/requirements/qp_traffic.h"
+#include "conformance/spec/requirements/transport.h"
 #include "conformance/spec/requirements/verbs.h"
+#include "conformance/spec/requirements/verbs_qp.h"
 #include "conformance/targets/hosts/linux/coverage.h"
 #include "conformance/targets/hosts/linux/inspection.h"
 #include "conformance/targets/hosts/linux/linux_stack.h"
@@ -25,9 +29,21 @@ bool UsesNic(const harness::TestCase& test) {
   return AdapterFor(test) == Adapter::kSoftRoce && harness::SuitsRoce(test);
 }
 
-// The InfiniHost's transport is the model's, so Linux has none to judge there.
+// The InfiniHost's transport is the model's. But it keeps these rules only as far as the driver and
+// its library give it the right contexts and WQEs, and read its completions and events rightly.
+bool DependsOnDriver(const spec::Requirement* rule) {
+  const std::array rules{
+      &req::kSegmentation,    &req::kSolicitedBit,     &req::kAddressIsUsed,
+      &req::kRcFetchOrder,    &req::kRcTimer,          &req::kRcRetries,
+      &req::kRcRnr,           &req::kRcFatalNaks,      &req::kResponderFault,
+      &req::kCompletionLost,  &req::kErrorsNotify,     &req::kEstablishedEvent,
+      &req::kSendQueueDrains, &req::kMigrationIsArmed, &req::kMigrationIsStarted};
+  return std::ranges::count(rules, rule) > 0;
+}
+
 bool IsOfModel(const harness::TestCase& test) {
-  return !UsesNic(test) && std::ranges::count(test.needs.roles, spec::Role::kTransport) > 0;
+  return !UsesNic(test) && std::ranges::count(test.needs.roles, spec::Role::kTransport) > 0 &&
+         !DependsOnDriver(test.verifies.requirements.front());
 }
 
 unsigned MachinesFor(const harness::TestCase& test) {
@@ -114,7 +130,7 @@ class LinuxHostProvider : public targets::HostProvider {
   Installer SetUp(const targets::TestSite& site) const override {
     const Machines& machines = lent_.at(site.test.id);
     if (IsOfModel(site.test))
-      harness::NotApplicable("Linux's transport is Soft-RoCE, in the result @rxe");
+      harness::NotApplicable("this is up to the adapter's model; see the result @rxe");
     if (UsesNic(site.test)) {
       if (!HasSoftRoceNic(files_.kernel)) harness::NotApplicable("the kernel has no module tun");
       return roce::RoceStacks(site, [&] { return SoftRoceAdapter(*machines.at(0), site); });
