@@ -88,6 +88,14 @@ SCRIPT
   done
 }
 
+@test "a glob that ends in @rxe is of Soft-RoCE's result alone" {
+  run ibconform run --linux -j 1 --out out --filter verbs.cq.arming@rxe --filter 'verbs.basics.one_*' \
+    --exclude 'verbs.basics.one_m*@rxe'
+  run verdicts out
+  expect 0 $'verbs.basics.one_message pass\nverbs.basics.one_of_each pass\nverbs.basics.one_of_each@rxe pass\nverbs.cq.arming@rxe pass'
+  [[ ${#lines[@]} == 4 ]]
+}
+
 @test "a sample of each part of the Linux run matches the baseline" {
   # A stored baseline may have results of our own agents, which Linux no longer gives.
   jq '.passing += ["pma.unsupported.requests_on_host"]' "$BASELINE" >stored.json

@@ -27,8 +27,7 @@ using report::Verdict;
 constexpr unsigned kMostLossesInARow = 12;
 
 runner::Tests TestsOf(const RunOptions& options) {
-  const runner::Tests tests = Select(options.tests, runner::ParseShard(options.shard));
-  return options.guest.kernel ? runner::WithSoftRoceRuns(tests) : tests;
+  return Select(options.tests, runner::ParseShard(options.shard), options.guest.kernel.has_value());
 }
 
 // Tests of an external SM spend most of their time waiting, and those of a guest none.
@@ -162,7 +161,7 @@ class TestRun {
   // Returns whether the run goes on.
   bool Take(TestResult test, const fs::path& folder) {
     const bool needs_attention = report::NeedsAttention(test.outcome.verdict);
-    if (needs_attention) test.replay = ReplayCommand(options_, runner::TestOf(test.id));
+    if (needs_attention) test.replay = ReplayCommand(options_, test.id);
     if (evidence_ && !folder.empty() && (needs_attention || options_.all_captures)) {
       if (fs::exists(folder / runner::kCaptureFile))
         test.capture = evidence_->Keep(test.id, folder / runner::kCaptureFile);

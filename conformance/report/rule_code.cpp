@@ -66,6 +66,8 @@ constexpr auto kRulesWithoutCode = std::to_array<RuleWithoutCode>({
     {"transport.roce-framing", kLacking},
     {"verbs.memory-extensions", kLacking},
     {"verbs.modest-requests", kOfAllCode},
+    {"verbs.reregistration", kLacking},
+    {"verbs.srq-resize", kLacking},
     {"verbs.usual-features", kOfAllCode},
 });
 

@@ -36,6 +36,19 @@ const std::map<std::string, harness::TestCase>& SoftRoceRuns() {
   return kRuns;
 }
 
+const harness::TestCase* SoftRoceRunOf(const harness::TestCase& test) {
+  const auto run = SoftRoceRuns().find(test.id);
+  return run == SoftRoceRuns().end() ? nullptr : &run->second;
+}
+
+// A glob that names no suffix is of both results of a test.
+std::vector<std::string> WithSuffix(std::vector<std::string> globs) {
+  for (std::string& glob : globs) {
+    if (glob.find(kSoftRoceSuffix.front()) == std::string::npos) glob += kSoftRoceSuffix;
+  }
+  return globs;
+}
+
 }  // namespace
 
 report::Shard ParseShard(const std::string& text) {
@@ -49,28 +62,24 @@ report::Shard ParseShard(const std::string& text) {
   return {static_cast<unsigned>(index), static_cast<unsigned>(count)};
 }
 
-Tests Select(const Globs& globs, const report::Shard& shard) {
-  globs.RequireEachMatches(AllTestIds(), "no test matches; `ibconform list --ids` shows the ids");
+Tests Select(const Globs& globs, const report::Shard& shard, bool with_soft_roce) {
+  globs.RequireEachMatches(with_soft_roce ? AllResultIds() : AllTestIds(),
+                           "no test matches; `ibconform list --ids` shows the ids");
+  const Globs of_second_runs{WithSuffix(globs.filters), WithSuffix(globs.excludes)};
   Tests tests;
+  Tests second_runs;
   unsigned matched = 0;
   for (const harness::TestCase* test : harness::AllTests()) {
-    if (!globs.Choose(test->id)) continue;
-    if (matched++ % shard.count == shard.index - 1) tests.push_back(test);
+    const harness::TestCase* second = with_soft_roce ? SoftRoceRunOf(*test) : nullptr;
+    const bool runs_first = globs.Choose(test->id);
+    const bool runs_second = second && of_second_runs.Choose(second->id);
+    if (!(runs_first || runs_second) || matched++ % shard.count != shard.index - 1) continue;
+    if (runs_first) tests.push_back(test);
+    if (runs_second) second_runs.push_back(second);
   }
   if (matched == 0) throw std::runtime_error("--exclude leaves no test");
+  tests.insert(tests.end(), second_runs.begin(), second_runs.end());
   return tests;
-}
-
-Tests WithSoftRoceRuns(Tests tests) {
-  for (const harness::TestCase* test : Tests(tests)) {
-    const auto run = SoftRoceRuns().find(test->id);
-    if (run != SoftRoceRuns().end()) tests.push_back(&run->second);
-  }
-  return tests;
-}
-
-std::string TestOf(const std::string& result) {
-  return result.substr(0, result.find(kSoftRoceSuffix));
 }
 
 Tests AllowedTests(const Globs& globs) {

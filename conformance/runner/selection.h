@@ -14,13 +14,9 @@ using Tests = std::vector<const harness::TestCase*>;
 // Throws std::runtime_error unless the text is I/N.
 report::Shard ParseShard(const std::string& text);
 
-// Throws std::runtime_error if no test is left. A shard of them may be empty.
-Tests Select(const Globs& globs, const report::Shard& shard);
-
-// Adds a second run of each test that suits Soft-RoCE, with "@rxe" after its id.
-Tests WithSoftRoceRuns(Tests tests);
-// The id of the test that gave a result.
-std::string TestOf(const std::string& result);
+// Throws std::runtime_error if no test is left. A shard of them may be empty. With Soft-RoCE, each
+// test that suits it runs a second time, with "@rxe" after its id.
+Tests Select(const Globs& globs, const report::Shard& shard, bool with_soft_roce = false);
 
 // All that --exclude has not ruled out, whatever the filters and the shard are.
 Tests AllowedTests(const Globs& globs);

@@ -3,6 +3,7 @@
 #include "conformance/agent/verb_calls.h"
 #include "conformance/harness/checks.h"
 #include "conformance/harness/invalidation.h"
+#include "conformance/harness/remaking.h"
 #include "conformance/spec/requirements/liveness.h"
 
 namespace ibconform::remote {
@@ -12,7 +13,7 @@ namespace {
 using namespace verbs;
 using nlohmann::json;
 
-class RemoteVerbs : public Device, public Invalidation {
+class RemoteVerbs : public Device, public Invalidation, public Remaking {
  public:
   RemoteVerbs(AgentLink& link, const std::string& device) : link_(link), session_(link, nullptr) {
     const agent::Message reply =
@@ -110,6 +111,12 @@ class RemoteVerbs : public Device, public Invalidation {
   }
   bool PostSendWithInvalidate(Qpn qp, uint64_t id, const Sge& data, uint32_t rkey) override {
     return Call<bool>("PostSendWithInvalidate", qp, id, data, rkey);
+  }
+
+  bool ResizeSrq(Srq srq, uint32_t depth) override { return Call<bool>("ResizeSrq", srq, depth); }
+  std::optional<Mr> Reregister(const Mr& mr, std::optional<Pd> pd,
+                               std::optional<unsigned> access) override {
+    return Call<std::optional<Mr>>("Reregister", mr, pd, access);
   }
 
  private:

@@ -39,6 +39,27 @@ void CheckLongSend(Scenario& test, int before_wrap) {
   script.ExpectCompleted("it completes", {WcStatus::kSuccess});
 }
 
+// The requester has stopped with its window full, or has sent all.
+CONFORMANCE_TEST(transport_wrap, nak_for_a_full_window, Verifies(req::kRcDelivery),
+                 OnTheWire(Ability::kVirtualTime)) {
+  constexpr int kLost = 50;
+  Script script(test, WrappingAfter(100));
+  script.Post(Opcode::kRdmaWrite, kLongMessage);
+  Given("many packets leave", script.Hear(kLost + 1).size() > kLost);
+  std::vector<Frame> frames(script.heard.begin(), script.heard.begin() + kLost);
+  script.Acknowledge(kLost, kSequenceNak);
+  while (frames.size() < kManyPackets && !script.Hear(1).empty()) {
+    for (const Frame& frame : script.heard) {
+      if (frame.packet.transport().psn() ==
+          spec::PsnAfter(script.tested.setup.send_psn, frames.size()))
+        frames.push_back(frame);
+    }
+    script.Acknowledge(static_cast<int>(frames.size()) - 1);
+  }
+  ExpectWholeMessage(script, frames, script.tested.setup.send_psn);
+  script.ExpectCompleted("it completes", {WcStatus::kSuccess});
+}
+
 void CheckLongRead(Scenario& test, int before_wrap) {
   Script script(test, WrappingAfter(before_wrap));
   script.Send(Op::kRead, 0, {}, script.RethFor(0, kLongMessage));

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "conformance/spec/requirements/transport.h"
+#include "conformance/spec/requirements/verbs.h"
 #include "conformance/spec/requirements/verbs_qp.h"
 #include "conformance/spec/rnr_timer.h"
 #include "conformance/suites/transport/script.h"
@@ -14,9 +15,9 @@ namespace {
 constexpr uint32_t kRepeatedLength = 2 * kMtu + 90;
 
 // Pieces whose ends are not those of packets.
-std::vector<verbs::Sge> ScatteredPieces(const Endpoint& end, size_t start) {
-  return {end.region.Part(start + 2000, 101), end.region.Part(start, kMtu + 44),
-          end.region.Part(start + 1000, kRepeatedLength - kMtu - 145)};
+std::vector<verbs::Sge> ScatteredPieces(const Endpoint& end) {
+  return {end.region.Part(2000, 101), end.region.Part(0, kMtu + 44),
+          end.region.Part(1000, kRepeatedLength - kMtu - 145)};
 }
 
 // All of a packet that its second copy must have too.
@@ -26,17 +27,17 @@ Bytes ContentOf(const Packet& packet) {
   return content;
 }
 
-// The request has three packets. It is posted three times, with a read between the last two.
-void CheckCopies(Script& script, verbs::SendRequest request, int lost, uint8_t nak) {
-  constexpr size_t kPackets = 10;
-  constexpr int kReadPsn = 6;
-  constexpr int kLastPsn = 10;
+// The request is posted three times, with a read of two packets between the last two.
+void CheckCopies(Script& script, verbs::SendRequest request, int packets, int lost, uint8_t nak) {
+  const size_t all_packets = 3 * packets + 1;
+  const int read_psn = 2 * packets;
+  const int last_psn = 3 * packets + 1;
   for (int i = 0; i < 3; ++i) {
     if (i == 2) script.Post(Opcode::kRdmaRead, 2 * kMtu, 8192);
     request.remote_address += 0x1000;
     script.tested.PostSend(request);
   }
-  Given("the requests leave", script.Hear(kPackets).size() == kPackets);
+  Given("the requests leave", script.Hear(all_packets).size() == all_packets);
   const auto psn_of = [&](const Frame& frame) {
     return spec::PsnDistance(script.tested.setup.send_psn, frame.packet.transport().psn());
   };
@@ -45,36 +46,39 @@ void CheckCopies(Script& script, verbs::SendRequest request, int lost, uint8_t n
 
   // After a NAK a requester may go slowly, so the peer answers whatever has come.
   script.Acknowledge(lost, nak);
-  for (int latest = -1; latest < kLastPsn && !script.Hear(1).empty();) {
+  for (int latest = -1; latest < last_psn && !script.Hear(1).empty();) {
     for (const Frame& frame : script.heard) {
       latest = psn_of(frame);
       if (!Expect("each copy is as its original was", ContentOf(frame.packet) == originals[latest],
                   fmt::format("packet {}, after a NAK for {}", latest, lost)))
         StopAfterFailure();
-      if (latest != kReadPsn) continue;
-      script.Respond(Op::kReadFirst, kReadPsn, Bytes(kMtu));
-      script.Respond(Op::kReadLast, kReadPsn + 1, Bytes(kMtu));
+      if (latest != read_psn) continue;
+      script.Respond(Op::kReadFirst, read_psn, Bytes(kMtu));
+      script.Respond(Op::kReadLast, read_psn + 1, Bytes(kMtu));
     }
-    if (latest != kReadPsn) script.Acknowledge(latest);
+    if (latest != read_psn) script.Acknowledge(latest);
   }
   script.ExpectCompleted("each request completes once", Statuses(4, WcStatus::kSuccess));
 }
 
 void CheckRepeatedRequests(Scenario& test, Opcode opcode, bool is_inline) {
-  Script script(test, {.sges = 3, .inline_bytes = is_inline ? kRepeatedLength : 0});
+  constexpr uint32_t kInlineLength = kMtu + 90;  // Few devices take much more.
+  Script script(test, {.sges = 3, .inline_bytes = is_inline ? kInlineLength : 0});
+  const int packets = is_inline ? 2 : 3;
   verbs::SendRequest request{
       .opcode = opcode, .solicited = true, .immediate = 0x01020304, .rkey = 0x77};
   if (is_inline) {
-    request.inline_data = Pattern(kRepeatedLength, 1);
+    request.inline_data = Pattern(kInlineLength, 1);
   } else {
-    request.gather = ScatteredPieces(script.tested, 0);
+    request.gather = ScatteredPieces(script.tested);
   }
-  for (const int lost : {1, 2, 4}) {
-    CheckCopies(script, request, lost, kSequenceNak);
+  for (const int lost : {packets - 1, packets + 1}) {
+    CheckCopies(script, request, packets, lost, kSequenceNak);
     script.StartAgain();
   }
   // A send needs its receive with its first packet, and a write with its last.
-  CheckCopies(script, request, opcode == Opcode::kSendWithImmediate ? 3 : 5, kRnrNak | 1);
+  CheckCopies(script, request, packets,
+              opcode == Opcode::kSendWithImmediate ? packets : 2 * packets - 1, kRnrNak | 1);
 }
 
 DERIVED_TESTS(transport_repeated_requests) {
@@ -97,7 +101,7 @@ CONFORMANCE_TEST(transport_repeat, scattered_read_goes_on_in_its_place, Verifies
     const ByteView rest = ByteView(data).subspan(psn * size_t{kMtu});
     script.Respond(op, psn, rest.first(std::min<size_t>(kMtu, rest.size())));
   };
-  const std::vector<verbs::Sge> pieces = ScatteredPieces(script.tested, 0);
+  const std::vector<verbs::Sge> pieces = ScatteredPieces(script.tested);
   script.tested.PostSend({.opcode = Opcode::kRdmaRead, .gather = pieces});
   script.Hear(1);
   answer(Op::kReadFirst, 0);
@@ -231,6 +235,26 @@ CONFORMANCE_TEST(transport_requester, fatal_nak_finds_its_request, Verifies(req:
       ExpectEqual("under its own id", script.completions[0].id, refused);
     script.StartAgain();
   }
+}
+
+CONFORMANCE_TEST(transport_requester, result_needs_a_writable_buffer,
+                 Verifies(req::kRegionProtects), OnTheWire()) {
+  Script script(test);
+  script.RequireAtomics();
+  const Endpoint& end = script.tested;
+  const std::optional<verbs::Mr> read_only = end.device.Register(end.pd, end.region.buffer, 0);
+  Given({req::kModestRequests, "memory can be registered"}, read_only.has_value());
+  const Bytes before = end.Memory(0, 8);
+  if (!end.device.PostSend(end.qp,
+                           {.opcode = Opcode::kFetchAdd, .gather = {read_only->Part(0, 8)}}))
+    NotApplicable("the device checks a key as it is posted");
+  // The device may look at the key before it sends, or when the answer has come.
+  script.Hear();
+  script.Respond(Op::kAtomicAcknowledge, 0, Pattern(8, 1));
+  std::vector<verbs::Completion> done;
+  script.subnet.Poll([&] { return !(done = end.TakeCompletions()).empty(); });
+  Expect("the atomic fails", done.size() == 1 && done[0].status != WcStatus::kSuccess);
+  Expect("the buffer stays as it was", end.Memory(0, 8) == before);
 }
 
 // The first may be completed or flushed, as the device chooses.

@@ -69,6 +69,47 @@ void CheckMulticast(Scenario& test, Framing framing) {
   script.ExpectCompleted("it then gets nothing", {});
 }
 
+// The tester's group lies among others, which come and go. The last QP has another Q_Key.
+CONFORMANCE_TEST(transport_roce, multicast_to_several_qps, Verifies(req::kMulticastAttach),
+                 OnTheWire()) {
+  Script script(test, {.type = QpType::kUd, .framing = Framing::kIpv6});
+  Endpoint& end = script.tested;
+  if (end.device.Query().qps_per_group < 3) NotApplicable("a group has room for too few QPs");
+  const auto send = [&] {
+    TransportFields datagram = script.Compose(Op::kSendOnly, 0);
+    datagram.destination_qp = kMulticastQp;
+    const std::optional<Gid> group = script.RequireRoce().MulticastNextFrame();
+    if (!group) NotApplicable("on a real wire, the tester sends to no address but the adapter's");
+    script.wire.Send(datagram);
+    script.Hear();
+    return *group;
+  };
+  const Gid group = send();
+  const std::array groups{Gid{group.prefix, Guid(0x100)}, Gid{group.prefix - (1ULL << 48), Guid(5)},
+                          group, group, Gid{group.prefix, Guid(0x50)}};
+  std::vector<Qpn> qps;
+  for (int i = 0; i < 3; ++i) {
+    if (i > 0) end.ReplaceQp();
+    if (i > 0) script.Connect();
+    for (int copy = 0; copy < 3; ++copy) script.PostReceive(1024);
+    for (const Gid& gid : groups)
+      Given("a QP attaches", end.device.Attach(end.qp, gid, kFirstMulticastLid));
+    qps.push_back(end.qp);
+  }
+  Given("a QP takes another Q_Key",
+        end.device.ModifyQp(qps[2], {.state = QpState::kRts, .qkey = kQKey + 1}));
+  send();
+  if (script.ExpectCompleted("each QP with the Q_Key gets one copy",
+                             Statuses(2, WcStatus::kSuccess)))
+    Expect("of its own", script.completions[0].qp != script.completions[1].qp);
+  for (const Qpn qp : qps)
+    Given("a QP detaches", end.device.Detach(qp, groups[0], kFirstMulticastLid));
+  Given("a QP detaches", end.device.Detach(qps[0], group, kFirstMulticastLid));
+  send();
+  if (script.ExpectCompleted("one that has detached gets none", {WcStatus::kSuccess}))
+    ExpectEqual("and the other still does", script.completions[0].qp, qps[1]);
+}
+
 DERIVED_TESTS(transport_framings) {
   for (const auto& [name, kind] :
        {std::pair{"ipv4", Framing::kIpv4}, std::pair{"ipv6", Framing::kIpv6},

@@ -106,6 +106,8 @@ CONFORMANCE_TEST(transport_state, drains_when_all_is_acknowledged,
   script.ExpectHeard({req::kReceivingStates, "it answers a request, and begins no new send"},
                      {"Ack 0"});
   ExpectThat({req::kSendQueueDrains, "it has not drained yet"}, script.Events(), IsEmpty());
+  Expect({req::kSendQueueDrains, "a query tells that it is draining"},
+         script.tested.device.QueryQp(script.tested.qp).value().draining);
   ExpectToDrainWithTheAck(script);
 }
 

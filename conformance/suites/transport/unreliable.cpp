@@ -90,6 +90,24 @@ CONFORMANCE_TEST(transport_uc, forbidden_write_is_not_executed,
   expect_no_effect({req::kQpRights, "without the QP's right, it has none"}, region.rkey);
 }
 
+// The receive that the broken message has taken is used again, or completes with an error.
+CONFORMANCE_TEST(transport_uc, broken_message_loses_no_shared_receive, Verifies(req::kUcLoss),
+                 OnTheWire()) {
+  Script script(test, {.type = QpType::kUc, .shares_receives = true});
+  for (int i = 0; i < 2; ++i) script.PostReceive(1024);
+  script.Send(Op::kSendFirst, 0, Pattern(kMtu, 1));
+  for (int psn = 2; psn < 6; ++psn) script.Send(Op::kSendOnly, psn, Pattern(8, 2));
+  std::vector<verbs::Completion> done;
+  script.subnet.Poll([&] {
+    std::ranges::copy(script.tested.TakeCompletions(), std::back_inserter(done));
+    return done.size() >= 2;
+  });
+  Expect("both receives complete, unless the QP has failed",
+         done.size() == 2 || script.tested.State() == QpState::kError);
+  for (const verbs::Completion& one : done)
+    Expect("only a whole message succeeds", one.status != WcStatus::kSuccess || one.length == 8);
+}
+
 void CheckWithoutReceive(Scenario& test, QpType type) {
   Script script(test, {.type = type});
   script.Send(Op::kSendOnly, 0, Pattern(4, 1));

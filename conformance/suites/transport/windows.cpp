@@ -21,6 +21,16 @@ verbs::Invalidation& InvalidationOf(const Script& script) {
   return *found;
 }
 
+// Of the one request that is under way. It must complete either way.
+bool Succeeds(const Script& script) {
+  std::vector<verbs::Completion> done;
+  if (!Expect("the request completes", script.subnet.Poll([&] {
+        return !(done = script.tested.TakeCompletions()).empty();
+      })))
+    StopAfterFailure();
+  return done[0].status == WcStatus::kSuccess;
+}
+
 // It shows the 64 bytes from byte 64 of a region whose own key gives no remote access. The write
 // with PSN 0 has gone through it.
 class OpenWindow {
@@ -28,14 +38,15 @@ class OpenWindow {
   static constexpr size_t kStart = 64;
   static constexpr size_t kSize = 64;
 
-  explicit OpenWindow(Script& script) : script_(script) {
+  explicit OpenWindow(Script& script, unsigned access = verbs::access::kRemoteWrite)
+      : script_(script) {
     const Endpoint& end = script.tested;
     const std::optional<verbs::Mw> window = InvalidationOf(script).AllocateType2Window(end.pd);
     if (!window) NotApplicable("the device has no type 2 windows");
     const std::optional<verbs::Mr> region = end.device.Register(
         end.pd, end.region.buffer, verbs::access::kLocalWrite | verbs::access::kBindWindows);
     Given({req::kModestRequests, "memory can be registered"}, region.has_value());
-    bind_ = {0, *window, region->Part(kStart, kSize), verbs::access::kRemoteWrite};
+    bind_ = {0, *window, region->Part(kStart, kSize), access};
     Given({req::kInvalidation, "a bind is posted"}, PostBind());
     if (!script.ExpectCompleted("the bind completes", {WcStatus::kSuccess})) StopAfterFailure();
     script.wire.Send(WriteAt(0, kStart));
@@ -156,19 +167,66 @@ CONFORMANCE_TEST(transport_window, has_only_the_rights_of_its_bind, Verifies(req
   script.ExpectHeard("a read gets a NAK", {"AccessNak 1"});
 }
 
-// A request may fail at once or later.
-void ExpectToFail(const Check& check, const Script& script, bool is_posted) {
-  std::vector<verbs::Completion> done;
-  if (is_posted)
-    script.subnet.Poll([&] { return !(done = script.tested.TakeCompletions()).empty(); });
-  Expect(check, !is_posted || (!done.empty() && done[0].status != WcStatus::kSuccess));
+// Such a window's addresses count from its start.
+CONFORMANCE_TEST(transport_window, zero_based_one_serves_long_requests,
+                 Verifies(req::kInvalidation), OnTheWire()) {
+  constexpr unsigned kZeroBased = 32;
+  constexpr size_t kStart = 4000;
+  Script script(test);
+  const OpenWindow first(script);
+  const Endpoint& end = script.tested;
+  verbs::BindRequest bind = first.bind();
+  bind.window = InvalidationOf(script).AllocateType2Window(end.pd).value();
+  bind.part = {end.region.address + kStart, 4 * kMtu, bind.part.lkey};
+  bind.access = verbs::access::kRemote | kZeroBased;
+  const std::optional<uint32_t> key = InvalidationOf(script).PostType2Bind(end.qp, bind);
+  if (!key || !Succeeds(script)) NotApplicable("the device has no zero-based windows");
+
+  const Bytes data = Pattern(2 * size_t{kMtu}, 1);
+  const Bytes headers = Reth(8, *key, 2 * kMtu);
+  script.Send(Op::kWriteFirst, 1, ByteView(data).first(kMtu), headers);
+  script.Send(Op::kWriteLast, 2, ByteView(data).last(kMtu));
+  script.ExpectHeard("a write is acknowledged", {"Ack 2"});
+  Expect("and stored in its place", end.Memory(kStart + 8, data.size()) == data);
+  script.Send(Op::kRead, 3, {}, headers);
+  script.ExpectHeard("a read is answered", {"ReadFirst 3 +256", "ReadLast 4 +256"});
+  Expect("from its place",
+         std::ranges::equal(DataOf(script.heard[1].packet), ByteView(data).last(kMtu)));
+}
+
+CONFORMANCE_TEST(transport_window, is_closed_to_a_repeated_read, Verifies(req::kInvalidation),
+                 OnTheWire()) {
+  Script script(test);
+  OpenWindow window(script, verbs::access::kRemote);
+  const Bytes headers = Reth(window.bind().part.address, window.key(), 8);
+  for (int copy = 0; copy < 2; ++copy) {
+    script.Send(Op::kRead, 1, {}, headers);
+    script.ExpectHeard("a read is answered, and so is its duplicate", {"ReadOnly 1 +8"});
+  }
+  window.Invalidate();
+  script.tested.Write(OpenWindow::kStart, Pattern(8, 7));
+  script.Send(Op::kRead, 1, {}, headers);
+  script.Hear();
+  Expect("what the memory has since got is not told",
+         std::ranges::none_of(script.heard, [](const Frame& frame) {
+           return DataOf(frame.packet) == Pattern(8, 7);
+         }));
+}
+
+CONFORMANCE_TEST(transport_window, is_not_closed_by_a_send_with_another_key,
+                 Verifies(req::kMemoryExtensions), OnTheWire()) {
+  Script script(test);
+  const OpenWindow window(script);
+  script.PostReceive(8, 4096);
+  script.Send(Op::kSendOnlyInvalidate, 1, Pattern(8, 1), Ieth(window.key() ^ 0x80));
+  Expect("its receive does not succeed", !Succeeds(script));
 }
 
 CONFORMANCE_TEST(transport_window, is_not_bound_twice, Verifies(req::kMemoryExtensions),
                  OnTheWire()) {
   Script script(test);
   OpenWindow window(script);
-  ExpectToFail("a bind of a window that is open fails", script, window.PostBind());
+  Expect("a bind of a window that is open fails", !window.PostBind() || !Succeeds(script));
 }
 
 // Each QP ends in Error, and the window stays with the first.
@@ -178,7 +236,7 @@ CONFORMANCE_TEST(transport_window, only_its_key_is_invalidated, Verifies(req::kM
   const OpenWindow window(script);
   Endpoint& end = script.tested;
   const auto expect_refused = [&](const char* check, uint32_t key) {
-    ExpectToFail(check, script, InvalidationOf(script).PostLocalInvalidate(end.qp, 1, key));
+    Expect(check, !InvalidationOf(script).PostLocalInvalidate(end.qp, 1, key) || !Succeeds(script));
     end.ReplaceQp();
     script.Connect();
   };
@@ -201,8 +259,7 @@ CONFORMANCE_TEST(transport_window, is_invalidated_twice, Verifies(req::kInvalida
   window.Invalidate();
   script.PostReceive(8, 4096);
   script.Send(Op::kSendOnlyInvalidate, 1, Pattern(8, 1), Ieth(window.key()));
-  Expect("the receive completes",
-         script.subnet.Poll([&] { return !script.tested.TakeCompletions().empty(); }));
+  Succeeds(script);
 }
 
 CONFORMANCE_TEST(transport_window, send_names_the_key_in_its_last_packet,
