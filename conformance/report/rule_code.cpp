@@ -66,7 +66,6 @@ constexpr auto kRulesWithoutCode = std::to_array<RuleWithoutCode>({
     {"transport.roce-framing", kLacking},
     {"verbs.memory-extensions", kLacking},
     {"verbs.modest-requests", kOfAllCode},
-    {"verbs.reregistration", kLacking},
     {"verbs.srq-resize", kLacking},
     {"verbs.usual-features", kOfAllCode},
 });

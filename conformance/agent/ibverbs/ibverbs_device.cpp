@@ -11,7 +11,7 @@
 #include "conformance/agent/ibverbs/conversions.h"
 #include "conformance/harness/invalidation.h"
 #include "conformance/harness/local_device.h"
-#include "conformance/harness/remaking.h"
+#include "conformance/harness/srq_resizing.h"
 
 namespace ibconform::ibverbs {
 namespace {
@@ -70,7 +70,7 @@ size_t PostReceiveList(const std::vector<verbs::ReceiveRequest>& requests, Queue
 // Closing the context makes the kernel free all that is left.
 class IbverbsDevice : public verbs::LocalDevice,
                       public verbs::Invalidation,
-                      public verbs::Remaking {
+                      public verbs::SrqResizing {
  public:
   IbverbsDevice(ibv_context* context, std::function<void()> before_multicast,
                 std::function<void()> on_no_memory)
@@ -296,17 +296,6 @@ class IbverbsDevice : public verbs::LocalDevice,
   bool ResizeSrq(verbs::Srq srq, uint32_t depth) override {
     ibv_srq_attr attributes{.max_wr = depth};
     return ibv_modify_srq(srqs_[srq], &attributes, IBV_SRQ_MAX_WR) == 0;
-  }
-  std::optional<verbs::Mr> Reregister(const verbs::Mr& mr, std::optional<verbs::Pd> pd,
-                                      std::optional<unsigned> access) override {
-    ibv_mr* const region = regions_[mr.lkey];
-    const int changes =
-        (pd ? IBV_REREG_MR_CHANGE_PD : 0) | (access ? IBV_REREG_MR_CHANGE_ACCESS : 0);
-    if (ibv_rereg_mr(region, changes, pd ? pds_[*pd] : nullptr, nullptr, 0,
-                     static_cast<int>(access.value_or(0))) != 0)
-      return std::nullopt;
-    regions_.Keep(region, region->lkey);
-    return verbs::Mr{mr.buffer, mr.address, region->lkey, region->rkey};
   }
 
  private:

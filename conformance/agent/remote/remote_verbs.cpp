@@ -3,7 +3,7 @@
 #include "conformance/agent/verb_calls.h"
 #include "conformance/harness/checks.h"
 #include "conformance/harness/invalidation.h"
-#include "conformance/harness/remaking.h"
+#include "conformance/harness/srq_resizing.h"
 #include "conformance/spec/requirements/liveness.h"
 
 namespace ibconform::remote {
@@ -13,7 +13,7 @@ namespace {
 using namespace verbs;
 using nlohmann::json;
 
-class RemoteVerbs : public Device, public Invalidation, public Remaking {
+class RemoteVerbs : public Device, public Invalidation, public SrqResizing {
  public:
   RemoteVerbs(AgentLink& link, const std::string& device) : link_(link), session_(link, nullptr) {
     const agent::Message reply =
@@ -114,10 +114,6 @@ class RemoteVerbs : public Device, public Invalidation, public Remaking {
   }
 
   bool ResizeSrq(Srq srq, uint32_t depth) override { return Call<bool>("ResizeSrq", srq, depth); }
-  std::optional<Mr> Reregister(const Mr& mr, std::optional<Pd> pd,
-                               std::optional<unsigned> access) override {
-    return Call<std::optional<Mr>>("Reregister", mr, pd, access);
-  }
 
  private:
   static std::string CauseIn(const agent::Message& refusal) {

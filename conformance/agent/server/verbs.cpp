@@ -5,7 +5,7 @@
 #include "conformance/agent/server/session.h"
 #include "conformance/agent/verb_calls.h"
 #include "conformance/harness/invalidation.h"
-#include "conformance/harness/remaking.h"
+#include "conformance/harness/srq_resizing.h"
 
 namespace ibconform::agent {
 namespace {
@@ -74,8 +74,7 @@ const Verb& VerbNamed(const std::string& name) {
       TYPE_2_VERB(PostType2Bind),
       TYPE_2_VERB(PostLocalInvalidate),
       TYPE_2_VERB(PostSendWithInvalidate),
-      {"ResizeSrq", VerbOf(&verbs::Remaking::ResizeSrq)},
-      {"Reregister", VerbOf(&verbs::Remaking::Reregister)}};
+      {"ResizeSrq", VerbOf(&verbs::SrqResizing::ResizeSrq)}};
 #undef TYPE_2_VERB
 #undef VERB
   const auto verb = kVerbs.find(name);
