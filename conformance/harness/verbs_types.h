@@ -1,6 +1,7 @@
 // What the verbs take and return. Enumerators have the values that libibverbs gives them.
 #pragma once
 
+#include <iosfwd>
 #include <optional>
 #include <string_view>
 
@@ -250,5 +251,10 @@ struct AsyncEvent {
 
   friend bool operator==(const AsyncEvent&, const AsyncEvent&) = default;
 };
+
+// For the expected and the actual of a failure.
+std::ostream& operator<<(std::ostream& out, QpState state);
+std::ostream& operator<<(std::ostream& out, WcStatus status);
+std::ostream& operator<<(std::ostream& out, EventType type);
 
 }  // namespace ibconform::verbs

@@ -58,6 +58,7 @@ enum class CmNews : uint8_t {
   kAsked,
   kAnswered
 };
+std::ostream& operator<<(std::ostream& out, CmNews news);
 
 struct CmStep {
   CmState state;
