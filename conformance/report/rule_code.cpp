@@ -12,6 +12,8 @@ constexpr std::string_view kNoSetting =
 constexpr std::string_view kNoEngine =
     "The reference has only the engines minhop and updn, and reads no routing file.";
 constexpr std::string_view kLacking = "The reference and the simulated devices lack this feature.";
+constexpr std::string_view kNoRdmaCm =
+    "The reference CM knows no IP addresses, and leaves QPs and groups to its user.";
 constexpr std::string_view kOfTheHost =
     "It falls to the host's operating system, above the interface.";
 constexpr std::string_view kOfTheOperator = "It falls to whoever configures the subnet.";
@@ -23,10 +25,29 @@ struct RuleWithoutCode {
 };
 
 constexpr auto kRulesWithoutCode = std::to_array<RuleWithoutCode>({
+    {"cm.ip-datagram-addresses", kNoRdmaCm},
+    {"cm.ip-establishment-and-time-wait", kNoRdmaCm},
+    {"cm.ip-failure-is-not-final", kNoRdmaCm},
+    {"cm.ip-groups", kNoRdmaCm},
+    {"cm.ip-groups-of-ipoib", kNoRdmaCm},
+    {"cm.ip-leave-repeated", kNoRdmaCm},
+    {"cm.ip-listeners", kNoRdmaCm},
+    {"cm.ip-options", kNoRdmaCm},
+    {"cm.ip-options-on-roce", kNoRdmaCm},
+    {"cm.ip-path-query", kNoRdmaCm},
+    {"cm.ip-ports", kNoRdmaCm},
+    {"cm.ip-requests", kNoRdmaCm},
+    {"cm.ip-resolution", kNoRdmaCm},
+    {"cm.ip-vendor-options", kNoRdmaCm},
+    {"cm.qp-attributes", kNoRdmaCm},
+    {"cm.request-names-the-path", "The user of the reference CM gives the REQ with its path."},
     {"ipoib.administered-broadcast-group", kOfTheOperator},
     {"ipoib.arp-cache-revalidated", kOfTheHost},
     {"ipoib.controlled-q-key", kOfTheOperator},
+    {"ipoib.interfaces-apart", kOfTheHost},
     {"ipoib.link-local-from-guid", kOfTheHost},
+    {"ipoib.mode-and-mtu-as-set",
+     "A reference interface keeps the mode and the MTU that it starts with."},
     {"ipoib.plugin-keeps-running", kOfAllCode},
     {"ipoib.plugin-uses-services-rightly", kOfAllCode},
     {"ipoib.protected-set-up", kOfTheHost},

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "conformance/agent/remote/cm_conversions.h"
+#include "conformance/agent/remote/rdma_cm_channel.h"
 #include "conformance/harness/checks.h"
 #include "conformance/spec/layouts/ip_cm.h"
 
@@ -10,49 +11,35 @@ namespace ibconform::remote {
 namespace {
 
 // Of enum ib_qp_type. A listener of type 0 takes both connections and lookups.
-enum class QpType : uint8_t { kAny = 0, kRc = 2, kUd = 4 };
+enum class QpType : uint8_t { kAny = 0, kRc = 2, kUc = 3, kUd = 4 };
 
 constexpr uint32_t kAddressResolved = 0;
 constexpr uint32_t kRouteResolved = 2;
 
-// `pointer_at` is where the command has its one pointer: to `data`, or to room for the response.
-template <class Command>
-agent::Message CmRequest(uint32_t code, const Command& command, uint16_t response_size = 0,
-                         uint32_t pointer_at = 0, ByteView data = {}) {
-  const agent::CmCall call{{code, sizeof command, response_size}, pointer_at};
-  return agent::Message{.kind = agent::Kind::kCm}.Add(call).Add(command).AddBytes(data);
-}
-
-uint16_t CopyAddress(const Bytes& address, __kernel_sockaddr_storage& into) {
-  std::memcpy(&into, address.data(), address.size());
-  return address.size();
-}
-
-class RdmaCm : public harness::LimitedCmUser {
+class RdmaCm : public harness::LimitedCmUser, public rdma::ChannelOwner {
  public:
   RdmaCm(AgentLink& link, const fabric::Port& port, harness::CmTraits traits)
       : scheduler_(link.scheduler()),
         port_(port),
         traits_(std::move(traits)),
-        session_(link, std::bind_front(&RdmaCm::OnNews, this)) {
-    Must({.kind = agent::Kind::kOpenCm});
-  }
+        channel_(link, std::bind_front(&RdmaCm::OnNews, this)) {}
 
   harness::CmTraits traits() const override { return traits_; }
+  rdma::Channel& channel() override { return channel_; }
 
   void Listen(uint64_t service) override {
     rdma_ucm_bind bind{.id = NewId(QpType::kAny)};
     bind.addr_size = CopyAddress(is_over_ip() ? IpSocketAddress(IpOf(port_), service)
                                               : SocketAddress(port_.gid(), kDefaultPKey, service),
                                  bind.addr);
-    Must(CmRequest(RDMA_USER_CM_CMD_BIND, bind));
-    Must(CmRequest(RDMA_USER_CM_CMD_LISTEN, rdma_ucm_listen{.id = bind.id}));
+    channel_.Must(CmRequest(RDMA_USER_CM_CMD_BIND, bind));
+    channel_.Must(CmRequest(RDMA_USER_CM_CMD_LISTEN, rdma_ucm_listen{.id = bind.id}));
   }
 
   uint32_t Begin(const spec::Record& request, const harness::Address& to) override {
     namespace cm_req = spec::cm_req;
     const bool is_lookup = &request.layout() == &spec::sidr_req::kLayout;
-    const uint32_t id = NewId(is_lookup ? QpType::kUd : QpType::kRc);
+    const uint32_t id = NewId(TypeFor(request));
     if (is_lookup) lookups_.insert(id);
     rdma_ucm_conn_param parameters = ParametersOf(request);
     if (is_over_ip()) {
@@ -66,7 +53,8 @@ class RdmaCm : public harness::LimitedCmUser {
       SetPath(id, request.Part(cm_req::kPrimary), request.Get(cm_req::kServiceId),
               request.Get<PKey>(cm_req::kPKey), request.Get(cm_req::kMtu));
     }
-    Must(CmRequest(RDMA_USER_CM_CMD_CONNECT, rdma_ucm_connect{.conn_param = parameters, .id = id}));
+    channel_.Must(
+        CmRequest(RDMA_USER_CM_CMD_CONNECT, rdma_ucm_connect{.conn_param = parameters, .id = id}));
     return id;
   }
 
@@ -76,30 +64,31 @@ class RdmaCm : public harness::LimitedCmUser {
   }
 
   bool Continue(uint32_t id, const spec::Record& message) override {
-    return session_.Call(RequestFor(id, message)).value == 0;
+    const spec::Layout* const layout = &message.layout();
+    if (layout == &spec::cm_dreq::kLayout) return channel_.Try(Disconnect(id));
+    if (layout == &spec::cm_rtu::kLayout) return channel_.Establish(id);
+    if (layout == &spec::cm_rej::kLayout)
+      return Reject(id, message, message.Get<uint8_t>(spec::cm_rej::kReason));
+    if (layout == &spec::sidr_rep::kLayout && message.Get(spec::sidr_rep::kStatus) != 0)
+      return Reject(id, message, 0);
+    return channel_.Accept(id, ParametersOf(message), {});
   }
 
-  void Destroy(uint32_t id) override {
-    Must(CmRequest(RDMA_USER_CM_CMD_DESTROY_ID, rdma_ucm_destroy_id{.id = id},
-                   sizeof(rdma_ucm_destroy_id_resp), offsetof(rdma_ucm_destroy_id, response)));
-  }
+  void Destroy(uint32_t id) override { channel_.Destroy(id); }
 
   const std::deque<harness::CmEvent>& events() override { return events_; }
 
  private:
-  static agent::Message RequestFor(uint32_t id, const spec::Record& message) {
-    const spec::Layout* const layout = &message.layout();
-    if (layout == &spec::cm_dreq::kLayout) return Disconnect(id);
-    if (layout == &spec::cm_rej::kLayout) {
-      const ByteView data = message.GetBytes(spec::cm_rej::kPrivateData);
-      rdma_ucm_reject reject{id, static_cast<uint8_t>(data.size()),
-                             message.Get<uint8_t>(spec::cm_rej::kReason)};
-      std::ranges::copy(data, reject.private_data);
-      return CmRequest(RDMA_USER_CM_CMD_REJECT, reject);
-    }
-    rdma_ucm_accept accept{.uid = 1, .id = id};
-    if (layout != &spec::cm_rtu::kLayout) accept.conn_param = ParametersOf(message);
-    return CmRequest(RDMA_USER_CM_CMD_ACCEPT, accept);
+  bool Reject(uint32_t id, const spec::Record& message, uint8_t reason) const {
+    const ByteView data = message.GetBytes(message.layout().fields.back());
+    rdma_ucm_reject reject{id, static_cast<uint8_t>(data.size()), reason};
+    std::ranges::copy(data, reject.private_data);
+    return channel_.Try(CmRequest(RDMA_USER_CM_CMD_REJECT, reject));
+  }
+
+  static QpType TypeFor(const spec::Record& request) {
+    if (&request.layout() == &spec::sidr_req::kLayout) return QpType::kUd;
+    return request.Get(spec::cm_req::kTransport) == 1 ? QpType::kUc : QpType::kRc;
   }
 
   static agent::Message Disconnect(uint32_t id) {
@@ -126,10 +115,10 @@ class RdmaCm : public harness::LimitedCmUser {
         SocketAddress(path.GetGid(spec::cm_path::kRemoteGid), pkey, service), resolve.dst_addr);
     Resolve(CmRequest(RDMA_USER_CM_CMD_RESOLVE_ADDR, resolve));
     const Bytes option = PathOption(path, pkey, mtu);
-    Must(CmRequest(RDMA_USER_CM_CMD_SET_OPTION,
-                   rdma_ucm_set_option{0, id, RDMA_OPTION_IB, RDMA_OPTION_IB_PATH,
-                                       static_cast<uint32_t>(option.size())},
-                   0, offsetof(rdma_ucm_set_option, optval), option));
+    channel_.Must(CmRequest(RDMA_USER_CM_CMD_SET_OPTION,
+                            rdma_ucm_set_option{0, id, RDMA_OPTION_IB, RDMA_OPTION_IB_PATH,
+                                                static_cast<uint32_t>(option.size())},
+                            0, offsetof(rdma_ucm_set_option, optval), option));
   }
 
   bool is_over_ip() const { return !traits_.roce.empty(); }
@@ -137,10 +126,8 @@ class RdmaCm : public harness::LimitedCmUser {
 
   // The low 16 bits of a service id are its port. Two connections may come from one.
   void ResolveOverIp(uint32_t id, uint16_t port, uint16_t own_port) {
-    Must(
-        CmRequest(RDMA_USER_CM_CMD_SET_OPTION,
-                  rdma_ucm_set_option{0, id, RDMA_OPTION_ID, RDMA_OPTION_ID_REUSEADDR, sizeof(int)},
-                  0, offsetof(rdma_ucm_set_option, optval), agent::Message().Add(1).body));
+    harness::Given("rdma_cm lets ids share a port",
+                   channel_.Set(id, rdma::Option::kReuseAddress, 1));
     rdma_ucm_resolve_addr resolve{.id = id, .timeout_ms = 4000};
     resolve.src_size = CopyAddress(IpSocketAddress(IpOf(port_), own_port), resolve.src_addr);
     resolve.dst_size = CopyAddress(IpSocketAddress(IpOf(*port_.peer()), port), resolve.dst_addr);
@@ -150,36 +137,21 @@ class RdmaCm : public harness::LimitedCmUser {
 
   void Resolve(const agent::Message& request) {
     resolved_ = false;
-    Must(request);
+    channel_.Must(request);
     harness::Given("rdma_cm resolves an address",
                    scheduler_.RunUntil([&] { return resolved_; }, 5s));
   }
 
-  uint32_t NewId(QpType type) const {
-    const rdma_ucm_create_id create{
-        .uid = 1, .ps = RDMA_PS_IB, .qp_type = static_cast<uint8_t>(type)};
-    return Must(CmRequest(RDMA_USER_CM_CMD_CREATE_ID, create, sizeof(rdma_ucm_create_id_resp),
-                          offsetof(rdma_ucm_create_id, response)))
-        .Head<rdma_ucm_create_id_resp>()
-        .id;
-  }
+  uint32_t NewId(QpType type) { return channel_.Create(RDMA_PS_IB, static_cast<uint8_t>(type)); }
 
-  agent::Message Must(const agent::Message& request) const {
-    agent::Message reply = session_.Call(request);
-    harness::Given(std::string("rdma_cm takes a call (") + std::strerror(reply.value) + ")",
-                   reply.value == 0);
-    return reply;
-  }
-
-  void OnNews(const agent::Message& news) {
-    auto told = news.Head<rdma_ucm_event_resp>();
+  void OnNews(rdma_ucm_event_resp told) {
     resolved_ |= told.event == kAddressResolved || (is_over_ip() && told.event == kRouteResolved);
     if (is_over_ip()) LeaveRoomForIpHeader(told);
     std::optional<harness::CmEvent> event = EventOf(told, lookups_.contains(told.id));
     if (!event) return;
     event->connection = told.id;
     // This sends the DREP, if one is due.
-    if (event->news == spec::CmNews::kDisconnected) session_.Post(Disconnect(told.id));
+    if (event->news == spec::CmNews::kDisconnected) channel_.Post(Disconnect(told.id));
     events_.push_back(std::move(*event));
   }
 
@@ -189,7 +161,7 @@ class RdmaCm : public harness::LimitedCmUser {
   std::set<uint32_t> lookups_;
   bool resolved_ = false;
   std::deque<harness::CmEvent> events_;
-  Session session_;
+  RdmaCmChannel channel_;
 };
 
 }  // namespace

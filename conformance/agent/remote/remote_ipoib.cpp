@@ -5,6 +5,7 @@
 
 #include "conformance/agent/remote/remote_command.h"
 #include "conformance/harness/checks.h"
+#include "conformance/harness/ipoib_administrator.h"
 
 namespace ibconform::remote {
 namespace {
@@ -46,10 +47,15 @@ std::string SetUpScript(const std::string& name, const harness::IpoibPlan& plan)
   return script;
 }
 
-class LinuxIpoib : public harness::IpoibEndpoint, private harness::IpStack {
+class LinuxIpoib : public harness::IpoibEndpoint,
+                   public harness::IpoibAdministrator,
+                   private harness::IpStack {
  public:
   LinuxIpoib(AgentLink& link, const std::string& name, harness::IpoibMode mode)
-      : mode_(mode), session_(link, std::bind_front(&LinuxIpoib::OnNews, this)) {
+      : link_(link),
+        name_(name),
+        mode_(mode),
+        session_(link, std::bind_front(&LinuxIpoib::OnNews, this)) {
     harness::Given(
         "the agent opens the interface",
         session_.Call(agent::Message{.kind = Kind::kOpenInterface}.AddWord(name)).value == 0);
@@ -62,7 +68,25 @@ class LinuxIpoib : public harness::IpoibEndpoint, private harness::IpStack {
   harness::IpoibMode mode() override { return mode_; }
   void SetUp(bool up) override { session_.Post({.kind = Kind::kLink, .value = up}); }
 
+  bool SetMode(harness::IpoibMode mode) override {
+    const bool is_set =
+        Write(name_, "mode", mode == harness::IpoibMode::kConnected ? "connected" : "datagram");
+    if (is_set) mode_ = mode;
+    return is_set;
+  }
+  bool SetMtu(uint32_t mtu) override { return Write(name_, "mtu", std::to_string(mtu)); }
+  bool Remove() override {
+    const size_t dot = name_.find('.');
+    return dot != std::string::npos &&
+           Write(name_.substr(0, dot), "delete_child", "0x" + name_.substr(dot + 1));
+  }
+
  private:
+  bool Write(const std::string& interface, const char* file, const std::string& text) const {
+    return RunScript(link_, fmt::format("echo {} >/sys/class/net/{}/{}", text, interface, file))
+        .succeeded;
+  }
+
   void Send(ByteView packet) override {
     session_.Post(agent::Message{.kind = Kind::kPacket}.AddBytes(packet));
   }
@@ -85,6 +109,8 @@ class LinuxIpoib : public harness::IpoibEndpoint, private harness::IpStack {
     if (news.kind == Kind::kPacket) received_.push_back(news.body);
   }
 
+  AgentLink& link_;
+  std::string name_;
   harness::IpoibMode mode_;
   agent::LinkState state_;
   std::vector<Bytes> received_;

@@ -56,7 +56,8 @@ class Interface : public Session {
                            .sll_protocol = htons(ETH_P_ALL),
                            .sll_ifindex = static_cast<int>(index_)});
     SetOption(tap_, SOL_PACKET, PACKET_IGNORE_OUTGOING, 1);
-    // So that the tester's datagrams get no ICMP error in answer.
+    // So that the tester's datagrams get no ICMP error in answer. Each interface has one.
+    SetOption(discard_, SOL_SOCKET, SO_REUSEADDR, 1);
     Bind(discard_, sockaddr_in6{.sin6_family = AF_INET6, .sin6_port = htons(kDiscardPort)});
     for (const Descriptor* raw : {&ipv4_, &ipv6_})
       SetOption(*raw, SOL_SOCKET, SO_BINDTOIFINDEX, index_);
@@ -126,7 +127,10 @@ class Interface : public Session {
   }
 
   void TellState() const {
-    LinkState state{.mtu = static_cast<uint32_t>(Control(SIOCGIFMTU).ifr_mtu)};
+    ifreq request{};
+    name_.copy(request.ifr_name, IFNAMSIZ - 1);
+    if (ioctl(discard_.get(), SIOCGIFMTU, &request) != 0) return;  // It has been removed.
+    LinkState state{.mtu = static_cast<uint32_t>(request.ifr_mtu)};
     ifaddrs* list = nullptr;
     OrThrow(getifaddrs(&list), "getifaddrs");
     for (const ifaddrs* entry = list; entry; entry = entry->ifa_next) {

@@ -26,6 +26,12 @@ Gid MgidOf(const IpAddress& group, const Record& broadcast) {
           Guid(IsGroup(group) ? BigAt(group, 0, 4) & 0x0FFF'FFFF : 0xFFFF'FFFF)};
 }
 
+Record InPartition(const Record& broadcast, PKey pkey) {
+  Gid mgid = broadcast.GetGid(mc_member::kMgid);
+  mgid.prefix = (mgid.prefix & 0xFFFF'FFFF'0000'FFFF) | uint64_t{Full(pkey)} << 16;
+  return broadcast.With(mc_member::kMgid, mgid).Set(mc_member::kPKey, Full(pkey));
+}
+
 Peer::Peer(Host& own_host, const Port& tested, Record& broadcast, uint8_t number)
     : host(own_host),
       qp(0xA5'5A00 + number),

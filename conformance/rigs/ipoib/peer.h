@@ -30,6 +30,9 @@ inline Bytes Encapsulated(ByteView packet) { return Encapsulated(packet, EtherTy
 // The MGID of an IP group, or of the broadcast address, on the link of this broadcast group.
 Gid MgidOf(const IpAddress& group, const spec::Record& broadcast);
 
+// The broadcast group of a like link in another partition.
+spec::Record InPartition(const spec::Record& broadcast, PKey pkey);
+
 class Peer : private fabric::Observer {
  public:
   // All peers share `broadcast`, the record of the link's group. `number` ends its IP addresses.

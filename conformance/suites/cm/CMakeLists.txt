@@ -1,1 +1,1 @@
-ibconform_suite(cm DEPENDS cm_rig mad_peer)
+ibconform_suite(cm DEPENDS cm_rig ipoib_rig mad_peer suite_support)

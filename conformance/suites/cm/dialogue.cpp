@@ -46,10 +46,11 @@ void Dialogue::UserSends(const Layout& layout) const {
 }
 
 void Dialogue::PeerSends(const Record& message, uint64_t with_tid) {
-  peer.Send(peer.Request(MadClass::kCommunication, Method::kSend)
-                .Set(mad::kTid, with_tid ? with_tid : tid)
-                .Set(mad::kAttribute, message.layout().attribute)
-                .Set(gmp::kData, message));
+  const Record whole = peer.Request(MadClass::kCommunication, Method::kSend)
+                           .Set(mad::kTid, with_tid ? with_tid : tid)
+                           .Set(mad::kAttribute, message.layout().attribute)
+                           .Set(gmp::kData, message);
+  peer.Send(peers_envelope, whole.bytes());
 }
 
 Record Dialogue::Await(req::Rule rule, const Layout& layout, Duration timeout) {

@@ -13,6 +13,11 @@ inline constexpr Qpn kTestedQp{0xABC123};
 inline constexpr Qpn kPeersQp{0x654DEF};
 
 inline Needs CmNeeds() { return Needs(Role::kCm); }
+// For a test that counts on the LIDs and P_Keys that MadPeer gives out, or to which the framing is
+// nothing. It does not run on RoCE.
+inline Needs InfinibandCmNeeds() {
+  return Needs(Role::kCm, Role::kMadLayer, Ability::kFabricControl);
+}
 
 class Dialogue {
  public:
@@ -55,6 +60,7 @@ class Dialogue {
   uint64_t tested_id = 0;
   uint64_t peers_id = 0x7E57'0001;
   uint64_t tid = 0xFEED'0000'0000'0001;
+  Envelope peers_envelope = peer.EnvelopeFor(MadClass::kCommunication);
   std::optional<Frame> last;
   // What the connection's REQ says, whichever side sent it.
   Duration response_timeout = TimeoutOf(kCmTimeoutCode);

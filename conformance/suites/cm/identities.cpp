@@ -69,5 +69,26 @@ CONFORMANCE_TEST(cm_sidr, answer_names_the_service, Verifies(req::kSidrWorks), C
               dialogue.traits.service);
 }
 
+CONFORMANCE_TEST(cm_sidr, refusal_passes_both_ways, Verifies(req::kSidrWorks), CmNeeds()) {
+  constexpr uint64_t kRefused = 2;
+  const std::vector<Field> fields{sidr_rep::kStatus, sidr_rep::kPrivateData};
+  Dialogue dialogue(test);
+  dialogue.Listen();
+  dialogue.PeerSends(dialogue.FromPeer(sidr_req::kLayout));
+  dialogue.Await(req::kSidrWorks, CmNews::kAsked);
+  const Record own = dialogue.FromUser(sidr_rep::kLayout).With(sidr_rep::kStatus, kRefused);
+  dialogue.user->Continue(dialogue.connection, own);
+  ExpectFields("the user's refusal is sent", dialogue.Await(req::kSidrWorks, sidr_rep::kLayout),
+               own, fields);
+
+  dialogue.user->Begin(dialogue.FromUser(sidr_req::kLayout), dialogue.peer.address());
+  dialogue.peers_id = dialogue.Await(req::kSidrWorks, sidr_req::kLayout).Get(sidr_req::kRequestId);
+  const Record peers = dialogue.FromPeer(sidr_rep::kLayout).With(sidr_rep::kStatus, kRefused);
+  dialogue.PeerSends(peers);
+  const CmEvent answer = dialogue.Await(req::kSidrWorks, CmNews::kAnswered);
+  ExpectFields("the peer's is passed on", answer.message.value_or(Record(sidr_rep::kLayout)), peers,
+               fields);
+}
+
 }  // namespace
 }  // namespace ibconform::suites

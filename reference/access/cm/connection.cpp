@@ -106,7 +106,7 @@ void Connection::OnReq(const access::Message& message) {
   active_ = false;
   remote_ = {request_.ca_guid, request_.local_comm_id, request_.qpn};
   // All our answers go where this came from, whatever path it names for the QPs
-  // [cm.answer-goes-to-the-sender].
+  // [cm.answer-goes-to-the-sender] [cm.messages-keep-to-the-path].
   peer_ = message.peer;
   tid_ = message.header().tid;
   Enter(State::kReqRcvd);

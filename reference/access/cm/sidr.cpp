@@ -22,6 +22,7 @@ void Sidr::OnRep(const access::Message& message) {
 bool Sidr::OnReq(CommId id, const access::Message& message) {
   const auto request = BodyOf<wire::SidrReq>(message);
   // The asker repeats itself while our user thinks. That is no second question [cm.sidr].
+  // Each asker numbers its own [cm.sidr-askers-apart].
   for (const auto& [other_id, other] : open_) {
     if (other.peer.lid == message.peer.lid &&
         BodyOf<wire::SidrReq>(other).request_id == request.request_id)

@@ -1,0 +1,160 @@
+// An interface whose mode, MTU, siblings or table of P_Keys change while it runs.
+#include <fmt/format.h>
+
+#include "conformance/harness/ipoib_administrator.h"
+#include "conformance/rigs/ipoib/link.h"
+#include "conformance/rigs/multicast/groups.h"
+#include "conformance/spec/requirements/ipoib_administration.h"
+#include "conformance/suites/support/plans.h"
+
+namespace ibconform::suites::ipoib {
+namespace {
+
+constexpr uint32_t kMtuOfTheLink = 2044;
+
+IpoibAdministrator& AdministratorOrSkip(IpoibEndpoint& interface) {
+  IpoibAdministrator* const administrator = AdministratorOf(interface);
+  if (!administrator) NotApplicable("the interface cannot be changed while it runs");
+  return *administrator;
+}
+
+void ExpectMtu(Link& link, const Check& check, uint32_t mtu) {
+  link.subnet.WaitFor([&] { return link.interface().mtu() == mtu; });
+  link.subnet.Watch(kQuietTime);
+  ExpectEqual(check, link.interface().mtu(), mtu);
+}
+
+bool ComesToTravel(Link& link, bool as_datagram) {
+  return link.subnet.Poll([&] {
+    const Message* message = link.Reach(link.peer());
+    return message && message->is_datagram() == as_datagram;
+  });
+}
+
+CONFORMANCE_TEST(ipoib_administration, mode_changes, Verifies(req::kIpoibObeys), IpoibNeeds()) {
+  constexpr uint32_t kLargeMtu = 9000;
+  Link link(test);
+  IpoibAdministrator& administrator = AdministratorOrSkip(link.interface());
+  link.peer().flags = kRcFlag;
+  link.Introduce(link.peer());
+  const IpAddress& peer = link.peer().ip(Family::kIpv4);
+
+  if (!administrator.SetMode(IpoibMode::kConnected))
+    NotApplicable("the interface has no connected mode");
+  Expect("a known peer comes to be sent to over a connection", ComesToTravel(link, false));
+  Expect("a large MTU is taken", administrator.SetMtu(kLargeMtu));
+  link.ExpectCarried("a large packet is carried", link.peer(), link.PacketTo(peer, kLargeMtu));
+
+  Expect("datagram mode is taken", administrator.SetMode(IpoibMode::kDatagram));
+  ExpectMtu(link, "the MTU is the link's again", kMtuOfTheLink);
+  Expect("the peer is sent datagrams again", ComesToTravel(link, true));
+  link.ExpectCarried("the largest is carried", link.peer(), link.PacketTo(peer, kMtuOfTheLink));
+}
+
+CONFORMANCE_TEST(ipoib_administration, mtu_outlasts_a_new_sm, Verifies(req::kIpoibObeys),
+                 IpoibNeeds(Ability::kSmLifeCycle)) {
+  constexpr uint32_t kSmallMtu = 1500;
+  Link link(test);
+  IpoibAdministrator& administrator = AdministratorOrSkip(link.interface());
+  administrator.SetMtu(kMtuOfTheLink + 1);  // It may refuse that.
+  ExpectMtu(link, "the MTU is never above the link's", kMtuOfTheLink);
+  administrator.SetMtu(kSmallMtu);
+  ExpectMtu(link, "a lower one is taken", kSmallMtu);
+  link.ReplaceSm();
+  link.AwaitRejoined();
+  ExpectMtu(link, "it is kept", kSmallMtu);
+}
+
+LinkPlan WithRedAndBlue(PKey pkey) {
+  LinkPlan plan{.interface = {.pkey = pkey}, .topology = TwoSwitches(3)};
+  plan.partitions += fmt::format(" Red={:#x} : ALL=full ; Blue={:#x} : ALL=full ;",
+                                 Limited(kRed).value(), Limited(kBlue).value());
+  return plan;
+}
+
+// An interface in the partition Red, beside the link's own, and a peer for it.
+class Sibling {
+ public:
+  explicit Sibling(Link& link)
+      : link_(link),
+        broadcast_(InPartition(link.broadcast(), kRed)),
+        peer(link.subnet.host(2), link.port, broadcast_, 9) {
+    peer.JoinLink();
+    interface = &link.subnet.stack(link.port).OpenIpoib(link.port, {.pkey = kRed, .ipv4 = ip_});
+  }
+
+  bool IsMember() {
+    const Record query = OfGroup(broadcast_.GetGid(mc_member::kMgid));
+    return std::ranges::any_of(peer.host.trusted_sa().GetTable(query).records(),
+                               [&](const Record& member) {
+                                 return member.GetGid(mc_member::kPortGid) == link_.port.gid();
+                               });
+  }
+
+  void ExpectWorks(const Check& check) {
+    const Bytes packet = link_.NewPacket({ip_, peer.ip(Family::kIpv4)});
+    const Message* message = nullptr;
+    const auto arrives = [&] {
+      interface->ip()->Send(packet);
+      return (message = link_.AwaitAt(peer, packet, 250ms)) != nullptr;
+    };
+    Expect(check, link_.subnet.Poll([&] { return IsMember(); }, kRecoveryTime) &&
+                      link_.subnet.Poll(arrives, kRecoveryTime) && message->envelope.pkey == kRed);
+  }
+
+ private:
+  Link& link_;
+  IpAddress ip_ = Ip("192.0.2.101");
+  Record broadcast_;
+
+ public:
+  Peer peer;
+  IpoibEndpoint* interface = nullptr;
+};
+
+CONFORMANCE_TEST(ipoib_administration, second_interface_comes_and_goes,
+                 Verifies(req::kIpoibInterfacesApart, req::kIpoibRejoins),
+                 IpoibNeeds(Ability::kSmLifeCycle)) {
+  Link link(test, WithRedAndBlue(kDefaultPKey));
+  AdministratorOrSkip(link.interface());
+  Sibling sibling(link);
+  sibling.ExpectWorks("the second interface works in its partition");
+  const Message* message = link.Reach(link.peer());
+  Expect("so does the first", message && message->envelope.pkey == kDefaultPKey);
+
+  link.ReplaceSm();
+  link.AwaitRejoined();
+  sibling.peer.JoinLink();
+  sibling.ExpectWorks({req::kIpoibRejoins, "the second works under a new SM"});
+
+  Expect("it can be removed", AdministratorOrSkip(*sibling.interface).Remove());
+  Expect("it leaves its link", link.subnet.Poll([&] { return !sibling.IsMember(); }));
+  link.ExpectOnLink(req::kIpoibInterfacesApart);
+}
+
+// A QP names its P_Key by the place in the table.
+CONFORMANCE_TEST(ipoib_partition, key_moves_in_the_table, Verifies(req::kIpoibPartition),
+                 IpoibNeeds()) {
+  Link link(test, WithRedAndBlue(kRed));
+  link.Introduce(link.peer());
+  const SmpClient port = link.peer().host.smp(link.port.lid());
+  const Record before = Given("the port gives its P_Keys", port.Get(pkey_table::kLayout)).record();
+  Record after = before;
+  for (unsigned i = 0; i < pkey_table::kKeys.entries; ++i) {
+    const Field entry = pkey_table::kKeys[i];
+    if (before.Get<PKey>(entry) == kRed) after.Set(entry, kBlue);
+    if (before.Get<PKey>(entry) == kBlue) after.Set(entry, kRed);
+  }
+  Given("it takes them in another order", port.Set(after));
+  const auto has_its_key = [&] {
+    const Message* message = link.Reach(link.peer(), Family::kIpv4, 1s);
+    return message && message->envelope.pkey == kRed;
+  };
+  link.subnet.Watch(kQuietTime);
+  Expect("its packets come to have its P_Key again", link.subnet.Poll(has_its_key, kRecoveryTime));
+  Expect("it hears its partition",
+         link.IsReached(link.peer(), link.ip(Family::kIpv4), kRecoveryTime));
+}
+
+}  // namespace
+}  // namespace ibconform::suites::ipoib
