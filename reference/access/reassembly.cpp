@@ -35,6 +35,7 @@ std::optional<Message> Reassembly::OnSegment(const Message& packet, Instant now)
   }
 
   const size_t size_before = receiver.size();
+  // The peer's address has all of the way back, the P_Key and the GRH too [rmpp.acks-retrace].
   for (Bytes& answer : receiver.OnSegment(packet.bytes))
     router_.Send({packet.peer, std::move(answer)});
   // A repeat has had its ACK above. The message is delivered only once [rmpp.recovers].

@@ -32,13 +32,35 @@ std::string NodeOf(const std::string& device, int port) {
   throw Refused(ENOENT, "there is none; load the module ib_umad");
 }
 
+// The call of libibumad's umad_register. Returns the agent's id.
+uint32_t RegisterInTheFirstWay(const Descriptor& device, const ib_user_mad_reg_req2& wanted) {
+  ib_user_mad_reg_req old{
+      .qpn = static_cast<uint8_t>(wanted.qpn),
+      .mgmt_class = wanted.mgmt_class,
+      .mgmt_class_version = wanted.mgmt_class_version,
+      .oui = {static_cast<uint8_t>(wanted.oui >> 16), static_cast<uint8_t>(wanted.oui >> 8),
+              static_cast<uint8_t>(wanted.oui)},
+      .rmpp_version = wanted.rmpp_version};
+  std::memcpy(old.method_mask, wanted.method_mask, sizeof old.method_mask);
+  OrThrow(ioctl(device.get(), IB_USER_MAD_ENABLE_PKEY), "register");
+  OrThrow(ioctl(device.get(), IB_USER_MAD_REGISTER_AGENT, &old), "register");
+  return old.id;
+}
+
+// The kernel has two calls to register an agent, and two ways to end it. Programs use all of them,
+// so sessions take turns.
 class Mads : public Session {
  public:
   Mads(const std::string& node, const Message& request, Outlet outlet)
       : outlet_(outlet),
         device_(OrThrow(open(node.c_str(), O_RDWR | O_NONBLOCK | O_CLOEXEC), node.c_str())),
-        registration_(request.Head<ib_user_mad_reg_req2>()) {
-    OrThrow(ioctl(device_.get(), IB_USER_MAD_REGISTER_AGENT2, &registration_), "register");
+        registration_(request.Head<ib_user_mad_reg_req2>()),
+        uses_first_way_(request.handle % 2 == 0 && registration_.flags == 0) {
+    if (uses_first_way_) {
+      registration_.id = RegisterInTheFirstWay(device_, registration_);
+    } else {
+      OrThrow(ioctl(device_.get(), IB_USER_MAD_REGISTER_AGENT2, &registration_), "register");
+    }
   }
 
   // Closing the device would cancel a request, so each is given the time for its answer.
@@ -49,6 +71,7 @@ class Mads : public Session {
       pollfd answer{device_.get(), POLLIN};
       if (write(device_.get(), whole.data(), whole.size()) > 0) poll(&answer, 1, kLongestWaitMs);
     }
+    if (uses_first_way_) ioctl(device_.get(), IB_USER_MAD_UNREGISTER_AGENT, &registration_.id);
   }
 
   Bytes Handle(const Message& request) override {
@@ -89,6 +112,7 @@ class Mads : public Session {
   Outlet outlet_;
   Descriptor device_;
   ib_user_mad_reg_req2 registration_;
+  bool uses_first_way_;
   std::vector<Bytes> last_mads_;
 };
 

@@ -101,7 +101,7 @@ CONFORMANCE_TEST(cm_ip, ports, Verifies(req::kIpCmPorts, req::kIpCmGoesOn), IpCm
   Expect("a port in use is refused", !site.cm.Bind(second, taken));
   Expect("it is refused to a wildcard", !site.cm.Bind(second, AnyIpv4(kServerPort)));
   Expect("another host's address is refused",
-         !site.cm.Bind(second, {site.peer.ip(Family::kIpv4), kServerPort + 1}));
+         !site.cm.Bind(site.cm.Create(PortSpace::kTcp), {site.peer.ip(Family::kIpv4)}));
   Expect("UDP has ports of its own", site.cm.Bind(site.cm.Create(PortSpace::kUdp), taken));
   site.cm.Destroy(first);
   Expect({req::kIpCmGoesOn, "the refused id gets the port once it is free"},
@@ -113,6 +113,16 @@ CONFORMANCE_TEST(cm_ip, ports, Verifies(req::kIpCmPorts, req::kIpCmGoesOn), IpCm
     Expect("port 0 becomes a free one", ports.insert(site.cm.RouteOf(id).source.port).second);
   }
   ExpectSharing(site, site.own(Family::kIpv4, kServerPort + 2));
+}
+
+CONFORMANCE_TEST(cm_ip, refused_bind_leaves_no_trace, Verifies(req::kIpCmGoesOn), IpCmNeeds()) {
+  IpSite site(test);
+  const Endpoint taken = site.own(Family::kIpv4, kServerPort);
+  site.program.Bound(PortSpace::kTcp, taken);
+  const rdma::Id id = site.cm.Create(PortSpace::kTcp);
+  Given("a port in use is refused", !site.cm.Bind(id, taken));
+  Expect("another host's address is still refused",
+         !site.cm.Bind(id, {site.peer.ip(Family::kIpv4)}));
 }
 
 // Both interfaces are in one IP subnet, so only the port and the P_Key tell their requests apart.

@@ -1,4 +1,5 @@
 // Connections on a path in which no field has the usual value.
+#include "conformance/rigs/mad/unusual_route.h"
 #include "conformance/suites/cm/dialogue.h"
 #include "conformance/suites/cm/program.h"
 
@@ -7,18 +8,6 @@ namespace {
 
 constexpr unsigned kLongAckTimeout = 22;  // An adapter's own delay is small beside it.
 constexpr uint8_t kSlowRate = 2;
-
-Envelope UnusualEnvelope(const Port& from, const Port& to, bool is_routed) {
-  Envelope envelope{.source = Lid(from.lid() + 1),
-                    .destination = Lid(to.lid() + 2),
-                    .sl = 5,
-                    .pkey = kSecondPKey,
-                    .destination_qp = kGsiQp,
-                    .source_qp = kGsiQp,
-                    .qkey = kGsiQKey};
-  if (is_routed) envelope.global = {from.gid(), to.gid(), 0xA4, 0x9ABCD, 7};
-  return envelope;
-}
 
 Record PathOfPackets(const Record& usual, const Envelope& packets) {
   const GlobalRoute route = packets.global.value_or(GlobalRoute());
@@ -41,16 +30,8 @@ Record OnPath(const Record& request, const Envelope& packets) {
 
 Record AwaitOnPath(Dialogue& dialogue, const Layout& layout, const Envelope& expected) {
   Record message = dialogue.Await(layout);
-  const Envelope sent = dialogue.last->packet.envelope();
-  const auto has = [&](const char* what) {
-    return Check(req::kCmKeepsToThePath, "the " + std::string(layout.name) + " has " + what);
-  };
-  ExpectEqual(has("the SLID"), sent.source, expected.source);
-  ExpectEqual(has("the DLID"), sent.destination, expected.destination);
-  ExpectEqual(has("the SL"), sent.sl, expected.sl);
-  ExpectEqual(has("the P_Key"), sent.pkey, expected.pkey);
-  if (expected.global)
-    Expect(has("a GRH"), sent.global && sent.global->destination == expected.global->destination);
+  ExpectOnRoute(req::kCmKeepsToThePath, "the " + std::string(layout.name),
+                dialogue.last->packet.envelope(), expected);
   return message;
 }
 
@@ -91,11 +72,7 @@ void CallOnPath(bool is_routed, Scenario& test) {
   const Envelope out = UnusualEnvelope(dialogue.peer.tested(), dialogue.peer.own(), is_routed);
   const Record given = OnPath(dialogue.FromUser(cm_req::kLayout), out);
   dialogue.peers_envelope = Reversed(out);
-  dialogue.connection = dialogue.user->Begin(given, {.lid = out.destination,
-                                                     .sl = out.sl,
-                                                     .pkey = out.pkey,
-                                                     .path_bits = 1,
-                                                     .global = out.global});
+  dialogue.connection = dialogue.user->Begin(given, AddressFor(out, dialogue.peer.tested()));
   ExpectPathInRequest(AwaitOnPath(dialogue, cm_req::kLayout, out), given);
   dialogue.PeerSends(dialogue.FromPeer(cm_rep::kLayout));
   dialogue.Await(CmNews::kReplied);

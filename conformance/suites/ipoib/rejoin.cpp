@@ -4,6 +4,7 @@
 #include "conformance/rigs/ipoib/link.h"
 #include "conformance/spec/requirements/ipoib.h"
 #include "conformance/spec/requirements/ipoib_driver.h"
+#include "conformance/spec/requirements/mad_routes.h"
 #include "conformance/suites/support/plans.h"
 
 namespace ibconform::suites::ipoib {
@@ -145,6 +146,34 @@ CONFORMANCE_TEST(ipoib_rejoin, new_sm_on_another_port, Verifies(req::kIpoibRejoi
   link.subnet.StartSm(link.subnet.port("host2"),
                       SmSettings().With(setting::kPartitions, LinkPlan().partitions));
   ExpectBack(link, group);
+}
+
+CONFORMANCE_TEST(ipoib_rejoin, new_sm_with_another_sl_and_lid,
+                 Verifies(req::kIpoibAsksOnTheSmsSl, req::kIpoibRejoins),
+                 IpoibNeeds(Ability::kSmLifeCycle)) {
+  constexpr uint8_t kSmsSl = 2;
+  constexpr Lid kNewLid{0x321};
+  Link link(test);
+  link.Introduce(link.peer());
+  link.subnet.StopSm(link.subnet.sm_port());
+  const SmpClient port = link.peer().host.smp(link.port.lid());
+  const Record info = Given("the port gives its PortInfo", port.Get(port_info::kLayout)).record();
+  // The answer comes from a LID that the tester does not expect.
+  port.Set(info.With(port_info::kLid, kNewLid)
+               .With(port_info::kPortState, PortState::kNoChange)
+               .With(port_info::kPhysicalState, PhysicalState::kNoChange));
+  Given("the port takes another LID", link.port.lid() == kNewLid);
+  link.subnet.StartSm(
+      link.subnet.sm_port(),
+      SmSettings().With(setting::kPartitions, LinkPlan().partitions).With(setting::kSmSl, kSmsSl));
+  link.AwaitRejoined();
+  link.ExpectOnLink(req::kIpoibRejoins);
+
+  const Instant settled = link.subnet.now();
+  link.stack().Join(SomeGroup());
+  Given({req::kIpoibListens, "the interface joins a group"}, link.AwaitMember(SomeGroup()));
+  for (const Frame& request : link.SaRequests(settled))
+    ExpectEqual("it asks on the new SM's SL", request.packet.envelope().sl, kSmsSl);
 }
 
 // What the old SA has granted, the new one does not know.

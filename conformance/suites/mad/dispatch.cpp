@@ -110,6 +110,35 @@ CONFORMANCE_TEST(mad_dispatch, one_agent_for_a_method, Verifies(req::kRequestsFi
   ExpectOnly(peer, *successor, request);
 }
 
+// Each agent shares a table with another: that of its methods, its OUI, its class or its version.
+CONFORMANCE_TEST(mad_dispatch, agents_outlive_their_neighbours,
+                 Verifies(req::kRequestsFindTheirAgent), MadLayerNeeds()) {
+  MadPeer peer(test);
+  const std::vector<AgentPlan> plans{
+      {.mad_class = kPlainClass, .methods = {Method::kSend}},
+      {.mad_class = kOuiClass, .methods = {Method::kSend}, .oui = kTestOui},
+      {.mad_class = kOuiClass, .methods = {Method::kSend}, .oui = kTestOui + 1},
+      {.mad_class = MadClass{0x3E}, .methods = {Method::kSend}, .oui = kTestOui},
+      {.mad_class = MadClass{0x0E}, .methods = {Method::kSend}},
+      {.mad_class = kOuiClass, .methods = {Method::kTrap}, .oui = kTestOui},
+      {.mad_class = kPlainClass, .methods = {Method::kTrap}}};
+  std::vector<std::unique_ptr<MadAgent>> agents;
+  agents.reserve(plans.size());
+  for (const AgentPlan& plan : plans) agents.push_back(peer.Agent(plan));
+  for (size_t gone = 1; gone < plans.size(); ++gone) {
+    agents[gone - 1].reset();
+    peer.subnet().Watch(kQuietTime);
+    for (const AgentPlan& plan : plans) {
+      Record request = peer.Request(plan.mad_class, plan.methods[0]);
+      if (plan.oui != 0) request.Set(kOui, plan.oui);
+      peer.Send(request);
+    }
+    peer.Events(*agents.back(), gone);
+    for (size_t i = gone; i < plans.size(); ++i)
+      ExpectEqual("each that is left gets its own requests", agents[i]->events().size(), gone);
+  }
+}
+
 // The bad packet comes first, and a good one shows that the layer has got past it.
 void ExpectDropped(Scenario& test, MadClass mad_class,
                    const std::function<void(Envelope&, Bytes&)>& spoil) {

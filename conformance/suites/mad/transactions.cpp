@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include "conformance/rigs/mad/mad_peer.h"
+#include "conformance/rigs/mad/unusual_route.h"
 #include "conformance/spec/requirements/mad_services.h"
 
 namespace ibconform::suites {
@@ -98,6 +99,23 @@ CONFORMANCE_TEST(mad_response, trap_is_answered_by_a_repress, Verifies(req::kRes
   peer.Reply(sent, sent.packet.mad().With(mad::kMethod, Method::kTrapRepress));
   Expect("the agent gets the TrapRepress",
          peer.Events(*agent, 1).size() == 1 && !agent->events()[0].timed_out);
+}
+
+CONFORMANCE_TEST(mad_response, finds_its_request_on_any_route, Verifies(req::kResponsesAreMatched),
+                 MadLayerNeeds()) {
+  MadPeer peer(test);
+  const auto agent = peer.Agent({.mad_class = kPlainClass});
+  std::vector<Frame> sent;
+  for (const bool is_routed : {false, true}) {
+    const Envelope out = UnusualEnvelope(peer.tested(), peer.own(), is_routed);
+    agent->Send(AddressFor(out, peer.tested()), peer.Request(kPlainClass).bytes(), 2s);
+    sent.push_back(peer.Await("the request is sent"));
+  }
+  for (const Frame& request : {sent[1], sent[0]})
+    peer.Reply(request, AnswerTo(request.packet.mad()));
+  const auto& events = peer.Events(*agent, 2);
+  Expect("each ends with its response",
+         events.size() == 2 && std::ranges::none_of(events, &AgentEvent::timed_out));
 }
 
 CONFORMANCE_TEST(mad_tid, agents_may_choose_the_same,

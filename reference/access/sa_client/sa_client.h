@@ -60,7 +60,8 @@ class SaClient : public Service {
   // Stands for a membership or a subscription.
   enum class Handle : uint64_t {};
 
-  // `sa` has the port's MasterSMLID and MasterSMSL, and its key of the default partition.
+  // `sa` has the port's MasterSMLID and MasterSMSL, and its key of the default partition
+  // [ipoib.sa-on-the-sms-sl].
   explicit SaClient(const Address& sa, RetryPolicy retry = {std::chrono::seconds(1), 3})
       : sa_(sa), retry_(retry) {}
 
