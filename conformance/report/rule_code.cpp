@@ -39,6 +39,7 @@ constexpr auto kRulesWithoutCode = std::to_array<RuleWithoutCode>({
     {"cm.ip-requests", kNoRdmaCm},
     {"cm.ip-resolution", kNoRdmaCm},
     {"cm.ip-vendor-options", kNoRdmaCm},
+    {"cm.permissive-lids", kNoRdmaCm},
     {"cm.qp-attributes", kNoRdmaCm},
     {"cm.request-names-the-path", "The user of the reference CM gives the REQ with its path."},
     {"ipoib.administered-broadcast-group", kOfTheOperator},

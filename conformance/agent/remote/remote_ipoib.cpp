@@ -12,6 +12,8 @@ namespace {
 
 using agent::Kind;
 
+constexpr const char* kTwin = "twin";  // Ends the name of a child with its parent's P_Key.
+
 std::string TextOf(const harness::IpAddress& address) {
   std::array<char, INET6_ADDRSTRLEN> text{};
   return inet_ntop(address.size() == 4 ? AF_INET : AF_INET6, address.data(), text.data(),
@@ -38,6 +40,9 @@ std::string SetUpScript(const std::string& name, const harness::IpoibPlan& plan)
   if (const size_t dot = name.find('.'); dot != std::string::npos)
     script +=
         fmt::format("echo 0x{} >{}/create_child\n", name.substr(dot + 1), name.substr(0, dot));
+  if (name.ends_with(kTwin))
+    script += fmt::format("ip link add link {} name {} type ipoib\n",
+                          name.substr(0, name.find(kTwin)), name);
   if (plan.mode == harness::IpoibMode::kConnected)
     script += fmt::format("echo connected >{0}/mode; echo {1} >{0}/mtu\n", name, plan.mtu);
   if (!plan.ipv4.empty())
@@ -120,8 +125,9 @@ class LinuxIpoib : public harness::IpoibEndpoint,
 }  // namespace
 
 std::unique_ptr<harness::IpoibEndpoint> OpenLinuxIpoib(AgentLink& link, const fabric::Port& port,
-                                                       const harness::IpoibPlan& plan) {
-  const std::string name = NameFor(port, plan.pkey);
+                                                       const harness::IpoibPlan& plan,
+                                                       bool is_twin) {
+  const std::string name = NameFor(port, plan.pkey) + (is_twin ? kTwin : "");
   const ScriptResult result = RunScript(link, SetUpScript(name, plan));
   harness::Given("the guest makes the interface: " + result.errors, result.succeeded);
   return std::make_unique<LinuxIpoib>(link, name, plan.mode);

@@ -7,8 +7,10 @@
 
 namespace ibconform::remote {
 
-// Ends the test as `inconclusive` if the interface cannot be made.
+// Ends the test as `inconclusive` if the interface cannot be made. `is_twin` is for the second
+// interface of a port in its first partition.
 std::unique_ptr<harness::IpoibEndpoint> OpenLinuxIpoib(AgentLink& link, const fabric::Port& port,
-                                                       const harness::IpoibPlan& plan);
+                                                       const harness::IpoibPlan& plan,
+                                                       bool is_twin);
 
 }  // namespace ibconform::remote

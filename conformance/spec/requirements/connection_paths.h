@@ -46,6 +46,18 @@ inline Rule kCmSetsUpTheQp = Define({
     .evidence = "The reference CM passes the messages on, and leaves the QP to its user.",
 });
 
+inline Rule kCmFillsInLids = Define({
+    .id = "cm.permissive-lids",
+    .role = Role::kCm,
+    .level = Level::kPractice,
+    .text =
+        "If a REQ from another subnet names the permissive LID, the QP gets the LIDs and the SL "
+        "of the REQ's packet.",
+    .sources = {Demands(kLinux, "drivers/infiniband/core/cm.c", 1400,
+                        "names that LID, since it cannot know the other subnet's"),
+                Does(kLinux, "drivers/infiniband/core/cm.c", 2051, "takes them from the packet")},
+});
+
 inline Rule kCmTellsAskersApart = Define({
     .id = "cm.sidr-askers-apart",
     .role = Role::kCm,

@@ -21,6 +21,8 @@ std::vector<Caller> Callers(const Dialogue& dialogue) {
                                       .Set(cm_req::kServiceId, dialogue.traits.service + 0xFF * n)
                                       .Set(cm_req::kCaGuid, dialogue.peers_ca() + 0xFF * ca)
                                       .Set(cm_req::kLocalId, dialogue.peers_id + 0xFF * number)
+                                      .Set(cm_req::kLocalTimeout,
+                                           kCmTimeoutCode + 4)  // No REP is repeated meanwhile.
                                       .Set(cm_req::kQpn, kPeersQp - 0xFF * number),
                        .tid = dialogue.tid + n});
   }
@@ -34,7 +36,7 @@ void TurnTo(Dialogue& dialogue, const Caller& caller) {
   dialogue.tested_id = caller.tested_id;
 }
 
-void EstablishAll(Dialogue& dialogue, std::vector<Caller>& callers) {
+void ReplyToAll(Dialogue& dialogue, std::vector<Caller>& callers) {
   for (const Caller& caller : callers)
     dialogue.user->Listen(caller.request.Get(cm_req::kServiceId));
   for (Caller& caller : callers) {
@@ -49,10 +51,21 @@ void EstablishAll(Dialogue& dialogue, std::vector<Caller>& callers) {
     ExpectField({req::kCmMessages, "each REP names its caller"}, dialogue.Await(cm_rep::kLayout),
                 cm_rep::kRemoteId, dialogue.peers_id);
     caller.tested_id = dialogue.tested_id;
-    dialogue.PeerSends(dialogue.FromPeer(cm_rtu::kLayout));
-    ExpectEqual({req::kCmMessages, "each RTU finds its connection"},
-                dialogue.Await(CmNews::kEstablished).connection, caller.connection);
   }
+}
+
+// The CM may find the connection of such a REJ by the CA that it names.
+void GiveUp(Dialogue& dialogue, const Caller& caller) {
+  constexpr uint64_t kTimedOut = 4;
+  TurnTo(dialogue, caller);
+  dialogue.PeerSends(
+      dialogue.FromPeer(cm_rej::kLayout)
+          .Set(cm_rej::kSubject, 2)
+          .Set(cm_rej::kReason, kTimedOut)
+          .Set(cm_rej::kInfoLength, 8)
+          .Set(Field{"CAGUID", cm_rej::kInfo.bit, 64}, caller.request.Get(cm_req::kCaGuid)));
+  ExpectEqual({req::kCmMessages, "each REJ for a timeout finds its connection"},
+              dialogue.Await(CmNews::kRejected).connection, caller.connection);
 }
 
 CONFORMANCE_TEST(cm_identity, many_callers,
@@ -60,7 +73,14 @@ CONFORMANCE_TEST(cm_identity, many_callers,
   constexpr uint64_t kStale = 10;
   Dialogue dialogue(test);
   std::vector<Caller> callers = Callers(dialogue);
-  EstablishAll(dialogue, callers);
+  ReplyToAll(dialogue, callers);
+  for (; callers.size() > 5; callers.pop_back()) GiveUp(dialogue, callers.back());
+  for (const Caller& caller : callers) {
+    TurnTo(dialogue, caller);
+    dialogue.PeerSends(dialogue.FromPeer(cm_rtu::kLayout));
+    ExpectEqual({req::kCmMessages, "each RTU finds its connection"},
+                dialogue.Await(CmNews::kEstablished).connection, caller.connection);
+  }
 
   std::vector<uint64_t> new_ids;
   for (const Caller& caller : callers) {

@@ -1,6 +1,4 @@
 // How a connection that its peer has asked to wait can end, and which timeout a REP waits for.
-#include <fmt/format.h>
-
 #include "conformance/suites/cm/dialogue.h"
 
 namespace ibconform::suites {
@@ -8,49 +6,51 @@ namespace {
 
 constexpr unsigned kServiceTimeoutCode = kCmTimeoutCode + 1;
 
-void ReachDelayed(Dialogue& dialogue, CmState state) {
-  dialogue.Reach(state);
-  dialogue.PeerSends(dialogue.FromPeer(cm_mra::kLayout)
-                         .With(cm_mra::kSubject, state == CmState::kReqSent ? 0 : 1)
-                         .With(cm_mra::kServiceTimeout, kServiceTimeoutCode));
-  ExpectEqual({req::kCmStates, "an MRA ends nothing"}, dialogue.OtherNews().size(), 0);
-}
+using Ending = void (*)(Dialogue& dialogue, unsigned subject);
 
-void ExpectRejectionEnds(CmState state, Scenario& test) {
-  Dialogue dialogue(test);
-  ReachDelayed(dialogue, state);
-  dialogue.PeerSends(dialogue.FromPeer(cm_rej::kLayout)
-                         .With(cm_rej::kSubject, state == CmState::kReqSent ? 0 : 1));
+void ExpectRejectionEnds(Dialogue& dialogue, unsigned subject) {
+  dialogue.PeerSends(dialogue.FromPeer(cm_rej::kLayout).With(cm_rej::kSubject, subject));
   dialogue.Await(CmNews::kRejected);
   Expect("nothing is repeated", !dialogue.peer.Next(2 * TimeoutOf(kServiceTimeoutCode)));
 }
 
-void ExpectSilenceEnds(CmState state, Scenario& test) {
-  Dialogue dialogue(test);
-  ReachDelayed(dialogue, state);
+void ExpectSilenceEnds(Dialogue& dialogue, unsigned /*subject*/) {
   const Duration one_try = TimeoutOf(kServiceTimeoutCode) + dialogue.response_timeout;
   dialogue.Await(req::kCmRetries, CmNews::kUnreachable, 2 * (dialogue.retries + 2) * one_try);
 }
 
-void ExpectDestructionEnds(CmState state, Scenario& test) {
-  Dialogue dialogue(test);
-  ReachDelayed(dialogue, state);
+void ExpectDestructionEnds(Dialogue& dialogue, unsigned /*subject*/) {
   dialogue.user->Destroy(dialogue.connection);
   dialogue.Await(req::kCmTellsOfDestruction, cm_rej::kLayout);
   Expect("nothing is repeated", !dialogue.peer.Next(2 * TimeoutOf(kServiceTimeoutCode)));
 }
 
-DERIVED_TESTS(cm_delays) {
-  for (const CmState state : {CmState::kReqSent, CmState::kRepSent}) {
-    const auto derive = [&](const char* how, req::Rule rule, void (*body)(CmState, Scenario&)) {
-      DeriveTest("cm_delayed",
-                 fmt::format("{}_{}", state == CmState::kReqSent ? "req" : "rep", how),
-                 Verifies(rule), InfinibandCmNeeds(), std::bind_front(body, state));
-    };
-    derive("is_rejected", req::kCmStates, ExpectRejectionEnds);
-    derive("gets_no_answer", req::kCmRetries, ExpectSilenceEnds);
-    derive("is_destroyed", req::kCmTellsOfDestruction, ExpectDestructionEnds);
+// An MRA or a REJ names a REQ by 0, and a REP by 1.
+void DelayReqAndRep(Ending ending, Scenario& test) {
+  Dialogue dialogue(test);
+  for (const unsigned subject : {0, 1}) {
+    dialogue.Reach(subject == 0 ? CmState::kReqSent : CmState::kRepSent);
+    dialogue.PeerSends(dialogue.FromPeer(cm_mra::kLayout)
+                           .With(cm_mra::kSubject, subject)
+                           .With(cm_mra::kServiceTimeout, kServiceTimeoutCode));
+    ExpectEqual({req::kCmStates, "an MRA ends nothing"}, dialogue.OtherNews().size(), 0);
+    ending(dialogue, subject);
+    dialogue.peer.Rest();
+    ++dialogue.peers_id;
+    ++dialogue.tid;
+    dialogue.tested_id = 0;
   }
+}
+
+DERIVED_TESTS(cm_delays) {
+  const auto derive = [](const char* name, Verifies verifies, Ending ending) {
+    DeriveTest("cm_delayed", name, std::move(verifies), InfinibandCmNeeds(),
+               std::bind_front(DelayReqAndRep, ending));
+  };
+  derive("is_rejected", Verifies(req::kCmStates), ExpectRejectionEnds);
+  derive("gets_no_answer", Verifies(req::kCmRetries, req::kCmStates), ExpectSilenceEnds);
+  derive("is_destroyed", Verifies(req::kCmTellsOfDestruction, req::kCmStates),
+         ExpectDestructionEnds);
 }
 
 // The REQ has the time that its sender needs for an answer, and the time that it gives for one.

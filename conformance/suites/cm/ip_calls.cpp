@@ -111,18 +111,6 @@ void ExpectCall(IpSite& site, const PathExchange& paths, Family family) {
   site.peer.Await("an RTU is sent", cm_rtu::kLayout);
 }
 
-CONFORMANCE_TEST(cm_ip, calls,
-                 Verifies(req::kIpCmRequests, req::kIpCmResolves, req::kIpCmAsksForItsService,
-                          req::kIpCmCarriesEce),
-                 IpCmNeeds()) {
-  IpSite site(test);
-  const PathExchange paths(site);
-  for (const Family family : kFamilies) {
-    site.link.Introduce(site.link.peer(), family);  // So that IPoIB asks for no path meanwhile.
-    ExpectCall(site, paths, family);
-  }
-}
-
 void ExpectAccepted(IpSite& site, Family family) {
   const Endpoint server = site.own(family, kServerPort);
   const rdma::Id listener = site.program.Listener(PortSpace::kTcp, server);
@@ -132,13 +120,13 @@ void ExpectAccepted(IpSite& site, Family family) {
   site.peer.Send(request, kPeersEce.options);
   const rdma::Event event = site.program.Await("the REQ is told", listener, News::kConnectRequest);
   Expect("its private data is told without the header", event.offer.private_data == data);
-  Expect({req::kIpCmCarriesEce, "its options are told"}, event.offer.ece == kPeersEce);
+  Expect({req::kIpCmCarriesEce, "the REQ's options are told"}, event.offer.ece == kPeersEce);
 
   const rdma::Route route = site.cm.RouteOf(event.id);
   Expect(
       "the new id has both addresses and ports",
       route.source == server && route.destination == Endpoint{site.peer.ip(family), kCallersPort});
-  ExpectEnds(route, site, "it tells its device and both GIDs");
+  ExpectEnds(route, site, "the new id tells its device and both GIDs");
   Expect("it has the REQ's path, turned round",
          route.paths.size() == 1 &&
              route.paths[0].Get(path_record::kSlid) == site.link.port.lid() &&
@@ -160,9 +148,17 @@ void ExpectAccepted(IpSite& site, Family family) {
   site.program.SkipEvents();
 }
 
-CONFORMANCE_TEST(cm_ip, accepts, Verifies(req::kIpCmRequests, req::kIpCmCarriesEce), IpCmNeeds()) {
+CONFORMANCE_TEST(cm_ip, calls_and_accepts,
+                 Verifies(req::kIpCmRequests, req::kIpCmResolves, req::kIpCmAsksForItsService,
+                          req::kIpCmCarriesEce),
+                 IpCmNeeds()) {
   IpSite site(test);
-  for (const Family family : kFamilies) ExpectAccepted(site, family);
+  const PathExchange paths(site);
+  for (const Family family : kFamilies) {
+    site.link.Introduce(site.link.peer(), family);  // So that IPoIB asks for no path meanwhile.
+    ExpectCall(site, paths, family);
+    ExpectAccepted(site, family);
+  }
 }
 
 void ExpectLookup(IpSite& site) {
@@ -230,9 +226,7 @@ void SpoilPaths(IpSite& site, const PathFault& fault) {
   });
 }
 
-CONFORMANCE_TEST(cm_ip, each_step_fails_at_first, Verifies(req::kIpCmGoesOn, req::kIpCmResolves),
-                 IpCmNeeds()) {
-  IpSite site(test);
+void ExpectEachStepToBeRetried(IpSite& site, PathFault& fault) {
   const Endpoint server{site.peer.ip(Family::kIpv4), kServerPort};
   const rdma::Id id = site.cm.Create(PortSpace::kTcp);
   const auto expect_failure = [&](const char* name, News news) {
@@ -247,8 +241,7 @@ CONFORMANCE_TEST(cm_ip, each_step_fails_at_first, Verifies(req::kIpCmGoesOn, req
   Expect("the address can be asked for again", site.cm.ResolveAddress(id, server, kTimeout));
   site.program.Await("it is then resolved", id, News::kAddressResolved);
 
-  PathFault fault = PathFault::kRefused;
-  SpoilPaths(site, fault);
+  fault = PathFault::kRefused;
   site.cm.ResolveRoute(id, 500ms);
   expect_failure("a refused path is told of", News::kRouteError);
   Expect("there is no call without a route", !site.cm.Connect(id, {.qp = kOwnQp}));
@@ -263,27 +256,30 @@ CONFORMANCE_TEST(cm_ip, each_step_fails_at_first, Verifies(req::kIpCmGoesOn, req
     Expect("too much private data is refused", !site.cm.Connect(id, {kOwnQp, Bytes(size, 1)}));
   Expect("the call can be made again", site.cm.Connect(id, {.qp = kOwnQp}));
   site.peer.Await("a REQ is then sent", cm_req::kLayout);
+  site.cm.Destroy(id);
 }
 
-CONFORMANCE_TEST(cm_ip, destroyed_while_resolving, Verifies(req::kIpCmGoesOn), IpCmNeeds()) {
-  IpSite site(test);
-  const Endpoint server{site.peer.ip(Family::kIpv4), kServerPort};
-  site.link.peer().answers = false;
+void ExpectEachStepToBeCancelled(IpSite& site, PathFault& fault) {
   const rdma::Id first = site.cm.Create(PortSpace::kTcp);
-  site.cm.ResolveAddress(first, server, 2s);
+  site.cm.ResolveAddress(first, {MappedIp("192.0.2.99"), kServerPort}, 2s);
   site.cm.Destroy(first);
-  site.link.peer().answers = true;
-  site.link.Introduce(site.link.peer());
 
   const rdma::Id second = site.cm.Create(PortSpace::kTcp);
-  site.program.ResolveAddress(second, server);
-  const PathFault fault = PathFault::kLate;
-  SpoilPaths(site, fault);
+  site.program.ResolveAddress(second, {site.peer.ip(Family::kIpv4), kServerPort});
+  fault = PathFault::kLate;
   site.cm.ResolveRoute(second, 2s);
   site.cm.Destroy(second);
   site.link.subnet.Watch(3s);
-  ExpectEqual("no event follows, when the answers come or the time is over",
-              site.program.SkipEvents(), 0);
+  ExpectEqual("no event of a destroyed id follows", site.program.SkipEvents(), 0);
+}
+
+CONFORMANCE_TEST(cm_ip, steps_fail_or_are_cancelled, Verifies(req::kIpCmGoesOn, req::kIpCmResolves),
+                 IpCmNeeds()) {
+  IpSite site(test);
+  PathFault fault = PathFault::kNone;
+  SpoilPaths(site, fault);
+  ExpectEachStepToBeRetried(site, fault);
+  ExpectEachStepToBeCancelled(site, fault);
 }
 
 CONFORMANCE_TEST(cm_ip, calls_its_own_host, Verifies(req::kIpCmListeners), IpCmNeeds()) {

@@ -59,11 +59,10 @@ void ExpectJoinState(IpSite& site, const Check& check, const Gid& mgid, uint64_t
 Gid ExpectAddressOfGroup(IpSite& site, const rdma::Event& joined, uint32_t qkey) {
   const verbs::GlobalRoute route = joined.address.global.value_or(verbs::GlobalRoute());
   const Record group = MemberRecord(site, route.destination);
-  ExpectField({req::kIpCmGroups, "the port is a full member"}, group, mc_member::kJoinState,
-              kFullMember);
-  Expect("the group and its user have the port space's Q_Key",
+  ExpectField("the port is a full member", group, mc_member::kJoinState, kFullMember);
+  Expect({req::kIpCmDatagrams, "the group and its user have the port space's Q_Key"},
          group.Get(mc_member::kQKey) == qkey && joined.qkey == qkey);
-  ExpectEqual("the QPN is that of multicast", joined.offer.qp, kMulticastQp);
+  ExpectEqual({req::kIpCmDatagrams, "the QPN is that of multicast"}, joined.offer.qp, kMulticastQp);
   ExpectAddress(
       req::kIpCmDatagrams, "the address", joined.address, site.link.port,
       {.source = site.link.port.lid(),
@@ -72,16 +71,13 @@ Gid ExpectAddressOfGroup(IpSite& site, const rdma::Event& joined, uint32_t qkey)
        .global = GlobalRoute{.destination = route.destination,
                              .traffic_class = group.Get<uint8_t>(mc_member::kTrafficClass),
                              .flow_label = group.Get<uint32_t>(mc_member::kFlowLabel)}});
-  Expect("it has the group's rate and hop limit",
+  Expect({req::kIpCmDatagrams, "it has the group's rate and hop limit"},
          joined.address.static_rate == group.Get(mc_member::kRate) &&
              route.hop_limit == group.Get(mc_member::kHopLimit));
   return route.destination;
 }
 
-CONFORMANCE_TEST(cm_ip, joins_and_leaves,
-                 Verifies(req::kIpCmDatagrams, req::kIpCmGroups, req::kIpCmSharesIpoibsGroups),
-                 IpCmNeeds()) {
-  IpSite site(test);
+void ExpectJoinsAndLeaves(IpSite& site) {
   const Record& broadcast = site.link.broadcast();
   for (const IpAddress& group : {ipoib::SomeGroup(), ipoib::Ip("ff05::1234:5678")}) {
     Member of_ipoib(site, PortSpace::kIpoib, group);
@@ -95,14 +91,13 @@ CONFORMANCE_TEST(cm_ip, joins_and_leaves,
     const Gid other = ExpectAddressOfGroup(site, of_udp.Join(), kUdpQKey);
 
     of_ipoib.Leave();
-    ExpectJoinState(site, {req::kIpCmGroups, "the port leaves with its id"}, mgid, 0);
+    ExpectJoinState(site, "the port leaves with its id", mgid, 0);
     site.cm.Destroy(of_udp.id);
-    ExpectJoinState(site, {req::kIpCmGroups, "it leaves when the id is destroyed"}, other, 0);
+    ExpectJoinState(site, "it leaves when the id is destroyed", other, 0);
   }
 }
 
-CONFORMANCE_TEST(cm_ip, users_share_a_membership, Verifies(req::kIpCmGroups), IpCmNeeds()) {
-  IpSite site(test);
+void ExpectUsersToShare(IpSite& site) {
   const IpAddress group = ipoib::SomeGroup();
   const Gid mgid = site.link.Mgid(group);
   Member first(site, PortSpace::kIpoib, group);
@@ -114,14 +109,24 @@ CONFORMANCE_TEST(cm_ip, users_share_a_membership, Verifies(req::kIpCmGroups), Ip
 
   first.Ask(/*only_sends=*/true);
   const std::optional<rdma::Event> answer = site.program.Next(first.id);
-  if (answer && answer->news == News::kMulticastError)
-    NotApplicable("the SA has no send-only full members");
+  if (answer && answer->news == News::kMulticastError) {
+    Note("a join as a send-only full member was refused, as an SA may");
+    return;
+  }
   ExpectJoinState(site, "a sender adds its way of joining", mgid,
                   kFullMember | kSendOnlyFullMember);
   second.Leave();
   ExpectJoinState(site, "the last listener takes only its own away", mgid, kSendOnlyFullMember);
   first.Leave();
   ExpectJoinState(site, "the port leaves with the last user", mgid, 0);
+}
+
+CONFORMANCE_TEST(cm_ip, joins_and_leaves,
+                 Verifies(req::kIpCmGroups, req::kIpCmDatagrams, req::kIpCmSharesIpoibsGroups),
+                 IpCmNeeds()) {
+  IpSite site(test);
+  ExpectJoinsAndLeaves(site);
+  ExpectUsersToShare(site);
 }
 
 CONFORMANCE_TEST(cm_ip, sa_is_slow_or_refuses_a_join,

@@ -125,7 +125,7 @@ CONFORMANCE_TEST(cm_ip, refused_bind_leaves_no_trace, Verifies(req::kIpCmGoesOn)
          !site.cm.Bind(id, {site.peer.ip(Family::kIpv4)}));
 }
 
-// Both interfaces are in one IP subnet, so only the port and the P_Key tell their requests apart.
+// Both interfaces are in one IP subnet, so no route tells their requests apart.
 struct SecondInterface {
   uint8_t port;
   PKey pkey;
@@ -195,6 +195,7 @@ DERIVED_TESTS(cm_ip_interfaces) {
                IpCmNeeds(), std::bind_front(UseSecondInterface, second));
   };
   derive("interface_in_another_partition", {1, kRed});
+  derive("interface_in_the_same_partition", {1, kDefaultPKey});
   derive("interface_on_another_port", {2, kDefaultPKey});
 }
 

@@ -138,6 +138,23 @@ CONFORMANCE_TEST(cm_qp, has_the_alternate_path, Verifies(req::kCmSetsUpTheQp),
              verbs::MigrationState::kRearm);
 }
 
+CONFORMANCE_TEST(cm_qp, takes_permissive_lids_from_the_packet, Verifies(req::kCmFillsInLids),
+                 InfinibandCmNeeds()) {
+  Dialogue dialogue(test);
+  Program program(dialogue.peer.subnet(), *dialogue.user);
+  const Envelope in = UnusualEnvelope(dialogue.peer.own(), dialogue.peer.tested(), true);
+  dialogue.peers_envelope = in;
+  Envelope far_end = in;
+  far_end.source = far_end.destination = kPermissiveLid;
+  far_end.sl = 1;
+  dialogue.Listen();
+  dialogue.PeerSends(OnPath(dialogue.FromPeer(cm_req::kLayout), far_end));
+  dialogue.Await(req::kCmFillsInLids, CmNews::kRequested);
+  const auto ready = program.AttributesFor(dialogue.connection, verbs::QpState::kRtr);
+  ExpectAddress(req::kCmFillsInLids, "the QP", ready.path.value_or(verbs::AddressVector()),
+                dialogue.peer.tested(), Reversed(in));
+}
+
 CONFORMANCE_TEST(cm_sidr, two_askers_with_one_id,
                  Verifies(req::kCmTellsAskersApart, req::kCmKeepsToThePath), InfinibandCmNeeds()) {
   Dialogue dialogue(test);

@@ -31,16 +31,16 @@ bool ComesToTravel(Link& link, bool as_datagram) {
   });
 }
 
-CONFORMANCE_TEST(ipoib_administration, mode_changes, Verifies(req::kIpoibObeys), IpoibNeeds()) {
+void ExpectModesToChange(Link& link, IpoibAdministrator& administrator) {
   constexpr uint32_t kLargeMtu = 9000;
-  Link link(test);
-  IpoibAdministrator& administrator = AdministratorOrSkip(link.interface());
   link.peer().flags = kRcFlag;
   link.Introduce(link.peer());
   const IpAddress& peer = link.peer().ip(Family::kIpv4);
 
-  if (!administrator.SetMode(IpoibMode::kConnected))
-    NotApplicable("the interface has no connected mode");
+  if (!administrator.SetMode(IpoibMode::kConnected)) {
+    Note("the interface has no connected mode");
+    return;
+  }
   Expect("a known peer comes to be sent to over a connection", ComesToTravel(link, false));
   Expect("a large MTU is taken", administrator.SetMtu(kLargeMtu));
   link.ExpectCarried("a large packet is carried", link.peer(), link.PacketTo(peer, kLargeMtu));
@@ -51,18 +51,19 @@ CONFORMANCE_TEST(ipoib_administration, mode_changes, Verifies(req::kIpoibObeys),
   link.ExpectCarried("the largest is carried", link.peer(), link.PacketTo(peer, kMtuOfTheLink));
 }
 
-CONFORMANCE_TEST(ipoib_administration, mtu_outlasts_a_new_sm, Verifies(req::kIpoibObeys),
+CONFORMANCE_TEST(ipoib_administration, mode_and_mtu_change, Verifies(req::kIpoibObeys),
                  IpoibNeeds(Ability::kSmLifeCycle)) {
   constexpr uint32_t kSmallMtu = 1500;
   Link link(test);
   IpoibAdministrator& administrator = AdministratorOrSkip(link.interface());
+  ExpectModesToChange(link, administrator);
   administrator.SetMtu(kMtuOfTheLink + 1);  // It may refuse that.
   ExpectMtu(link, "the MTU is never above the link's", kMtuOfTheLink);
   administrator.SetMtu(kSmallMtu);
   ExpectMtu(link, "a lower one is taken", kSmallMtu);
   link.ReplaceSm();
   link.AwaitRejoined();
-  ExpectMtu(link, "it is kept", kSmallMtu);
+  ExpectMtu(link, "it is kept under a new SM", kSmallMtu);
 }
 
 LinkPlan WithRedAndBlue(PKey pkey) {
@@ -132,25 +133,46 @@ CONFORMANCE_TEST(ipoib_administration, second_interface_comes_and_goes,
   link.ExpectOnLink(req::kIpoibInterfacesApart);
 }
 
-// A QP names its P_Key by the place in the table.
-CONFORMANCE_TEST(ipoib_partition, key_moves_in_the_table, Verifies(req::kIpoibPartition),
-                 IpoibNeeds()) {
-  Link link(test, WithRedAndBlue(kRed));
-  link.Introduce(link.peer());
+void SwapKeys(Link& link, PKey one, PKey other) {
   const SmpClient port = link.peer().host.smp(link.port.lid());
   const Record before = Given("the port gives its P_Keys", port.Get(pkey_table::kLayout)).record();
   Record after = before;
   for (unsigned i = 0; i < pkey_table::kKeys.entries; ++i) {
     const Field entry = pkey_table::kKeys[i];
-    if (before.Get<PKey>(entry) == kRed) after.Set(entry, kBlue);
-    if (before.Get<PKey>(entry) == kBlue) after.Set(entry, kRed);
+    if (before.Get<PKey>(entry) == one) after.Set(entry, other);
+    if (before.Get<PKey>(entry) == other) after.Set(entry, one);
   }
   Given("it takes them in another order", port.Set(after));
-  const auto has_its_key = [&] {
-    const Message* message = link.Reach(link.peer(), Family::kIpv4, 1s);
-    return message && message->envelope.pkey == kRed;
-  };
   link.subnet.Watch(kQuietTime);
+}
+
+bool IsReachedWith(Link& link, Peer& peer, PKey pkey) {
+  const Message* message = link.Reach(peer, Family::kIpv4, 1s);
+  return message && message->envelope.pkey == pkey;
+}
+
+// Linux gives the main interface of a port whichever key is first in the table.
+CONFORMANCE_TEST(ipoib_partition, first_key_changes, Verifies(req::kIpoibRejoins), IpoibNeeds()) {
+  Link link(test, WithRedAndBlue(kDefaultPKey));
+  Record broadcast = InPartition(link.broadcast(), kRed);
+  Peer red(link.subnet.host(2), link.port, broadcast, 9);
+  red.JoinLink();
+  link.Introduce(link.peer());
+  SwapKeys(link, kDefaultPKey, kRed);
+  const auto works = [&] {
+    return IsReachedWith(link, red, kRed) || IsReachedWith(link, link.peer(), kDefaultPKey);
+  };
+  Expect("it works on in its partition, or in that of the new first key",
+         link.subnet.Poll(works, kRecoveryTime));
+}
+
+// A QP names its P_Key by the place in the table.
+CONFORMANCE_TEST(ipoib_partition, key_moves_in_the_table, Verifies(req::kIpoibPartition),
+                 IpoibNeeds()) {
+  Link link(test, WithRedAndBlue(kRed));
+  link.Introduce(link.peer());
+  SwapKeys(link, kRed, kBlue);
+  const auto has_its_key = [&] { return IsReachedWith(link, link.peer(), kRed); };
   Expect("its packets come to have its P_Key again", link.subnet.Poll(has_its_key, kRecoveryTime));
   Expect("it hears its partition",
          link.IsReached(link.peer(), link.ip(Family::kIpv4), kRecoveryTime));

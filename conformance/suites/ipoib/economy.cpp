@@ -82,7 +82,9 @@ void StaysWhileUsed(Scenario& test, bool inbound) {
   if (inbound) link.StayUnconnected();
   Connection* connection = inbound ? link.Call(link.peer()) : &link.AwaitConnection(link.peer());
   if (!connection) NotApplicable("the interface accepts no connection");
-  for (int i = 0; i < 40 && connection->open; ++i) {
+  // Linux first looks for idle ones among those that it has accepted after 768 s.
+  const int packets = inbound ? 90 : 40;
+  for (int i = 0; i < packets && connection->open; ++i) {
     inbound ? connection->Send(Encapsulated(link.PacketFrom(link.peer())))
             : link.stack().Send(link.PacketTo(link.peer().ip(Family::kIpv4)));
     // Other traffic comes and goes, so that the interface's other timers run too.

@@ -131,6 +131,23 @@ CONFORMANCE_TEST(ipoib_path, sa_refuses, Verifies(req::kIpoibAsksAgain, req::kIp
   GoesOn(test, Refuse);
 }
 
+CONFORMANCE_TEST(ipoib_path, interface_goes_down_meanwhile, Verifies(req::kIpoibAsksAgain),
+                 IpoibNeeds()) {
+  Link link(test);
+  {
+    PathAnswers answers(link, link.peer(),
+                        [](auto) { return fabric::Disposition{.delay = 500ms}; });
+    link.stack().Send(link.PacketTo(link.peer().ip(Family::kIpv4)));
+    answers.AwaitOne();
+    link.interface().SetUp(false);
+    link.subnet.WaitFor([&] { return !link.interface().carrier(); });
+  }
+  link.interface().SetUp(true);
+  link.subnet.Watch(1s);  // The old answer comes.
+  Given({req::kIpoibRejoins, "the interface has a carrier again"}, link.AwaitCarrier());
+  Expect("the peer is reached", link.Reach(link.peer(), Family::kIpv4, kRecoveryTime));
+}
+
 CONFORMANCE_TEST(ipoib_path, queue_is_bounded,
                  Verifies(req::kIpoibQueuesForPath, req::kIpoibReleases), IpoibNeeds()) {
   constexpr size_t kFlood = 3000;

@@ -125,6 +125,8 @@ CONFORMANCE_TEST(mad_dispatch, agents_outlive_their_neighbours,
   std::vector<std::unique_ptr<MadAgent>> agents;
   agents.reserve(plans.size());
   for (const AgentPlan& plan : plans) agents.push_back(peer.Agent(plan));
+  Expect("a second agent for a vendor's method is refused",
+         !peer.subnet().stack(peer.tested()).OpenAgent(peer.tested(), plans[2]));
   for (size_t gone = 1; gone < plans.size(); ++gone) {
     agents[gone - 1].reset();
     peer.subnet().Watch(kQuietTime);

@@ -81,5 +81,33 @@ CONFORMANCE_TEST(rmpp_length, abort_is_final, Verifies(req::kRmppAborts), MadLay
   ExpectEqual("the true segment does not revive it", inbound.agent->events().size(), 0);
 }
 
+// The requester's ACK of segment 0 gives the window for the response. A layer need not use it all.
+CONFORMANCE_TEST(rmpp_send, response_to_a_transfer,
+                 Verifies(req::kRmppWindow, req::kRmppTurnsRound), MadLayerNeeds()) {
+  constexpr unsigned kOffered = 3;
+  MadPeer peer(test);
+  const Transfer request(peer, kSaRmpp, Method::kGetMulti, 100);
+  const auto agent = peer.Agent(request.Plan(true));
+  peer.Send(request.Segment(1));
+  peer.Await({req::kRmppTurnsRound, "the request is acknowledged"});
+  Transfer response(peer, kSaRmpp, Method::kGetMultiResp, 1100);
+  const uint64_t tid = request.Segment(1).Get(mad::kTid);
+  response.Set(mad::kTid, tid);
+  peer.Send(Ack(response.Segment(1), 0, kOffered));
+  peer.Rest();
+
+  agent->Send(peer.address(), response.message());
+  const std::vector<Frame> first = peer.Rest();
+  ExpectThat("the response starts within that window", first.size(), AllOf(Ge(1U), Le(kOffered)));
+  peer.Send(Ack(response.Segment(1), first.size(), response.segments()));
+  ExpectEqual({req::kRmppTurnsRound, "the rest follows"}, first.size() + peer.Rest().size(),
+              response.segments());
+  peer.Send(Ack(response.Segment(1), response.segments(), response.segments()));
+
+  response.Set(mad::kTid, tid + 1);
+  agent->Send(peer.address(), response.message());
+  ExpectEqual("the response to another request starts with one segment", peer.Rest().size(), 1);
+}
+
 }  // namespace
 }  // namespace ibconform::suites

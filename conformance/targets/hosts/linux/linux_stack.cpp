@@ -1,6 +1,7 @@
 #include "conformance/targets/hosts/linux/linux_stack.h"
 
 #include <fstream>
+#include <set>
 
 #include "conformance/agent/remote/remote_cm.h"
 #include "conformance/agent/remote/remote_command.h"
@@ -47,7 +48,8 @@ class LinuxStack : public harness::HostStack {
     return *verbs_;
   }
   harness::IpoibEndpoint& OpenIpoib(fabric::Port& port, const harness::IpoibPlan& plan) override {
-    return *interfaces_.emplace_back(remote::OpenLinuxIpoib(guest_, port, plan));
+    const bool is_twin = !links_.emplace(port.number(), Full(plan.pkey)).second;
+    return *interfaces_.emplace_back(remote::OpenLinuxIpoib(guest_, port, plan, is_twin));
   }
 
   bool IsBusy() const override { return guest_.IsBusy(); }
@@ -77,6 +79,7 @@ class LinuxStack : public harness::HostStack {
   Guest guest_;
   std::unique_ptr<verbs::Device> verbs_;
   std::vector<std::unique_ptr<harness::IpoibEndpoint>> interfaces_;
+  std::set<std::pair<uint8_t, PKey>> links_;  // The ports and partitions that have one.
 };
 
 }  // namespace
