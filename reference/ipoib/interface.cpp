@@ -55,7 +55,8 @@ void Interface::SetUp(bool up, Instant now) {
 }
 
 // A new SM takes over a fabric that works, so traffic goes on while we make ourselves known to it.
-// After any other event, our addresses or our keys are no longer what they were [ipoib.rejoins].
+// After any other event, our addresses or our keys are no longer what they were [ipoib.rejoins]
+// [ipoib.follows-the-key-table].
 void Interface::OnPortEvent(PortEvent event, Instant now) {
   if (event == PortEvent::kNewSm || event == PortEvent::kReregister) {
     unicast_.MarkPathsStale();

@@ -30,4 +30,14 @@ inline Rule kIpoibInterfacesApart = Define({
                         "promises further interfaces for other P_Keys, which can be removed")},
 });
 
+inline Rule kIpoibFollowsKeys = Define({
+    .id = "ipoib.follows-the-key-table",
+    .role = Role::kIpoib,
+    .level = Level::kShould,
+    .text = "An interface works on when its port's P_Keys are put into another order.",
+    .sources = {Does(kLinux, "drivers/infiniband/ulp/ipoib/ipoib_ib.c", 1192,
+                     "starts a child's QP anew if its key has moved, and gives the main interface "
+                     "the key that is now first")},
+});
+
 }  // namespace ibconform::req

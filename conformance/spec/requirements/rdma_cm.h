@@ -64,7 +64,8 @@ inline Rule kIpCmListeners = Define({
     .role = Role::kCm,
     .level = Level::kMust,
     .text = "A request reaches the listener that is bound to its port and its address, or to its "
-            "port alone, on whichever interface it comes. It reaches no other.",
+            "port alone, on whichever interface it comes. It reaches no other, and is rejected if "
+            "there is none.",
     .sources = {Demands(kRdmaCore, "librdmacm/man/rdma_listen.3", 25,
                         "promises that a listener is restricted to its address, if it has one"),
                 Does(kLinux, "drivers/infiniband/core/cma.c", 1781, "picks the listener so")},

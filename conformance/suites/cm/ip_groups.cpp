@@ -131,17 +131,20 @@ CONFORMANCE_TEST(cm_ip, joins_and_leaves,
 
 CONFORMANCE_TEST(cm_ip, sa_is_slow_or_refuses_a_join,
                  Verifies(req::kIpCmGroups, req::kIpCmRepeatsALeave), IpCmNeeds()) {
-  enum class Fault : uint8_t { kNone, kRefusal, kLateAnswer, kLostRequest };
+  enum class Fault : uint8_t { kNone, kRefusal, kLateAnswer, kLostRequests };
   IpSite site(test);
   const Gid mgid = site.link.Mgid(ipoib::SomeGroup());
   Fault fault = Fault::kNone;  // It strikes once.
+  Instant deaf_until;
   site.Intercept(mc_member::kLayout, [&](std::span<uint8_t> mad) {
     if (ReadGid(mad, Inside(sa::kData, mc_member::kMgid)) != mgid ||
         IsAnswer(mad) != (fault == Fault::kLateAnswer))
       return fabric::Disposition{};
     const Fault struck = std::exchange(fault, Fault::kNone);
     if (struck == Fault::kRefusal) Write(mad, Inside(sa::kData, mc_member::kJoinState), 0);
-    return fabric::Disposition{.drop = struck == Fault::kLostRequest,
+    // For longer than one query to the SA, with its own retries, is likely to last.
+    if (struck == Fault::kLostRequests) deaf_until = site.link.subnet.now() + 4s;
+    return fabric::Disposition{.drop = site.link.subnet.now() < deaf_until,
                                .delay = struck == Fault::kLateAnswer ? 500ms : 0ms};
   });
   const auto await_fault = [&] {
@@ -162,7 +165,7 @@ CONFORMANCE_TEST(cm_ip, sa_is_slow_or_refuses_a_join,
   ExpectEqual("it is not told", site.program.SkipEvents(), 0);
 
   member.Join();
-  fault = Fault::kLostRequest;
+  fault = Fault::kLostRequests;
   member.Leave();
   await_fault();
   ExpectJoinState(site, {req::kIpCmRepeatsALeave, "a leave that is lost is repeated"}, mgid, 0,

@@ -134,6 +134,9 @@ CONFORMANCE_TEST(ipoib_administration, second_interface_comes_and_goes,
 }
 
 void SwapKeys(Link& link, PKey one, PKey other) {
+  // A packet that leaves before the interface can know has the other key, through no fault of its
+  // own. So the reports that a host sends as it comes up must be over.
+  link.subnet.Watch(3s);
   const SmpClient port = link.peer().host.smp(link.port.lid());
   const Record before = Given("the port gives its P_Keys", port.Get(pkey_table::kLayout)).record();
   Record after = before;
@@ -152,7 +155,8 @@ bool IsReachedWith(Link& link, Peer& peer, PKey pkey) {
 }
 
 // Linux gives the main interface of a port whichever key is first in the table.
-CONFORMANCE_TEST(ipoib_partition, first_key_changes, Verifies(req::kIpoibRejoins), IpoibNeeds()) {
+CONFORMANCE_TEST(ipoib_partition, first_key_changes, Verifies(req::kIpoibFollowsKeys),
+                 IpoibNeeds()) {
   Link link(test, WithRedAndBlue(kDefaultPKey));
   Record broadcast = InPartition(link.broadcast(), kRed);
   Peer red(link.subnet.host(2), link.port, broadcast, 9);
@@ -167,7 +171,7 @@ CONFORMANCE_TEST(ipoib_partition, first_key_changes, Verifies(req::kIpoibRejoins
 }
 
 // A QP names its P_Key by the place in the table.
-CONFORMANCE_TEST(ipoib_partition, key_moves_in_the_table, Verifies(req::kIpoibPartition),
+CONFORMANCE_TEST(ipoib_partition, key_moves_in_the_table, Verifies(req::kIpoibFollowsKeys),
                  IpoibNeeds()) {
   Link link(test, WithRedAndBlue(kRed));
   link.Introduce(link.peer());
