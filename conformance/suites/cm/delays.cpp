@@ -22,7 +22,8 @@ void ExpectSilenceEnds(Dialogue& dialogue, unsigned /*subject*/) {
 void ExpectDestructionEnds(Dialogue& dialogue, unsigned /*subject*/) {
   dialogue.user->Destroy(dialogue.connection);
   dialogue.Await(req::kCmTellsOfDestruction, cm_rej::kLayout);
-  Expect("nothing is repeated", !dialogue.peer.Next(2 * TimeoutOf(kServiceTimeoutCode)));
+  Expect({req::kCmTellsOfDestruction, "nothing is repeated"},
+         !dialogue.peer.Next(2 * TimeoutOf(kServiceTimeoutCode)));
 }
 
 // An MRA or a REJ names a REQ by 0, and a REP by 1.

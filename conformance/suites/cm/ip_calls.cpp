@@ -88,8 +88,9 @@ void ExpectCall(IpSite& site, const PathExchange& paths, Family family) {
   const Endpoint source = ExpectResolved(site, paths, id, family);
   const Bytes data = ipoib::Noise(kRoomInReq, 1);
   site.cm.Connect(id, {kOwnQp, data, kOwnEce});
-  const Record request = site.peer.Await("a REQ is sent", cm_req::kLayout);
-  ExpectFields("it has the service id, the header and the user's data", request,
+  const Record request = site.peer.Await({req::kIpCmRequests, "a REQ is sent"}, cm_req::kLayout);
+  ExpectFields({req::kIpCmRequests, "it has the service id, the header and the user's data"},
+               request,
                request.With(cm_req::kServiceId, ServiceOf(PortSpace::kTcp, kServerPort))
                    .SetBytes(cm_req::kPrivateData,
                              ipoib::Joined({IpHeaderOf(source, site.peer.ip(family)), data})),
@@ -103,12 +104,13 @@ void ExpectCall(IpSite& site, const PathExchange& paths, Family family) {
 
   const Record reply = WithVendor(site.peer.Answer(cm_rep::kLayout), kPeersEce.vendor);
   site.peer.Send(reply, kPeersEce.options);
-  const rdma::Event event = site.program.Await("the REP is told", id, News::kConnectResponse);
-  Expect("its private data is told whole",
+  const rdma::Event event =
+      site.program.Await({req::kIpCmRequests, "the REP is told"}, id, News::kConnectResponse);
+  Expect({req::kIpCmRequests, "its private data is told whole"},
          std::ranges::equal(event.offer.private_data, reply.GetBytes(cm_rep::kPrivateData)));
   Expect({req::kIpCmCarriesEce, "its options are told"}, event.offer.ece == kPeersEce);
   site.cm.Establish(id);
-  site.peer.Await("an RTU is sent", cm_rtu::kLayout);
+  site.peer.Await({req::kIpCmRequests, "an RTU is sent"}, cm_rtu::kLayout);
 }
 
 void ExpectAccepted(IpSite& site, Family family) {
@@ -118,24 +120,26 @@ void ExpectAccepted(IpSite& site, Family family) {
   const Record request = site.peer.Request(cm_req::kLayout, PortSpace::kTcp, server, data)
                              .Set(kVendorInReq, kPeersEce.vendor);
   site.peer.Send(request, kPeersEce.options);
-  const rdma::Event event = site.program.Await("the REQ is told", listener, News::kConnectRequest);
-  Expect("its private data is told without the header", event.offer.private_data == data);
+  const rdma::Event event =
+      site.program.Await({req::kIpCmRequests, "the REQ is told"}, listener, News::kConnectRequest);
+  Expect({req::kIpCmRequests, "its private data is told without the header"},
+         event.offer.private_data == data);
   Expect({req::kIpCmCarriesEce, "the REQ's options are told"}, event.offer.ece == kPeersEce);
 
   const rdma::Route route = site.cm.RouteOf(event.id);
   Expect(
-      "the new id has both addresses and ports",
+      {req::kIpCmRequests, "the new id has both addresses and ports"},
       route.source == server && route.destination == Endpoint{site.peer.ip(family), kCallersPort});
-  ExpectEnds(route, site, "the new id tells its device and both GIDs");
-  Expect("it has the REQ's path, turned round",
+  ExpectEnds(route, site, {req::kIpCmRequests, "the new id tells its device and both GIDs"});
+  Expect({req::kIpCmRequests, "it has the REQ's path, turned round"},
          route.paths.size() == 1 &&
              route.paths[0].Get(path_record::kSlid) == site.link.port.lid() &&
              route.paths[0].Get(path_record::kDlid) == site.peer.peer.host.lid() &&
              route.paths[0].Get(path_record::kMtu) == request.Get(cm_req::kMtu));
 
   site.cm.Accept(event.id, {kOwnQp, data, kOwnEce});
-  const Record reply = site.peer.Await("a REP is sent", cm_rep::kLayout);
-  ExpectFields("it has the user's data, and zeros after it", reply,
+  const Record reply = site.peer.Await({req::kIpCmRequests, "a REP is sent"}, cm_rep::kLayout);
+  ExpectFields({req::kIpCmRequests, "it has the user's data, and zeros after it"}, reply,
                Record(reply).SetBytes(cm_rep::kPrivateData, data), {cm_rep::kPrivateData});
   ExpectFields({req::kIpCmCarriesEce, "it has the vendor"}, reply,
                WithVendor(reply, kOwnEce.vendor), {kVendorInRep.begin(), kVendorInRep.end()});
@@ -144,7 +148,7 @@ void ExpectAccepted(IpSite& site, Family family) {
   // A connection outlives its listener.
   site.cm.Destroy(listener);
   site.peer.Send(site.peer.Answer(cm_rtu::kLayout));
-  site.program.Await("the RTU is told", event.id, News::kEstablished);
+  site.program.Await({req::kIpCmRequests, "the RTU is told"}, event.id, News::kEstablished);
   site.program.SkipEvents();
 }
 
@@ -167,12 +171,13 @@ void ExpectLookup(IpSite& site) {
   site.program.ResolveAddress(id, server);
   site.program.ResolveRoute(id);
   const verbs::QpAttributes first = site.program.AttributesFor(id, verbs::QpState::kInit);
-  Expect("the QP gets the port and UDP's Q_Key",
+  Expect({req::kIpCmDatagrams, "the QP gets the port and UDP's Q_Key"},
          first.port == site.link.port.number() && first.pkey_index && first.qkey == kUdpQKey);
 
   const Bytes data = ipoib::Noise(kRoomInSidrReq, 3);
   site.cm.Connect(id, {.private_data = data});
-  const Record question = site.peer.Await("a SIDR_REQ is sent", sidr_req::kLayout);
+  const Record question =
+      site.peer.Await({req::kIpCmDatagrams, "a SIDR_REQ is sent"}, sidr_req::kLayout);
   const Bytes header = IpHeaderOf(site.own(Family::kIpv4, kCallersPort), server.ip);
   ExpectRecord({req::kIpCmRequests, "it has the service id, the header and the user's data"},
                question,
@@ -182,8 +187,9 @@ void ExpectLookup(IpSite& site) {
                             .Set(sidr_rep::kServiceId, question.Get(sidr_req::kServiceId))
                             .Set(sidr_rep::kQKey, kUdpQKey);
   site.peer.Send(answer);
-  const rdma::Event event = site.program.Await("the answer is told", id, News::kEstablished);
-  Expect("it has the QPN and the Q_Key",
+  const rdma::Event event =
+      site.program.Await({req::kIpCmDatagrams, "the answer is told"}, id, News::kEstablished);
+  Expect({req::kIpCmDatagrams, "it has the QPN and the Q_Key"},
          event.offer.qp == answer.Get(sidr_rep::kQpn) && event.qkey == kUdpQKey);
   ExpectAddress(
       req::kIpCmDatagrams, "its address", event.address, site.link.port,
@@ -195,15 +201,15 @@ void ExpectLookedUp(IpSite& site) {
   const rdma::Id listener = site.program.Listener(PortSpace::kUdp, server);
   const Bytes data = ipoib::Noise(kRoomInSidrReq, 4);
   site.peer.Send(site.peer.Request(sidr_req::kLayout, PortSpace::kUdp, server, data));
-  const rdma::Event event =
-      site.program.Await("a question is told", listener, News::kConnectRequest);
+  const rdma::Event event = site.program.Await({req::kIpCmDatagrams, "a question is told"},
+                                               listener, News::kConnectRequest);
   const rdma::Route route = site.cm.RouteOf(event.id);
   Expect({req::kIpCmRequests, "the user gets its data and both addresses"},
          event.offer.private_data == data && route.source == server &&
              route.destination == Endpoint{site.peer.ip(Family::kIpv6), kCallersPort});
   site.cm.Accept(event.id, {.qp = kOwnQp});
-  ExpectFields("the SIDR_REP has the QPN and UDP's Q_Key",
-               site.peer.Await("a SIDR_REP is sent", sidr_rep::kLayout),
+  ExpectFields({req::kIpCmDatagrams, "the SIDR_REP has the QPN and UDP's Q_Key"},
+               site.peer.Await({req::kIpCmDatagrams, "a SIDR_REP is sent"}, sidr_rep::kLayout),
                Record(sidr_rep::kLayout).Set(sidr_rep::kQpn, kOwnQp).Set(sidr_rep::kQKey, kUdpQKey),
                {sidr_rep::kStatus, sidr_rep::kQpn, sidr_rep::kQKey});
 }
@@ -238,24 +244,27 @@ void ExpectEachStepToBeRetried(IpSite& site, PathFault& fault) {
   expect_failure("a silent peer is told of", News::kAddressError);
   site.link.peer().answers = true;
   site.link.Introduce(site.link.peer());
-  Expect("the address can be asked for again", site.cm.ResolveAddress(id, server, kTimeout));
-  site.program.Await("it is then resolved", id, News::kAddressResolved);
+  Expect({req::kIpCmGoesOn, "the address can be asked for again"},
+         site.cm.ResolveAddress(id, server, kTimeout));
+  site.program.Await({req::kIpCmGoesOn, "it is then resolved"}, id, News::kAddressResolved);
 
   fault = PathFault::kRefused;
   site.cm.ResolveRoute(id, 500ms);
   expect_failure("a refused path is told of", News::kRouteError);
-  Expect("there is no call without a route", !site.cm.Connect(id, {.qp = kOwnQp}));
+  Expect({req::kIpCmGoesOn, "there is no call without a route"},
+         !site.cm.Connect(id, {.qp = kOwnQp}));
   fault = PathFault::kLost;
-  Expect("the route can be asked for again", site.cm.ResolveRoute(id, 500ms));
+  Expect({req::kIpCmGoesOn, "the route can be asked for again"}, site.cm.ResolveRoute(id, 500ms));
   expect_failure("a silent SA is told of", News::kRouteError);
   fault = PathFault::kNone;
   site.cm.ResolveRoute(id, kTimeout);
-  site.program.Await("the route is then resolved", id, News::kRouteResolved);
+  site.program.Await({req::kIpCmGoesOn, "the route is then resolved"}, id, News::kRouteResolved);
 
   for (const size_t size : {kRoomInReq + 1, size_t{256} - ip_cm::kSize + 1})
-    Expect("too much private data is refused", !site.cm.Connect(id, {kOwnQp, Bytes(size, 1)}));
-  Expect("the call can be made again", site.cm.Connect(id, {.qp = kOwnQp}));
-  site.peer.Await("a REQ is then sent", cm_req::kLayout);
+    Expect({req::kIpCmGoesOn, "too much private data is refused"},
+           !site.cm.Connect(id, {kOwnQp, Bytes(size, 1)}));
+  Expect({req::kIpCmGoesOn, "the call can be made again"}, site.cm.Connect(id, {.qp = kOwnQp}));
+  site.peer.Await({req::kIpCmGoesOn, "a REQ is then sent"}, cm_req::kLayout);
   site.cm.Destroy(id);
 }
 
@@ -270,7 +279,8 @@ void ExpectEachStepToBeCancelled(IpSite& site, PathFault& fault) {
   site.cm.ResolveRoute(second, 2s);
   site.cm.Destroy(second);
   site.link.subnet.Watch(3s);
-  ExpectEqual("no event of a destroyed id follows", site.program.SkipEvents(), 0);
+  ExpectEqual({req::kIpCmGoesOn, "no event of a destroyed id follows"}, site.program.SkipEvents(),
+              0);
 }
 
 CONFORMANCE_TEST(cm_ip, steps_fail_or_are_cancelled, Verifies(req::kIpCmGoesOn, req::kIpCmResolves),

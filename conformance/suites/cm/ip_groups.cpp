@@ -59,7 +59,8 @@ void ExpectJoinState(IpSite& site, const Check& check, const Gid& mgid, uint64_t
 Gid ExpectAddressOfGroup(IpSite& site, const rdma::Event& joined, uint32_t qkey) {
   const verbs::GlobalRoute route = joined.address.global.value_or(verbs::GlobalRoute());
   const Record group = MemberRecord(site, route.destination);
-  ExpectField("the port is a full member", group, mc_member::kJoinState, kFullMember);
+  ExpectField({req::kIpCmGroups, "the port is a full member"}, group, mc_member::kJoinState,
+              kFullMember);
   Expect({req::kIpCmDatagrams, "the group and its user have the port space's Q_Key"},
          group.Get(mc_member::kQKey) == qkey && joined.qkey == qkey);
   ExpectEqual({req::kIpCmDatagrams, "the QPN is that of multicast"}, joined.offer.qp, kMulticastQp);
@@ -91,9 +92,9 @@ void ExpectJoinsAndLeaves(IpSite& site) {
     const Gid other = ExpectAddressOfGroup(site, of_udp.Join(), kUdpQKey);
 
     of_ipoib.Leave();
-    ExpectJoinState(site, "the port leaves with its id", mgid, 0);
+    ExpectJoinState(site, {req::kIpCmGroups, "the port leaves with its id"}, mgid, 0);
     site.cm.Destroy(of_udp.id);
-    ExpectJoinState(site, "it leaves when the id is destroyed", other, 0);
+    ExpectJoinState(site, {req::kIpCmGroups, "it leaves when the id is destroyed"}, other, 0);
   }
 }
 
@@ -103,9 +104,10 @@ void ExpectUsersToShare(IpSite& site) {
   Member first(site, PortSpace::kIpoib, group);
   Member second(site, PortSpace::kIpoib, group);
   const Lid mlid = first.Join().address.lid;
-  ExpectEqual("the second user gets the same MLID", second.Join().address.lid, mlid);
+  ExpectEqual({req::kIpCmGroups, "the second user gets the same MLID"}, second.Join().address.lid,
+              mlid);
   first.Leave();
-  ExpectJoinState(site, "the port stays while one is left", mgid, kFullMember);
+  ExpectJoinState(site, {req::kIpCmGroups, "the port stays while one is left"}, mgid, kFullMember);
 
   first.Ask(/*only_sends=*/true);
   const std::optional<rdma::Event> answer = site.program.Next(first.id);
@@ -113,12 +115,13 @@ void ExpectUsersToShare(IpSite& site) {
     Note("a join as a send-only full member was refused, as an SA may");
     return;
   }
-  ExpectJoinState(site, "a sender adds its way of joining", mgid,
+  ExpectJoinState(site, {req::kIpCmGroups, "a sender adds its way of joining"}, mgid,
                   kFullMember | kSendOnlyFullMember);
   second.Leave();
-  ExpectJoinState(site, "the last listener takes only its own away", mgid, kSendOnlyFullMember);
+  ExpectJoinState(site, {req::kIpCmGroups, "the last listener takes only its own away"}, mgid,
+                  kSendOnlyFullMember);
   first.Leave();
-  ExpectJoinState(site, "the port leaves with the last user", mgid, 0);
+  ExpectJoinState(site, {req::kIpCmGroups, "the port leaves with the last user"}, mgid, 0);
 }
 
 CONFORMANCE_TEST(cm_ip, joins_and_leaves,
@@ -154,15 +157,16 @@ CONFORMANCE_TEST(cm_ip, sa_is_slow_or_refuses_a_join,
 
   fault = Fault::kRefusal;
   member.Ask();
-  Expect("its status is not zero", member.Await("a refusal is told", News::kMulticastError).status);
+  Expect({req::kIpCmGroups, "its status is not zero"},
+         member.Await("a refusal is told", News::kMulticastError).status);
   member.Leave();
 
   fault = Fault::kLateAnswer;
   member.Ask();
   await_fault();
   member.Leave();
-  ExpectJoinState(site, "a join that is cancelled is undone", mgid, 0);
-  ExpectEqual("it is not told", site.program.SkipEvents(), 0);
+  ExpectJoinState(site, {req::kIpCmGroups, "a join that is cancelled is undone"}, mgid, 0);
+  ExpectEqual({req::kIpCmGroups, "it is not told"}, site.program.SkipEvents(), 0);
 
   member.Join();
   fault = Fault::kLostRequests;

@@ -53,28 +53,33 @@ CONFORMANCE_TEST(cm_ip, request_finds_its_listener,
   const rdma::Id any_ipv6 = Ipv6Listener(site, kOfIpv6, /*one_family=*/true);
   site.program.Listener(PortSpace::kUdp, AnyIpv4(kOfUdp));
 
-  reaches("IPv4 reaches its address", site.own(kIpv4, kOfAddresses), ipv4);
-  reaches("IPv6 reaches its address", site.own(kIpv6, kOfAddresses), ipv6);
-  is_refused("another IPv4 address is refused", {MappedIp("192.0.2.99"), kOfAddresses});
-  is_refused("another IPv6 address is refused", {MappedIp("2001:db8::c0:99"), kOfAddresses});
-  reaches("IPv4 reaches its wildcard", site.own(kIpv4, kOfIpv4), any_ipv4);
-  is_refused("IPv6 does not reach that", site.own(kIpv6, kOfIpv4));
+  reaches({req::kIpCmListeners, "IPv4 reaches its address"}, site.own(kIpv4, kOfAddresses), ipv4);
+  reaches({req::kIpCmListeners, "IPv6 reaches its address"}, site.own(kIpv6, kOfAddresses), ipv6);
+  is_refused({req::kIpCmListeners, "another IPv4 address is refused"},
+             {MappedIp("192.0.2.99"), kOfAddresses});
+  is_refused({req::kIpCmListeners, "another IPv6 address is refused"},
+             {MappedIp("2001:db8::c0:99"), kOfAddresses});
+  reaches({req::kIpCmListeners, "IPv4 reaches its wildcard"}, site.own(kIpv4, kOfIpv4), any_ipv4);
+  is_refused({req::kIpCmListeners, "IPv6 does not reach that"}, site.own(kIpv6, kOfIpv4));
   for (const Family family : kFamilies)
-    reaches("each family reaches the wildcard of both", site.own(family, kOfBoth), any);
-  reaches("IPv6 reaches its wildcard", site.own(kIpv6, kOfIpv6), any_ipv6);
+    reaches({req::kIpCmListeners, "each family reaches the wildcard of both"},
+            site.own(family, kOfBoth), any);
+  reaches({req::kIpCmListeners, "IPv6 reaches its wildcard"}, site.own(kIpv6, kOfIpv6), any_ipv6);
   is_refused({req::kIpCmOptions, "IPv4 does not reach that"}, site.own(kIpv4, kOfIpv6));
-  is_refused("TCP does not reach a port of UDP", site.own(kIpv4, kOfUdp));
-  is_refused("a REQ does not reach a listener for lookups", site.own(kIpv4, kOfUdp),
-             PortSpace::kUdp);
+  is_refused({req::kIpCmListeners, "TCP does not reach a port of UDP"}, site.own(kIpv4, kOfUdp));
+  is_refused({req::kIpCmListeners, "a REQ does not reach a listener for lookups"},
+             site.own(kIpv4, kOfUdp), PortSpace::kUdp);
   ExpectTurnedAway(site, {req::kIpCmRequests, "another major version of the header is refused"},
                    site.peer.Request(cm_req::kLayout, PortSpace::kTcp, site.own(kIpv4, kOfIpv4))
                        .Set(Field{"MajV", cm_req::kPrivateData.bit, 4}, 1));
 
   for (const rdma::Id id : {ipv4, any_ipv4}) site.cm.Destroy(id);
-  is_refused("a destroyed listener is not reached", site.own(kIpv4, kOfAddresses));
-  is_refused("nor is a destroyed wildcard", site.own(kIpv4, kOfIpv4));
-  reaches("the other listener of the port still is", site.own(kIpv6, kOfAddresses), ipv6);
-  reaches("a new listener takes over", site.own(kIpv4, kOfIpv4),
+  is_refused({req::kIpCmListeners, "a destroyed listener is not reached"},
+             site.own(kIpv4, kOfAddresses));
+  is_refused({req::kIpCmListeners, "nor is a destroyed wildcard"}, site.own(kIpv4, kOfIpv4));
+  reaches({req::kIpCmListeners, "the other listener of the port still is"},
+          site.own(kIpv6, kOfAddresses), ipv6);
+  reaches({req::kIpCmListeners, "a new listener takes over"}, site.own(kIpv4, kOfIpv4),
           site.program.Listener(PortSpace::kTcp, AnyIpv4(kOfIpv4)));
 }
 
@@ -85,12 +90,15 @@ void ExpectSharing(IpSite& site, const Endpoint& shared) {
     return id;
   };
   const std::array ids{sharer(), sharer()};
-  for (const rdma::Id id : ids) Expect("ids that allow it share a port", site.cm.Bind(id, shared));
-  Expect("one that does not is refused", !site.cm.Bind(site.cm.Create(PortSpace::kTcp), shared));
+  for (const rdma::Id id : ids)
+    Expect({req::kIpCmPorts, "ids that allow it share a port"}, site.cm.Bind(id, shared));
+  Expect({req::kIpCmPorts, "one that does not is refused"},
+         !site.cm.Bind(site.cm.Create(PortSpace::kTcp), shared));
   site.cm.Destroy(ids[1]);
-  Expect("the last of them may listen", site.cm.Listen(ids[0]));
+  Expect({req::kIpCmPorts, "the last of them may listen"}, site.cm.Listen(ids[0]));
   const rdma::Id late = sharer();
-  Expect("no second one listens there", !site.cm.Bind(late, shared) || !site.cm.Listen(late));
+  Expect({req::kIpCmPorts, "no second one listens there"},
+         !site.cm.Bind(late, shared) || !site.cm.Listen(late));
 }
 
 CONFORMANCE_TEST(cm_ip, ports, Verifies(req::kIpCmPorts, req::kIpCmGoesOn), IpCmNeeds()) {
@@ -98,11 +106,13 @@ CONFORMANCE_TEST(cm_ip, ports, Verifies(req::kIpCmPorts, req::kIpCmGoesOn), IpCm
   const Endpoint taken = site.own(Family::kIpv4, kServerPort);
   const rdma::Id first = site.program.Bound(PortSpace::kTcp, taken);
   const rdma::Id second = site.cm.Create(PortSpace::kTcp);
-  Expect("a port in use is refused", !site.cm.Bind(second, taken));
-  Expect("it is refused to a wildcard", !site.cm.Bind(second, AnyIpv4(kServerPort)));
-  Expect("another host's address is refused",
+  Expect({req::kIpCmPorts, "a port in use is refused"}, !site.cm.Bind(second, taken));
+  Expect({req::kIpCmPorts, "it is refused to a wildcard"},
+         !site.cm.Bind(second, AnyIpv4(kServerPort)));
+  Expect({req::kIpCmPorts, "another host's address is refused"},
          !site.cm.Bind(site.cm.Create(PortSpace::kTcp), {site.peer.ip(Family::kIpv4)}));
-  Expect("UDP has ports of its own", site.cm.Bind(site.cm.Create(PortSpace::kUdp), taken));
+  Expect({req::kIpCmPorts, "UDP has ports of its own"},
+         site.cm.Bind(site.cm.Create(PortSpace::kUdp), taken));
   site.cm.Destroy(first);
   Expect({req::kIpCmGoesOn, "the refused id gets the port once it is free"},
          site.cm.Bind(second, taken));
@@ -110,7 +120,8 @@ CONFORMANCE_TEST(cm_ip, ports, Verifies(req::kIpCmPorts, req::kIpCmGoesOn), IpCm
   std::set<uint16_t> ports{0, kServerPort};
   for (int i = 0; i < 3; ++i) {
     const rdma::Id id = site.program.Bound(PortSpace::kTcp, site.own(Family::kIpv4));
-    Expect("port 0 becomes a free one", ports.insert(site.cm.RouteOf(id).source.port).second);
+    Expect({req::kIpCmPorts, "port 0 becomes a free one"},
+           ports.insert(site.cm.RouteOf(id).source.port).second);
   }
   ExpectSharing(site, site.own(Family::kIpv4, kServerPort + 2));
 }
@@ -172,11 +183,13 @@ void UseSecondInterface(SecondInterface second, Scenario& test) {
     const Endpoint own{Mapped(family == Family::kIpv4 ? plan.ipv4 : plan.ipv6), kServerPort};
     const rdma::Id of_second = site.program.Listener(PortSpace::kTcp, own);
     const rdma::Id of_first = site.program.Listener(PortSpace::kTcp, site.own(family, kServerPort));
-    ExpectReaches(site, site.peer, "the first interface's listener is reached",
+    ExpectReaches(site, site.peer,
+                  {req::kIpCmListeners, "the first interface's listener is reached"},
                   site.own(family, kServerPort), of_first);
-    const rdma::Id id = ExpectReaches(site, peer, "the second one's is reached", own, of_second);
+    const rdma::Id id = ExpectReaches(
+        site, peer, {req::kIpCmListeners, "the second one's is reached"}, own, of_second);
     site.cm.Accept(id, {.qp = Qpn(0x100 + id)});
-    peer.Await("a REP is sent", cm_rep::kLayout);
+    peer.Await({req::kIpCmListeners, "a REP is sent"}, cm_rep::kLayout);
     ExpectOn(site, peer, id, port, second.pkey);
   }
   const rdma::Id caller = site.program.Bound(PortSpace::kTcp, {Mapped(plan.ipv4)});

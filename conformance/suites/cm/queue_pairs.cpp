@@ -77,7 +77,7 @@ CONFORMANCE_TEST(cm_qp, of_the_active_side, Verifies(req::kCmSetsUpTheQp, req::k
                 .responder_resources = reply.Get(cm_rep::kInitiatorDepth),
                 .initiator_depth = reply.Get(cm_rep::kResponderResources),
                 .rnr_retry = reply.Get(cm_rep::kRnrRetryCount)});
-  ExpectThat("its ACK timeout allows for the peer's delay",
+  ExpectThat({req::kCmSetsUpTheQp, "its ACK timeout allows for the peer's delay"},
              AckTimeoutOf(program, dialogue.connection), AnyOf(kLongAckDelay, kLongAckDelay + 1));
   ExpectOwnAckTimeout(program, dialogue.connection);
 }
@@ -104,7 +104,7 @@ CONFORMANCE_TEST(cm_qp, of_the_passive_side, Verifies(req::kCmSetsUpTheQp, req::
                 .responder_resources = reply.Get(cm_rep::kResponderResources),
                 .initiator_depth = reply.Get(cm_rep::kInitiatorDepth),
                 .rnr_retry = request.Get(cm_req::kRnrRetryCount)});
-  ExpectEqual("its ACK timeout is the REQ's", AckTimeoutOf(program, id),
+  ExpectEqual({req::kCmSetsUpTheQp, "its ACK timeout is the REQ's"}, AckTimeoutOf(program, id),
               request.Part(cm_req::kPrimary).Get(cm_path::kAckTimeout));
   ExpectOwnAckTimeout(program, id);
 }
@@ -113,11 +113,11 @@ CONFORMANCE_TEST(cm_qp, of_the_passive_side, Verifies(req::kCmSetsUpTheQp, req::
 void ExpectUnreliable(Program& program, rdma::Id id) {
   const verbs::QpAttributes receiving = program.AttributesFor(id, QpState::kRtr);
   const verbs::QpAttributes sending = program.AttributesFor(id, QpState::kRts);
-  Expect("the QP gets a peer and both PSNs",
+  Expect({req::kCmSetsUpTheQp, "the QP gets a peer and both PSNs"},
          receiving.destination_qp && receiving.receive_psn && sending.send_psn);
-  Expect("it gets no attribute of RC", !receiving.responder_resources && !receiving.min_rnr_timer &&
-                                           !sending.timeout && !sending.retry_count &&
-                                           !sending.rnr_retry && !sending.initiator_depth);
+  Expect({req::kCmSetsUpTheQp, "it gets no attribute of RC"},
+         !receiving.responder_resources && !receiving.min_rnr_timer && !sending.timeout &&
+             !sending.retry_count && !sending.rnr_retry && !sending.initiator_depth);
 }
 
 CONFORMANCE_TEST(cm_qp, of_unreliable_connections, Verifies(req::kCmSetsUpTheQp, req::kCmMessages),

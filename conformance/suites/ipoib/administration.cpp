@@ -119,17 +119,20 @@ CONFORMANCE_TEST(ipoib_administration, second_interface_comes_and_goes,
   Link link(test, WithRedAndBlue(kDefaultPKey));
   AdministratorOrSkip(link.interface());
   Sibling sibling(link);
-  sibling.ExpectWorks("the second interface works in its partition");
+  sibling.ExpectWorks({req::kIpoibInterfacesApart, "the second interface works in its partition"});
   const Message* message = link.Reach(link.peer());
-  Expect("so does the first", message && message->envelope.pkey == kDefaultPKey);
+  Expect({req::kIpoibInterfacesApart, "so does the first"},
+         message && message->envelope.pkey == kDefaultPKey);
 
   link.ReplaceSm();
   link.AwaitRejoined();
   sibling.peer.JoinLink();
   sibling.ExpectWorks({req::kIpoibRejoins, "the second works under a new SM"});
 
-  Expect("it can be removed", AdministratorOrSkip(*sibling.interface).Remove());
-  Expect("it leaves its link", link.subnet.Poll([&] { return !sibling.IsMember(); }));
+  Expect({req::kIpoibInterfacesApart, "it can be removed"},
+         AdministratorOrSkip(*sibling.interface).Remove());
+  Expect({req::kIpoibInterfacesApart, "it leaves its link"},
+         link.subnet.Poll([&] { return !sibling.IsMember(); }));
   link.ExpectOnLink(req::kIpoibInterfacesApart);
 }
 

@@ -173,7 +173,8 @@ CONFORMANCE_TEST(ipoib_rejoin, new_sm_with_another_sl_and_lid,
   link.stack().Join(SomeGroup());
   Given({req::kIpoibListens, "the interface joins a group"}, link.AwaitMember(SomeGroup()));
   for (const Frame& request : link.SaRequests(settled))
-    ExpectEqual("it asks on the new SM's SL", request.packet.envelope().sl, kSmsSl);
+    ExpectEqual({req::kIpoibAsksOnTheSmsSl, "it asks on the new SM's SL"},
+                request.packet.envelope().sl, kSmsSl);
 }
 
 // What the old SA has granted, the new one does not know.

@@ -98,7 +98,8 @@ CONFORMANCE_TEST(rmpp_send, response_to_a_transfer,
 
   agent->Send(peer.address(), response.message());
   const std::vector<Frame> first = peer.Rest();
-  ExpectThat("the response starts within that window", first.size(), AllOf(Ge(1U), Le(kOffered)));
+  ExpectThat({req::kRmppWindow, "the response starts within that window"}, first.size(),
+             AllOf(Ge(1U), Le(kOffered)));
   peer.Send(Ack(response.Segment(1), first.size(), response.segments()));
   ExpectEqual({req::kRmppTurnsRound, "the rest follows"}, first.size() + peer.Rest().size(),
               response.segments());
@@ -106,7 +107,8 @@ CONFORMANCE_TEST(rmpp_send, response_to_a_transfer,
 
   response.Set(mad::kTid, tid + 1);
   agent->Send(peer.address(), response.message());
-  ExpectEqual("the response to another request starts with one segment", peer.Rest().size(), 1);
+  ExpectEqual({req::kRmppWindow, "the response to another request starts with one segment"},
+              peer.Rest().size(), 1);
 }
 
 }  // namespace

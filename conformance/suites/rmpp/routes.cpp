@@ -18,7 +18,8 @@ CONFORMANCE_TEST(rmpp_receive, on_an_unusual_route,
   for (const unsigned number : {1, 2}) {
     peer.Send(in, transfer.Segment(number).bytes());
     ExpectOnRoute(req::kRmppRetraces, "the ACK",
-                  peer.Await("the segment is acknowledged").packet.envelope(), Reversed(in));
+                  peer.Await({req::kRmppRetraces, "the segment is acknowledged"}).packet.envelope(),
+                  Reversed(in));
   }
   if (ExpectEqual({req::kRmppRecovers, "the agent gets one message"}, peer.Events(*agent, 1).size(),
                   1))
