@@ -26,7 +26,8 @@ enum class QpAttribute : uint8_t {
   kSendPsn,
   kResponderResources,
   kMigration,
-  kDestinationQp = 20,
+  kCapacity,
+  kDestinationQp,
 };
 
 Gid GidAt(const uint8_t* raw) { return spec::ReadGid(ByteView(raw, 16), {"GID", 0, 128}); }
