@@ -19,4 +19,5 @@ string(MAKE_C_IDENTIFIER ibconform_version_${PROJECT_VERSION} version_mark)
 
 enable_testing()
 ibconform_precompile_headers()
-ibconform_add_folders(reference conformance hwtests golden fuzz ci)
+# Ninja starts in this order, and hwtests is one long unit that would else be left to run alone.
+ibconform_add_folders(hwtests reference conformance golden fuzz ci)

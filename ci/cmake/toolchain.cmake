@@ -29,6 +29,9 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
   add_compile_options(-Wno-restrict -Wno-stringop-overflow -Wno-stringop-overread
                       -Wno-array-bounds -Wno-maybe-uninitialized -Wno-shadow -Wshadow=local
                       -fpch-preprocess)
+  # A folder is one large unit. With more room before g++ collects its garbage, it compiles a
+  # seventh faster, and takes 200 MiB more.
+  add_compile_options(--param=ggc-min-heapsize=786432)
   # It takes each rule for a reference to the temporary that Define has copied.
   if(CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
     add_compile_options($<$<COMPILE_LANGUAGE:CXX>:-Wno-dangling-reference>)

@@ -41,7 +41,8 @@ Validation QueuePair::OnPacket(const Incoming& incoming) {
   if (context_.is_reliable() && IsResponse(packet)) {
     if (const auto response = Parse(packet, Service::kRc)) requester_.OnResponse(*response);
   } else {
-    // Its user may be waiting for an RTU that was lost [transport.established-event].
+    // Its user may be waiting for an RTU that was lost [transport.established-event]
+    // [transport.established-once].
     if (state() == State::kRtr && context_.is_connected() &&
         !std::exchange(announced_arrival_, true)) {
       context_.device.Raise(Event::kEstablished);

@@ -174,7 +174,8 @@ Status Requester::SendPrebuilt(const Message& message) {
 }
 
 void Requester::OnResponse(const Headers& response) {
-  // An answer to what was never sent must complete nothing [transport.stray-ack-ignored].
+  // An answer to what was never sent must complete nothing [transport.stray-ack-ignored], and an
+  // old one has been overtaken by better news [transport.old-responses].
   const uint64_t psn = oldest_ + PsnDistance(oldest_, response.psn);
   if (psn >= unused_) return;  // A duplicate, or a ghost.
   const bool is_nak = (response.syndrome & syndrome::kTypeMask) != 0;

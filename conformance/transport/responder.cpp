@@ -37,7 +37,7 @@ void Responder::OnDatagram(const Incoming& incoming) {
   if (outcome == Outcome::kDone) {
     CompleteReceive({.length = static_cast<uint32_t>(kGrhBytes + request->data.size()),
                      .immediate = request->immediate});
-  } else if (outcome != Outcome::kNotReady) {
+  } else if (outcome != Outcome::kNotReady) {  // That is only a loss [transport.no-receive].
     Refuse(outcome, request->psn);
   }
 }
@@ -159,6 +159,7 @@ Responder::Outcome Responder::Write(const Headers& request) {
   const uint64_t end = message_->received + request.data.size();
   // The QP must allow it, as well as the region [verbs.qp-rights].
   if (!context_.attributes.allows_write) return Outcome::kInvalid;
+  // The packets must add up to the length that the first has named [transport.short-write].
   if (request.last ? end != whole.length : end >= whole.length) return Outcome::kInvalid;
   if (request.immediate && !HoldReceive()) return Outcome::kNotReady;
   // A write of no bytes touches no memory, and serves as a signal [transport.empty-rdma].
@@ -283,6 +284,7 @@ void Responder::Refuse(Outcome outcome, uint64_t psn) {
   context_.state = State::kError;
 }
 
+// One that a message has taken from an SRQ cannot go back there [transport.taken-receive].
 void Responder::Flush() {
   while (held_ || (!queue_.empty() && HoldReceive())) CompleteReceive({.status = Status::kFlushed});
 }

@@ -22,11 +22,20 @@ inline Rule kEstablishedEvent = Define({
     .id = "transport.established-event",
     .role = Role::kTransport,
     .level = Level::kMust,
-    .text = "The first request that a connected QP gets in RTR raises one event, Communication "
-            "Established.",
-    .sources = {Does(kQib, "drivers/infiniband/hw/qib/qib_rc.c", 1802, "raises it once"),
+    .text =
+        "The first request that an RC QP gets in RTR raises the event Communication Established.",
+    .sources = {Does(kQib, "drivers/infiniband/hw/qib/qib_rc.c", 1802, "raises it"),
                 Demands(kLinux, "drivers/infiniband/ulp/srpt/ib_srpt.c", 287,
                         "relies on it to establish a connection whose RTU has not come")},
+});
+
+inline Rule kEstablishedOnce = Define({
+    .id = "transport.established-once",
+    .role = Role::kTransport,
+    .level = Level::kPractice,
+    .text = "A UC QP raises that event too, and no QP raises it twice.",
+    .sources = {Does(kQib, "drivers/infiniband/hw/qib/qib_uc.c", 328,
+                     "raises it unless it has done so")},
 });
 
 inline Rule kSolicitedBit = Define({
@@ -71,6 +80,45 @@ inline Rule kAddressIsUsed = Define({
     .sources = {Does(kQib, "drivers/infiniband/hw/qib/qib_ruc.c", 188, "puts them into the GRH"),
                 Does(kRxe, "drivers/infiniband/sw/rxe/rxe_net.c", 299,
                      "puts the class into the IP header")},
+});
+
+inline Rule kOldResponses = Define({
+    .id = "transport.old-responses",
+    .role = Role::kTransport,
+    .level = Level::kMust,
+    .text = "A response for a PSN that has been acknowledged is ignored, even a NAK.",
+    .sources = {Demands(kQib, "drivers/infiniband/hw/qib/qib_rc.c", 1317,
+                        "takes it for a duplicate, and ignores it"),
+                Does(kRxe, "drivers/infiniband/sw/rxe/rxe_comp.c", 201, "ignores it")},
+});
+
+inline Rule kShortWrite = Define({
+    .id = "transport.short-write",
+    .role = Role::kTransport,
+    .level = Level::kMust,
+    .text = "An RC responder refuses a write that ends before the length of its RETH.",
+    .sources = {Demands(kRxe, "drivers/infiniband/sw/rxe/rxe_resp.c", 522,
+                        "refuses a last packet that is shorter than the rest")},
+    .evidence = "Linux's qib and hfi1 refuse only a write that is too long.",
+});
+
+inline Rule kUnreadyDrops = Define({
+    .id = "transport.no-receive",
+    .role = Role::kTransport,
+    .level = Level::kMust,
+    .text =
+        "On UC and UD, a message that finds no receive is dropped in silence, and the QP goes on.",
+    .sources = {Does(kQib, "drivers/infiniband/hw/qib/qib_uc.c", 343, "drops it"),
+                Does(kRxe, "drivers/infiniband/sw/rxe/rxe_resp.c", 1393, "drops it")},
+});
+
+inline Rule kTakenReceiveIsFlushed = Define({
+    .id = "transport.taken-receive",
+    .role = Role::kTransport,
+    .level = Level::kMust,
+    .text = "A receive that a QP has taken from an SRQ is flushed if the QP goes to Error.",
+    .sources = {Does(kQib, "drivers/infiniband/sw/rdmavt/qp.c", 1319,
+                     "completes it with the error")},
 });
 
 }  // namespace ibconform::req

@@ -142,14 +142,17 @@ inline Rule kInvalidation = Define({
     .id = "transport.invalidation",
     .role = Role::kTransport,
     .level = Level::kMust,
-    .text = "A type 2 window gives the QP that has bound it access to its range alone, until it is "
-            "invalidated: by a local request, or by a send that has its key in an IETH.",
+    .text =
+        "A type 2 window gives the QP that has bound it access to its range alone, with the rights "
+        "of the bind, and by addresses from its start if it is zero-based. That lasts until it is "
+        "invalidated: by a local request, or by a send that has its key in an IETH.",
     .sources = {Demands(kRxe, "drivers/infiniband/sw/rxe/rxe_mw.c", 301,
                         "refuses the key of a window that is not valid, or is another QP's"),
                 Does(kRxe, "drivers/infiniband/sw/rxe/rxe_resp.c", 928,
                      "invalidates the key in an IETH"),
                 Demands(kRdmaCore, "tests/test_mr.py", 401,
-                        "tests that a write fails after the window is invalidated")},
+                        "tests that a write fails after the window is invalidated"),
+                Demands(kRdmaUnitTest, "unit/mw_test.cc", 165, "tests a zero-based one")},
 });
 
 }  // namespace ibconform::req

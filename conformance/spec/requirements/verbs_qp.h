@@ -163,7 +163,7 @@ inline Rule kScatterGather = Define({
     .role = Role::kVerbs,
     .level = Level::kMust,
     .text = "A message is gathered from the pieces of its send, and scattered to those of its "
-            "receive, in their order.",
+            "receive or its read, in their order.",
     .sources = {Demands(kRdmaCore, "libibverbs/man/ibv_post_send.3", 34,
                         "gives a request a list of pieces"),
                 Demands(kRdmaCore, "libibverbs/man/ibv_post_recv.3", 66,

@@ -73,14 +73,16 @@ inline Rule kMemoryExtensions = Define({
     .id = "verbs.memory-extensions",
     .role = Role::kVerbs,
     .level = Level::kMust,
-    .text =
-        "Type 2 windows are bound by posted requests, while free, and serve one QP. Ordinary "
-        "regions and type 1 windows cannot be invalidated, and those windows are not zero-based.",
+    .text = "Type 2 windows are bound by posted requests, while free, and serve one QP. Only their "
+            "whole key invalidates them. Ordinary regions and type 1 windows cannot be "
+            "invalidated, and those windows are not zero-based.",
     .iba_ids = "o10-2.2.5 o10-36.2.2 o10-37.2.13 o10-37.2.17 o10-37.2.26 o10-37.2.30 o10-37.2.34 "
                "o10-37.2.35 o10-37.2.40 o10-37.2.43",
     .sources = {Demands(kRdmaUnitTest, "unit/mw_test.cc", 684,
                         "tests that a type 2 window serves one QP"),
                 Demands(kRdmaUnitTest, "unit/mw_test.cc", 605, "states o10-2.2.5"),
+                Demands(kRdmaUnitTest, "unit/mw_test.cc", 572,
+                        "tests that a key with another last byte invalidates nothing"),
                 Does(kRxe, "drivers/infiniband/sw/rxe/rxe_mw.c", 60,
                      "checks a bind, beside o10-36.2.2, o10-37.2.30 and o10-37.2.40"),
                 Does(kRxe, "drivers/infiniband/sw/rxe/rxe_mw.c", 228,

@@ -172,6 +172,7 @@ CONFORMANCE_TEST(ipoib_rejoin, new_sm_with_another_sl_and_lid,
   const Instant settled = link.subnet.now();
   link.stack().Join(SomeGroup());
   Given({req::kIpoibListens, "the interface joins a group"}, link.AwaitMember(SomeGroup()));
+  Given("it has asked the SA for that", !link.SaRequests(settled).empty());
   for (const Frame& request : link.SaRequests(settled))
     ExpectEqual({req::kIpoibAsksOnTheSmsSl, "it asks on the new SM's SL"},
                 request.packet.envelope().sl, kSmsSl);

@@ -100,10 +100,12 @@ CONFORMANCE_TEST(rmpp_send, response_to_a_transfer,
   const std::vector<Frame> first = peer.Rest();
   ExpectThat({req::kRmppWindow, "the response starts within that window"}, first.size(),
              AllOf(Ge(1U), Le(kOffered)));
-  peer.Send(Ack(response.Segment(1), first.size(), response.segments()));
-  ExpectEqual({req::kRmppTurnsRound, "the rest follows"}, first.size() + peer.Rest().size(),
-              response.segments());
-  peer.Send(Ack(response.Segment(1), response.segments(), response.segments()));
+  size_t received = 0;
+  for (size_t more = first.size(); more > 0; more = peer.Rest().size()) {
+    received += more;
+    peer.Send(Ack(response.Segment(1), received, response.segments()));
+  }
+  ExpectEqual({req::kRmppWindow, "the rest follows"}, received, response.segments());
 
   response.Set(mad::kTid, tid + 1);
   agent->Send(peer.address(), response.message());

@@ -1,4 +1,5 @@
 // Requests that an RC responder must refuse.
+#include "conformance/spec/requirements/qp_traffic.h"
 #include "conformance/spec/requirements/transport.h"
 #include "conformance/suites/transport/script.h"
 
@@ -45,7 +46,7 @@ std::vector<BadRequest> BadLengths() {
        {"InvalidNak 0", "AccessNak 0"},
        [](Script& s) { s.Send(Op::kWriteOnly, 0, Bytes(16), s.RethFor(8192, 8)); }},
       {"write_shorter_than_its_reth",
-       req::kRequestFault,
+       req::kShortWrite,
        {"InvalidNak 0", "AccessNak 0"},
        [](Script& s) { s.Send(Op::kWriteOnly, 0, Bytes(8), s.RethFor(0, 16)); }},
       // The region is smaller too, and either check may come first.

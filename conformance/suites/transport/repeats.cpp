@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "conformance/spec/requirements/qp_traffic.h"
 #include "conformance/spec/requirements/transport.h"
 #include "conformance/spec/requirements/verbs.h"
 #include "conformance/spec/requirements/verbs_qp.h"
@@ -35,7 +36,12 @@ void CheckCopies(Script& script, verbs::SendRequest request, int packets, int lo
   for (int i = 0; i < 3; ++i) {
     if (i == 2) script.Post(Opcode::kRdmaRead, 2 * kMtu, 8192);
     request.remote_address += 0x1000;
-    script.tested.PostSend(request);
+    // Some devices take no more inline data than a packet holds, or than they chose to grant.
+    if (!request.inline_data) {
+      script.tested.PostSend(request);
+    } else if (!script.tested.device.PostSend(script.tested.qp, request)) {
+      NotApplicable("the device has less inline data");
+    }
   }
   Given("the requests leave", script.Hear(all_packets).size() == all_packets);
   const auto psn_of = [&](const Frame& frame) {
@@ -102,7 +108,9 @@ CONFORMANCE_TEST(transport_repeat, scattered_read_goes_on_in_its_place, Verifies
     script.Respond(op, psn, rest.first(std::min<size_t>(kMtu, rest.size())));
   };
   const std::vector<verbs::Sge> pieces = ScatteredPieces(script.tested);
-  script.tested.PostSend({.opcode = Opcode::kRdmaRead, .gather = pieces});
+  if (!script.tested.device.PostSend(script.tested.qp,
+                                     {.opcode = Opcode::kRdmaRead, .gather = pieces}))
+    NotApplicable("the device has shorter lists for reads");
   script.Hear(1);
   answer(Op::kReadFirst, 0);
   answer(Op::kReadFirst, 0);  // A duplicate must not take the place of the next.
@@ -171,7 +179,7 @@ CONFORMANCE_TEST(transport_retry, waits_for_each_long_rnr_timer, Verifies(req::k
 
 // --- Order ---
 
-CONFORMANCE_TEST(transport_requester, old_naks_do_no_harm, Verifies(req::kRcDelivery),
+CONFORMANCE_TEST(transport_requester, old_naks_do_no_harm, Verifies(req::kOldResponses),
                  OnTheWire()) {
   Script script(test, {.retries = 0, .rnr_retries = 0});
   for (int i = 0; i < 3; ++i) script.Post(Opcode::kSend, 1);

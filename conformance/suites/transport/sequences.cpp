@@ -67,6 +67,7 @@ struct BadWrite {
   const char* name;
   uint32_t announced;
   std::vector<std::pair<Op, size_t>> packets;  // The last is the one that is wrong.
+  req::Rule rule = req::kRequestFault;
 };
 
 void CheckBadWrite(Scenario& test, const BadWrite& write) {
@@ -92,11 +93,15 @@ DERIVED_TESTS(transport_bad_writes) {
            {"write_with_a_short_middle", 3 * kMtu, {{kWriteFirst, kMtu}, {kWriteMiddle, 4}}},
            {"write_that_goes_on_too_long", kMtu + 4, {{kWriteFirst, kMtu}, {kWriteMiddle, kMtu}}},
            {"write_with_a_long_last", kMtu + 4, {{kWriteFirst, kMtu}, {kWriteLast, 8}}},
-           {"write_with_a_short_last", kMtu + 8, {{kWriteFirst, kMtu}, {kWriteLast, 4}}},
+           {"write_with_a_short_last",
+            kMtu + 8,
+            {{kWriteFirst, kMtu}, {kWriteLast, 4}},
+            req::kShortWrite},
            {"write_that_ends_a_packet_early",
             3 * kMtu,
-            {{kWriteFirst, kMtu}, {kWriteLast, kMtu}}}}) {
-    DeriveTest("transport_sequence", write.name, Verifies(req::kRequestFault), OnTheWire(),
+            {{kWriteFirst, kMtu}, {kWriteLast, kMtu}},
+            req::kShortWrite}}) {
+    DeriveTest("transport_sequence", write.name, Verifies(write.rule), OnTheWire(),
                [=](Scenario& test) { CheckBadWrite(test, write); });
   }
 }
@@ -297,7 +302,7 @@ CONFORMANCE_TEST(transport_srq, two_messages_at_once, Verifies(req::kSrqIsShared
   }
 }
 
-CONFORMANCE_TEST(transport_srq, receive_in_use_is_given_back, Verifies(req::kSrqIsShared),
+CONFORMANCE_TEST(transport_srq, receive_in_use_is_given_back, Verifies(req::kTakenReceiveIsFlushed),
                  OnTheWire()) {
   Script script(test, {.shares_receives = true});
   for (int i = 0; i < 2; ++i) script.PostReceive(2 * kMtu);

@@ -60,8 +60,8 @@ void CheckEstablished(Scenario& test, QpType type) {
   script.Hear(type == QpType::kRc ? 1 : 0);
   std::vector<EventType> events;
   script.subnet.Poll([&] { return !(events = script.Events()).empty(); });
-  ExpectThat("two requests raise one event", events,
-             ElementsAre(EventType::kCommunicationEstablished));
+  if (ExpectThat("the event is raised", events, Contains(EventType::kCommunicationEstablished)))
+    ExpectEqual({req::kEstablishedOnce, "two requests raise it once"}, events.size(), 1);
 }
 
 DERIVED_TESTS(transport_receiving_states) {
@@ -72,8 +72,9 @@ DERIVED_TESTS(transport_receiving_states) {
                [type = service](Scenario& test) { CheckReceivingStates(test, type); });
     if (service == QpType::kUd) continue;
     DeriveTest("transport_state", fmt::format("{}_tells_of_a_request_in_rtr", name),
-               Verifies(req::kEstablishedEvent), OnTheWire(),
-               [type = service](Scenario& test) { CheckEstablished(test, type); });
+               service == QpType::kRc ? Verifies(req::kEstablishedEvent, req::kEstablishedOnce)
+                                      : Verifies(req::kEstablishedOnce),
+               OnTheWire(), [type = service](Scenario& test) { CheckEstablished(test, type); });
   }
 }
 
@@ -101,10 +102,12 @@ CONFORMANCE_TEST(transport_state, drains_when_all_is_acknowledged,
                  Verifies(req::kSendQueueDrains, req::kReceivingStates), OnTheWire()) {
   Script script(test);
   BeginToDrain(script);
-  script.Post(Opcode::kSend, 1);
+  Expect({req::kSendQueueDrains, "it takes a new send"},
+         script.tested.device.PostSend(script.tested.qp, {}));
   script.Send(Op::kWriteOnly, 0, Pattern(8, 1), script.RethFor(4096, 8));
-  script.ExpectHeard({req::kReceivingStates, "it answers a request, and begins no new send"},
-                     {"Ack 0"});
+  const Lines heard = script.Hear(1);
+  ExpectThat({req::kReceivingStates, "it answers a request"}, heard, Contains("Ack 0"));
+  ExpectThat({req::kSendQueueDrains, "and begins no new send"}, heard, Each("Ack 0"));
   ExpectThat({req::kSendQueueDrains, "it has not drained yet"}, script.Events(), IsEmpty());
   Expect({req::kSendQueueDrains, "a query tells that it is draining"},
          script.tested.device.QueryQp(script.tested.qp).value().draining);

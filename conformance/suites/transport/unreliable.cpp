@@ -1,4 +1,5 @@
 // UC and UD, which answer nothing.
+#include "conformance/spec/requirements/qp_traffic.h"
 #include "conformance/spec/requirements/transport.h"
 #include "conformance/spec/requirements/verbs.h"
 #include "conformance/spec/requirements/verbs_qp.h"
@@ -70,24 +71,30 @@ CONFORMANCE_TEST(transport_uc, write_with_a_gap_takes_no_receive, Verifies(req::
   script.Send(Op::kWriteLastImmediate, 2, Pattern(kMtu, 1), Bytes(4));
   script.ExpectCompleted("it does not complete", {});
   Expect("its end is not stored", script.tested.Memory(4096 + kMtu, rest.size()) == rest);
+  for (const int psn : {3, 4}) script.Send(Op::kSendOnly, psn);
+  script.ExpectCompleted("a later send gets the receive", {WcStatus::kSuccess});
 }
 
-CONFORMANCE_TEST(transport_uc, forbidden_write_is_not_executed,
-                 Verifies(req::kRegionProtects, req::kQpRights), OnTheWire()) {
-  Script script(test, {.type = QpType::kUc});
-  const verbs::Mr& region = script.tested.region;
+void ExpectWriteHasNoEffect(Script& script, uint32_t key) {
   const Bytes before = script.tested.Memory(0, 2 * size_t{kMtu});
-  const auto expect_no_effect = [&](const Check& check, uint32_t key) {
-    script.Send(Op::kWriteFirst, 0, Pattern(kMtu, 1), Reth(region.address, key, 2 * kMtu));
-    script.Send(Op::kWriteLast, 1, Pattern(kMtu, 1));
-    script.ExpectHeard(check, {});
-    Expect(check, script.tested.Memory(0, before.size()) == before);
-  };
-  expect_no_effect({req::kRegionProtects, "with a wrong key, it has no effect"}, ~region.rkey);
-  script.StartAgain();
+  script.Send(Op::kWriteFirst, 0, Pattern(kMtu, 1),
+              Reth(script.tested.region.address, key, 2 * kMtu));
+  script.Send(Op::kWriteLast, 1, Pattern(kMtu, 1));
+  script.Hear();
+  Expect("it is not executed", script.tested.Memory(0, before.size()) == before);
+}
+
+CONFORMANCE_TEST(transport_uc, write_with_a_wrong_key, Verifies(req::kRegionProtects),
+                 OnTheWire()) {
+  Script script(test, {.type = QpType::kUc});
+  ExpectWriteHasNoEffect(script, ~script.tested.region.rkey);
+}
+
+CONFORMANCE_TEST(transport_uc, write_without_the_qps_right, Verifies(req::kQpRights), OnTheWire()) {
+  Script script(test, {.type = QpType::kUc});
   if (!script.tested.device.ModifyQp(script.tested.qp, {.state = QpState::kRts, .access = 0}))
-    return;
-  expect_no_effect({req::kQpRights, "without the QP's right, it has none"}, region.rkey);
+    NotApplicable("the QP keeps its rights in RTS");
+  ExpectWriteHasNoEffect(script, script.tested.region.rkey);
 }
 
 // The receive that the broken message has taken is used again, or completes with an error.
@@ -124,12 +131,12 @@ void CheckWithoutReceive(Scenario& test, QpType type) {
 }
 
 CONFORMANCE_TEST(transport_uc, goes_on_after_what_it_cannot_take,
-                 Verifies(req::kUcLoss, req::kForeignPackets), OnTheWire()) {
+                 Verifies(req::kUnreadyDrops, req::kForeignPackets), OnTheWire()) {
   CheckWithoutReceive(test, QpType::kUc);
 }
 
 CONFORMANCE_TEST(transport_ud, goes_on_after_what_it_cannot_take,
-                 Verifies(req::kModestRequests, req::kForeignPackets), OnTheWire()) {
+                 Verifies(req::kUnreadyDrops, req::kForeignPackets), OnTheWire()) {
   CheckWithoutReceive(test, QpType::kUd);
 }
 

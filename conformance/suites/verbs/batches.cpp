@@ -75,8 +75,10 @@ void CheckShorterList(Scenario& test, bool is_shared) {
   }
   const Bytes old_piece = RandomBytes(test, 4);
   rig.device.Write(rig.memory.buffer.Part(8192, 4), old_piece);
-  receiver.Post({{0, {halves.scatter[0]}}});
-  Expect("one of them does not", receiver.Deliver(1).empty());
+  Given({req::kModestRequests, "receives can be posted"},
+        receiver.Post({{0, {halves.scatter[0]}}}) == 1);
+  rig.Post(receiver.qp, rig.SendTo(receiver.qp));
+  Expect("one of them does not", rig.Outcome() != verbs::WcStatus::kSuccess);
   Expect("the piece of an earlier request is not used", rig.Read(8192, 4) == old_piece);
 }
 
@@ -139,10 +141,11 @@ CONFORMANCE_TEST(verbs_batch, pieces_have_keys_of_their_own,
                              .gather = {regions[0].Part(7, 1501), regions[1].Part(4000, 1499)},
                              .remote_address = rig.memory.address,
                              .rkey = rig.memory.rkey};
+  if (!rig.device.PostSend(qp, request)) NotApplicable("the device has shorter lists for reads");
+  Expect({req::kScatterGather, "a read scatters"}, rig.Outcome() == verbs::WcStatus::kSuccess);
   const auto succeeds = [&] {
     return rig.device.PostSend(qp, request) && rig.Outcome() == verbs::WcStatus::kSuccess;
   };
-  Expect({req::kScatterGather, "a read scatters"}, succeeds());
   request.opcode = verbs::Opcode::kRdmaWrite;
   request.remote_address += 4096;
   Expect({req::kScatterGather, "a write gathers the same bytes"},

@@ -35,7 +35,10 @@ CONFORMANCE_TEST(verbs_srq, resize, Verifies(req::kSrqResize), Needs(Role::kVerb
     Given({req::kModestRequests, "the SRQ takes receives"}, fill(3));
     Expect("a size below the content is refused, or rounded up",
            !Resize(rig.device, srq, 1) || rig.device.QuerySrq(srq).value().depth >= 3);
-    if (!Resize(rig.device, srq, depth)) return;  // A device may only let it grow.
+    if (!Resize(rig.device, srq, depth)) {
+      if (depth < 7) return;  // A device may only let it grow, which has been judged.
+      NotApplicable("the device does not resize an SRQ that is in use");
+    }
     ExpectThat("it tells its new size", rig.device.QuerySrq(srq).value().depth, Ge(depth));
     Expect("it has that much room", fill(depth - 3));
     Expect("old and new receives complete once", empty(depth));
