@@ -65,6 +65,7 @@ struct RunOptions {
   std::filesystem::path lab;
   bool allow_changes = false;
   std::string wire;
+  bool allow_crashes = false;
   std::string peer;
   LinuxOptions guest;
   std::string exec;

@@ -153,6 +153,9 @@ void AddTargets(CLI::App& run, RunOptions& options) {
                           "With --device or --wire: starts the agent on a second machine, as 'ssh "
                           "node2 ibconform-agent mlx5_0' does");
   wire->needs(peer);
+  run.add_flag("--allow-crashes", options.allow_crashes,
+               "Also run the tests that are known to crash a peer's kernel")
+      ->needs(wire);
   Add(run, "--variant", options.variant, "NAME",
       "Judge a correct stack that is unlike the reference, to see that tests are fair to it")
       ->excludes(sm, channel, plugin, device, kernel, wire);

@@ -47,7 +47,8 @@ report::Facts SetupOf(const RunOptions& options) {
                       {"--channel", options.channel},
                       {"--profile", ProfileOf(options.sm)},
                       {"--lab", options.lab.filename()},
-                      {"--allow-changes", options.allow_changes ? "given" : ""}};
+                      {"--allow-changes", options.allow_changes ? "given" : ""},
+                      {"--allow-crashes", options.allow_crashes ? "given" : ""}};
   std::erase_if(setup, [](const auto& entry) { return entry.second.empty(); });
   return setup;
 }

@@ -30,6 +30,7 @@ std::string TargetWords(const RunOptions& options) {
   add("--peer", options.peer);
   add("--lab", options.lab);
   if (options.allow_changes) command += " --allow-changes";
+  if (options.allow_crashes) command += " --allow-crashes";
   if (options.guest.kernel && options.guest.kernel->empty()) command += " --linux";
   add("--linux", options.guest.kernel.value_or(""));
   for (const std::string& module : options.guest.modules) add("--module", module);

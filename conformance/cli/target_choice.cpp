@@ -24,7 +24,8 @@ namespace {
 // Null if none is named.
 std::unique_ptr<targets::HostProvider> NamedHosts(const RunOptions& options) {
   if (!options.ipoib_plugin.empty()) return targets::IpoibPluginHosts(options.ipoib_plugin);
-  if (!options.wire.empty()) return wire::WireHosts(options.wire, options.peer);
+  if (!options.wire.empty())
+    return wire::WireHosts(options.wire, options.peer, options.allow_crashes);
   if (options.guest.kernel) {
     const std::filesystem::path& out = options.files.out;
     return guest::LinuxHosts(SoftwareOf(options.guest),

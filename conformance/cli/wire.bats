@@ -72,6 +72,16 @@ judge() { with_tap ibconform run --wire tap0 --peer 'python3 own.py' --out out "
   [[ $(verdicts out | cut -d' ' -f2 | xargs) == "pass error error" ]]
 }
 
+@test "a test that is known to crash a peer runs only with leave" {
+  design pass
+  run judge --filter transport.window.is_invalidated_twice --filter '*.drops_wrong_icrc'
+  expect 0 "1 pass, 1 not_applicable"
+  grep -q "a machine that may crash" out/report.json
+  run judge --filter transport.window.is_invalidated_twice --filter '*.drops_wrong_icrc' --allow-crashes
+  grep -q "no type 2 windows" out/report.json
+  refuses "requires --wire" ibconform run --allow-crashes
+}
+
 @test "what is no wire or no peer is refused" {
   refuses "requires --peer" ibconform run --wire tap0
   refuses "no network interface absent0" with_tap ibconform run --wire absent0 --peer true

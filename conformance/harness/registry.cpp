@@ -65,6 +65,8 @@ std::string_view NameOf(Ability ability) {
       return "Soft-RoCE";
     case Ability::kEthernetFrames:
       return "an interface that takes Ethernet frames";
+    case Ability::kSpareMachine:
+      return "a machine that may crash, as --allow-crashes declares it";
   }
   return {};
 }

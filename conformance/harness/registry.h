@@ -21,6 +21,7 @@ enum class Ability : uint8_t {
   kDeviceChanges,  // Setting the attributes of nodes, which the test then restores.
   kSoftRoce,  // A RoCE device in the place of the node's adapter, whose QPs reach only each other.
   kEthernetFrames,  // Its IPoIB interface shows its host an Ethernet.
+  kSpareMachine,    // Nothing is lost if the stack takes its machine down.
 };
 
 std::string_view NameOf(Ability ability);

@@ -251,9 +251,10 @@ CONFORMANCE_TEST(transport_window, only_its_key_is_invalidated, Verifies(req::kM
   expect_refused("nor is the key of a type 1 window", *key);
 }
 
-// A peer may well send the key twice. Whether that is an error is left to the device.
+// A peer may well send the key twice. Whether that is an error is left to the device. It crashes
+// the kernel of a Soft-RoCE.
 CONFORMANCE_TEST(transport_window, is_invalidated_twice, Verifies(req::kInvalidation),
-                 OnTheWire()) {
+                 OnTheWire(Ability::kSpareMachine)) {
   Script script(test);
   OpenWindow window(script);
   window.Invalidate();

@@ -13,8 +13,8 @@ namespace {
 // gets a new one.
 class WireHostProvider : public targets::HostProvider {
  public:
-  WireHostProvider(const std::string& interface, std::string command)
-      : interface_(interface), command_(std::move(command)) {
+  WireHostProvider(const std::string& interface, std::string command, bool may_crash)
+      : interface_(interface), command_(std::move(command)), may_crash_(may_crash) {
     StartPeer();
   }
 
@@ -23,6 +23,7 @@ class WireHostProvider : public targets::HostProvider {
     return role == spec::Role::kTransport || (role == spec::Role::kCm && wiring_.adapter.has_cm);
   }
   bool Has(harness::Ability ability) const override {
+    if (ability == harness::Ability::kSpareMachine) return may_crash_;
     return ability == harness::Ability::kFabricControl;
   }
   bool RunsInProcess() const override { return false; }
@@ -82,6 +83,7 @@ class WireHostProvider : public targets::HostProvider {
 
   Interface interface_;
   std::string command_;
+  bool may_crash_;
   std::optional<remote::Peer> peer_;
   roce::Wiring wiring_;
   os::SharedCounter unfinished_;
@@ -90,8 +92,8 @@ class WireHostProvider : public targets::HostProvider {
 }  // namespace
 
 std::unique_ptr<targets::HostProvider> WireHosts(const std::string& interface,
-                                                 const std::string& peer_command) {
-  return std::make_unique<WireHostProvider>(interface, peer_command);
+                                                 const std::string& peer_command, bool may_crash) {
+  return std::make_unique<WireHostProvider>(interface, peer_command, may_crash);
 }
 
 }  // namespace ibconform::wire

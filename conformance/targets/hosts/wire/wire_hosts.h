@@ -7,6 +7,6 @@ namespace ibconform::wire {
 
 // Starts the command, and tries the wire. Throws std::runtime_error if either does not work.
 std::unique_ptr<targets::HostProvider> WireHosts(const std::string& interface,
-                                                 const std::string& peer_command);
+                                                 const std::string& peer_command, bool may_crash);
 
 }  // namespace ibconform::wire
