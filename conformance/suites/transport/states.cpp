@@ -60,7 +60,9 @@ void CheckEstablished(Scenario& test, QpType type) {
   script.Hear(type == QpType::kRc ? 1 : 0);
   std::vector<EventType> events;
   script.subnet.Poll([&] { return !(events = script.Events()).empty(); });
-  if (ExpectThat("the event is raised", events, Contains(EventType::kCommunicationEstablished)))
+  const auto& raises = type == QpType::kRc ? req::kEstablishedEvent : req::kEstablishedOnce;
+  if (ExpectThat({raises, "the event is raised"}, events,
+                 Contains(EventType::kCommunicationEstablished)))
     ExpectEqual({req::kEstablishedOnce, "two requests raise it once"}, events.size(), 1);
 }
 
@@ -91,10 +93,10 @@ void BeginToDrain(Script& script) {
 
 void ExpectToDrainWithTheAck(Script& script) {
   script.Acknowledge(1);
-  script.ExpectCompleted("the send completes", {WcStatus::kSuccess});
+  script.ExpectCompleted({req::kSendQueueDrains, "the send completes"}, {WcStatus::kSuccess});
   std::vector<EventType> events;
   script.subnet.Poll([&] { return !(events = script.Events()).empty(); });
-  ExpectThat("then it tells that it has drained", events,
+  ExpectThat({req::kSendQueueDrains, "then it tells that it has drained"}, events,
              ElementsAre(EventType::kSendQueueDrained));
 }
 

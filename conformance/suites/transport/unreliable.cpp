@@ -118,16 +118,16 @@ CONFORMANCE_TEST(transport_uc, broken_message_loses_no_shared_receive, Verifies(
 void CheckWithoutReceive(Scenario& test, QpType type) {
   Script script(test, {.type = type});
   script.Send(Op::kSendOnly, 0, Pattern(4, 1));
-  script.ExpectHeard("nothing is answered", {});
+  script.ExpectHeard({req::kUnreadyDrops, "nothing is answered"}, {});
   script.PostReceive(1024);
-  script.ExpectCompleted("it is not kept for a later receive", {});
+  script.ExpectCompleted({req::kUnreadyDrops, "it is not kept for a later receive"}, {});
 
   TransportFields other = script.Compose(Op::kSendOnly, 1);
   other.opcode = static_cast<uint8_t>(Op::kSendOnly);
   script.wire.Send(other);
   script.ExpectCompleted({req::kForeignPackets, "a packet of RC is not received"}, {});
   script.Send(Op::kSendOnly, 1, Pattern(8, 2));
-  script.ExpectCompleted("the next message is", {WcStatus::kSuccess});
+  script.ExpectCompleted({req::kUnreadyDrops, "the next message is"}, {WcStatus::kSuccess});
 }
 
 CONFORMANCE_TEST(transport_uc, goes_on_after_what_it_cannot_take,
