@@ -33,12 +33,12 @@ load results
 }
 
 # tshark 4.0 takes the 2 bytes of trap 259's DataValid for an IPv6 address, and guesses that short
-# sends are RPC. Neither depends on what we send.
+# sends are RPC, and that a byte of data with its padding is an EtherType. None is a fault of the packet.
 @test "tshark finds nothing malformed in the traffic of the driver, the transport and the CM" {
   ibconform run --filter 'transport.re*' --filter 'transport.u*' --filter 'cm.connect.*' \
     --filter 'cm.sidr.*' --filter 'mthca.trap.*' --filter 'verbs.peer.*' --all-captures --out out
   mergecap -a -w all.pcapng out/captures/*.pcap
-  tshark -r all.pcapng --disable-protocol rpcordma >decoded
+  tshark -r all.pcapng --disable-protocol rpcordma --disable-heuristic eth_over_ib >decoded
   for text in ConnectRequest DisconnectReply 'RDMA Read Response' 'UC Send' 'Fetch Add' SubnTrap; do
     grep -q "$text" decoded
   done

@@ -22,10 +22,19 @@ pair() {
   wait $!
 }
 
-# cm_pair SERVER CLIENT. Nothing shows that the server listens, so the client tries until it does.
+# cm_pair SERVER CLIENT. Nothing shows that the server listens. A client that came too early may have
+# left it a connection, so both start again, with a longer head start.
 cm_pair() {
-  IBCONFORM_HOST=host1 $1 &
-  until IBCONFORM_HOST=host7 $2; do kill -0 $!; sleep 0.05; done
+  local head_start
+  for head_start in 0.05 0.5 5 30; do
+    IBCONFORM_HOST=host1 $1 &
+    sleep $head_start
+    if IBCONFORM_HOST=host7 $2 >client 2>&1; then break; fi
+    grep -E 'EVENT_(REJECTED|UNREACHABLE)' client || { cat client && return 1; }
+    kill $! || true
+    wait $! || true
+  done
+  cat client
   wait $!
 }
 

@@ -73,11 +73,12 @@ judge() { with_tap ibconform run --wire tap0 --peer 'python3 own.py' --out out "
 }
 
 @test "a test that is known to crash a peer runs only with leave" {
-  design pass
+  design 'def AllocateType2Window(self, pd): return None'
   run judge --filter transport.window.is_invalidated_twice --filter '*.drops_wrong_icrc'
   expect 0 "1 pass, 1 not_applicable"
   grep -q "a machine that may crash" out/report.json
   run judge --filter transport.window.is_invalidated_twice --filter '*.drops_wrong_icrc' --allow-crashes
+  expect 0 "1 pass, 1 not_applicable"
   grep -q "no type 2 windows" out/report.json
   refuses "requires --wire" ibconform run --allow-crashes
 }
