@@ -99,7 +99,8 @@ void ListenToAgent(ByteView bytes) {
   try {
     input.Walk({[&] { UseVerbs(link, input); }, [&] { remote::OpenMadAgent(link, port, {}); },
                 [&] { remote::OpenRdmaCm(link, port)->Listen(1); },
-                [&] { remote::OpenLinuxIpoib(link, port, {}); }, [&] { UseRelay(link); }});
+                [&] { remote::OpenLinuxIpoib(link, port, {}, /*is_twin=*/false); },
+                [&] { UseRelay(link); }});
   } catch (const harness::EndOfTest& end) {
     Require(end.verdict != harness::Verdict::kPass, "a test that is cut short does not pass");
   } catch (const std::runtime_error& error) {
